@@ -1,0 +1,1 @@
+//! Optimisers and match statistics, free of I/O, clocks and chess.

@@ -1,0 +1,1 @@
+//! Specs, runs, leases and the store behind the gRPC services.

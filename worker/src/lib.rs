@@ -1,0 +1,1 @@
+//! Leases game pairs, plays them and reports the results.
