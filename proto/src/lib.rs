@@ -1,1 +1,18 @@
 //! The gRPC protocol between coordinator, workers and commands.
+
+mod artefact;
+mod connection;
+mod limit;
+mod result;
+
+pub use artefact::{CHUNK_BYTES, MAX_ARTEFACT_BYTES};
+pub use connection::{Address, AddressError, Connection, is_transient};
+pub use generated::*;
+pub use limit::ClockError;
+
+/// The largest message that either side sends or accepts. Files travel in chunks.
+pub const MAX_MESSAGE_BYTES: usize = 16 << 20;
+
+mod generated {
+    tonic::include_proto!("opposition.v1");
+}

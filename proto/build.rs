@@ -1,0 +1,37 @@
+const FILES: [&str; 3] = ["opposition/v1/play.proto", "opposition/v1/fleet.proto", "opposition/v1/control.proto"];
+
+/// The messages that a stored spec holds as JSON.
+const STORED_MESSAGES: [&str; 15] = [
+    "Rules",
+    "Tuned",
+    "Player",
+    "Setting",
+    "Limit",
+    "Clock",
+    "Builtin",
+    "Uci",
+    "Binary",
+    "Git",
+    "Artefact",
+    "Adjudication",
+    "Resign",
+    "Draw",
+    "Core",
+];
+const STORED_ONEOFS: [&str; 2] = ["Player.engine", "Uci.source"];
+const DERIVE_SERDE: &str = "#[derive(serde::Serialize, serde::Deserialize)]";
+
+fn main() -> Result<(), Box<dyn std::error::Error>> {
+    println!("cargo::rerun-if-changed=opposition");
+    let mut builder = tonic_prost_build::configure();
+    for message in STORED_MESSAGES {
+        let attributes = format!("{DERIVE_SERDE} #[serde(default)]");
+        builder = builder.message_attribute(format!(".opposition.v1.{message}"), attributes);
+    }
+    for oneof in STORED_ONEOFS {
+        let attributes = format!("{DERIVE_SERDE} #[serde(rename_all = \"lowercase\")]");
+        builder = builder.enum_attribute(format!(".opposition.v1.{oneof}"), attributes);
+    }
+    builder.compile_fds(protox::compile(FILES, ["."])?)?;
+    Ok(())
+}

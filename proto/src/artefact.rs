@@ -1,0 +1,23 @@
+//! Files that travel by their hash.
+
+use sha2::{Digest, Sha256};
+
+use crate::Artefact;
+
+/// The largest book, network or engine binary.
+pub const MAX_ARTEFACT_BYTES: u64 = 512 << 20;
+
+/// The size of the pieces in which an artefact is sent and stored.
+pub const CHUNK_BYTES: usize = 1 << 20;
+
+impl Artefact {
+    pub fn of(bytes: &[u8]) -> Self {
+        Self { sha256: hex::encode(Sha256::digest(bytes)), size: bytes.len() as u64 }
+    }
+
+    /// Whether the hash is safe to use as a file name and the size is within the limit.
+    pub fn is_well_formed(&self) -> bool {
+        let is_hex = self.sha256.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'));
+        self.sha256.len() == 64 && is_hex && self.size <= MAX_ARTEFACT_BYTES
+    }
+}

@@ -1,0 +1,98 @@
+//! The client side of a connection to a coordinator.
+
+use std::fmt;
+use std::time::Duration;
+
+use tonic::metadata::{Ascii, MetadataValue};
+use tonic::service::Interceptor;
+use tonic::service::interceptor::InterceptedService;
+use tonic::transport::{Channel, Endpoint};
+use tonic::{Code, Request, Status};
+
+use crate::MAX_MESSAGE_BYTES;
+use crate::control_client::ControlClient;
+use crate::fleet_client::FleetClient;
+
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
+const KEEPALIVE: Duration = Duration::from_secs(10);
+
+pub type Connection = InterceptedService<Channel, Bearer>;
+
+/// Where a coordinator is, and the token to show it.
+#[derive(Clone)]
+pub struct Address {
+    url: String,
+    endpoint: Endpoint,
+    bearer: Bearer,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum AddressError {
+    #[error("`{0}` is not a coordinator's address; write it as http://HOST:PORT")]
+    Url(String),
+    #[error("the token must be one line of printable ASCII")]
+    Token,
+}
+
+impl Address {
+    /// Takes `http://HOST:PORT` or just `HOST:PORT`.
+    pub fn new(url: &str, token: Option<&str>) -> Result<Self, AddressError> {
+        let full = if url.contains("://") { url.to_owned() } else { format!("http://{url}") };
+        let endpoint = Endpoint::from_shared(full.clone())
+            .ok()
+            .filter(|endpoint| endpoint.uri().scheme_str() == Some("http") && endpoint.uri().host().is_some())
+            .ok_or_else(|| AddressError::Url(url.to_owned()))?
+            .connect_timeout(CONNECT_TIMEOUT)
+            .tcp_nodelay(true)
+            .http2_keep_alive_interval(KEEPALIVE)
+            .keep_alive_timeout(KEEPALIVE);
+        let mut header = token
+            .map(|token| MetadataValue::try_from(format!("Bearer {token}")).map_err(|_| AddressError::Token))
+            .transpose()?;
+        if let Some(header) = &mut header {
+            header.set_sensitive(true);
+        }
+        Ok(Self { url: full, endpoint, bearer: Bearer(header) })
+    }
+
+    /// A client that connects at its first call, and again after every break.
+    pub fn fleet(&self) -> FleetClient<Connection> {
+        FleetClient::new(self.connection()).max_decoding_message_size(MAX_MESSAGE_BYTES)
+    }
+
+    /// A client that connects at its first call, and again after every break.
+    pub fn control(&self) -> ControlClient<Connection> {
+        ControlClient::new(self.connection()).max_decoding_message_size(MAX_MESSAGE_BYTES)
+    }
+
+    fn connection(&self) -> Connection {
+        InterceptedService::new(self.endpoint.connect_lazy(), self.bearer.clone())
+    }
+}
+
+impl fmt::Display for Address {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.url)
+    }
+}
+
+/// Adds the token to every call.
+#[derive(Clone)]
+pub struct Bearer(Option<MetadataValue<Ascii>>);
+
+impl Interceptor for Bearer {
+    fn call(&mut self, mut request: Request<()>) -> Result<Request<()>, Status> {
+        if let Some(header) = &self.0 {
+            request.metadata_mut().insert("authorization", header.clone());
+        }
+        Ok(request)
+    }
+}
+
+/// Whether the same call may succeed later. A dying server shows as any of these.
+pub fn is_transient(status: &Status) -> bool {
+    matches!(
+        status.code(),
+        Code::Unavailable | Code::Cancelled | Code::Unknown | Code::DeadlineExceeded | Code::Internal | Code::Aborted
+    )
+}
