@@ -1,1 +1,31 @@
 //! Optimisers and match statistics, free of I/O, clocks and chess.
+//!
+//! The caller owns the loop: it asks a [`Tuner`] for pairs to play, and tells it their results in the same order.
+//!
+//! ```
+//! use opposition_optimiser::{Config, Method, Parameter, Tuner};
+//!
+//! let knight = Parameter { start: 500.0, min: 100.0, max: 900.0, integer: true, ..Default::default() };
+//! let method = Method::Classic { opposition: true, history: true };
+//! let mut tuner = Tuner::new(Config { method, parameters: vec![knight], pairs: 2000, window: 100, seed: 1 });
+//! while let Some(trial) = tuner.ask() {
+//!     // In place of two games: whoever is nearer to 320 wins both.
+//!     let first_wins = (trial.first[0] - 320.0).abs() < (trial.second[0] - 320.0).abs();
+//!     tuner.tell(trial.pair, if first_wins { 4 } else { 0 })?;
+//! }
+//! assert!((tuner.answer()[0].value - 320.0).abs() < 10.0);
+//! # Ok::<(), opposition_optimiser::TellError>(())
+//! ```
+
+mod classic;
+mod config;
+mod evolution;
+mod random;
+mod report;
+mod spsa;
+pub mod stats;
+mod tuner;
+
+pub use config::{Config, ConfigError, Method, Parameter};
+pub use report::{Answer, Archived, Member, Note, Origin};
+pub use tuner::{TellError, Trial, Tuner};

@@ -1,0 +1,212 @@
+//! Differential evolution with opposition and history, after Bošković.
+//!
+//! Each generation, the population and one rival for each of its members play a tournament. Positions run from 0 to 1
+//! over each parameter's interval.
+
+use serde::{Deserialize, Serialize};
+
+use crate::config::values_at;
+use crate::evolution::{Breeder, mean_and_deviation};
+use crate::random::{Purpose, Random};
+use crate::{Answer, Archived, Config, Member, Origin, Trial};
+
+const POPULATION: usize = 20;
+const ARCHIVE: usize = 20;
+/// The pairs that each individual plays in a generation.
+const ROUNDS: usize = 5;
+pub(crate) const GENERATION_PAIRS: u64 = (POPULATION * ROUNDS) as u64;
+const BREEDER: Breeder = Breeder { scale: 0.5, crossover: 0.9 };
+/// The share of generations whose rivals are opposites instead of trials.
+const JUMP_RATE: f64 = 0.1;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+struct Individual {
+    id: u64,
+    origin: Origin,
+    position: Vec<f64>,
+    pairs: u64,
+    half_points: u64,
+    injections: u32,
+}
+
+impl Individual {
+    /// The mean score, shrunk by one level generation so that a long record outweighs a lucky short one.
+    fn efficiency(&self) -> f64 {
+        (self.half_points as f64 + 2.0 * ROUNDS as f64) / (4.0 * (self.pairs as f64 + ROUNDS as f64))
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Classic {
+    opposition: bool,
+    history: bool,
+    /// The population, then the rival of each of its members.
+    field: Vec<Individual>,
+    /// The field of the last finished generation.
+    last_field: Vec<Individual>,
+    /// The most efficient first.
+    archive: Vec<Individual>,
+    born: u64,
+}
+
+impl Classic {
+    pub fn new(config: &Config, opposition: bool, history: bool) -> Self {
+        let mut classic = Self { opposition, history, field: vec![], last_field: vec![], archive: vec![], born: 0 };
+        let mut random = Random::new(config.seed, Purpose::Breeding, 0);
+        for slot in 0..2 * POPULATION {
+            if opposition && slot >= POPULATION {
+                let opposite = classic.field[slot - POPULATION].position.iter().map(|x| 1.0 - x).collect();
+                classic.enter(Origin::Opposite, opposite);
+            } else {
+                classic.enter(Origin::Random, config.parameters.iter().map(|_| random.uniform()).collect());
+            }
+        }
+        classic
+    }
+
+    pub fn ask(&self, config: &Config, pair: u64) -> Trial {
+        let mut random = Random::new(config.seed, Purpose::Rounding, pair);
+        let [first, second] = opponents(config, pair).map(|slot| {
+            let coordinates = config.parameters.iter().zip(&self.field[slot].position);
+            coordinates.map(|(parameter, &x)| parameter.playable(parameter.value_at(x), random.uniform())).collect()
+        });
+        Trial { pair, first, second }
+    }
+
+    pub fn tell(&mut self, config: &Config, pair: u64, score: u8) {
+        for (slot, half_points) in opponents(config, pair).into_iter().zip([score, 4 - score]) {
+            self.field[slot].pairs += 1;
+            self.field[slot].half_points += u64::from(half_points);
+        }
+        if (pair + 1).is_multiple_of(GENERATION_PAIRS) {
+            self.finish_generation(Random::new(config.seed, Purpose::Breeding, (pair + 1) / GENERATION_PAIRS));
+        }
+    }
+
+    /// The population's mean, which is far stronger than its best scorer, whose score is mostly luck.
+    pub fn answer(&self, config: &Config) -> Vec<Answer> {
+        let population = self.positions();
+        let answer = |(i, parameter): (usize, &crate::Parameter)| {
+            let (mean, deviation) = mean_and_deviation(&population, i);
+            let value = if self.last_field.is_empty() { parameter.start } else { parameter.value_at(mean) };
+            Answer::plain(value, deviation * parameter.range())
+        };
+        config.parameters.iter().enumerate().map(answer).collect()
+    }
+
+    pub fn population(&self, config: &Config) -> Vec<Member> {
+        let member = |individual: &Individual| Member {
+            individual: individual.id,
+            origin: individual.origin,
+            efficiency: individual.efficiency(),
+            values: values_at(&config.parameters, &individual.position),
+        };
+        self.last_field.iter().map(member).collect()
+    }
+
+    pub fn archive(&self, config: &Config) -> Vec<Archived> {
+        let archived = |individual: &Individual| Archived {
+            individual: individual.id,
+            games: 2 * individual.pairs,
+            efficiency: individual.efficiency(),
+            injections: individual.injections,
+            values: values_at(&config.parameters, &individual.position),
+        };
+        self.archive.iter().map(archived).collect()
+    }
+
+    fn positions(&self) -> Vec<&[f64]> {
+        self.field[..POPULATION].iter().map(|individual| individual.position.as_slice()).collect()
+    }
+
+    fn enter(&mut self, origin: Origin, position: Vec<f64>) {
+        self.field.push(Individual { id: self.born, origin, position, pairs: 0, half_points: 0, injections: 0 });
+        self.born += 1;
+    }
+
+    fn finish_generation(&mut self, mut random: Random) {
+        self.last_field = self.field.clone();
+        self.select();
+        if self.history {
+            self.update_history();
+            self.inject_history();
+        } else {
+            for individual in &mut self.field {
+                (individual.pairs, individual.half_points) = (0, 0);
+            }
+        }
+        let (origin, rivals) = if self.opposition && random.chance(JUMP_RATE) {
+            (Origin::Opposite, self.opposites())
+        } else {
+            (Origin::Trial, self.trials(&mut random))
+        };
+        for rival in rivals {
+            self.enter(origin, rival);
+        }
+    }
+
+    fn select(&mut self) {
+        let rivals = self.field.split_off(POPULATION);
+        for (member, rival) in self.field.iter_mut().zip(rivals) {
+            if rival.efficiency() > member.efficiency() {
+                *member = rival;
+            }
+        }
+    }
+
+    fn update_history(&mut self) {
+        for individual in &self.last_field {
+            match self.archive.iter_mut().find(|archived| archived.id == individual.id) {
+                Some(archived) => archived.clone_from(individual),
+                None if individual.efficiency() > 0.5 => self.archive.push(individual.clone()),
+                None => {}
+            }
+        }
+        self.archive.sort_by(|a, b| b.efficiency().total_cmp(&a.efficiency()));
+        self.archive.truncate(ARCHIVE);
+    }
+
+    /// The best archived individual that is not in the population replaces the weakest member, if it is better.
+    fn inject_history(&mut self) {
+        let is_absent = |archived: &&mut Individual| self.field.iter().all(|member| member.id != archived.id);
+        let Some(returning) = self.archive.iter_mut().find(is_absent) else { return };
+        let weakest = self.field.iter_mut().min_by(|a, b| a.efficiency().total_cmp(&b.efficiency()));
+        if let Some(weakest) = weakest.filter(|weakest| weakest.efficiency() < returning.efficiency()) {
+            returning.injections += 1;
+            *weakest = Individual { origin: Origin::Injected, ..returning.clone() };
+        }
+    }
+
+    /// Each member's opposite within the bounds that the population spans now.
+    fn opposites(&self) -> Vec<Vec<f64>> {
+        let population = self.positions();
+        let low_plus_high = |i: usize| {
+            let column = || population.iter().map(|position| position[i]);
+            column().fold(1.0, f64::min) + column().fold(0.0, f64::max)
+        };
+        let sums: Vec<f64> = (0..population[0].len()).map(low_plus_high).collect();
+        population.iter().map(|position| sums.iter().zip(*position).map(|(sum, x)| sum - x).collect()).collect()
+    }
+
+    /// A coordinate that leaves its interval lands halfway between the parent's and the bound.
+    fn trials(&self, random: &mut Random) -> Vec<Vec<f64>> {
+        let population = self.positions();
+        let trial = |parent: usize| {
+            let mut trial = BREEDER.trial(&population, parent, random);
+            for (x, inherited) in trial.iter_mut().zip(population[parent]) {
+                if !(0.0..=1.0).contains(x) {
+                    *x = (inherited + x.clamp(0.0, 1.0)) / 2.0;
+                }
+            }
+            trial
+        };
+        (0..POPULATION).map(trial).collect()
+    }
+}
+
+/// The slots of the field that meet in `pair`. Each round pairs the whole field at random.
+fn opponents(config: &Config, pair: u64) -> [usize; 2] {
+    let (round, board) = (pair / POPULATION as u64, (pair % POPULATION as u64) as usize);
+    let order = Random::new(config.seed, Purpose::Pairing, round).permutation(2 * POPULATION);
+    [order[2 * board], order[2 * board + 1]]
+}

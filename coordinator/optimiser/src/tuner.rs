@@ -1,0 +1,174 @@
+//! The ask and tell loop that every method shares.
+
+use serde::{Deserialize, Serialize};
+
+use crate::classic::Classic;
+use crate::spsa::Spsa;
+use crate::{Answer, Archived, Config, Member, Method};
+
+/// Two players that are to meet in a pair of games, as values in the parameters' own units.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Trial {
+    /// Pairs are numbered from 0.
+    pub pair: u64,
+    pub first: Vec<f64>,
+    pub second: Vec<f64>,
+}
+
+/// A result that was refused. The tuner is unchanged.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum TellError {
+    #[error("pair {pair} has not been asked")]
+    NotAsked { pair: u64 },
+    #[error("pair {pair} was told out of order; pair {expected} is next")]
+    OutOfOrder { pair: u64, expected: u64 },
+    #[error("a pair scores 0 to 4 half-points, not {score}")]
+    Score { score: u8 },
+}
+
+/// A run of one optimiser. Its serialised form is a complete checkpoint.
+///
+/// A run is reproducible, from any checkpoint, when driven like this: ask until there is nothing to ask, tell one
+/// result, and repeat.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Tuner {
+    version: Version,
+    config: Config,
+    asked: u64,
+    told: u64,
+    search: Search,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Search {
+    Classic(Classic),
+    Spsa(Spsa),
+}
+
+impl Tuner {
+    /// # Panics
+    /// If [`Config::validate`] refuses `config`.
+    pub fn new(mut config: Config) -> Self {
+        if let Err(error) = config.validate() {
+            panic!("the configuration was not validated: {error}");
+        }
+        config.pairs = config.method.round_up(config.pairs);
+        let search = match config.method {
+            Method::Classic { opposition, history } => Search::Classic(Classic::new(&config, opposition, history)),
+            Method::Spsa => Search::Spsa(Spsa::new(&config)),
+        };
+        Self { version: Version, config, asked: 0, told: 0, search }
+    }
+
+    /// The configuration, with the budget as rounded and extended.
+    pub fn config(&self) -> &Config {
+        &self.config
+    }
+
+    /// The next pair to play. `None` while results are awaited, and once the whole budget has been asked.
+    pub fn ask(&mut self) -> Option<Trial> {
+        let pair = self.asked;
+        if pair >= self.config.pairs || pair - self.told >= self.config.window {
+            return None;
+        }
+        let is_ahead = pair / self.config.method.step() > self.generation();
+        let trial = match &mut self.search {
+            Search::Classic(_) if is_ahead => return None,
+            Search::Classic(classic) => classic.ask(&self.config, pair),
+            Search::Spsa(spsa) => spsa.ask(&self.config, pair, self.told),
+        };
+        self.asked += 1;
+        Some(trial)
+    }
+
+    /// Takes the half-points, 0 to 4, that `first` scored in the oldest pair in flight.
+    pub fn tell(&mut self, pair: u64, score: u8) -> Result<(), TellError> {
+        if pair >= self.asked {
+            return Err(TellError::NotAsked { pair });
+        }
+        if pair != self.told {
+            return Err(TellError::OutOfOrder { pair, expected: self.told });
+        }
+        if score > 4 {
+            return Err(TellError::Score { score });
+        }
+        match &mut self.search {
+            Search::Classic(classic) => classic.tell(&self.config, pair, score),
+            Search::Spsa(spsa) => spsa.tell(&self.config, pair, score),
+        }
+        self.told += 1;
+        Ok(())
+    }
+
+    pub fn asked(&self) -> u64 {
+        self.asked
+    }
+
+    pub fn told(&self) -> u64 {
+        self.told
+    }
+
+    /// Raises the budget to `pairs` in all, rounded up to the method's step. A smaller number changes nothing.
+    pub fn extend(&mut self, pairs: u64) {
+        self.config.pairs = self.config.pairs.max(self.config.method.round_up(pairs));
+    }
+
+    /// The number of finished generations.
+    pub fn generation(&self) -> u64 {
+        self.told / self.config.method.step()
+    }
+
+    /// The best values so far, in the order of the parameters.
+    pub fn answer(&self) -> Vec<Answer> {
+        match &self.search {
+            Search::Classic(classic) => classic.answer(&self.config),
+            Search::Spsa(spsa) => spsa.answer(&self.config, self.told),
+        }
+    }
+
+    /// Everyone who played in the last finished generation. SPSA has no population.
+    pub fn population(&self) -> Vec<Member> {
+        match &self.search {
+            Search::Classic(classic) => classic.population(&self.config),
+            Search::Spsa(_) => Vec::new(),
+        }
+    }
+
+    /// The history archive, the most efficient first. SPSA has none.
+    pub fn archive(&self) -> Vec<Archived> {
+        match &self.search {
+            Search::Classic(classic) => classic.archive(&self.config),
+            Search::Spsa(_) => Vec::new(),
+        }
+    }
+}
+
+/// The checkpoint's format. Reading any other fails.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "u32", into = "u32")]
+struct Version;
+
+impl Version {
+    const NUMBER: u32 = 1;
+}
+
+impl From<Version> for u32 {
+    fn from(_: Version) -> Self {
+        Version::NUMBER
+    }
+}
+
+impl TryFrom<u32> for Version {
+    type Error = String;
+
+    fn try_from(number: u32) -> Result<Self, String> {
+        if number == Self::NUMBER {
+            return Ok(Self);
+        }
+        Err(format!(
+            "the checkpoint has format {number} and this build reads format {}; use the release that wrote it",
+            Self::NUMBER
+        ))
+    }
+}

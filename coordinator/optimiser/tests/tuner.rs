@@ -1,0 +1,146 @@
+//! The promises that every method keeps.
+
+use std::collections::{HashSet, VecDeque};
+
+use opposition_optimiser::{Config, Method, Origin, Parameter, TellError, Trial, Tuner};
+use rand::{RngExt, SeedableRng};
+use rand_pcg::Pcg64Mcg;
+
+const CLASSIC: Method = Method::Classic { opposition: true, history: true };
+const METHODS: [Method; 2] = [CLASSIC, Method::Spsa];
+const BEST: [f64; 4] = [310.0, 330.0, 500.0, 950.0];
+
+fn pieces(method: Method, pairs: u64, seed: u64) -> Config {
+    let piece = Parameter { start: 650.0, min: 100.0, max: 1200.0, integer: true, ..Default::default() };
+    Config { method, parameters: vec![piece; 4], pairs, window: 130, seed }
+}
+
+fn elo(values: &[f64]) -> f64 {
+    -values.iter().zip(BEST).map(|(value, best)| 300.0 * (value / best).ln().powi(2)).sum::<f64>()
+}
+
+fn play(trial: &Trial) -> u8 {
+    let expected = 1.0 / (1.0 + 10f64.powf((elo(&trial.second) - elo(&trial.first)) / 400.0));
+    let mut dice = Pcg64Mcg::seed_from_u64(trial.pair);
+    (0..4).map(|_| u8::from(dice.random_bool(expected))).sum()
+}
+
+/// Drives `tuner` as a coordinator does, and calls `after_tell` on the way.
+fn finish(mut tuner: Tuner, mut after_tell: impl FnMut(&mut Tuner, &Trial)) -> Tuner {
+    let mut in_flight = VecDeque::new();
+    loop {
+        in_flight.extend(std::iter::from_fn(|| tuner.ask()));
+        assert!(in_flight.len() as u64 <= tuner.config().window);
+        let Some(trial) = in_flight.pop_front() else { break };
+        tuner.tell(trial.pair, play(&trial)).unwrap();
+        after_tell(&mut tuner, &trial);
+    }
+    assert_eq!(tuner.told(), tuner.config().pairs);
+    tuner
+}
+
+fn run(config: Config) -> Tuner {
+    finish(Tuner::new(config), |_, _| {})
+}
+
+fn values(tuner: &Tuner) -> Vec<f64> {
+    tuner.answer().iter().map(|answer| answer.value).collect()
+}
+
+#[test]
+fn every_method_gains() {
+    for method in METHODS {
+        for seed in 0..5 {
+            let found = values(&run(pieces(method, 3000, seed)));
+            assert!(elo(&found) > elo(&[650.0; 4]) + 200.0, "{method:?} found {found:?}");
+        }
+    }
+}
+
+#[test]
+fn the_answer_before_any_game_is_the_start() {
+    for method in METHODS {
+        assert_eq!(values(&Tuner::new(pieces(method, 100, 1))), [650.0; 4]);
+    }
+}
+
+#[test]
+fn a_checkpoint_resumes_exactly() {
+    for method in METHODS {
+        let interrupted = finish(Tuner::new(pieces(method, 1000, 1)), |tuner, trial| {
+            if trial.pair % 37 == 0 {
+                *tuner = serde_json::from_str(&serde_json::to_string(tuner).unwrap()).unwrap();
+            }
+        });
+        assert_eq!(interrupted, run(pieces(method, 1000, 1)));
+        assert_ne!(values(&interrupted), values(&run(pieces(method, 1000, 2))));
+    }
+}
+
+#[test]
+fn a_checkpoint_of_another_format_is_refused() {
+    let mut stored = serde_json::to_value(Tuner::new(pieces(CLASSIC, 100, 1))).unwrap();
+    stored["version"] = 99.into();
+    assert!(serde_json::from_value::<Tuner>(stored).unwrap_err().to_string().contains("format 99"));
+}
+
+#[test]
+fn an_extended_run_equals_a_longer_one() {
+    for method in METHODS.into_iter().filter(|&method| method != Method::Spsa) {
+        let mut tuner = run(pieces(method, 450, 1));
+        tuner.extend(1000);
+        assert_eq!(finish(tuner, |_, _| {}), run(pieces(method, 1000, 1)));
+    }
+}
+
+#[test]
+fn wrong_results_are_refused_and_change_nothing() {
+    for method in METHODS {
+        let mut tuner = Tuner::new(pieces(method, 100, 1));
+        tuner.ask().and(tuner.ask()).unwrap();
+        let before = tuner.clone();
+        assert_eq!(tuner.tell(2, 2), Err(TellError::NotAsked { pair: 2 }));
+        assert_eq!(tuner.tell(1, 2), Err(TellError::OutOfOrder { pair: 1, expected: 0 }));
+        assert_eq!(tuner.tell(0, 5), Err(TellError::Score { score: 5 }));
+        assert_eq!(tuner, before);
+    }
+}
+
+#[test]
+fn trials_are_whole_numbers_within_bounds() {
+    for method in METHODS {
+        finish(Tuner::new(pieces(method, 1000, 1)), |_, trial| {
+            let is_playable = |value: &f64| value.fract() == 0.0 && (100.0..=1200.0).contains(value);
+            assert!(trial.first.iter().chain(&trial.second).all(is_playable), "{trial:?}");
+        });
+    }
+}
+
+#[test]
+fn classic_shows_only_the_mechanisms_that_are_switched_on() {
+    for (opposition, history) in [(true, true), (true, false), (false, true), (false, false)] {
+        let mut origins = HashSet::new();
+        let tuner = finish(Tuner::new(pieces(Method::Classic { opposition, history }, 3000, 1)), |tuner, _| {
+            origins.extend(tuner.population().iter().map(|member| member.origin.name()));
+        });
+        assert_eq!(origins.contains(Origin::Opposite.name()), opposition);
+        assert_eq!(origins.contains(Origin::Injected.name()), history);
+        assert_eq!(tuner.archive().iter().any(|archived| archived.games > 10), history);
+    }
+}
+
+#[test]
+fn spsa_follows_the_published_schedule() {
+    let parameter = Parameter { start: 240.0, min: 100.0, max: 400.0, ..Default::default() };
+    let config = Config { method: Method::Spsa, parameters: vec![parameter], pairs: 1000, window: 1, seed: 1 };
+    let mut tuner = Tuner::new(config);
+    let c = 15.0 * 1000f64.powf(0.101);
+    let a = 0.002 * 15.0 * 15.0 * (1100.0f64 / 101.0).powf(0.602);
+
+    let trial = tuner.ask().unwrap();
+    let sign = (trial.first[0] - 240.0).signum();
+    assert!((trial.first[0] - (240.0 + sign * c)).abs() < 1e-9);
+    assert!((trial.second[0] - (240.0 - sign * c)).abs() < 1e-9);
+    tuner.tell(0, 4).unwrap();
+    assert!((values(&tuner)[0] - (240.0 + a / c * sign * 2.0)).abs() < 1e-9);
+}
