@@ -6,7 +6,6 @@
 use serde::{Deserialize, Serialize};
 
 use crate::config::values_at;
-use crate::evolution::{Breeder, mean_and_deviation};
 use crate::random::{Purpose, Random};
 use crate::{Answer, Archived, Config, Member, Origin, Trial};
 
@@ -15,7 +14,10 @@ const ARCHIVE: usize = 20;
 /// The pairs that each individual plays in a generation.
 const ROUNDS: usize = 5;
 pub(crate) const GENERATION_PAIRS: u64 = (POPULATION * ROUNDS) as u64;
-const BREEDER: Breeder = Breeder { scale: 0.5, crossover: 0.9 };
+/// F: the factor on the difference between two individuals.
+const SCALE: f64 = 0.5;
+/// CR: the share of coordinates that a trial takes from the mutant.
+const CROSSOVER: f64 = 0.9;
 /// The share of generations whose rivals are opposites instead of trials.
 const JUMP_RATE: f64 = 0.1;
 
@@ -62,6 +64,24 @@ impl Classic {
             }
         }
         classic
+    }
+
+    /// Seats the last population of `earlier`, which ran under `earlier_config`, and adopts its archive.
+    pub fn inherit(&mut self, config: &Config, earlier: &Self, earlier_config: &Config) {
+        let moved = |individual: &Individual| {
+            let values = values_at(&earlier_config.parameters, &individual.position);
+            let position = config.parameters.iter().zip(values).map(|(parameter, value)| parameter.position_of(value));
+            Individual { position: position.collect(), ..individual.clone() }
+        };
+        self.field = earlier.field.iter().map(moved).collect();
+        self.archive = earlier.archive.iter().filter(|_| self.history).map(moved).collect();
+        self.born = earlier.born;
+    }
+
+    /// Gives the start a place in the first population.
+    pub fn seat_start(&mut self, config: &Config) {
+        self.field[0].position =
+            config.parameters.iter().map(|parameter| parameter.position_of(parameter.start)).collect();
     }
 
     pub fn ask(&self, config: &Config, pair: u64) -> Trial {
@@ -188,14 +208,17 @@ impl Classic {
         population.iter().map(|position| sums.iter().zip(*position).map(|(sum, x)| sum - x).collect()).collect()
     }
 
-    /// A coordinate that leaves its interval lands halfway between the parent's and the bound.
+    /// DE/rand/1/bin. A coordinate that leaves its interval lands halfway between the parent's and the bound.
     fn trials(&self, random: &mut Random) -> Vec<Vec<f64>> {
         let population = self.positions();
         let trial = |parent: usize| {
-            let mut trial = BREEDER.trial(&population, parent, random);
-            for (x, inherited) in trial.iter_mut().zip(population[parent]) {
-                if !(0.0..=1.0).contains(x) {
-                    *x = (inherited + x.clamp(0.0, 1.0)) / 2.0;
+            let [base, plus, minus] = random.three_others(POPULATION, parent).map(|donor| population[donor]);
+            let mut trial = population[parent].to_vec();
+            let always_crossed = random.below(trial.len());
+            for (i, x) in trial.iter_mut().enumerate() {
+                if random.chance(CROSSOVER) || i == always_crossed {
+                    let mutant = base[i] + SCALE * (plus[i] - minus[i]);
+                    *x = if (0.0..=1.0).contains(&mutant) { mutant } else { (*x + mutant.clamp(0.0, 1.0)) / 2.0 };
                 }
             }
             trial
@@ -209,4 +232,13 @@ fn opponents(config: &Config, pair: u64) -> [usize; 2] {
     let (round, board) = (pair / POPULATION as u64, (pair % POPULATION as u64) as usize);
     let order = Random::new(config.seed, Purpose::Pairing, round).permutation(2 * POPULATION);
     [order[2 * board], order[2 * board + 1]]
+}
+
+/// The mean and standard deviation of one coordinate over a population.
+fn mean_and_deviation(population: &[&[f64]], coordinate: usize) -> (f64, f64) {
+    let count = population.len() as f64;
+    let column = || population.iter().map(|individual| individual[coordinate]);
+    let mean = column().sum::<f64>() / count;
+    let variance = column().map(|x| (x - mean) * (x - mean)).sum::<f64>() / count;
+    (mean, variance.sqrt())
 }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{classic, spsa};
+use crate::{classic, guided, spsa};
 
 /// Past this size, whole numbers are no longer exact in floating point.
 const LARGEST_VALUE: f64 = 1e15;
@@ -33,6 +33,11 @@ impl Parameter {
         (self.min + position * self.range()).clamp(self.min, self.max)
     }
 
+    /// The position nearest to `value`.
+    pub(crate) fn position_of(&self, value: f64) -> f64 {
+        ((value - self.min) / self.range()).clamp(0.0, 1.0)
+    }
+
     /// `value` as an engine may be given it. With `dither` uniform in `0..1`, rounding adds no bias.
     pub(crate) fn playable(&self, value: f64, dither: f64) -> f64 {
         if self.integer {
@@ -46,7 +51,7 @@ impl Parameter {
         let is_usable = |number: f64| number.abs() <= LARGEST_VALUE;
         if ![self.start, self.min, self.max].into_iter().all(is_usable) {
             Some("start, min and max must be numbers between -1e15 and 1e15")
-        } else if self.min >= self.max {
+        } else if self.range() < 1.0 / LARGEST_VALUE {
             Some("min must be less than max")
         } else if !(self.min..=self.max).contains(&self.start) {
             Some("start must lie between min and max")
@@ -66,9 +71,12 @@ pub(crate) fn values_at(parameters: &[Parameter], positions: &[f64]) -> Vec<f64>
 }
 
 /// The choice of optimiser.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Method {
+    /// Differential evolution guided by a model of every game so far. It has nothing to set.
+    #[default]
+    Guided,
     /// Bošković's differential evolution, with a switch for each of its two mechanisms.
     Classic { opposition: bool, history: bool },
     /// SPSA as fishtest runs it.
@@ -79,6 +87,7 @@ impl Method {
     /// The name by which users choose the method.
     pub fn name(&self) -> &'static str {
         match self {
+            Self::Guided => "guided",
             Self::Classic { .. } => "classic",
             Self::Spsa => "spsa",
         }
@@ -87,6 +96,7 @@ impl Method {
     /// The pairs in one generation. Budgets are rounded up to a multiple of it.
     pub fn step(&self) -> u64 {
         match self {
+            Self::Guided => guided::GENERATION_PAIRS,
             Self::Classic { .. } => classic::GENERATION_PAIRS,
             Self::Spsa => spsa::GENERATION_PAIRS,
         }
@@ -96,7 +106,7 @@ impl Method {
     pub fn default_window(&self, pairs: u64) -> u64 {
         match self {
             Self::Classic { .. } => self.step(),
-            Self::Spsa => self.round_up((pairs / 50).clamp(32, 8192)),
+            Self::Guided | Self::Spsa => self.round_up((pairs / 50).clamp(32, 8192)),
         }
     }
 
@@ -124,6 +134,8 @@ pub enum ConfigError {
     NoParameters,
     #[error("the window must be at least one pair")]
     NoWindow,
+    #[error("the earlier run tuned other parameters; name the same ones in the same order")]
+    OtherParameters,
     #[error("parameter {} ({name:?}): {fault}", index + 1)]
     Parameter { index: usize, name: String, fault: &'static str },
 }

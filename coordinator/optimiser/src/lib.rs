@@ -6,7 +6,7 @@
 //! use opposition_optimiser::{Config, Method, Parameter, Tuner};
 //!
 //! let knight = Parameter { start: 500.0, min: 100.0, max: 900.0, integer: true, ..Default::default() };
-//! let method = Method::Classic { opposition: true, history: true };
+//! let method = Method::Guided;
 //! let mut tuner = Tuner::new(Config { method, parameters: vec![knight], pairs: 2000, window: 100, seed: 1 });
 //! while let Some(trial) = tuner.ask() {
 //!     // In place of two games: whoever is nearer to 320 wins both.
@@ -19,13 +19,15 @@
 
 mod classic;
 mod config;
-mod evolution;
+mod guided;
 mod random;
 mod report;
+pub mod simulation;
 mod spsa;
 pub mod stats;
 mod tuner;
 
 pub use config::{Config, ConfigError, Method, Parameter};
+pub use guided::Ablation;
 pub use report::{Answer, Archived, Member, Note, Origin};
 pub use tuner::{TellError, Trial, Tuner};

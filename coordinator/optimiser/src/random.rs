@@ -14,6 +14,8 @@ pub(crate) enum Purpose {
     Pairing = 2,
     Rounding = 3,
     Signs = 4,
+    Landscape = 5,
+    Dice = 6,
 }
 
 pub(crate) struct Random(Pcg64Mcg);
@@ -24,9 +26,18 @@ impl Random {
         Self(Pcg64Mcg::new(u128::from(high) << 64 | u128::from(scramble(high))))
     }
 
+    pub fn bits(&mut self) -> u64 {
+        self.0.next_u64()
+    }
+
     /// Uniform in `0..1`.
     pub fn uniform(&mut self) -> f64 {
         (self.0.next_u64() >> 11) as f64 / (1u64 << 53) as f64
+    }
+
+    /// Standard normal, by the Box-Muller transform.
+    pub fn normal(&mut self) -> f64 {
+        (-2.0 * libm::log(1.0 - self.uniform())).sqrt() * libm::cos(std::f64::consts::TAU * self.uniform())
     }
 
     pub fn chance(&mut self, probability: f64) -> bool {
@@ -41,6 +52,13 @@ impl Random {
     /// Uniform in `0..count`.
     pub fn below(&mut self, count: usize) -> usize {
         ((u128::from(self.0.next_u64()) * count as u128) >> 64) as usize
+    }
+
+    /// Three different numbers from `0..count`, none of which is `excluded`.
+    pub fn three_others(&mut self, count: usize, excluded: usize) -> [usize; 3] {
+        let mut order = self.permutation(count);
+        order.retain(|&number| number != excluded);
+        [order[0], order[1], order[2]]
     }
 
     /// The numbers `0..count` in random order.

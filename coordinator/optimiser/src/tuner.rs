@@ -3,8 +3,9 @@
 use serde::{Deserialize, Serialize};
 
 use crate::classic::Classic;
+use crate::guided::Guided;
 use crate::spsa::Spsa;
-use crate::{Answer, Archived, Config, Member, Method};
+use crate::{Ablation, Answer, Archived, Config, ConfigError, Member, Method};
 
 /// Two players that are to meet in a pair of games, as values in the parameters' own units.
 #[derive(Clone, Debug, PartialEq)]
@@ -42,6 +43,7 @@ pub struct Tuner {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 enum Search {
+    Guided(Box<Guided>),
     Classic(Classic),
     Spsa(Spsa),
 }
@@ -49,12 +51,43 @@ enum Search {
 impl Tuner {
     /// # Panics
     /// If [`Config::validate`] refuses `config`.
-    pub fn new(mut config: Config) -> Self {
+    pub fn new(config: Config) -> Self {
+        Self::with_ablation(config, None)
+    }
+
+    /// As [`new`](Self::new), but `guided` does without one of its parts. Other methods are unaffected.
+    pub fn ablated(config: Config, ablation: Ablation) -> Self {
+        Self::with_ablation(config, Some(ablation))
+    }
+
+    /// A new run that starts from the answer of `earlier`, in place of the starts in `config`.
+    ///
+    /// If the method is the same, it also takes over the history. Intervals may differ. Use a new seed.
+    pub fn continuing(mut config: Config, earlier: &Self) -> Result<Self, ConfigError> {
+        config.validate()?;
+        if !config.parameters.iter().map(|new| &new.name).eq(earlier.config.parameters.iter().map(|old| &old.name)) {
+            return Err(ConfigError::OtherParameters);
+        }
+        for (parameter, answer) in config.parameters.iter_mut().zip(earlier.answer()) {
+            parameter.start = answer.value.clamp(parameter.min, parameter.max);
+        }
+        let mut tuner = Self::new(config);
+        match (&mut tuner.search, &earlier.search) {
+            (Search::Guided(new), Search::Guided(old)) => **new = old.continued(&tuner.config),
+            (Search::Classic(new), Search::Classic(old)) => new.inherit(&tuner.config, old, &earlier.config),
+            (Search::Classic(new), _) => new.seat_start(&tuner.config),
+            _ => {}
+        }
+        Ok(tuner)
+    }
+
+    fn with_ablation(mut config: Config, ablation: Option<Ablation>) -> Self {
         if let Err(error) = config.validate() {
             panic!("the configuration was not validated: {error}");
         }
         config.pairs = config.method.round_up(config.pairs);
         let search = match config.method {
+            Method::Guided => Search::Guided(Box::new(Guided::new(&config, ablation))),
             Method::Classic { opposition, history } => Search::Classic(Classic::new(&config, opposition, history)),
             Method::Spsa => Search::Spsa(Spsa::new(&config)),
         };
@@ -74,6 +107,7 @@ impl Tuner {
         }
         let is_ahead = pair / self.config.method.step() > self.generation();
         let trial = match &mut self.search {
+            Search::Guided(guided) => guided.ask(&self.config, pair)?,
             Search::Classic(_) if is_ahead => return None,
             Search::Classic(classic) => classic.ask(&self.config, pair),
             Search::Spsa(spsa) => spsa.ask(&self.config, pair, self.told),
@@ -94,6 +128,7 @@ impl Tuner {
             return Err(TellError::Score { score });
         }
         match &mut self.search {
+            Search::Guided(guided) => guided.tell(&self.config, score),
             Search::Classic(classic) => classic.tell(&self.config, pair, score),
             Search::Spsa(spsa) => spsa.tell(&self.config, pair, score),
         }
@@ -122,14 +157,24 @@ impl Tuner {
     /// The best values so far, in the order of the parameters.
     pub fn answer(&self) -> Vec<Answer> {
         match &self.search {
+            Search::Guided(guided) => guided.answer(&self.config),
             Search::Classic(classic) => classic.answer(&self.config),
             Search::Spsa(spsa) => spsa.answer(&self.config, self.told),
+        }
+    }
+
+    /// The Elo that `more_pairs` pairs beyond those told should add. Only `guided` knows, and only after 500 pairs.
+    pub fn forecast(&self, more_pairs: u64) -> Option<f64> {
+        match &self.search {
+            Search::Guided(guided) => guided.forecast(more_pairs),
+            Search::Classic(_) | Search::Spsa(_) => None,
         }
     }
 
     /// Everyone who played in the last finished generation. SPSA has no population.
     pub fn population(&self) -> Vec<Member> {
         match &self.search {
+            Search::Guided(guided) => guided.population(),
             Search::Classic(classic) => classic.population(&self.config),
             Search::Spsa(_) => Vec::new(),
         }
@@ -138,6 +183,7 @@ impl Tuner {
     /// The history archive, the most efficient first. SPSA has none.
     pub fn archive(&self) -> Vec<Archived> {
         match &self.search {
+            Search::Guided(guided) => guided.archive(),
             Search::Classic(classic) => classic.archive(&self.config),
             Search::Spsa(_) => Vec::new(),
         }

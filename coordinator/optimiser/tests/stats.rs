@@ -1,6 +1,6 @@
 //! Elo and SPRT against known answers.
 
-use opposition_optimiser::stats::{Model, Pentanomial, Sprt, Verdict};
+use opposition_optimiser::stats::{Agreement, Model, Pentanomial, Sprt, Verdict};
 
 #[test]
 fn three_quarters_of_the_points_are_191_elo() {
@@ -81,5 +81,33 @@ fn figures_agree_with_fishtest() {
         ] {
             assert!((ours - number(key)).abs() <= 1e-6 * number(key).abs().max(1.0), "{key} = {ours} in {case}");
         }
+    }
+}
+
+#[test]
+fn two_workers_give_the_textbook_chi_squared() {
+    let agreement = Agreement::of(&[Pentanomial([10, 20, 40, 20, 10]), Pentanomial([0, 20, 40, 40, 0])]).unwrap();
+    let expected = 2.0 * (25.0 / 25.0 + 25.0 / 35.0);
+    assert!((agreement.chi_squared - expected).abs() < 1e-9);
+    assert!((agreement.p_value - (-expected / 2.0).exp()).abs() < 1e-9);
+    assert!((agreement.residuals[0].unwrap() - 0.915).abs() < 0.001);
+    assert_eq!(agreement.suspect(), None);
+}
+
+#[test]
+fn a_lying_worker_is_named_and_a_new_one_is_left_out() {
+    let mut workers = vec![Pentanomial([50, 250, 400, 250, 50]); 2000];
+    assert_eq!(Agreement::of(&workers).unwrap().suspect(), None);
+    workers[3] = Pentanomial([0, 0, 0, 0, 4]);
+    workers[7] = Pentanomial([0, 0, 0, 0, 100]);
+    let agreement = Agreement::of(&workers).unwrap();
+    assert_eq!((agreement.residuals[3], agreement.suspect()), (None, Some(7)));
+}
+
+#[test]
+fn too_few_pairs_give_no_test_of_workers() {
+    let (busy, all_draws) = (Pentanomial([50, 250, 400, 250, 50]), Pentanomial([0, 0, 900, 0, 0]));
+    for workers in [vec![], vec![busy], vec![busy, Pentanomial::default()], vec![all_draws; 3]] {
+        assert_eq!(Agreement::of(&workers), None);
     }
 }

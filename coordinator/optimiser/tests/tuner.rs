@@ -7,7 +7,7 @@ use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64Mcg;
 
 const CLASSIC: Method = Method::Classic { opposition: true, history: true };
-const METHODS: [Method; 2] = [CLASSIC, Method::Spsa];
+const METHODS: [Method; 3] = [Method::Guided, CLASSIC, Method::Spsa];
 const BEST: [f64; 4] = [310.0, 330.0, 500.0, 950.0];
 
 fn pieces(method: Method, pairs: u64, seed: u64) -> Config {
@@ -143,4 +143,55 @@ fn spsa_follows_the_published_schedule() {
     assert!((trial.second[0] - (240.0 - sign * c)).abs() < 1e-9);
     tuner.tell(0, 4).unwrap();
     assert!((values(&tuner)[0] - (240.0 + a / c * sign * 2.0)).abs() < 1e-9);
+}
+
+#[test]
+fn any_method_continues_any_other() {
+    for first in METHODS {
+        let earlier = run(pieces(first, 2000, 1));
+        for second in METHODS {
+            let continued = Tuner::continuing(pieces(second, 1000, 2), &earlier).unwrap();
+            let moved = values(&continued).into_iter().zip(values(&earlier)).map(|(new, old)| (new - old).abs());
+            assert!(moved.fold(0.0, f64::max) < 1.0, "{first:?}, then {second:?}");
+            assert!(elo(&values(&finish(continued, |_, _| {}))) > elo(&[650.0; 4]) + 200.0);
+        }
+    }
+}
+
+#[test]
+fn senseless_results_and_extreme_intervals_leave_every_number_finite() {
+    let interval = |start, min, max, integer| Parameter { start, min, max, integer, ..Default::default() };
+    let parameters =
+        vec![interval(0.0, -1e15, 1e15, true), interval(0.0, 0.0, 1e-12, false), interval(1.0, 0.0, 1.0, true)];
+    let referees: [fn(&Trial) -> u8; 4] =
+        [|_| 0, |_| 2, |_| 4, |trial| if trial.first[0] > trial.second[0] { 4 } else { 0 }];
+    for method in METHODS {
+        for referee in referees {
+            let mut tuner = Tuner::new(Config { parameters: parameters.clone(), ..pieces(method, 5000, 1) });
+            while let Some(trial) = tuner.ask() {
+                tuner.tell(trial.pair, referee(&trial)).unwrap();
+            }
+            assert_eq!(serde_json::from_str::<Tuner>(&serde_json::to_string(&tuner).unwrap()).unwrap(), tuner);
+            for (answer, parameter) in tuner.answer().iter().zip(&parameters) {
+                assert!((parameter.min..=parameter.max).contains(&answer.value));
+                let figures = [Some(answer.spread), answer.uncertainty, answer.importance, tuner.forecast(u64::MAX)];
+                assert!(figures.into_iter().flatten().all(f64::is_finite), "{answer:?}");
+            }
+        }
+    }
+}
+
+#[test]
+fn bad_parameters_are_refused_by_name() {
+    let good = Parameter { name: "rook".into(), start: 1.0, min: 0.0, max: 2.0, ..Default::default() };
+    for bad in [
+        Parameter { start: f64::NAN, ..good.clone() },
+        Parameter { start: 3.0, ..good.clone() },
+        Parameter { min: 1.0, max: 1.0, ..good.clone() },
+        Parameter { min: 0.5, max: 1.5, integer: true, ..good.clone() },
+        Parameter { c_end: Some(0.0), ..good.clone() },
+    ] {
+        let config = Config { parameters: vec![good.clone(), bad], ..pieces(Method::Guided, 100, 1) };
+        assert!(config.validate().unwrap_err().to_string().starts_with("parameter 2 (\"rook\")"));
+    }
 }

@@ -2,6 +2,8 @@
 
 mod pentanomial;
 mod sprt;
+mod workers;
 
 pub use pentanomial::{Estimate, Pentanomial};
 pub use sprt::{Model, Sprt, SprtError, Verdict};
+pub use workers::Agreement;

@@ -1,0 +1,56 @@
+//! The box around the model's optimum at whose corners the players stand.
+
+use serde::{Deserialize, Serialize};
+
+use super::axis::Axis;
+use super::corner::Corner;
+use super::posterior::Belief;
+
+/// The most that a corner may be weaker than the centre, in logits. Both sides of a pair pay it alike, so it is not
+/// lost; but past it, the errors of some parameters drown the effect of the others.
+const MOST_COST: f64 = 0.7;
+const WIDEST: f64 = 0.35;
+/// Sets the width at which a lopsided hill misleads as much as noise does.
+const BOLDNESS: f64 = 0.6;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) struct Frame {
+    /// The first generation that plays in it.
+    pub since: u64,
+    pub centre: Vec<f64>,
+    /// The distance from the centre to either face.
+    pub widths: Vec<f64>,
+}
+
+impl Frame {
+    /// The frame for what is believed after `pairs` pairs. It stays within reach of where `previous` has looked.
+    pub fn new(since: u64, axes: &[Axis], beliefs: &[Belief], pairs: u64, previous: Option<&Self>) -> Self {
+        let place = |(i, (axis, belief)): (usize, (&Axis, &Belief))| {
+            let optimum = axis.clamp(belief.parabola().peak());
+            previous.map_or(optimum, |old| optimum.clamp(old.centre[i] - old.widths[i], old.centre[i] + old.widths[i]))
+        };
+        let centre = axes.iter().zip(beliefs).enumerate().map(place).collect();
+        Self { since, centre, widths: widths(axes, beliefs, pairs) }
+    }
+
+    /// The point `stretch` times as far from the centre as `corner`. It may lie out of bounds.
+    pub fn point(&self, corner: &Corner, stretch: impl Fn(usize) -> f64) -> Vec<f64> {
+        (0..self.centre.len()).map(|i| self.centre[i] + stretch(i) * corner.sign(i) * self.widths[i]).collect()
+    }
+}
+
+/// Noise costs 1 / (curvature · width² · pairs) and lopsidedness costs curvature · width⁴, which gives the powers.
+fn widths(axes: &[Axis], beliefs: &[Belief], pairs: u64) -> Vec<f64> {
+    let curvatures: Vec<f64> = beliefs.iter().map(|belief| belief.parabola().curvature).collect();
+    let shapes: Vec<f64> = curvatures.iter().map(|&curvature| 1.0 / libm::cbrt(curvature)).collect();
+    let at_scale = |scale: f64| shapes.iter().map(move |shape| (scale * shape).min(WIDEST));
+    let cost = |scale: f64| at_scale(scale).zip(&curvatures).map(|(w, curvature)| curvature * w * w).sum::<f64>();
+
+    let (mut low, mut high) = (0.0, BOLDNESS * libm::pow(pairs as f64 + 200.0, -1.0 / 6.0));
+    for _ in 0..16 {
+        let middle = (low + high) / 2.0;
+        if cost(middle) < MOST_COST { low = middle } else { high = middle }
+    }
+    // Rounding must leave the two sides different at least half of the time.
+    at_scale(high).zip(axes).map(|(width, axis)| width.max(axis.grain / 4.0)).collect()
+}

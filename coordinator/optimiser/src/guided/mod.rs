@@ -1,0 +1,300 @@
+//! Differential evolution guided by its whole history.
+//!
+//! Every game feeds a model of strength. The population stands at the corners of a frame around the model's optimum,
+//! and each contender meets its opposite, so that its pair measures the slope of every parameter at once. A few pairs
+//! of each generation measure curvature instead, which sets the frame's size.
+//!
+//! Generations are planned a fixed number ahead of the results, whatever the budget. So a run depends neither on when
+//! its pairs are asked nor on whether it was extended.
+
+mod axis;
+mod corner;
+mod frame;
+mod history;
+mod population;
+mod posterior;
+mod verdict;
+
+use std::collections::VecDeque;
+use std::f64::consts::SQRT_2;
+
+use serde::{Deserialize, Serialize};
+
+use self::axis::Axis;
+use self::corner::Corner;
+use self::frame::Frame;
+use self::history::{History, Parabola};
+use self::population::{Individual, POPULATION, Population};
+use self::posterior::Belief;
+use crate::random::{Purpose, Random};
+use crate::{Answer, Archived, Config, Member, Trial};
+
+pub(crate) const GENERATION_PAIRS: u64 = 25;
+/// Bounds the plans that are kept. A wider window is not filled.
+pub(crate) const WIDEST_WINDOW: u64 = 50_000;
+/// For this many generations all probes measure the cost of straying, since the first frame is a guess.
+const SIZING_GENERATIONS: u64 = 8;
+
+/// A part of `guided` to do without, in order to measure its worth.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Ablation {
+    /// Contenders meet a random corner instead of their opposite.
+    Opposites,
+    /// Nobody is injected from the archive.
+    Archive,
+    /// The model remembers only about ten generations.
+    History,
+    /// Every contender is a fresh random corner.
+    Population,
+}
+
+/// What a pair is for.
+#[derive(Clone, Copy, PartialEq)]
+enum Board {
+    /// The contender for this place meets its opposite.
+    Duel(usize),
+    /// A random corner meets the centre.
+    Straying,
+    /// Each parameter is off centre on one side only, which shows its own curvature.
+    Split,
+}
+
+impl Board {
+    fn of(pair: u64) -> Self {
+        match (pair % GENERATION_PAIRS) as usize {
+            place if place < POPULATION => Self::Duel(place),
+            place if place == POPULATION || pair / GENERATION_PAIRS < SIZING_GENERATIONS => Self::Straying,
+            _ => Self::Split,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Guided {
+    ablation: Option<Ablation>,
+    axes: Vec<Axis>,
+    history: History,
+    /// The logarithm of the median curvature.
+    typical: f64,
+    model: Vec<Parabola>,
+    population: Population,
+    /// The number of finished generations.
+    finished: u64,
+    /// The contenders of each planned generation that is not finished, the oldest first.
+    plans: VecDeque<Vec<Individual>>,
+    /// The frames of the last finished generation and of the planned ones, the oldest first.
+    frames: VecDeque<Frame>,
+    /// The results so far of the oldest planned generation.
+    scores: Vec<u8>,
+}
+
+impl Guided {
+    pub fn new(config: &Config, ablation: Option<Ablation>) -> Self {
+        let axes = config.parameters.iter().map(|parameter| Axis::new(parameter, parameter.start)).collect();
+        let count = config.parameters.len();
+        Self::with_history(config, ablation, axes, History::new(count), posterior::usual_log_curvature(count))
+    }
+
+    /// A new run that knows every game of this one. The intervals may have changed.
+    pub fn continued(&self, config: &Config) -> Self {
+        let axes: Vec<Axis> =
+            config.parameters.iter().zip(&self.axes).map(|(p, old)| Axis::new(p, old.anchor)).collect();
+        let (mut history, mut typical) = (self.history.clone(), self.typical);
+        for (i, (new, old)) in axes.iter().zip(&self.axes).enumerate() {
+            let stretch = old.range / new.range;
+            history.sums[i] = history.sums[i].scaled(1.0, stretch);
+            history.straying.squares[i] *= stretch * stretch;
+            typical -= 2.0 * libm::log(stretch) / axes.len() as f64;
+        }
+        Self::with_history(config, None, axes, history, typical)
+    }
+
+    fn with_history(
+        config: &Config,
+        ablation: Option<Ablation>,
+        axes: Vec<Axis>,
+        history: History,
+        typical: f64,
+    ) -> Self {
+        let mut guided = Self {
+            ablation,
+            axes,
+            history,
+            typical,
+            model: Vec::new(),
+            population: Population::default(),
+            finished: 0,
+            plans: VecDeque::new(),
+            frames: VecDeque::new(),
+            scores: Vec::new(),
+        };
+        guided.refit();
+        guided.plan(config);
+        guided
+    }
+
+    /// `None` if the pair's generation is not planned yet.
+    pub fn ask(&self, config: &Config, pair: u64) -> Option<Trial> {
+        let generation = pair / GENERATION_PAIRS;
+        let contenders = self.plans.get((generation - self.finished) as usize)?;
+        let frame = self.frame(generation);
+        let mut random = Random::new(config.seed, Purpose::Signs, pair);
+        let mut random_corner = || Corner::random(self.axes.len(), &mut random);
+        let points = match Board::of(pair) {
+            Board::Duel(place) => {
+                let corner = &contenders[place].corner;
+                let rival = if self.lacks(Ablation::Opposites) { random_corner() } else { corner.opposite() };
+                [frame.point(corner, |_| 1.0), frame.point(&rival, |_| 1.0)]
+            }
+            Board::Straying => [frame.point(&random_corner(), |_| 1.0), frame.centre.clone()],
+            Board::Split => {
+                let (corner, sides) = (random_corner(), random_corner());
+                [true, false].map(|side| frame.point(&corner, |i| if sides.is_above(i) == side { SQRT_2 } else { 0.0 }))
+            }
+        };
+        // Sharing the dither makes the sides differ by their distance, to within one.
+        let [first, second] = points.map(|point| {
+            let mut dither = Random::new(config.seed, Purpose::Rounding, pair);
+            let coordinates = config.parameters.iter().zip(&self.axes).zip(point);
+            coordinates.map(|((parameter, axis), z)| parameter.playable(axis.value(z), dither.uniform())).collect()
+        });
+        Some(Trial { pair, first, second })
+    }
+
+    pub fn tell(&mut self, config: &Config, score: u8) {
+        self.scores.push(score);
+        if self.scores.len() as u64 == GENERATION_PAIRS {
+            self.finish_generation(config);
+        }
+    }
+
+    pub fn answer(&self, config: &Config) -> Vec<Answer> {
+        let (beliefs, trust) = (self.beliefs(), self.history.trust());
+        let answer = |(i, parameter): (usize, &crate::Parameter)| {
+            let sums = self.history.sums[i].scaled(trust, 1.0);
+            let answer = verdict::answer(&self.axes[i], &beliefs[i], &sums, self.newest_frame().widths[i]);
+            Answer { value: answer.value.clamp(parameter.min, parameter.max), ..answer }
+        };
+        config.parameters.iter().enumerate().map(answer).collect()
+    }
+
+    /// `None` until there are enough games to have learnt the priors.
+    pub fn forecast(&self, more_pairs: u64) -> Option<f64> {
+        // A duel's slope is measured over two widths, at a weight of a quarter; probes and fading take their share.
+        let precision = 0.75 * more_pairs as f64 / self.history.dispersion();
+        let beliefs = self.beliefs();
+        let parts = self.axes.iter().zip(&beliefs).zip(&self.newest_frame().widths);
+        let gain: f64 = parts.map(|((axis, belief), w)| verdict::expected_gain(axis, belief, precision * w * w)).sum();
+        (self.history.generations() >= 20).then_some(gain * verdict::ELO_PER_LOGIT)
+    }
+
+    pub fn population(&self) -> Vec<Member> {
+        let member = |individual: &Individual| Member {
+            individual: individual.id,
+            origin: individual.origin,
+            efficiency: individual.efficiency(),
+            values: self.values(individual),
+        };
+        self.population.last_field.iter().map(member).collect()
+    }
+
+    pub fn archive(&self) -> Vec<Archived> {
+        let archived = |individual: &Individual| Archived {
+            individual: individual.id,
+            games: 2 * individual.pairs,
+            efficiency: individual.efficiency(),
+            injections: individual.injections,
+            values: self.values(individual),
+        };
+        self.population.archive.iter().map(archived).collect()
+    }
+
+    /// Where `individual` stood in the last finished generation.
+    fn values(&self, individual: &Individual) -> Vec<f64> {
+        let point = self.frames[0].point(&individual.corner, |_| 1.0);
+        self.axes.iter().zip(point).map(|(axis, z)| axis.value(axis.clamp(z))).collect()
+    }
+
+    fn lacks(&self, part: Ablation) -> bool {
+        self.ablation == Some(part)
+    }
+
+    fn frame(&self, generation: u64) -> &Frame {
+        self.frames.iter().rfind(|frame| frame.since <= generation).expect("a planned generation has a frame")
+    }
+
+    fn newest_frame(&self) -> &Frame {
+        self.frames.back().expect("there is always a frame")
+    }
+
+    fn beliefs(&self) -> Vec<Belief> {
+        posterior::beliefs(&self.axes, &self.history, self.typical)
+    }
+
+    fn finish_generation(&mut self, config: &Config) {
+        let scores = std::mem::take(&mut self.scores);
+        if self.lacks(Ablation::History) {
+            self.history.fade(0.9);
+        }
+        self.history.begin_generation();
+        for (pair, &score) in (self.finished * GENERATION_PAIRS..).zip(&scores) {
+            self.record(&self.ask(config, pair).expect("the pair was asked"), f64::from(score) / 4.0);
+        }
+
+        while self.frames.get(1).is_some_and(|next| next.since <= self.finished) {
+            self.frames.pop_front();
+        }
+        let contenders = self.plans.pop_front().expect("the generation was planned");
+        let strength = |corner: &Corner| history::strength(&self.model, &self.frames[0].point(corner, |_| 1.0));
+        self.population.select(contenders, &scores, strength);
+        self.finished += 1;
+
+        // Fits grow rarer as each generation adds less, and only a few frames are ever in flight.
+        let interval = (self.finished / 32).max(self.plans.len() as u64 / 8);
+        if self.planned() >= self.newest_frame().since + interval {
+            self.refit();
+        }
+        self.plan(config);
+    }
+
+    fn record(&mut self, trial: &Trial, score: f64) {
+        let [first, second] = [&trial.first, &trial.second]
+            .map(|values| self.axes.iter().zip(values).map(|(axis, &value)| axis.distance(value)).collect::<Vec<_>>());
+        if Board::of(trial.pair) == Board::Straying {
+            self.history.record_straying(&self.model, &first, &second, score);
+        } else {
+            self.history.record(&self.model, &first, &second, score);
+        }
+    }
+
+    /// Fits the model, and gives the generations that are not yet planned a new frame.
+    fn refit(&mut self) {
+        let beliefs = self.beliefs();
+        self.typical = posterior::refine_typical(&beliefs, &self.history, self.typical);
+        self.model = beliefs.iter().map(Belief::parabola).collect();
+        let pairs = self.history.generations() * GENERATION_PAIRS;
+        self.frames.push_back(Frame::new(self.planned(), &self.axes, &beliefs, pairs, self.frames.back()));
+    }
+
+    fn planned(&self) -> u64 {
+        self.finished + self.plans.len() as u64
+    }
+
+    /// Plans every generation that the window can reach before the next one finishes.
+    fn plan(&mut self, config: &Config) {
+        let ahead = (config.window.min(WIDEST_WINDOW) - 1).div_ceil(GENERATION_PAIRS);
+        while self.plans.len() as u64 <= ahead {
+            let mut random = Random::new(config.seed, Purpose::Breeding, self.planned());
+            if self.lacks(Ablation::Population) {
+                self.population.disband();
+            }
+            let mut contenders = self.population.breed(self.axes.len(), &mut random);
+            if !self.lacks(Ablation::Archive) {
+                let is_playing = |id: u64| self.plans.iter().flatten().any(|playing| playing.id / 2 == id / 2);
+                self.population.inject(&mut contenders, is_playing);
+            }
+            self.plans.push_back(contenders);
+        }
+    }
+}

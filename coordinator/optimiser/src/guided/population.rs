@@ -1,0 +1,118 @@
+//! The population and its archive, which choose the directions that are played.
+//!
+//! An individual is a corner of the frame, so it moves with the frame and noise cannot collapse the population.
+
+use serde::{Deserialize, Serialize};
+
+use super::corner::Corner;
+use crate::Origin;
+use crate::random::Random;
+
+pub(super) const POPULATION: usize = 20;
+const ARCHIVE: usize = 10;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) struct Individual {
+    /// Opposites have the numbers 2n and 2n + 1.
+    pub id: u64,
+    pub origin: Origin,
+    pub corner: Corner,
+    pub pairs: u64,
+    half_points: u64,
+    pub injections: u32,
+}
+
+impl Individual {
+    /// The mean score against its opposite, shrunk by one level pair.
+    pub fn efficiency(&self) -> f64 {
+        (self.half_points + 2) as f64 / (4 * (self.pairs + 1)) as f64
+    }
+
+    fn opposite(&self) -> Self {
+        Self {
+            id: self.id ^ 1,
+            origin: Origin::Opposite,
+            corner: self.corner.opposite(),
+            pairs: self.pairs,
+            half_points: 4 * self.pairs - self.half_points,
+            injections: 0,
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(super) struct Population {
+    members: Vec<Individual>,
+    /// The contenders of the last finished generation, then their opposites.
+    pub last_field: Vec<Individual>,
+    /// The most efficient first.
+    pub archive: Vec<Individual>,
+    born: u64,
+}
+
+impl Population {
+    /// One contender for each place: a trial, or a random corner while there is nothing to breed from.
+    pub fn breed(&mut self, parameters: usize, random: &mut Random) -> Vec<Individual> {
+        let mut contender = |place: usize| {
+            let (origin, corner) = if self.members.is_empty() {
+                (Origin::Random, Corner::random(parameters, random))
+            } else {
+                let donors = random.three_others(POPULATION, place).map(|donor| &self.members[donor].corner);
+                (Origin::Trial, self.members[place].corner.trial(donors, random))
+            };
+            self.born += 1;
+            Individual { id: 2 * (self.born - 1), origin, corner, pairs: 0, half_points: 0, injections: 0 }
+        };
+        (0..POPULATION).map(&mut contender).collect()
+    }
+
+    /// Leaves nobody to breed from.
+    pub fn disband(&mut self) {
+        self.members.clear();
+    }
+
+    /// The best archived individual that is neither a member nor `is_playing` contends for the weakest member's place.
+    pub fn inject(&mut self, contenders: &mut [Individual], is_playing: impl Fn(u64) -> bool) {
+        let is_absent = |id: u64| !is_playing(id) && self.members.iter().all(|member| member.id != id);
+        let returning = self.archive.iter_mut().find(|archived| is_absent(archived.id));
+        let efficiencies = self.members.iter().map(Individual::efficiency);
+        let weakest = efficiencies.enumerate().min_by(|a, b| a.1.total_cmp(&b.1));
+        if let (Some(returning), Some((place, efficiency))) = (returning, weakest)
+            && returning.efficiency() > efficiency
+        {
+            returning.injections += 1;
+            contenders[place] = Individual { origin: Origin::Injected, ..returning.clone() };
+        }
+    }
+
+    /// Takes each contender's score. The better of it and its opposite takes the place, unless its holder is better.
+    ///
+    /// `strength` is the model's opinion, in logits.
+    pub fn select(&mut self, mut contenders: Vec<Individual>, scores: &[u8], strength: impl Fn(&Corner) -> f64) {
+        for (contender, &score) in contenders.iter_mut().zip(scores) {
+            contender.pairs += 1;
+            contender.half_points += u64::from(score);
+        }
+        let opposites: Vec<Individual> = contenders.iter().map(Individual::opposite).collect();
+        let merit = |individual: &Individual| individual.efficiency() + strength(&individual.corner) / 4.0;
+        for (place, (contender, opposite)) in contenders.iter().zip(&opposites).enumerate() {
+            let winner = if merit(contender) >= merit(opposite) { contender } else { opposite };
+            match self.members.get_mut(place) {
+                None => self.members.push(winner.clone()),
+                // A holder has been picked for its luck, so it must be clearly better to stay.
+                Some(holder) if merit(holder) > merit(winner) + 0.06 => {}
+                Some(holder) => holder.clone_from(winner),
+            }
+        }
+        self.last_field = contenders.into_iter().chain(opposites).collect();
+        self.update_archive();
+    }
+
+    /// Newcomers go before equally efficient elders, whose games were played in an older frame.
+    fn update_archive(&mut self) {
+        self.archive.retain(|archived| self.last_field.iter().all(|played| played.id != archived.id));
+        self.archive.splice(0..0, self.last_field.iter().filter(|played| played.efficiency() > 0.5).cloned());
+        self.archive.sort_by(|a, b| b.efficiency().total_cmp(&a.efficiency()));
+        self.archive.truncate(ARCHIVE);
+    }
+}
