@@ -1,1 +1,23 @@
 //! Chess rules, notation, search and evaluation.
+//!
+//! A [`Board`] is a position and a [`Game`] adds its history. A [`Searcher`] is a player, made of [`Params`] and an
+//! [`Evaluator`]. Nothing is global, so players with different parameters can meet in one process.
+
+pub mod bench;
+pub mod book;
+mod eval;
+mod notation;
+pub mod openings;
+mod params;
+pub mod pgn;
+mod random;
+mod rules;
+mod search;
+pub mod text;
+pub mod uci;
+
+pub use eval::Evaluator;
+pub use notation::FenError;
+pub use params::{ParamError, Params, Preset, PresetParameter, Tunable, UnknownPreset};
+pub use rules::{Bitboard, Board, Colour, Ending, Game, Move, MoveList, Piece, Square, attacks, perft};
+pub use search::{Clock, Limits, Score, SearchResult, Searcher};

@@ -1,0 +1,130 @@
+//! Opening books: EPD, FEN or PGN, told apart by their content.
+
+use std::{
+    io::{self, BufRead, Cursor, Read},
+    path::{Path, PathBuf},
+};
+
+use crate::{
+    Board, Game, pgn,
+    text::{self, LineRead, TextError},
+};
+
+/// The most positions that a book may hold.
+pub const MAX_POSITIONS: usize = 5_000_000;
+/// The most text that a book may hold, after decompression.
+pub const MAX_BYTES: u64 = 1 << 30;
+/// The longest line of a book.
+pub const MAX_LINE_BYTES: usize = pgn::MAX_LINE_BYTES;
+
+/// Why a book was refused.
+#[derive(Debug, thiserror::Error)]
+pub enum BookError {
+    #[error(transparent)]
+    Text(#[from] TextError),
+    /// The problem comes with its remedy.
+    #[error("{}:{line}: {problem}", path.display())]
+    Invalid { path: PathBuf, line: u64, problem: String },
+}
+
+/// A problem, before the file's name is attached.
+enum Fault {
+    Io(io::Error),
+    At(u64, String),
+}
+
+/// Reads every opening in file order: a line of EPD or FEN, or the end of a PGN game's main line.
+///
+/// The book is refused if it is empty, or if any opening is illegal or already over.
+pub fn read(path: &Path) -> Result<Vec<Board>, BookError> {
+    let mut input = text::open(path)?.take(MAX_BYTES + 1);
+    let openings = read_openings(&mut input);
+    if input.limit() == 0 {
+        return Err(TextError::TooLong { path: path.into(), max_bytes: MAX_BYTES }.into());
+    }
+    openings.map_err(|fault| match fault {
+        Fault::Io(cause) => TextError::Unreadable { path: path.into(), cause }.into(),
+        Fault::At(line, problem) => BookError::Invalid { path: path.into(), line, problem },
+    })
+}
+
+fn read_openings(input: &mut dyn BufRead) -> Result<Vec<Board>, Fault> {
+    let mut openings = Vec::new();
+    let mut line = String::new();
+    for number in 1.. {
+        match text::read_line(input, &mut line, MAX_LINE_BYTES).map_err(Fault::Io)? {
+            LineRead::End => break,
+            LineRead::TooLong => return Err(Fault::At(number, pgn::Problem::LineTooLong.to_string())),
+            LineRead::Line => {}
+        }
+        let content = line.trim();
+        if content.is_empty() || content.starts_with(['#', ';', '%']) || content.starts_with("//") {
+            continue;
+        }
+        if openings.is_empty() && !starts_with_board(content) {
+            read_games(&mut Cursor::new(&line).chain(input), number - 1, &mut openings)?;
+            break;
+        }
+        let board = parse_position(content).map_err(|problem| Fault::At(number, problem))?;
+        add(&mut openings, &Game::new(board), number)?;
+    }
+    if openings.is_empty() {
+        return Err(Fault::At(1, "the book has no openings; add EPD or FEN lines, or PGN games".into()));
+    }
+    Ok(openings)
+}
+
+/// Lenient, so that a mistyped first FEN is reported as a FEN and not as a bad move.
+fn starts_with_board(line: &str) -> bool {
+    let word = line.split_whitespace().next().unwrap_or_default();
+    !word.starts_with(['[', '{']) && word.matches('/').count() > 2
+}
+
+fn read_games(input: &mut dyn BufRead, lines_before: u64, openings: &mut Vec<Board>) -> Result<(), Fault> {
+    for record in pgn::Reader::new(input) {
+        let record = record.map_err(|error| match error.problem {
+            pgn::Problem::Io(cause) => Fault::Io(cause),
+            problem => Fault::At(lines_before + error.line, problem.to_string()),
+        })?;
+        let line = lines_before + record.line;
+        let game = record.game().ok_or_else(|| Fault::At(line, "the opening has a null move; remove it".into()))?;
+        add(openings, &game, line)?;
+    }
+    Ok(())
+}
+
+fn add(openings: &mut Vec<Board>, game: &Game, line: u64) -> Result<(), Fault> {
+    if let Some(ending) = game.ending() {
+        return Err(Fault::At(line, format!("the opening is already over by {ending}; remove it")));
+    }
+    if openings.len() == MAX_POSITIONS {
+        return Err(Fault::At(line, format!("the book has more than {MAX_POSITIONS} openings; use a part of it")));
+    }
+    openings.push(*game.board());
+    Ok(())
+}
+
+/// Reads four fields, followed by two counters, by EPD operations, or by both.
+fn parse_position(line: &str) -> Result<Board, String> {
+    // Quoted operands may hold semicolons and words that look like opcodes.
+    let unquoted: String = line.split('"').step_by(2).collect();
+    let mut sections = unquoted.split(';').map(str::split_whitespace);
+    let mut words = sections.next().expect("a split has at least one part").peekable();
+    let mut fields: Vec<&str> = words.by_ref().take(4).collect();
+    if fields.len() == 4 {
+        let mut counters = ["0", "1"];
+        for counter in &mut counters {
+            *counter =
+                words.next_if(|word| !word.starts_with(|c: char| c.is_alphabetic() || c == '#')).unwrap_or(counter);
+        }
+        for mut operation in [words].into_iter().chain(sections.map(Iterator::peekable)) {
+            match operation.next() {
+                Some("hmvc") => counters[0] = operation.next().unwrap_or("hmvc"),
+                Some("fmvn") => counters[1] = operation.next().unwrap_or("fmvn"),
+                _ => {}
+            }
+        }
+        fields.extend(counters);
+    }
+    Board::from_fen(&fields.join(" ")).map_err(|error| error.to_string())
+}

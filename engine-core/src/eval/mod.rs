@@ -1,0 +1,58 @@
+//! Static evaluation.
+
+mod classical;
+mod pawns;
+mod tapered;
+mod weights;
+
+use classical::Classical;
+
+use crate::{Board, Params, search::MAX_EVAL};
+
+/// A way to judge a position without searching.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Evaluator {
+    /// Material, piece-square tables, mobility, pawn structure, threats and king safety.
+    Classical,
+}
+
+impl Evaluator {
+    /// Every evaluator that is compiled in.
+    pub(crate) fn built_in() -> Vec<Evaluator> {
+        vec![Evaluator::Classical]
+    }
+
+    /// The static score in centipawns for the side to move. It sets up caches each time, so it is not for loops.
+    pub fn evaluate(&self, params: &Params, board: &Board) -> i32 {
+        Evaluation::new(self, params, 0).evaluate(board)
+    }
+}
+
+/// An evaluator with the caches that one search thread keeps for it. They never change a result.
+pub(crate) enum Evaluation {
+    Classical(Box<Classical>),
+}
+
+impl Evaluation {
+    /// `hash_kib` is the size of the searcher's table, a hint of how long its searches are.
+    pub fn new(evaluator: &Evaluator, params: &Params, hash_kib: usize) -> Evaluation {
+        match evaluator {
+            Evaluator::Classical => Evaluation::Classical(Box::new(Classical::new(params, hash_kib))),
+        }
+    }
+
+    pub fn set_params(&mut self, params: &Params) {
+        match self {
+            Evaluation::Classical(classical) => classical.set_params(params),
+        }
+    }
+
+    /// The score for the side to move. Every static evaluation goes through here.
+    #[inline]
+    pub fn evaluate(&mut self, board: &Board) -> i32 {
+        let score = match self {
+            Evaluation::Classical(classical) => classical.evaluate(board),
+        };
+        score.clamp(-MAX_EVAL, MAX_EVAL)
+    }
+}

@@ -1,0 +1,7 @@
+//! Positions and moves as text.
+
+mod coordinate;
+mod fen;
+mod san;
+
+pub use fen::FenError;

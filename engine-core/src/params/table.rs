@@ -1,0 +1,316 @@
+//! One row for each tunable: `name: default in accepted range, preset and its tuning interval`.
+//!
+//! The evaluator reads its tables as runs of consecutive rows, so their order matters.
+
+use super::{Params, Preset, Tunable};
+
+macro_rules! tunables {
+    (@tuned) => { None };
+    (@tuned $preset:ident $low:literal $high:literal) => { Some((Preset::$preset, $low, $high)) };
+    ($($name:ident: $default:literal in $min:literal..=$max:literal
+        $(, $preset:ident $low:literal..=$high:literal)?;)*) => {
+        /// The row number of each tunable.
+        #[allow(non_camel_case_types)]
+        #[derive(Clone, Copy)]
+        pub(crate) enum Id {
+            $($name,)*
+        }
+
+        pub(super) const COUNT: usize = [$(Id::$name,)*].len();
+
+        pub(super) static TUNABLES: [Tunable; COUNT] = [$(Tunable {
+            name: stringify!($name),
+            default: $default,
+            min: $min,
+            max: $max,
+            tuned: tunables!(@tuned $($preset $low $high)?),
+        },)*];
+
+        // Rows that belong to a table are read by position instead.
+        #[allow(dead_code)]
+        impl Params {
+            $(#[inline]
+            pub(crate) fn $name(&self) -> i32 {
+                self.0[Id::$name as usize]
+            })*
+        }
+    };
+}
+
+tunables! {
+    // Material, in centipawns. The pawn sets the scale, so no preset tunes it.
+    pawn: 100 in 0..=3000;
+    knight: 320 in 0..=3000, Eval 220..=420;
+    bishop: 330 in 0..=3000, Eval 230..=430;
+    rook: 500 in 0..=3000, Eval 350..=650;
+    queen: 900 in 0..=3000, Eval 650..=1150;
+
+    // A piece-square table is the sum of a term for the rank, counted from the piece's own side, and one for the
+    // file. `_mg` holds with all pieces on the board, `_eg` with none, and positions in between get a blend.
+    pawn_rank2_mg: 0 in -500..=500, Eval -25..=25;
+    pawn_rank2_eg: 0 in -500..=500, Eval -25..=25;
+    pawn_rank3_mg: 0 in -500..=500, Eval -25..=25;
+    pawn_rank3_eg: 0 in -500..=500, Eval -25..=25;
+    pawn_rank4_mg: 4 in -500..=500, Eval -21..=29;
+    pawn_rank4_eg: 3 in -500..=500, Eval -22..=28;
+    pawn_rank5_mg: 10 in -500..=500, Eval -15..=35;
+    pawn_rank5_eg: 12 in -500..=500, Eval -13..=37;
+    pawn_rank6_mg: 25 in -500..=500, Eval 0..=50;
+    pawn_rank6_eg: 30 in -500..=500, Eval 5..=55;
+    pawn_rank7_mg: 50 in -500..=500, Eval 25..=75;
+    pawn_rank7_eg: 50 in -500..=500, Eval 25..=75;
+    pawn_file_ah_mg: -5 in -500..=500, Eval -25..=15;
+    pawn_file_ah_eg: 0 in -500..=500, Eval -20..=20;
+    pawn_file_bg_mg: 0 in -500..=500, Eval -20..=20;
+    pawn_file_bg_eg: 0 in -500..=500, Eval -20..=20;
+    pawn_file_cf_mg: 0 in -500..=500, Eval -20..=20;
+    pawn_file_cf_eg: 0 in -500..=500, Eval -20..=20;
+    pawn_file_de_mg: 8 in -500..=500, Eval -12..=28;
+    pawn_file_de_eg: 0 in -500..=500, Eval -20..=20;
+
+    knight_rank1_mg: -20 in -500..=500, Eval -45..=5;
+    knight_rank1_eg: -20 in -500..=500, Eval -45..=5;
+    knight_rank2_mg: -8 in -500..=500, Eval -33..=17;
+    knight_rank2_eg: -10 in -500..=500, Eval -35..=15;
+    knight_rank3_mg: 4 in -500..=500, Eval -21..=29;
+    knight_rank3_eg: 0 in -500..=500, Eval -25..=25;
+    knight_rank4_mg: 10 in -500..=500, Eval -15..=35;
+    knight_rank4_eg: 10 in -500..=500, Eval -15..=35;
+    knight_rank5_mg: 16 in -500..=500, Eval -9..=41;
+    knight_rank5_eg: 10 in -500..=500, Eval -15..=35;
+    knight_rank6_mg: 18 in -500..=500, Eval -7..=43;
+    knight_rank6_eg: 2 in -500..=500, Eval -23..=27;
+    knight_rank7_mg: 4 in -500..=500, Eval -21..=29;
+    knight_rank7_eg: -8 in -500..=500, Eval -33..=17;
+    knight_rank8_mg: -25 in -500..=500, Eval -50..=0;
+    knight_rank8_eg: -20 in -500..=500, Eval -45..=5;
+    knight_file_ah_mg: -25 in -500..=500, Eval -45..=-5;
+    knight_file_ah_eg: -22 in -500..=500, Eval -42..=-2;
+    knight_file_bg_mg: -8 in -500..=500, Eval -28..=12;
+    knight_file_bg_eg: -8 in -500..=500, Eval -28..=12;
+    knight_file_cf_mg: 4 in -500..=500, Eval -16..=24;
+    knight_file_cf_eg: 4 in -500..=500, Eval -16..=24;
+    knight_file_de_mg: 10 in -500..=500, Eval -10..=30;
+    knight_file_de_eg: 10 in -500..=500, Eval -10..=30;
+
+    bishop_rank1_mg: -10 in -500..=500, Eval -35..=15;
+    bishop_rank1_eg: -10 in -500..=500, Eval -35..=15;
+    bishop_rank2_mg: 3 in -500..=500, Eval -22..=28;
+    bishop_rank2_eg: -4 in -500..=500, Eval -29..=21;
+    bishop_rank3_mg: 6 in -500..=500, Eval -19..=31;
+    bishop_rank3_eg: 2 in -500..=500, Eval -23..=27;
+    bishop_rank4_mg: 6 in -500..=500, Eval -19..=31;
+    bishop_rank4_eg: 5 in -500..=500, Eval -20..=30;
+    bishop_rank5_mg: 6 in -500..=500, Eval -19..=31;
+    bishop_rank5_eg: 5 in -500..=500, Eval -20..=30;
+    bishop_rank6_mg: 6 in -500..=500, Eval -19..=31;
+    bishop_rank6_eg: 2 in -500..=500, Eval -23..=27;
+    bishop_rank7_mg: -4 in -500..=500, Eval -29..=21;
+    bishop_rank7_eg: -2 in -500..=500, Eval -27..=23;
+    bishop_rank8_mg: -12 in -500..=500, Eval -37..=13;
+    bishop_rank8_eg: -8 in -500..=500, Eval -33..=17;
+    bishop_file_ah_mg: -8 in -500..=500, Eval -28..=12;
+    bishop_file_ah_eg: -8 in -500..=500, Eval -28..=12;
+    bishop_file_bg_mg: 3 in -500..=500, Eval -17..=23;
+    bishop_file_bg_eg: -2 in -500..=500, Eval -22..=18;
+    bishop_file_cf_mg: 2 in -500..=500, Eval -18..=22;
+    bishop_file_cf_eg: 2 in -500..=500, Eval -18..=22;
+    bishop_file_de_mg: 3 in -500..=500, Eval -17..=23;
+    bishop_file_de_eg: 5 in -500..=500, Eval -15..=25;
+
+    rook_rank1_mg: 0 in -500..=500, Eval -25..=25;
+    rook_rank1_eg: -4 in -500..=500, Eval -29..=21;
+    rook_rank2_mg: -8 in -500..=500, Eval -33..=17;
+    rook_rank2_eg: -4 in -500..=500, Eval -29..=21;
+    rook_rank3_mg: -6 in -500..=500, Eval -31..=19;
+    rook_rank3_eg: -2 in -500..=500, Eval -27..=23;
+    rook_rank4_mg: -6 in -500..=500, Eval -31..=19;
+    rook_rank4_eg: 2 in -500..=500, Eval -23..=27;
+    rook_rank5_mg: 0 in -500..=500, Eval -25..=25;
+    rook_rank5_eg: 6 in -500..=500, Eval -19..=31;
+    rook_rank6_mg: 6 in -500..=500, Eval -19..=31;
+    rook_rank6_eg: 6 in -500..=500, Eval -19..=31;
+    rook_rank7_mg: 16 in -500..=500, Eval -9..=41;
+    rook_rank7_eg: 12 in -500..=500, Eval -13..=37;
+    rook_rank8_mg: 8 in -500..=500, Eval -17..=33;
+    rook_rank8_eg: 8 in -500..=500, Eval -17..=33;
+    rook_file_ah_mg: -5 in -500..=500, Eval -25..=15;
+    rook_file_ah_eg: 0 in -500..=500, Eval -20..=20;
+    rook_file_bg_mg: -3 in -500..=500, Eval -23..=17;
+    rook_file_bg_eg: 0 in -500..=500, Eval -20..=20;
+    rook_file_cf_mg: 2 in -500..=500, Eval -18..=22;
+    rook_file_cf_eg: 0 in -500..=500, Eval -20..=20;
+    rook_file_de_mg: 7 in -500..=500, Eval -13..=27;
+    rook_file_de_eg: 0 in -500..=500, Eval -20..=20;
+
+    queen_rank1_mg: 0 in -500..=500, Eval -25..=25;
+    queen_rank1_eg: -20 in -500..=500, Eval -45..=5;
+    queen_rank2_mg: 2 in -500..=500, Eval -23..=27;
+    queen_rank2_eg: -14 in -500..=500, Eval -39..=11;
+    queen_rank3_mg: 0 in -500..=500, Eval -25..=25;
+    queen_rank3_eg: 0 in -500..=500, Eval -25..=25;
+    queen_rank4_mg: 0 in -500..=500, Eval -25..=25;
+    queen_rank4_eg: 10 in -500..=500, Eval -15..=35;
+    queen_rank5_mg: 0 in -500..=500, Eval -25..=25;
+    queen_rank5_eg: 14 in -500..=500, Eval -11..=39;
+    queen_rank6_mg: 0 in -500..=500, Eval -25..=25;
+    queen_rank6_eg: 14 in -500..=500, Eval -11..=39;
+    queen_rank7_mg: -4 in -500..=500, Eval -29..=21;
+    queen_rank7_eg: 10 in -500..=500, Eval -15..=35;
+    queen_rank8_mg: -4 in -500..=500, Eval -29..=21;
+    queen_rank8_eg: 4 in -500..=500, Eval -21..=29;
+    queen_file_ah_mg: -5 in -500..=500, Eval -25..=15;
+    queen_file_ah_eg: -10 in -500..=500, Eval -30..=10;
+    queen_file_bg_mg: -2 in -500..=500, Eval -22..=18;
+    queen_file_bg_eg: -2 in -500..=500, Eval -22..=18;
+    queen_file_cf_mg: 0 in -500..=500, Eval -20..=20;
+    queen_file_cf_eg: 5 in -500..=500, Eval -15..=25;
+    queen_file_de_mg: 2 in -500..=500, Eval -18..=22;
+    queen_file_de_eg: 10 in -500..=500, Eval -10..=30;
+
+    king_rank1_mg: 10 in -500..=500, Eval -15..=35;
+    king_rank1_eg: -30 in -500..=500, Eval -55..=-5;
+    king_rank2_mg: -5 in -500..=500, Eval -30..=20;
+    king_rank2_eg: -8 in -500..=500, Eval -33..=17;
+    king_rank3_mg: -30 in -500..=500, Eval -55..=-5;
+    king_rank3_eg: 6 in -500..=500, Eval -19..=31;
+    king_rank4_mg: -45 in -500..=500, Eval -70..=-20;
+    king_rank4_eg: 16 in -500..=500, Eval -9..=41;
+    king_rank5_mg: -55 in -500..=500, Eval -80..=-30;
+    king_rank5_eg: 22 in -500..=500, Eval -3..=47;
+    king_rank6_mg: -60 in -500..=500, Eval -85..=-35;
+    king_rank6_eg: 22 in -500..=500, Eval -3..=47;
+    king_rank7_mg: -60 in -500..=500, Eval -85..=-35;
+    king_rank7_eg: 8 in -500..=500, Eval -17..=33;
+    king_rank8_mg: -60 in -500..=500, Eval -85..=-35;
+    king_rank8_eg: -20 in -500..=500, Eval -45..=5;
+    king_file_ah_mg: 10 in -500..=500, Eval -10..=30;
+    king_file_ah_eg: -25 in -500..=500, Eval -45..=-5;
+    king_file_bg_mg: 20 in -500..=500, Eval 0..=40;
+    king_file_bg_eg: -4 in -500..=500, Eval -24..=16;
+    king_file_cf_mg: 0 in -500..=500, Eval -20..=20;
+    king_file_cf_eg: 8 in -500..=500, Eval -12..=28;
+    king_file_de_mg: -12 in -500..=500, Eval -32..=8;
+    king_file_de_eg: 14 in -500..=500, Eval -6..=34;
+
+    // Mobility, for each square that is neither held by a friendly pawn or king nor attacked by an enemy pawn.
+    knight_mobility_mg: 5 in -50..=50, Eval -1..=11;
+    knight_mobility_eg: 5 in -50..=50, Eval -1..=11;
+    bishop_mobility_mg: 5 in -50..=50, Eval -1..=11;
+    bishop_mobility_eg: 5 in -50..=50, Eval -1..=11;
+    rook_mobility_mg: 3 in -50..=50, Eval -3..=9;
+    rook_mobility_eg: 4 in -50..=50, Eval -2..=10;
+    queen_mobility_mg: 1 in -50..=50, Eval -5..=7;
+    queen_mobility_eg: 3 in -50..=50, Eval -3..=9;
+
+    // Pawn structure, for each such pawn.
+    doubled_pawn_mg: -10 in -500..=500, Eval -25..=5;
+    doubled_pawn_eg: -20 in -500..=500, Eval -35..=-5;
+    isolated_pawn_mg: -10 in -500..=500, Eval -25..=5;
+    isolated_pawn_eg: -10 in -500..=500, Eval -25..=5;
+    backward_pawn_mg: -6 in -500..=500, Eval -21..=9;
+    backward_pawn_eg: -8 in -500..=500, Eval -23..=7;
+    supported_pawn_mg: 10 in -500..=500, Eval -5..=25;
+    supported_pawn_eg: 8 in -500..=500, Eval -7..=23;
+    phalanx_pawn_mg: 6 in -500..=500, Eval -9..=21;
+    phalanx_pawn_eg: 5 in -500..=500, Eval -10..=20;
+    passed_rank2_mg: 0 in -500..=500, Eval -20..=20;
+    passed_rank2_eg: 10 in -500..=500, Eval -10..=30;
+    passed_rank3_mg: 0 in -500..=500, Eval -28..=28;
+    passed_rank3_eg: 15 in -500..=500, Eval -13..=43;
+    passed_rank4_mg: 5 in -500..=500, Eval -31..=41;
+    passed_rank4_eg: 30 in -500..=500, Eval -6..=66;
+    passed_rank5_mg: 20 in -500..=500, Eval -24..=64;
+    passed_rank5_eg: 55 in -500..=500, Eval 11..=99;
+    passed_rank6_mg: 40 in -500..=500, Eval -12..=92;
+    passed_rank6_eg: 95 in -500..=500, Eval 43..=147;
+    passed_rank7_mg: 60 in -500..=500, Eval 0..=120;
+    passed_rank7_eg: 130 in -500..=500, Eval 70..=190;
+
+    // For each rank that a passed pawn stands beyond its third: if blocked, and for each step between a king and it.
+    passed_blocked_mg: -3 in -100..=100, Eval -15..=9;
+    passed_blocked_eg: -12 in -100..=100, Eval -24..=0;
+    passed_own_king: -3 in -50..=50, Eval -8..=2;
+    passed_enemy_king: 6 in -50..=50, Eval 0..=12;
+
+    // Pieces.
+    bishop_pair_mg: 30 in -500..=500, Eval 0..=60;
+    bishop_pair_eg: 50 in -500..=500, Eval 20..=80;
+    rook_open_file_mg: 25 in -500..=500, Eval 5..=45;
+    rook_open_file_eg: 10 in -500..=500, Eval -10..=30;
+    rook_half_open_file_mg: 10 in -500..=500, Eval -5..=25;
+    rook_half_open_file_eg: 8 in -500..=500, Eval -7..=23;
+    knight_outpost_mg: 20 in -500..=500, Eval 0..=40;
+    knight_outpost_eg: 12 in -500..=500, Eval -8..=32;
+
+    // Threats, for each enemy piece under attack.
+    threat_by_pawn_mg: 50 in -500..=500, Eval 20..=80;
+    threat_by_pawn_eg: 35 in -500..=500, Eval 5..=65;
+    threat_by_minor_mg: 35 in -500..=500, Eval 5..=65;
+    threat_by_minor_eg: 25 in -500..=500, Eval -5..=55;
+    threat_by_rook_mg: 40 in -500..=500, Eval 10..=70;
+    threat_by_rook_eg: 20 in -500..=500, Eval -10..=50;
+    threat_undefended_mg: 15 in -500..=500, Eval -5..=35;
+    threat_undefended_eg: 15 in -500..=500, Eval -5..=35;
+
+    // King safety. Danger adds up for each attack on a square near the king and each kind of safe check, and costs
+    // its square divided by 512 in the middlegame.
+    knight_danger: 20 in 0..=200, Eval 5..=35;
+    bishop_danger: 16 in 0..=200, Eval 1..=31;
+    rook_danger: 18 in 0..=200, Eval 3..=33;
+    queen_danger: 22 in 0..=200, Eval 7..=37;
+    knight_check_danger: 70 in 0..=300, Eval 35..=105;
+    bishop_check_danger: 35 in 0..=300, Eval 0..=70;
+    rook_check_danger: 70 in 0..=300, Eval 35..=105;
+    queen_check_danger: 45 in 0..=300, Eval 10..=80;
+
+    // For each pawn one and two ranks in front of the king, and each file by the king without a friendly pawn.
+    shield_near: 14 in -500..=500, Eval -1..=29;
+    shield_far: 8 in -500..=500, Eval -7..=23;
+    king_open_file: -15 in -500..=500, Eval -35..=5;
+
+    // For a king on a wing of its back rank with no rook shut in, and for still having the right to castle.
+    castled: 25 in -500..=500, Eval 0..=50;
+    castling_right: 15 in -500..=500, Eval -5..=35;
+
+    // Against a bare king, for each step that it stands nearer a corner or the other king.
+    mop_up: 10 in 0..=100, Eval 0..=20;
+
+    // For the side to move.
+    tempo: 15 in -200..=200, Eval 0..=30;
+
+    // History: a cutoff at depth d moves a score by `slope * d - offset`, at most `max`; likewise for failures.
+    history_bonus_slope: 200 in 0..=2000, Search 80..=400;
+    history_bonus_offset: 80 in 0..=2000, Search 0..=200;
+    history_bonus_max: 1800 in 0..=8000, Search 800..=3200;
+    history_penalty_slope: 200 in 0..=2000, Search 80..=400;
+    history_penalty_offset: 80 in 0..=2000, Search 0..=200;
+    history_penalty_max: 1400 in 0..=8000, Search 600..=3000;
+
+    // Reverse futility: up to this depth, stop if the evaluation beats beta by the margin for each ply.
+    rfp_depth: 8 in 0..=32, Search 4..=12;
+    rfp_margin: 75 in 0..=1000, Search 30..=150;
+
+    // Null move. The reduction is in 1/256 ply: a base, a part for each ply of depth and for each pawn above beta.
+    null_depth: 3 in 1..=128, Search 1..=5;
+    null_base: 820 in 0..=2048, Search 512..=1280;
+    null_per_depth: 64 in 0..=256, Search 30..=110;
+    null_per_pawn: 128 in 0..=1024, Search 40..=260;
+    null_surplus_max: 600 in 0..=3000, Search 200..=1000;
+
+    // Late move reductions, in 1/256 ply: `base + scale * log2(depth) * log2(move number)`, then the adjustments.
+    lmr_depth: 3 in 2..=128, Search 2..=5;
+    lmr_base: 200 in -1024..=1024, Search 50..=350;
+    lmr_scale: 54 in 0..=256, Search 30..=85;
+    lmr_pv: 256 in 0..=1024, Search 50..=450;
+    lmr_check: 256 in 0..=1024, Search 50..=450;
+    lmr_cut_node: 200 in 0..=1024, Search 0..=512;
+    lmr_not_improving: 128 in 0..=1024, Search 0..=350;
+    lmr_history: 256 in 0..=2048, Search 80..=600;
+
+    // Time, in thousandths: of the clock for one move, of the increment, and of that sum for the hard limit.
+    // Games at a node or depth limit never use these, so no preset tunes them.
+    time_share: 40 in 1..=500;
+    time_increment_share: 700 in 0..=1000;
+    time_hard_factor: 4000 in 1000..=20000;
+}

@@ -1,0 +1,177 @@
+//! Legal move generation.
+
+use super::{Bitboard, Board, Colour, Move, MoveList, Piece, Square, attacks};
+
+/// Takes moves a set at a time, so that counting them needs no loop.
+trait Sink {
+    /// Moves from one square to each of `targets`.
+    fn piece(&mut self, from: Square, targets: Bitboard, kind: u16);
+    /// Moves to each of `targets` from `step` squares before it.
+    fn pawns(&mut self, targets: Bitboard, step: i8, kind: u16);
+}
+
+impl Sink for MoveList {
+    #[inline(always)]
+    fn piece(&mut self, from: Square, targets: Bitboard, kind: u16) {
+        for to in targets {
+            self.push(Move::new(from, to, kind));
+        }
+    }
+
+    #[inline(always)]
+    fn pawns(&mut self, targets: Bitboard, step: i8, kind: u16) {
+        for to in targets {
+            self.push(Move::new(to.offset(-step), to, kind));
+        }
+    }
+}
+
+struct Counter(u32);
+
+impl Sink for Counter {
+    #[inline(always)]
+    fn piece(&mut self, _: Square, targets: Bitboard, _: u16) {
+        self.0 += targets.count();
+    }
+
+    #[inline(always)]
+    fn pawns(&mut self, targets: Bitboard, _: i8, _: u16) {
+        self.0 += targets.count();
+    }
+}
+
+impl Board {
+    pub fn legal_moves(&self) -> MoveList {
+        let mut moves = MoveList::new();
+        self.generate::<true, true>(&mut moves);
+        moves
+    }
+
+    /// The length of [`legal_moves`](Board::legal_moves), found faster.
+    pub fn count_legal_moves(&self) -> u32 {
+        let mut counter = Counter(0);
+        self.generate::<true, true>(&mut counter);
+        counter.0
+    }
+
+    /// Appends the captures and promotions.
+    pub(crate) fn add_noisy_moves(&self, moves: &mut MoveList) {
+        self.generate::<true, false>(moves);
+    }
+
+    /// Appends the moves that neither capture nor promote.
+    pub(crate) fn add_quiet_moves(&self, moves: &mut MoveList) {
+        self.generate::<false, true>(moves);
+    }
+
+    #[inline(always)]
+    fn generate<const NOISY: bool, const QUIET: bool>(&self, sink: &mut impl Sink) {
+        // Each arm is compiled with its colour as a constant.
+        match self.side_to_move() {
+            Colour::White => Generator::<NOISY, QUIET>::new(self, Colour::White).all_moves(sink),
+            Colour::Black => Generator::<NOISY, QUIET>::new(self, Colour::Black).all_moves(sink),
+        }
+    }
+}
+
+struct Generator<'a, const NOISY: bool, const QUIET: bool> {
+    board: &'a Board,
+    us: Colour,
+    king: Square,
+    enemies: Bitboard,
+    occupied: Bitboard,
+}
+
+impl<'a, const NOISY: bool, const QUIET: bool> Generator<'a, NOISY, QUIET> {
+    #[inline(always)]
+    fn new(board: &'a Board, us: Colour) -> Self {
+        Generator { board, us, king: board.king(us), enemies: board.by_colour(!us), occupied: board.occupied() }
+    }
+
+    #[inline(always)]
+    fn all_moves(&self, sink: &mut impl Sink) {
+        let (board, pinned) = (self.board, self.board.pinned());
+        let ours = board.by_colour(self.us);
+        let allowed = board.check_answers(self.king);
+        let allowed_from = |from: Square| {
+            if pinned.contains(from) { allowed & attacks::through(self.king, from) } else { allowed }
+        };
+
+        let pawns = ours & board.by_piece(Piece::Pawn);
+        self.pawn_moves(sink, pawns & !pinned, allowed);
+        for from in pawns & pinned {
+            self.pawn_moves(sink, from.bitboard(), allowed_from(from));
+        }
+        if NOISY && let Some(target) = board.en_passant() {
+            for from in board.en_passant_capturers(target) {
+                sink.piece(from, target.bitboard(), Move::EN_PASSANT);
+            }
+        }
+        for from in ours & board.by_piece(Piece::Knight) & !pinned {
+            self.piece_moves(sink, from, attacks::knight(from) & allowed);
+        }
+        for from in ours & board.diagonal_sliders() {
+            self.piece_moves(sink, from, attacks::bishop(from, self.occupied) & allowed_from(from));
+        }
+        for from in ours & board.orthogonal_sliders() {
+            self.piece_moves(sink, from, attacks::rook(from, self.occupied) & allowed_from(from));
+        }
+        self.king_moves(sink);
+    }
+
+    #[inline(always)]
+    fn piece_moves(&self, sink: &mut impl Sink, from: Square, targets: Bitboard) {
+        if NOISY {
+            sink.piece(from, targets & self.enemies, Move::CAPTURE);
+        }
+        if QUIET {
+            sink.piece(from, targets & !self.occupied, Move::QUIET);
+        }
+    }
+
+    #[inline(always)]
+    fn pawn_moves(&self, sink: &mut impl Sink, pawns: Bitboard, allowed: Bitboard) {
+        let up = if self.us == Colour::White { 8 } else { -8 };
+        let last_rank = Bitboard::relative_rank(self.us, 7);
+        let (single, double) = self.board.pawn_pushes(self.us, pawns);
+        if NOISY {
+            let east = pawns.forward(self.us).east() & self.enemies & allowed;
+            let west = pawns.forward(self.us).west() & self.enemies & allowed;
+            sink.pawns(east & !last_rank, up + 1, Move::CAPTURE);
+            sink.pawns(west & !last_rank, up - 1, Move::CAPTURE);
+            if ((east | west | single) & last_rank).any() {
+                for piece in [Piece::Queen, Piece::Knight, Piece::Rook, Piece::Bishop] {
+                    let kind = Move::promotion_kind(piece);
+                    sink.pawns(east & last_rank, up + 1, kind | Move::CAPTURE);
+                    sink.pawns(west & last_rank, up - 1, kind | Move::CAPTURE);
+                    sink.pawns(single & allowed & last_rank, up, kind);
+                }
+            }
+        }
+        if QUIET {
+            sink.pawns(single & allowed & !last_rank, up, Move::QUIET);
+            sink.pawns(double & allowed, 2 * up, Move::QUIET);
+        }
+    }
+
+    #[inline(always)]
+    fn king_moves(&self, sink: &mut impl Sink) {
+        let board = self.board;
+        let captures = if NOISY { self.enemies } else { Bitboard::EMPTY };
+        let steps = if QUIET { !self.occupied } else { Bitboard::EMPTY };
+        let mut targets = attacks::king(self.king) & (captures | steps);
+        let without_king = self.occupied ^ self.king.bitboard();
+        for to in targets {
+            let attacked = board.is_attacked(!self.us, to, without_king);
+            targets ^= if attacked { to.bitboard() } else { Bitboard::EMPTY };
+        }
+        self.piece_moves(sink, self.king, targets);
+        if QUIET {
+            for rook in board.castling_rooks() & board.by_colour(self.us) {
+                if (attacks::between(self.king, rook) & self.occupied).is_empty() && board.can_castle(self.king, rook) {
+                    sink.piece(self.king, rook.bitboard(), Move::CASTLING);
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,137 @@
+//! Iterative deepening: the loop at the root.
+
+use super::{
+    MAX_PLY, Score, SearchResult,
+    picker::Picker,
+    score::{INFINITE, MATE},
+    thread::{Thread, Variation},
+};
+use crate::{Board, Move, MoveList};
+
+const MAX_DEPTH: u8 = MAX_PLY as u8 - 8;
+
+/// One of the best lines so far.
+pub(crate) struct Progress<'a> {
+    pub depth: u8,
+    pub deepest_ply: usize,
+    /// 1 for the best line.
+    pub rank: usize,
+    pub score: Score,
+    pub nodes: u64,
+    pub permille_full: usize,
+    pub moves: &'a [Move],
+}
+
+#[derive(Clone)]
+struct Line {
+    score: i32,
+    moves: Variation,
+}
+
+impl Thread<'_> {
+    /// Searches one ply deeper at a time until a limit is reached. Returns the result and the expected reply.
+    pub fn deepen(&mut self, mut report: Option<&mut dyn FnMut(&Progress)>) -> (SearchResult, Option<Move>) {
+        let board = self.request.game.board();
+        let mut candidates = self.candidates(board);
+        if candidates.is_empty() {
+            let score = Score(if board.in_check() { -MATE } else { 0 });
+            return (SearchResult { best: None, score, depth: 0, nodes: 0 }, None);
+        }
+        // What to play if not even one move can be searched.
+        let mut best = Line { score: self.raw_eval(board), moves: Variation::from_iter([candidates[0]]) };
+        // Further lines exist only in analysis, so a game never allocates here.
+        let lines = if self.is_main { self.request.lines.clamp(1, candidates.len()) } else { 1 };
+        let mut others: Vec<Line> = Vec::with_capacity(lines - 1);
+        let mut completed = 0;
+
+        for depth in 1..=self.request.limits.depth.unwrap_or(MAX_DEPTH).clamp(1, MAX_DEPTH) {
+            self.deepest_ply = 0;
+            // A move that was searched to the end counts even if its iteration was cut short.
+            if let Some(line) = self.best_line(board, &mut candidates, depth) {
+                best = line;
+            }
+            let mut found = Vec::with_capacity(lines - 1);
+            for rank in 1..lines {
+                found.extend(self.best_line(board, &mut candidates[rank..], depth));
+            }
+            if self.stopped {
+                others.retain(|line| line.moves[0] != best.moves[0]);
+                break;
+            }
+            completed = depth;
+            others = found;
+            // A later pass may, through the table, score higher than an earlier one.
+            for line in others.iter_mut() {
+                if line.score > best.score {
+                    std::mem::swap(line, &mut best);
+                }
+            }
+            others.sort_by_key(|line| -line.score);
+            for (slot, line) in candidates.iter_mut().zip([&best].into_iter().chain(&others)) {
+                *slot = line.moves[0];
+            }
+            self.report(&mut report, completed, &best, &others);
+            if self.is_main && self.has_searched_enough(&best, depth, candidates.len()) {
+                break;
+            }
+        }
+        if self.stopped {
+            self.report(&mut report, completed.max(1), &best, &others);
+        }
+        let (score, nodes) = (Score(best.score), self.total_nodes());
+        (SearchResult { best: Some(best.moves[0]), score, depth: completed, nodes }, best.moves.get(1).copied())
+    }
+
+    /// The root moves that may be played, the most promising first.
+    fn candidates(&self, board: &Board) -> MoveList {
+        let mut moves = board.legal_moves();
+        if !self.request.only.is_empty() {
+            moves.retain(|mv| self.request.only.contains(mv));
+        }
+        let mut picker = Picker::new(self.table.probe(board.key(), 0).and_then(|entry| entry.best), true);
+        if let Some(first) = picker.next(board, self) {
+            move_to_front(&mut moves, first);
+        }
+        moves
+    }
+
+    /// Finds the best of `moves` and puts it first. `None` if the search stopped before it had a result.
+    fn best_line(&mut self, board: &Board, moves: &mut [Move], depth: u8) -> Option<Line> {
+        self.root_moves.clear();
+        self.root_moves.extend(moves.iter().copied());
+        self.search_root(board, -INFINITE, INFINITE, depth.into());
+        move_to_front(moves, *self.variations[0].first()?);
+        Some(Line { score: self.root_score, moves: self.variations[0].clone() })
+    }
+
+    fn has_searched_enough(&self, best: &Line, depth: u8, choices: usize) -> bool {
+        let mate = Score(best.score).mate_in();
+        if self.request.mate.zip(mate).is_some_and(|(wanted, found)| (1..=wanted).contains(&found)) {
+            return true;
+        }
+        let Some((started, soft)) = self.clock_started.zip(self.budget.soft) else { return false };
+        let mate_is_certain = mate.is_some_and(|moves| i32::from(depth) > 4 * moves.abs() + 4);
+        (choices == 1 && depth >= 4) || mate_is_certain || started.elapsed() >= soft
+    }
+
+    fn report(&self, report: &mut Option<&mut dyn FnMut(&Progress)>, depth: u8, best: &Line, others: &[Line]) {
+        let Some(report) = report else { return };
+        for (line, rank) in [best].into_iter().chain(others).zip(1..) {
+            report(&Progress {
+                depth,
+                deepest_ply: self.deepest_ply.max(line.moves.len()),
+                rank,
+                score: Score(line.score),
+                nodes: self.total_nodes(),
+                permille_full: self.table.permille_full(),
+                moves: &line.moves,
+            });
+        }
+    }
+}
+
+fn move_to_front(moves: &mut [Move], mv: Move) {
+    if let Some(place) = moves.iter().position(|&other| other == mv) {
+        moves[..=place].rotate_right(1);
+    }
+}

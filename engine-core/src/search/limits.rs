@@ -1,0 +1,69 @@
+//! When a search ends.
+
+use std::{
+    sync::atomic::{AtomicBool, AtomicU64},
+    time::Duration,
+};
+
+use crate::Params;
+
+/// The search ends at the first limit that it reaches. Without any it runs to its greatest depth.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Limits {
+    /// Never exceeded. A node is one move made, null moves included.
+    pub nodes: Option<u64>,
+    pub depth: Option<u8>,
+    pub move_time: Option<Duration>,
+    pub clock: Option<Clock>,
+}
+
+/// The clock of the side to move.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Clock {
+    pub remaining: Duration,
+    pub increment: Duration,
+    /// Moves until more time is added; `None` if this time is for the rest of the game.
+    pub moves_to_go: Option<u32>,
+}
+
+/// What the threads of a search, and whoever started it, tell each other while it runs.
+#[derive(Default)]
+pub(crate) struct Signals {
+    pub stop: AtomicBool,
+    /// While this is set, time does not count.
+    pub pondering: AtomicBool,
+    /// Set when the main thread is done, to call back its helpers.
+    pub(super) finished: AtomicBool,
+    pub(super) helper_nodes: AtomicU64,
+}
+
+/// The time for one move.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) struct TimeBudget {
+    /// No new iteration starts after this.
+    pub soft: Option<Duration>,
+    /// The search is cut off here.
+    pub hard: Option<Duration>,
+}
+
+impl TimeBudget {
+    /// `overhead` is what each move loses outside the search.
+    pub fn new(limits: &Limits, overhead: Duration, params: &Params) -> TimeBudget {
+        let fixed = limits.move_time.map(|time| time.saturating_sub(overhead).max(time / 2));
+        let Some(clock) = limits.clock else { return TimeBudget { soft: None, hard: fixed } };
+
+        let usable = clock.remaining.saturating_sub(overhead);
+        let mut share = thousandths(usable, params.time_share());
+        if let Some(moves) = clock.moves_to_go {
+            share = share.min(usable / 40).max(usable / moves.max(1) / 3 * 2);
+        }
+        let aim = share.saturating_add(thousandths(clock.increment, params.time_increment_share()));
+        // The increment only arrives after the move, so a part of the clock is always kept back.
+        let hard = thousandths(aim, params.time_hard_factor()).min(usable / 4 * 3);
+        TimeBudget { soft: Some(aim.min(hard)), hard: Some(fixed.map_or(hard, |fixed| fixed.min(hard))) }
+    }
+}
+
+pub(super) fn thousandths(time: Duration, count: i32) -> Duration {
+    (time / 1000).saturating_mul(count.max(0) as u32)
+}

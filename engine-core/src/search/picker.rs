@@ -1,0 +1,79 @@
+//! Hands out moves best first, generating each group only when the one before it has failed to cut off.
+
+use arrayvec::ArrayVec;
+
+use super::thread::Thread;
+use crate::{Board, Move, MoveList, rules::MAX_MOVES};
+
+/// The low bits of a sort key hold the move's place in the list.
+const INDEX_BITS: u32 = 9;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Stage {
+    TableMove,
+    GenerateNoisy,
+    Noisy,
+    Quiet,
+}
+
+pub struct Picker {
+    stage: Stage,
+    table_move: Option<Move>,
+    wants_quiets: bool,
+    moves: MoveList,
+    scores: ArrayVec<i32, MAX_MOVES>,
+}
+
+impl Picker {
+    /// `table_move` need not be legal.
+    #[inline]
+    pub fn new(table_move: Option<Move>, wants_quiets: bool) -> Picker {
+        Picker { stage: Stage::TableMove, table_move, wants_quiets, moves: MoveList::new(), scores: ArrayVec::new() }
+    }
+
+    #[inline]
+    pub fn next(&mut self, board: &Board, thread: &Thread) -> Option<Move> {
+        if self.stage == Stage::TableMove {
+            self.stage = Stage::GenerateNoisy;
+            if let Some(mv) = self.table_move
+                && (self.wants_quiets || !mv.is_quiet())
+                && board.is_legal(mv)
+            {
+                return Some(mv);
+            }
+        }
+        if self.stage == Stage::GenerateNoisy {
+            self.stage = Stage::Noisy;
+            board.add_noisy_moves(&mut self.moves);
+            // Most valuable victim first, then least valuable attacker.
+            let values = &thread.piece_values;
+            let score = |&mv: &Move| 8 * board.immediate_gain(mv, values) - board.mover(mv).index() as i32;
+            self.scores.extend(self.moves.iter().map(score));
+        }
+        if self.stage == Stage::Noisy {
+            if let Some(mv) = self.take_best() {
+                return Some(mv);
+            }
+            self.stage = Stage::Quiet;
+            if self.wants_quiets {
+                board.add_quiet_moves(&mut self.moves);
+                self.scores.extend(self.moves.iter().map(|&mv| thread.history.quiet(board, mv)));
+            }
+        }
+        self.take_best()
+    }
+
+    #[inline]
+    fn take_best(&mut self) -> Option<Move> {
+        loop {
+            // A plain maximum has no branches to mispredict.
+            let key = self.scores.iter().zip(0..).map(|(score, index)| score << INDEX_BITS | index).max()?;
+            let index = key as usize % (1 << INDEX_BITS);
+            self.scores.swap_remove(index);
+            let mv = self.moves.swap_remove(index);
+            if Some(mv) != self.table_move {
+                return Some(mv);
+            }
+        }
+    }
+}

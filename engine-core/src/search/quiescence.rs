@@ -1,0 +1,72 @@
+//! The search of captures and promotions that lets a position settle before it is judged.
+
+use super::{
+    MAX_PLY,
+    picker::Picker,
+    score::{MATE, MAX_EVAL},
+    table::{Bound, Entry},
+    thread::Thread,
+};
+use crate::{Board, Piece};
+
+impl Thread<'_> {
+    pub fn quiesce(&mut self, board: &Board, mut alpha: i32, beta: i32, ply: usize) -> i32 {
+        if ply >= MAX_PLY {
+            return self.raw_eval(board);
+        }
+        let entry = self.table.probe(board.key(), ply);
+        if let Some(entry) = entry
+            && entry.settles(alpha, beta)
+        {
+            return entry.score;
+        }
+
+        let in_check = board.in_check();
+        let mut result = Entry { best: None, score: -MATE + ply as i32, eval: 0, depth: 0, bound: Bound::Upper };
+        if !in_check {
+            // The side to move may decline every capture.
+            result.eval = entry.map_or_else(|| self.raw_eval(board), |entry| entry.eval);
+            result.score = self.adjust_eval(board, result.eval);
+            if result.score >= beta {
+                if entry.is_none() {
+                    self.table.store(board.key(), ply, Entry { bound: Bound::None, ..result });
+                }
+                return result.score;
+            }
+            alpha = alpha.max(result.score);
+        }
+
+        let mut picker = Picker::new(entry.and_then(|entry| entry.best), in_check);
+        while let Some(mv) = picker.next(board, self) {
+            let escapes_mate = result.score >= -MAX_EVAL;
+            if escapes_mate && mv.is_quiet() {
+                break;
+            }
+            if escapes_mate && mv.promotion().is_some_and(|piece| piece != Piece::Queen) {
+                continue;
+            }
+            if !self.descend(board, Some(mv), ply) {
+                return 0;
+            }
+            let next = board.play(mv);
+            self.table.prefetch(next.key());
+            self.deepest_ply = self.deepest_ply.max(ply + 1);
+            let score = if self.is_draw(&next) { 0 } else { -self.quiesce(&next, -beta, -alpha, ply + 1) };
+            self.ascend();
+            if self.stopped {
+                return 0;
+            }
+            result.score = result.score.max(score);
+            if score > alpha {
+                alpha = score;
+                result.best = Some(mv);
+                if score >= beta {
+                    result.bound = Bound::Lower;
+                    break;
+                }
+            }
+        }
+        self.table.store(board.key(), ply, result);
+        result.score
+    }
+}

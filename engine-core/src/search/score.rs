@@ -1,0 +1,54 @@
+use std::{fmt, ops::Neg};
+
+use super::MAX_PLY;
+
+/// The score for giving mate now; each ply of delay takes one off.
+pub const MATE: i32 = 32_000;
+pub const INFINITE: i32 = MATE + 1;
+/// Scores from here up are mates.
+pub const MATE_BOUND: i32 = MATE - 2 * MAX_PLY as i32;
+/// The score for reaching a position that the tablebases call won; each ply of delay takes one off.
+pub const TABLEBASE_WIN: i32 = MATE_BOUND - 1;
+/// No static evaluation exceeds this, and every proven result does.
+pub const MAX_EVAL: i32 = TABLEBASE_WIN - 2 * MAX_PLY as i32;
+
+/// Whether a score is a proven win or loss, not an estimate.
+#[inline]
+pub fn is_decisive(score: i32) -> bool {
+    score.abs() > MAX_EVAL
+}
+
+/// The value of a position for the side to move. Greater is better.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Score(pub(super) i32);
+
+impl Score {
+    /// `None` for a mate.
+    pub fn centipawns(self) -> Option<i32> {
+        (self.0.abs() < MATE_BOUND).then_some(self.0)
+    }
+
+    /// Moves until mate: positive if the side to move gives it, negative if it suffers it, and 0 if it is mated now.
+    pub fn mate_in(self) -> Option<i32> {
+        let plies = MATE - self.0.abs();
+        (self.0.abs() >= MATE_BOUND).then_some(self.0.signum() * ((plies + 1) / 2))
+    }
+}
+
+impl Neg for Score {
+    type Output = Score;
+
+    fn neg(self) -> Score {
+        Score(-self.0)
+    }
+}
+
+/// As in UCI: `cp 31` or `mate -2`.
+impl fmt::Display for Score {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self.mate_in() {
+            Some(moves) => write!(f, "mate {moves}"),
+            None => write!(f, "cp {}", self.0),
+        }
+    }
+}

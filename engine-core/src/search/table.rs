@@ -1,0 +1,172 @@
+//! The transposition table, shared by all threads of a search without locks.
+//!
+//! A key and its data are written separately, so a reader may see a mixed pair. That is as harmless as a collision of
+//! the 16-bit keys: the search checks that a stored move is legal before it plays it.
+
+use std::{
+    collections::TryReserveError,
+    sync::atomic::{AtomicU8, AtomicU16, AtomicU64, Ordering::Relaxed},
+};
+
+use super::score::is_decisive;
+use crate::Move;
+
+const WAYS: usize = 3;
+const AGES: u8 = 64;
+
+/// What a stored score says about the true one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Bound {
+    /// Nothing: the entry only keeps a static evaluation.
+    None,
+    Lower,
+    Upper,
+    Exact,
+}
+
+#[derive(Clone, Copy)]
+pub struct Entry {
+    pub best: Option<Move>,
+    pub score: i32,
+    pub eval: i32,
+    pub depth: i32,
+    pub bound: Bound,
+}
+
+impl Entry {
+    /// Whether the stored score settles a search with this window.
+    #[inline]
+    pub fn settles(&self, alpha: i32, beta: i32) -> bool {
+        match self.bound {
+            Bound::None => false,
+            Bound::Lower => self.score >= beta,
+            Bound::Upper => self.score <= alpha,
+            Bound::Exact => true,
+        }
+    }
+}
+
+/// An entry in 64 bits: move, score, evaluation, depth plus one, bound and age. Zero is an empty slot.
+#[derive(Clone, Copy)]
+struct Packed(u64);
+
+impl Packed {
+    fn new(entry: Entry, age: u8) -> Packed {
+        Packed(
+            u64::from(entry.best.map_or(0, Move::to_bits))
+                | u64::from(entry.score as u16) << 16
+                | u64::from(entry.eval as u16) << 32
+                | u64::from(entry.depth as u8 + 1) << 48
+                | (entry.bound as u64) << 56
+                | u64::from(age) << 58,
+        )
+    }
+
+    fn entry(self) -> Entry {
+        Entry {
+            best: Move::from_bits(self.0 as u16),
+            score: ((self.0 >> 16) as i16).into(),
+            eval: ((self.0 >> 32) as i16).into(),
+            depth: i32::from((self.0 >> 48) as u8) - 1,
+            bound: [Bound::None, Bound::Lower, Bound::Upper, Bound::Exact][(self.0 >> 56) as usize & 3],
+        }
+    }
+
+    fn searches_ago(self, age: u8) -> i32 {
+        (age.wrapping_sub((self.0 >> 58) as u8) % AGES).into()
+    }
+}
+
+#[derive(Default)]
+#[repr(align(32))]
+struct Bucket {
+    data: [AtomicU64; WAYS],
+    keys: [AtomicU16; WAYS],
+}
+
+pub struct Table {
+    buckets: Vec<Bucket>,
+    age: AtomicU8,
+}
+
+impl Table {
+    pub fn new(kib: usize) -> Result<Table, TryReserveError> {
+        let count = kib.max(1).saturating_mul(1024 / size_of::<Bucket>());
+        let mut buckets = Vec::new();
+        buckets.try_reserve_exact(count)?;
+        buckets.resize_with(count, Bucket::default);
+        Ok(Table { buckets, age: AtomicU8::new(0) })
+    }
+
+    pub fn kib(&self) -> usize {
+        self.buckets.len() * size_of::<Bucket>() / 1024
+    }
+
+    pub fn clear(&mut self) {
+        self.buckets.fill_with(Bucket::default);
+        self.age = AtomicU8::new(0);
+    }
+
+    /// Marks all entries as coming from an earlier search, which makes them the first to be replaced.
+    pub fn grow_older(&self) {
+        self.age.store((self.age.load(Relaxed) + 1) % AGES, Relaxed);
+    }
+
+    /// The thousandths of the table that the current search has written, from a sample.
+    pub fn permille_full(&self) -> usize {
+        let sample = &self.buckets[..self.buckets.len().min(1000)];
+        let slots = sample.iter().flat_map(|bucket| &bucket.data).map(|data| Packed(data.load(Relaxed)));
+        let fresh = slots.filter(|slot| slot.0 != 0 && slot.searches_ago(self.age.load(Relaxed)) == 0);
+        fresh.count() * 1000 / (sample.len() * WAYS)
+    }
+
+    #[inline]
+    fn bucket(&self, key: u64) -> &Bucket {
+        &self.buckets[((u128::from(key) * self.buckets.len() as u128) >> 64) as usize]
+    }
+
+    #[inline]
+    pub fn prefetch(&self, key: u64) {
+        let bucket = std::ptr::from_ref(self.bucket(key));
+        #[cfg(target_arch = "x86_64")]
+        // SAFETY: SSE is part of x86-64, and a prefetch changes nothing that the program can see.
+        unsafe {
+            std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(bucket.cast());
+        }
+        #[cfg(not(target_arch = "x86_64"))]
+        let _ = bucket;
+    }
+
+    /// Mates are stored as distances from their own position, and returned as distances from the root.
+    #[inline]
+    pub fn probe(&self, key: u64, ply: usize) -> Option<Entry> {
+        let bucket = self.bucket(key);
+        let way = bucket.keys.iter().position(|stored| stored.load(Relaxed) == key as u16)?;
+        let packed = Packed(bucket.data[way].load(Relaxed));
+        let mut entry = packed.entry();
+        if is_decisive(entry.score) {
+            entry.score -= entry.score.signum() * ply as i32;
+        }
+        (packed.0 != 0).then_some(entry)
+    }
+
+    #[inline]
+    pub fn store(&self, key: u64, ply: usize, mut entry: Entry) {
+        let (bucket, age) = (self.bucket(key), self.age.load(Relaxed));
+        let slot = |way: usize| Packed(bucket.data[way].load(Relaxed));
+        let worth = |way: usize| slot(way).entry().depth - 4 * slot(way).searches_ago(age);
+        let way = match bucket.keys.iter().position(|stored| stored.load(Relaxed) == key as u16) {
+            Some(way) if entry.bound != Bound::Exact && entry.depth + 4 <= worth(way) => return,
+            Some(way) => {
+                entry.best = entry.best.or(slot(way).entry().best);
+                way
+            }
+            None => (0..WAYS).min_by_key(|&way| if slot(way).0 == 0 { i32::MIN } else { worth(way) }).unwrap_or(0),
+        };
+        if is_decisive(entry.score) {
+            entry.score += entry.score.signum() * ply as i32;
+        }
+        bucket.keys[way].store(key as u16, Relaxed);
+        bucket.data[way].store(Packed::new(entry, age).0, Relaxed);
+    }
+}

@@ -1,0 +1,188 @@
+//! The state of one search thread, and the bookkeeping that every kind of node shares.
+
+use std::{sync::atomic::Ordering::Relaxed, time::Instant};
+
+use arrayvec::ArrayVec;
+
+use super::{MAX_PLY, Request, history::History, limits::TimeBudget, score::MAX_EVAL, table::Table};
+use crate::{Board, Evaluator, Move, MoveList, Params, eval::Evaluation, rules::PieceValues};
+
+/// Nodes between looks at the clock and the signals.
+const POLL_INTERVAL: u64 = 512;
+/// Earlier positions than this cannot recur before the fifty-move rule ends the game.
+const REPEATABLE: usize = 100;
+
+pub type Variation = ArrayVec<Move, MAX_PLY>;
+
+/// What a thread keeps between searches, and the buffers that are too large to set up for each.
+pub struct Memory {
+    pub evaluation: Evaluation,
+    pub history: Box<History>,
+    /// The best line from each ply.
+    variations: Box<[Variation; MAX_PLY + 1]>,
+}
+
+impl Memory {
+    pub fn new(evaluator: &Evaluator, params: &Params, hash_kib: usize) -> Memory {
+        Memory {
+            evaluation: Evaluation::new(evaluator, params, hash_kib),
+            history: Box::new(History::new()),
+            variations: Box::new(std::array::from_fn(|_| Variation::new())),
+        }
+    }
+}
+
+/// What is known of one position on the current line.
+#[derive(Clone, Copy, Default)]
+pub struct Frame {
+    /// The static evaluation; `None` in check.
+    pub eval: Option<i32>,
+    /// The move being searched from here; `None` for a null move.
+    pub played: Option<Move>,
+}
+
+pub struct Thread<'a> {
+    pub params: &'a Params,
+    pub piece_values: PieceValues,
+    pub table: &'a Table,
+    pub request: &'a Request<'a>,
+    pub history: &'a mut History,
+    pub variations: &'a mut [Variation; MAX_PLY + 1],
+    evaluation: &'a mut Evaluation,
+    pub frames: [Frame; MAX_PLY + 1],
+    /// The keys of all positions before the current one, from the game and then from the search.
+    path: ArrayVec<u64, { REPEATABLE + MAX_PLY }>,
+    /// The root moves that the current pass may choose from, the one to try first at the front.
+    pub root_moves: MoveList,
+    /// The score of the root's variation.
+    pub root_score: i32,
+    pub is_main: bool,
+    pub nodes: u64,
+    pub deepest_ply: usize,
+    pub stopped: bool,
+    pub budget: TimeBudget,
+    /// When the clock began to run; `None` if there is no time limit, or while pondering.
+    pub clock_started: Option<Instant>,
+    next_poll: u64,
+    published_nodes: u64,
+}
+
+impl<'a> Thread<'a> {
+    pub fn new(
+        memory: &'a mut Memory,
+        params: &'a Params,
+        table: &'a Table,
+        request: &'a Request<'a>,
+        is_main: bool,
+    ) -> Thread<'a> {
+        let keys = request.game.repeatable_keys();
+        let mut thread = Thread {
+            params,
+            piece_values: params.piece_values(),
+            table,
+            request,
+            history: &mut memory.history,
+            variations: &mut memory.variations,
+            evaluation: &mut memory.evaluation,
+            frames: [Frame::default(); MAX_PLY + 1],
+            path: keys[keys.len().saturating_sub(REPEATABLE)..].iter().copied().collect(),
+            root_moves: MoveList::new(),
+            root_score: 0,
+            is_main,
+            nodes: 0,
+            deepest_ply: 0,
+            stopped: false,
+            budget: TimeBudget::new(request.limits, request.overhead, params),
+            clock_started: None,
+            next_poll: 0,
+            published_nodes: 0,
+        };
+        thread.start_clock();
+        thread.schedule_poll();
+        thread
+    }
+
+    /// Counts a move from `board` and notes it on the current line. False if the search must stop instead.
+    #[inline]
+    pub fn descend(&mut self, board: &Board, played: Option<Move>, ply: usize) -> bool {
+        if self.nodes >= self.next_poll && self.poll() {
+            return false;
+        }
+        self.nodes += 1;
+        self.frames[ply].played = played;
+        self.path.push(board.key());
+        true
+    }
+
+    /// Undoes [`descend`](Thread::descend).
+    #[inline]
+    pub fn ascend(&mut self) {
+        self.path.pop();
+    }
+
+    /// The nodes of all threads, as far as the main thread knows.
+    pub fn total_nodes(&self) -> u64 {
+        self.nodes + self.request.signals.helper_nodes.load(Relaxed)
+    }
+
+    #[cold]
+    fn poll(&mut self) -> bool {
+        let signals = self.request.signals;
+        if self.is_main {
+            self.start_clock();
+            let out_of_nodes = self.request.limits.nodes.is_some_and(|limit| self.total_nodes() >= limit);
+            let out_of_time = self.clock_started.zip(self.budget.hard).is_some_and(|(at, hard)| at.elapsed() >= hard);
+            self.stopped |= out_of_nodes || out_of_time || signals.stop.load(Relaxed);
+        } else {
+            signals.helper_nodes.fetch_add(self.nodes - self.published_nodes, Relaxed);
+            self.published_nodes = self.nodes;
+            self.stopped |= signals.finished.load(Relaxed);
+        }
+        if !self.stopped {
+            self.schedule_poll();
+        }
+        self.stopped
+    }
+
+    fn schedule_poll(&mut self) {
+        let limit = self.request.limits.nodes.filter(|_| self.is_main);
+        self.next_poll = (self.nodes + POLL_INTERVAL).min(limit.unwrap_or(u64::MAX));
+    }
+
+    fn start_clock(&mut self) {
+        if self.clock_started.is_none() && self.budget.hard.is_some() && !self.request.signals.pondering.load(Relaxed) {
+            self.clock_started = Some(Instant::now());
+        }
+    }
+
+    /// Whether the position counts as drawn. One repetition is enough: what was best once is best again.
+    #[inline]
+    pub fn is_draw(&self, board: &Board) -> bool {
+        let clock = usize::from(board.halfmove_clock());
+        if clock >= 100 {
+            return !board.in_check() || board.count_legal_moves() > 0;
+        }
+        let mut same_side_to_move = self.path.iter().rev().take(clock).skip(3).step_by(2);
+        board.has_insufficient_material() || (clock >= 4 && same_side_to_move.any(|&key| key == board.key()))
+    }
+
+    /// The evaluator's score, which is what the table keeps.
+    #[inline]
+    pub fn raw_eval(&mut self, board: &Board) -> i32 {
+        self.evaluation.evaluate(board)
+    }
+
+    /// A raw evaluation, faded as the fifty-move rule draws near.
+    #[inline]
+    pub fn adjust_eval(&self, board: &Board, raw: i32) -> i32 {
+        (raw * (256 - i32::from(board.halfmove_clock().min(100))) / 256).clamp(-MAX_EVAL, MAX_EVAL)
+    }
+
+    /// Makes the line from `ply` be `mv` followed by the line from the next ply.
+    pub fn extend_variation(&mut self, ply: usize, mv: Move) {
+        let (head, tail) = self.variations.split_at_mut(ply + 1);
+        head[ply].clear();
+        head[ply].push(mv);
+        head[ply].extend(tail[0].iter().copied());
+    }
+}

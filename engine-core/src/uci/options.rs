@@ -1,0 +1,105 @@
+//! The options that `uci` lists and `setoption` sets.
+
+use std::{ops::RangeInclusive, time::Duration};
+
+use crate::{Evaluator, Params, Searcher, text::excerpt};
+
+/// An option that takes a number.
+struct Spin {
+    name: &'static str,
+    default: usize,
+    range: RangeInclusive<usize>,
+}
+
+const HASH: Spin = Spin { name: "Hash", default: 16, range: 1..=1 << 20 };
+const THREADS: Spin = Spin { name: "Threads", default: 1, range: 1..=1024 };
+const MULTI_PV: Spin = Spin { name: "MultiPV", default: 1, range: 1..=256 };
+const OVERHEAD: Spin = Spin { name: "Move Overhead", default: 20, range: 0..=5000 };
+
+impl Spin {
+    fn parse(&self, value: &str) -> Result<usize, String> {
+        let Spin { name, range, .. } = self;
+        let number = value.parse().ok().filter(|number| range.contains(number));
+        number.ok_or_else(|| format!("{name} takes a whole number in {range:?}, not `{}`", excerpt(value)))
+    }
+}
+
+fn parse_check(name: &str, value: &str) -> Result<bool, String> {
+    value.to_ascii_lowercase().parse().map_err(|_| format!("{name} takes true or false, not `{}`", excerpt(value)))
+}
+
+/// The settings that are not the searcher's own.
+pub struct Options {
+    pub evaluator: Evaluator,
+    pub params: Params,
+    pub lines: usize,
+    pub overhead: Duration,
+    pub chess960: bool,
+    lists_tunables: bool,
+}
+
+impl Options {
+    pub fn new(lists_tunables: bool) -> Options {
+        Options {
+            evaluator: Evaluator::Classical,
+            params: Params::default(),
+            lines: MULTI_PV.default,
+            overhead: Duration::from_millis(OVERHEAD.default as u64),
+            chess960: false,
+            lists_tunables,
+        }
+    }
+
+    pub fn new_searcher(&self) -> Searcher {
+        Searcher::new(&self.params, self.evaluator.clone(), HASH.default * 1024)
+    }
+
+    /// The `option` lines. Tunables can always be set, but would swamp a GUI's dialog, so are listed only on request.
+    pub fn declarations(&self) -> Vec<String> {
+        let spin = |Spin { name, default, range }| {
+            format!("{name} type spin default {default} min {} max {}", range.start(), range.end())
+        };
+        let mut lines = Vec::from([HASH, THREADS, MULTI_PV, OVERHEAD].map(spin));
+        lines.extend(
+            [
+                "Clear Hash type button",
+                "Ponder type check default false",
+                "UCI_Chess960 type check default false",
+                "ListTunables type check default false",
+            ]
+            .map(String::from),
+        );
+        if self.lists_tunables {
+            let tunables = Params::tunables().iter();
+            lines.extend(
+                tunables.map(|t| format!("{} type spin default {} min {} max {}", t.name, t.default, t.min, t.max)),
+            );
+        }
+        lines.into_iter().map(|line| format!("option name {line}")).collect()
+    }
+
+    pub fn set(&mut self, name: &str, value: &str, searcher: &mut Searcher) -> Result<(), String> {
+        match name.to_ascii_lowercase().as_str() {
+            "hash" => {
+                let mib = HASH.parse(value)?;
+                searcher.set_hash(mib * 1024).map_err(|_| format!("no memory for a Hash of {mib} MiB; choose less"))?;
+            }
+            "threads" => searcher.set_threads(THREADS.parse(value)?),
+            "multipv" => self.lines = MULTI_PV.parse(value)?,
+            "move overhead" => self.overhead = Duration::from_millis(OVERHEAD.parse(value)? as u64),
+            "clear hash" => searcher.new_game(),
+            // It only tells the GUI that `go ponder` is understood.
+            "ponder" => _ = parse_check("Ponder", value)?,
+            "uci_chess960" => self.chess960 = parse_check("UCI_Chess960", value)?,
+            "listtunables" => self.lists_tunables = parse_check("ListTunables", value)?,
+            _ if Params::index_of(name).is_some() => {
+                let number =
+                    value.parse().map_err(|_| format!("{name} takes a whole number, not `{}`", excerpt(value)))?;
+                self.params.set(name, number).map_err(|error| error.to_string())?;
+                searcher.set_params(&self.params);
+            }
+            _ => return Err(format!("unknown option `{}`; `uci` lists the options", excerpt(name))),
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,218 @@
+//! Carries out commands. The search runs on a thread of its own, so that commands are answered meanwhile.
+
+use std::{
+    fmt::Write,
+    ops::ControlFlow,
+    sync::{Arc, atomic::Ordering::Relaxed},
+    thread::{self, JoinHandle},
+    time::{Duration, Instant},
+};
+
+use super::{Output, bench_line, go::Go, options::Options, position};
+use crate::{
+    Board, Game, Move, Searcher,
+    search::{Progress, Request, STACK_BYTES, Signals},
+    text::excerpt,
+};
+
+pub struct Session {
+    output: Output,
+    options: Options,
+    /// `None` after a bad `position`, so that no move is offered for a position that the GUI does not have.
+    game: Option<Game>,
+    /// `None` while a search has it.
+    searcher: Option<Searcher>,
+    search: Option<RunningSearch>,
+    /// Names and values that were set during the search, and take effect after it.
+    deferred: Vec<(String, String)>,
+}
+
+struct RunningSearch {
+    thread: JoinHandle<Searcher>,
+    signals: Arc<Signals>,
+    is_endless: bool,
+}
+
+impl Session {
+    pub fn new(output: Output, lists_tunables: bool) -> Session {
+        let options = Options::new(lists_tunables);
+        let (game, searcher) = (Some(Game::new(Board::start())), Some(options.new_searcher()));
+        Session { output, options, game, searcher, search: None, deferred: Vec::new() }
+    }
+
+    /// Carries out one line. As the protocol asks, unknown words before a command are skipped.
+    pub fn obey(&mut self, line: &str) -> ControlFlow<()> {
+        let line = line.trim_start_matches('\u{FEFF}').trim();
+        let words: Vec<&str> = line.split_whitespace().collect();
+        for (index, &command) in words.iter().enumerate() {
+            let arguments = &words[index + 1..];
+            match command {
+                "uci" => self.introduce(),
+                "isready" => self.confirm_ready(),
+                "setoption" => self.set_option(line),
+                "ucinewgame" => self.idle_searcher().new_game(),
+                "position" => self.game = position::parse(arguments).inspect_err(|text| self.output.remark(text)).ok(),
+                "go" => self.go(arguments),
+                "stop" => self.stop(),
+                "ponderhit" => self.signal(|signals| signals.pondering.store(false, Relaxed)),
+                "bench" => self.output.line(&bench_line(self.options.evaluator.clone())),
+                "debug" | "register" => {}
+                "quit" => {
+                    self.stop();
+                    return ControlFlow::Break(());
+                }
+                _ if index == 0 => {
+                    self.output.remark(&format!("unknown command `{}`", excerpt(command)));
+                    continue;
+                }
+                _ => continue,
+            }
+            break;
+        }
+        ControlFlow::Continue(())
+    }
+
+    fn introduce(&self) {
+        self.output.line(concat!("id name Opposition ", env!("CARGO_PKG_VERSION")));
+        self.output.line("id author the Opposition project");
+        self.options.declarations().iter().for_each(|line| self.output.line(line));
+        self.output.line("uciok");
+    }
+
+    fn confirm_ready(&mut self) {
+        self.collect_if_done();
+        self.output.line("readyok");
+    }
+
+    fn set_option(&mut self, line: &str) {
+        let Some(setting) = after_word(line, "name") else {
+            return self.output.remark("write `setoption name NAME value VALUE`");
+        };
+        // The value is kept as it was sent, since spaces in a path matter.
+        let name: Vec<&str> = setting.split_whitespace().take_while(|&word| word != "value").collect();
+        self.deferred.push((name.join(" "), after_word(setting, "value").unwrap_or_default().into()));
+        self.collect_if_done();
+    }
+
+    /// Takes the searcher back and applies options, unless that would mean waiting for a search.
+    fn collect_if_done(&mut self) {
+        if self.search.as_ref().is_none_or(|search| search.signals.stop.load(Relaxed)) {
+            self.finish_search();
+        }
+    }
+
+    fn signal(&self, change: impl FnOnce(&Signals)) {
+        if let Some(search) = &self.search {
+            change(&search.signals);
+            search.thread.thread().unpark();
+        }
+    }
+
+    fn stop(&mut self) {
+        self.signal(|signals| signals.stop.store(true, Relaxed));
+        self.finish_search();
+    }
+
+    /// Waits for a search that will end by itself, and stops any other. Then applies the deferred options.
+    pub fn finish_search(&mut self) {
+        if self.search.as_ref().is_some_and(|search| search.is_endless || search.signals.pondering.load(Relaxed)) {
+            self.signal(|signals| signals.stop.store(true, Relaxed));
+        }
+        if let Some(search) = self.search.take() {
+            self.searcher = Some(search.thread.join().expect("the search thread panicked"));
+        }
+        let searcher = self.searcher.as_mut().expect("no search is running");
+        for (name, value) in self.deferred.drain(..) {
+            if let Err(complaint) = self.options.set(&name, &value, searcher) {
+                self.output.remark(&complaint);
+            }
+        }
+    }
+
+    fn idle_searcher(&mut self) -> &mut Searcher {
+        self.finish_search();
+        self.searcher.as_mut().expect("no search is running")
+    }
+
+    fn go(&mut self, arguments: &[&str]) {
+        self.finish_search();
+        let Some(game) = self.game.clone() else {
+            self.output.remark("there is no position to search; send a legal one");
+            return self.output.line("bestmove 0000");
+        };
+        let go = Go::parse(arguments, game.board(), |complaint| self.output.remark(&complaint));
+        let signals = Arc::new(Signals::default());
+        signals.pondering.store(go.ponder, Relaxed);
+        // A search for a mate that is not there never ends either.
+        let is_endless = go.infinite || go.limits == Default::default();
+        let Options { lines, overhead, chess960, .. } = self.options;
+        let job = Job { game, go, signals: signals.clone(), output: self.output.clone(), lines, overhead, chess960 };
+        let searcher = self.searcher.take().expect("no search is running");
+        let thread = thread::Builder::new().stack_size(STACK_BYTES).spawn(move || job.run(searcher));
+        self.search = Some(RunningSearch { thread: thread.expect("the system refused a thread"), signals, is_endless });
+    }
+}
+
+/// The text after the first whole word `word`.
+fn after_word<'a>(mut text: &'a str, word: &str) -> Option<&'a str> {
+    loop {
+        let (first, rest) = text.split_once(char::is_whitespace)?;
+        text = rest.trim_start();
+        if first == word {
+            return Some(text);
+        }
+    }
+}
+
+/// One `go`, from its start to `bestmove`.
+struct Job {
+    game: Game,
+    go: Go,
+    signals: Arc<Signals>,
+    output: Output,
+    lines: usize,
+    overhead: Duration,
+    chess960: bool,
+}
+
+impl Job {
+    fn run(self, mut searcher: Searcher) -> Searcher {
+        let Job { game, go, signals, lines, overhead, .. } = &self;
+        let (limits, only, mate) = (&go.limits, &go.only[..], go.mate);
+        let request = Request { game, limits, signals, lines: *lines, only, mate, overhead: *overhead };
+        let started = Instant::now();
+        let mut report = |progress: &Progress| self.output.line(&self.info(progress, started.elapsed()));
+        let (result, reply) = searcher.analyse(&request, Some(&mut report));
+        if result.best.is_none() {
+            self.output.line(&format!("info depth 0 score {}", result.score));
+        }
+        // The protocol forbids a move before the GUI has ended an infinite search or pondering.
+        while (go.infinite || signals.pondering.load(Relaxed)) && !signals.stop.load(Relaxed) {
+            thread::park();
+        }
+        // This tells the session that joining this thread will not keep it waiting.
+        signals.stop.store(true, Relaxed);
+        let moves: Vec<Move> = result.best.into_iter().chain(reply).collect();
+        let moves = if moves.is_empty() { "0000".into() } else { self.spell(&moves).join(" ponder ") };
+        self.output.line(&format!("bestmove {moves}"));
+        searcher
+    }
+
+    fn info(&self, progress: &Progress, elapsed: Duration) -> String {
+        let Progress { depth, deepest_ply, rank, score, nodes, permille_full, moves } = progress;
+        let speed = u128::from(*nodes) * 1_000_000 / elapsed.as_micros().max(1);
+        let mut line = format!("info depth {depth} seldepth {deepest_ply} multipv {rank} score {score} nodes {nodes}");
+        let _ = write!(line, " nps {speed} hashfull {permille_full} time {}", elapsed.as_millis());
+        line + " pv " + &self.spell(moves).join(" ")
+    }
+
+    fn spell(&self, moves: &[Move]) -> Vec<String> {
+        let mut board = *self.game.board();
+        let spell_and_play = |&mv| {
+            let text = board.uci(mv, self.chess960);
+            board = board.play(mv);
+            text
+        };
+        moves.iter().map(spell_and_play).collect()
+    }
+}
