@@ -1,1 +1,21 @@
 //! Leases game pairs, plays them and reports the results.
+//!
+//! [`run`] is a whole worker. A [`Table`] plays pairs without a coordinator. [`preflight`] and [`git`] check and build
+//! an author's own engine, and [`uci`] talks to one.
+
+mod cache;
+mod error;
+mod fleet;
+pub mod git;
+mod os;
+mod pgn;
+mod play;
+pub mod preflight;
+mod speed;
+pub mod uci;
+
+pub use error::{SetupError, WorkerError};
+pub use fleet::{Config, Summary, default_name, run};
+pub use pgn::write_pair_pgn;
+pub use play::{Endgames, LocalFiles, PlayerFiles, Table};
+pub use speed::{core, measure_nps};

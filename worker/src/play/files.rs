@@ -1,0 +1,57 @@
+//! Where a run's programs and data are on this machine.
+
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+
+use super::Endgames;
+
+/// The default is enough for built-in players without a network of their own.
+#[derive(Clone, Default)]
+pub struct LocalFiles {
+    pub first: PlayerFiles,
+    pub second: PlayerFiles,
+    /// Needed for Syzygy adjudication.
+    pub endgames: Option<Endgames>,
+}
+
+#[derive(Clone, Default)]
+pub struct PlayerFiles {
+    pub(crate) program: Option<PathBuf>,
+    pub(crate) network: Option<PathBuf>,
+    pub(crate) original: Option<Original>,
+}
+
+impl PlayerFiles {
+    /// `program` is a UCI engine, and `network` the file that `Player.network` names.
+    pub fn new(program: Option<&Path>, network: Option<&Path>) -> Self {
+        Self { program: program.map(Path::to_owned), network: network.map(Path::to_owned), original: None }
+    }
+
+    /// The author's own file, which finds its neighbours, until it is rebuilt; then our copy.
+    pub(super) fn program_to_start(&self) -> Option<&Path> {
+        let unchanged =
+            self.original.as_ref().filter(|original| Original::note(&original.path).as_ref() == Some(original));
+        unchanged.map(|original| original.path.as_path()).or(self.program.as_deref())
+    }
+}
+
+/// A program where its author keeps it, as it was when we checked its hash.
+#[derive(Clone, PartialEq, Eq)]
+pub(crate) struct Original {
+    path: PathBuf,
+    inode: u64,
+    size: u64,
+    changed: (i64, i64),
+}
+
+impl Original {
+    pub fn note(path: &Path) -> Option<Self> {
+        let file = path.metadata().ok()?;
+        Some(Self {
+            path: path.to_owned(),
+            inode: file.ino(),
+            size: file.len(),
+            changed: (file.ctime(), file.ctime_nsec()),
+        })
+    }
+}

@@ -1,0 +1,19 @@
+//! Plays pairs, without any network.
+
+mod adjudication;
+mod builtin;
+mod clock;
+mod endgames;
+mod external;
+mod files;
+mod game;
+mod player;
+mod table;
+
+pub(crate) use clock::Budget;
+pub use endgames::Endgames;
+pub(crate) use external::{ExternalPlayer, Go, cores_needed, threads};
+pub(crate) use files::Original;
+pub use files::{LocalFiles, PlayerFiles};
+pub(crate) use player::PositionCommand;
+pub use table::Table;
