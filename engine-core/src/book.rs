@@ -114,8 +114,9 @@ fn parse_position(line: &str) -> Result<Board, String> {
     if fields.len() == 4 {
         let mut counters = ["0", "1"];
         for counter in &mut counters {
-            *counter =
-                words.next_if(|word| !word.starts_with(|c: char| c.is_alphabetic() || c == '#')).unwrap_or(counter);
+            *counter = words
+                .next_if(|word| !word.starts_with(|c: char| c.is_alphabetic() || "#[|".contains(c)))
+                .unwrap_or(counter);
         }
         for mut operation in [words].into_iter().chain(sections.map(Iterator::peekable)) {
             match operation.next() {

@@ -13,6 +13,7 @@ pub mod pgn;
 mod random;
 mod rules;
 mod search;
+pub mod syzygy;
 pub mod text;
 pub mod uci;
 
@@ -21,3 +22,4 @@ pub use notation::FenError;
 pub use params::{ParamError, Params, Preset, PresetParameter, Tunable, UnknownPreset};
 pub use rules::{Bitboard, Board, Colour, Ending, Game, Move, MoveList, Piece, Square, attacks, perft};
 pub use search::{Clock, Limits, Score, SearchResult, Searcher};
+pub use syzygy::Tablebases;

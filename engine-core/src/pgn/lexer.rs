@@ -35,6 +35,11 @@ impl Lexer {
         &self.line[self.word_start..self.position]
     }
 
+    /// Whether the last word is the move number `1.` at the start of a line, and not Black's `1...`.
+    pub fn is_at_first_move(&self) -> bool {
+        self.word_start == 0 && self.line.starts_with("1.") && !self.line[2..].trim_start().starts_with('.')
+    }
+
     pub fn next(&mut self, input: &mut dyn BufRead) -> Token {
         self.try_next(input).unwrap_or_else(Token::Fault)
     }

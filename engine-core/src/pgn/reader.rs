@@ -42,7 +42,7 @@ impl Parser {
         let mut draft: Option<Draft> = None;
         loop {
             let token = self.held.take().unwrap_or_else(|| self.lexer.next(input));
-            if draft.as_ref().is_some_and(|draft| draft.ends_before(&token, self.lexer.after_blank)) {
+            if draft.as_ref().is_some_and(|draft| draft.ends_before(&token, &self.lexer)) {
                 self.held = Some(token);
                 break;
             }
@@ -88,8 +88,13 @@ impl Draft {
     }
 
     /// A tag starts a new game after moves. After tags alone it takes a blank line and a name that was seen already.
-    fn ends_before(&self, token: &Token, after_blank: bool) -> bool {
+    fn ends_before(&self, token: &Token, lexer: &Lexer) -> bool {
+        let after_blank = lexer.after_blank;
         match token {
+            // A plain list of openings has neither tags nor results.
+            Token::Word => {
+                self.record.tags.is_empty() && self.in_moves && self.nesting == 0 && lexer.is_at_first_move()
+            }
             Token::Tag(name, _) => self.in_moves || (after_blank && self.record.tag(name).is_some()),
             Token::Fault(Problem::Tag(_)) => self.in_moves && after_blank,
             Token::Fault(Problem::Io(_)) => self.error.is_some(),

@@ -74,6 +74,12 @@ impl Thread<'_> {
             return entry.score;
         }
 
+        if ply > 0
+            && let Some(score) = self.probe_tablebases(board, ply)
+        {
+            return score;
+        }
+
         let raw_eval = (!board.in_check()).then(|| entry.map_or_else(|| self.raw_eval(board), |entry| entry.eval));
         self.frames[ply].eval = raw_eval.map(|raw| self.adjust_eval(board, raw));
         if let Some(eval) = self.frames[ply].eval

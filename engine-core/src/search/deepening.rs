@@ -19,6 +19,8 @@ pub(crate) struct Progress<'a> {
     pub score: Score,
     pub nodes: u64,
     pub permille_full: usize,
+    /// The main thread's.
+    pub tablebase_hits: u64,
     pub moves: &'a [Move],
 }
 
@@ -78,16 +80,17 @@ impl Thread<'_> {
         if self.stopped {
             self.report(&mut report, completed.max(1), &best, &others);
         }
-        let (score, nodes) = (Score(best.score), self.total_nodes());
+        let (score, nodes) = (self.shown_score(best.score), self.total_nodes());
         (SearchResult { best: Some(best.moves[0]), score, depth: completed, nodes }, best.moves.get(1).copied())
     }
 
     /// The root moves that may be played, the most promising first.
-    fn candidates(&self, board: &Board) -> MoveList {
+    fn candidates(&mut self, board: &Board) -> MoveList {
         let mut moves = board.legal_moves();
         if !self.request.only.is_empty() {
             moves.retain(|mv| self.request.only.contains(mv));
         }
+        self.keep_tablebase_moves(&mut moves);
         let mut picker = Picker::new(self.table.probe(board.key(), 0).and_then(|entry| entry.best), true);
         if let Some(first) = picker.next(board, self) {
             move_to_front(&mut moves, first);
@@ -121,9 +124,10 @@ impl Thread<'_> {
                 depth,
                 deepest_ply: self.deepest_ply.max(line.moves.len()),
                 rank,
-                score: Score(line.score),
+                score: self.shown_score(line.score),
                 nodes: self.total_nodes(),
                 permille_full: self.table.permille_full(),
+                tablebase_hits: self.tablebase_hits,
                 moves: &line.moves,
             });
         }

@@ -8,6 +8,7 @@ mod picker;
 mod quiescence;
 mod score;
 mod table;
+mod tablebase;
 mod thread;
 
 use std::{collections::TryReserveError, sync::atomic::Ordering::Relaxed, time::Duration};
@@ -20,7 +21,7 @@ pub use score::Score;
 use table::Table;
 use thread::{Memory, Thread};
 
-use crate::{Evaluator, Game, Move, Params};
+use crate::{Evaluator, Game, Move, Params, Tablebases};
 
 /// The longest line that the search follows.
 const MAX_PLY: usize = 128;
@@ -51,6 +52,7 @@ pub(crate) struct Request<'a> {
     /// Stop at a mate in this many moves or fewer.
     pub mate: Option<i32>,
     pub overhead: Duration,
+    pub tablebases: Option<&'a Tablebases>,
 }
 
 /// One player: its parameters, evaluator and tables.
@@ -110,7 +112,16 @@ impl Searcher {
     /// Finds the best move in the game's current position.
     pub fn search(&mut self, game: &Game, limits: &Limits) -> SearchResult {
         let signals = &Signals::default();
-        let request = Request { game, limits, signals, lines: 1, only: &[], mate: None, overhead: Duration::ZERO };
+        let request = Request {
+            game,
+            limits,
+            signals,
+            lines: 1,
+            only: &[],
+            mate: None,
+            overhead: Duration::ZERO,
+            tablebases: None,
+        };
         self.analyse(&request, None).0
     }
 

@@ -5,7 +5,7 @@ use std::{sync::atomic::Ordering::Relaxed, time::Instant};
 use arrayvec::ArrayVec;
 
 use super::{MAX_PLY, Request, history::History, limits::TimeBudget, score::MAX_EVAL, table::Table};
-use crate::{Board, Evaluator, Move, MoveList, Params, eval::Evaluation, rules::PieceValues};
+use crate::{Board, Evaluator, Move, MoveList, Params, Tablebases, eval::Evaluation, rules::PieceValues, syzygy::Wdl};
 
 /// Nodes between looks at the clock and the signals.
 const POLL_INTERVAL: u64 = 512;
@@ -56,6 +56,11 @@ pub struct Thread<'a> {
     pub root_moves: MoveList,
     /// The score of the root's variation.
     pub root_score: i32,
+    /// The tablebases to probe below the root.
+    pub tablebases: Option<&'a Tablebases>,
+    /// The tablebases' verdict on the root.
+    pub root_wdl: Option<Wdl>,
+    pub tablebase_hits: u64,
     pub is_main: bool,
     pub nodes: u64,
     pub deepest_ply: usize,
@@ -88,6 +93,9 @@ impl<'a> Thread<'a> {
             path: keys[keys.len().saturating_sub(REPEATABLE)..].iter().copied().collect(),
             root_moves: MoveList::new(),
             root_score: 0,
+            tablebases: request.tablebases,
+            root_wdl: None,
+            tablebase_hits: 0,
             is_main,
             nodes: 0,
             deepest_ply: 0,

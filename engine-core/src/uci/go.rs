@@ -20,7 +20,7 @@ impl Go {
     pub fn parse(words: &[&str], board: &Board, mut complain: impl FnMut(String)) -> Go {
         let mut go = Go::default();
         let (mut remaining, mut clock) = (None, Clock::default());
-        let mut is_malformed = false;
+        let mut meant_a_limit = false;
         let is_white = board.side_to_move() == Colour::White;
         let mut words = words.iter().copied().peekable();
         let is_keyword = |word: &str| NUMERIC.contains(&word) || matches!(word, "infinite" | "ponder" | "searchmoves");
@@ -38,10 +38,10 @@ impl Go {
                     }
                 }
                 _ => {
+                    meant_a_limit = true;
                     let value = NUMERIC.contains(&word).then(|| words.next_if(|word| !is_keyword(word)));
                     let Some(number) = value.flatten().and_then(parse_amount) else {
                         complain(format!("ignored `{}` in go: not a known limit with a number", excerpt(word)));
-                        is_malformed = true;
                         continue;
                     };
                     let time = Duration::from_millis(number);
@@ -59,14 +59,14 @@ impl Go {
             }
         }
         go.limits.clock = remaining.map(|remaining| Clock { remaining, ..clock });
-        // A limit that was meant but not understood must not turn into a search without end.
-        if is_malformed && !go.infinite && !go.has_limit() {
+        // A limit that is malformed, or only for the other side, must not turn into a search without end.
+        if meant_a_limit && !go.infinite && !go.has_limit() {
             go.limits.move_time = Some(Duration::from_millis(100));
         }
         go
     }
 
-    pub fn has_limit(&self) -> bool {
+    fn has_limit(&self) -> bool {
         self.limits != Limits::default() || self.mate.is_some()
     }
 }

@@ -2,7 +2,7 @@
 
 use std::{ops::RangeInclusive, time::Duration};
 
-use crate::{Evaluator, Params, Searcher, text::excerpt};
+use crate::{Evaluator, Params, Searcher, Tablebases, text::excerpt};
 
 /// An option that takes a number.
 struct Spin {
@@ -35,6 +35,7 @@ pub struct Options {
     pub lines: usize,
     pub overhead: Duration,
     pub chess960: bool,
+    pub tablebases: Option<Tablebases>,
     lists_tunables: bool,
 }
 
@@ -46,6 +47,7 @@ impl Options {
             lines: MULTI_PV.default,
             overhead: Duration::from_millis(OVERHEAD.default as u64),
             chess960: false,
+            tablebases: None,
             lists_tunables,
         }
     }
@@ -65,6 +67,7 @@ impl Options {
                 "Clear Hash type button",
                 "Ponder type check default false",
                 "UCI_Chess960 type check default false",
+                "SyzygyPath type string default <empty>",
                 "ListTunables type check default false",
             ]
             .map(String::from),
@@ -91,6 +94,12 @@ impl Options {
             // It only tells the GUI that `go ponder` is understood.
             "ponder" => _ = parse_check("Ponder", value)?,
             "uci_chess960" => self.chess960 = parse_check("UCI_Chess960", value)?,
+            "syzygypath" => {
+                self.tablebases = None;
+                if !matches!(value, "" | "<empty>") {
+                    self.tablebases = Some(Tablebases::open(value).map_err(|error| error.to_string())?);
+                }
+            }
             "listtunables" => self.lists_tunables = parse_check("ListTunables", value)?,
             _ if Params::index_of(name).is_some() => {
                 let number =

@@ -10,7 +10,7 @@ use std::{
 
 use super::{Output, bench_line, go::Go, options::Options, position};
 use crate::{
-    Board, Game, Move, Searcher,
+    Board, Game, Move, Searcher, Tablebases,
     search::{Progress, Request, STACK_BYTES, Signals},
     text::excerpt,
 };
@@ -146,7 +146,8 @@ impl Session {
         // A search for a mate that is not there never ends either.
         let is_endless = go.infinite || go.limits == Default::default();
         let Options { lines, overhead, chess960, .. } = self.options;
-        let job = Job { game, go, signals: signals.clone(), output: self.output.clone(), lines, overhead, chess960 };
+        let (output, tablebases) = (self.output.clone(), self.options.tablebases.clone());
+        let job = Job { game, go, signals: signals.clone(), output, lines, overhead, chess960, tablebases };
         let searcher = self.searcher.take().expect("no search is running");
         let thread = thread::Builder::new().stack_size(STACK_BYTES).spawn(move || job.run(searcher));
         self.search = Some(RunningSearch { thread: thread.expect("the system refused a thread"), signals, is_endless });
@@ -173,13 +174,14 @@ struct Job {
     lines: usize,
     overhead: Duration,
     chess960: bool,
+    tablebases: Option<Tablebases>,
 }
 
 impl Job {
     fn run(self, mut searcher: Searcher) -> Searcher {
         let Job { game, go, signals, lines, overhead, .. } = &self;
-        let (limits, only, mate) = (&go.limits, &go.only[..], go.mate);
-        let request = Request { game, limits, signals, lines: *lines, only, mate, overhead: *overhead };
+        let (limits, only, mate, tablebases) = (&go.limits, &go.only[..], go.mate, self.tablebases.as_ref());
+        let request = Request { game, limits, signals, lines: *lines, only, mate, overhead: *overhead, tablebases };
         let started = Instant::now();
         let mut report = |progress: &Progress| self.output.line(&self.info(progress, started.elapsed()));
         let (result, reply) = searcher.analyse(&request, Some(&mut report));
@@ -199,10 +201,11 @@ impl Job {
     }
 
     fn info(&self, progress: &Progress, elapsed: Duration) -> String {
-        let Progress { depth, deepest_ply, rank, score, nodes, permille_full, moves } = progress;
+        let Progress { depth, deepest_ply, rank, score, nodes, permille_full, tablebase_hits, moves } = progress;
         let speed = u128::from(*nodes) * 1_000_000 / elapsed.as_micros().max(1);
         let mut line = format!("info depth {depth} seldepth {deepest_ply} multipv {rank} score {score} nodes {nodes}");
-        let _ = write!(line, " nps {speed} hashfull {permille_full} time {}", elapsed.as_millis());
+        let _ =
+            write!(line, " nps {speed} hashfull {permille_full} tbhits {tablebase_hits} time {}", elapsed.as_millis());
         line + " pv " + &self.spell(moves).join(" ")
     }
 

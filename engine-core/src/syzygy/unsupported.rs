@@ -1,0 +1,20 @@
+//! Takes the prober's place on platforms where `pyrrhic-rs` does not compile.
+
+use super::{RatedMove, Wdl};
+use crate::Board;
+
+pub enum Prober {}
+
+impl Prober {
+    pub fn new(_paths: &str) -> Option<Prober> {
+        None
+    }
+
+    pub fn wdl(&self, _: &Board) -> Option<Wdl> {
+        match *self {}
+    }
+
+    pub fn rate_moves(&self, _: &Board) -> Option<Vec<RatedMove>> {
+        match *self {}
+    }
+}
