@@ -1,0 +1,63 @@
+use opposition_core::{Board, book};
+
+use crate::{support::*, text::saved_forms};
+
+const OPEN_GAME: &str = "rnbqkbnr/pppp1ppp/8/4p3/4P3/5N2/PPPP1PPP/RNBQKB1R b KQkq -";
+
+fn fens(bytes: impl AsRef<[u8]>) -> Vec<String> {
+    book::read(file_with(bytes).path()).unwrap().iter().map(Board::fen).collect()
+}
+
+#[test]
+fn every_format_gives_the_same_positions() {
+    let expected = [format!("{OPEN_GAME} 1 2"), START.into()];
+    let start = START.trim_end_matches(" 0 1");
+    for clean in [
+        format!("{OPEN_GAME} 1 2\n{START}"),
+        format!("# caf\u{E9}\n\n  {OPEN_GAME} 1 2 ;D1 29  \n\n{start}\n"),
+        format!("{OPEN_GAME} id \"x; hmvc 9\"; hmvc 1; fmvn 2;\n{start} bm e4;\n"),
+        format!("{OPEN_GAME} fmvn 2; hmvc 1\n{start};\n"),
+        format!("{OPEN_GAME} 1 2 [0.5]\n{start} [1.0]\n"),
+        format!("[Event \"caf\u{E9}\"]\n\n1. e4 e5 2. Nf3 *\n\n[FEN \"{START}\"]\n\n*\n"),
+        "1.e4 e5 {a/b/c/d} 2.Nf3 1/2-1/2\n*".into(),
+    ] {
+        for form in saved_forms(&clean) {
+            assert_eq!(fens(form), expected, "{clean}");
+        }
+    }
+}
+
+#[test]
+fn lines_of_bare_moves_are_an_opening_each() {
+    assert_eq!(fens("1. e4 e5 2. Nf3\n1. d4\n\n1. c4\n").len(), 3);
+}
+
+#[test]
+fn bad_books_are_refused_with_file_and_line() {
+    for (text, line, complaint) in [
+        ("\n# nothing\n".to_string(), 1, "no openings"),
+        (format!("{START}\n\n8/8/8/8/8/8/8/4K3 w - -\n"), 3, "0 kings"),
+        ("rnbqkbnr/pppppppp/8/8/8/PPPPPPPP/RNBQKBNR w KQkq -".into(), 1, "is not a board"),
+        (format!("{START}\n{OPEN_GAME} hmvc many;"), 2, "`many` is not a move counter"),
+        (format!("{START}\n7k/5Q2/6K1/8/8/8/8/8 b - -"), 2, "already over by stalemate"),
+        ("\n\n[Event \"?\"]\n\n1. e4 e5\n2. Ke3 *".into(), 6, "`Ke3` is not a legal"),
+        ("1. e4 *\n1. f3 e5 2. g4 Qh4# 0-1".into(), 2, "already over by checkmate"),
+        ("1. e4 -- 2. d4 *".into(), 1, "null move"),
+        (format!("{START}\n{}", "x".repeat(book::MAX_LINE_BYTES + 1)), 2, "longer than"),
+    ] {
+        let file = file_with(text);
+        let message = book::read(file.path()).unwrap_err().to_string();
+        assert!(message.starts_with(&format!("{}:{line}: ", file.path().display())), "{message}");
+        assert!(message.contains(complaint), "{message}");
+    }
+}
+
+#[test]
+#[ignore = "needs OPPOSITION_TEST_DATA"]
+fn real_books_are_read_whole() {
+    for (name, count) in
+        [("books/UHO_4060_v4-50k.epd", 50_000), ("books/8moves_v3.pgn.gz", 34_700), ("suites/wac.epd", 300)]
+    {
+        assert_eq!(book::read(&test_data(name)).unwrap().len(), count, "{name}");
+    }
+}
