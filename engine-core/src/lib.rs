@@ -5,6 +5,7 @@
 
 pub mod bench;
 pub mod book;
+mod cpu;
 mod eval;
 mod notation;
 pub mod openings;

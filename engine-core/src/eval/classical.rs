@@ -4,7 +4,7 @@
 //! piece adds its share in the loop that finds its mobility.
 
 use super::{pawns::PawnCache, tapered::Tapered, weights::Weights};
-use crate::{Bitboard, Board, Colour, Params, Piece, attacks};
+use crate::{Bitboard, Board, Colour, Params, Piece, attacks, cpu::with_best_instructions};
 
 /// The [`phase`] of the starting position.
 const FULL_PHASE: i32 = 24;
@@ -28,6 +28,14 @@ impl Classical {
     }
 
     pub fn evaluate(&mut self, board: &Board) -> i32 {
+        with_best_instructions(
+            #[inline(always)]
+            || self.add_up(board),
+        )
+    }
+
+    #[inline(always)]
+    fn add_up(&mut self, board: &Board) -> i32 {
         let weights = &self.weights;
         let pawns = self.pawns.get(board, weights);
         let white = Side::survey(board, weights, Colour::White);

@@ -27,7 +27,7 @@ impl PawnCache {
         self.0.fill(PawnStructure::default());
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn get(&mut self, board: &Board, weights: &Weights) -> &PawnStructure {
         let pawns = Colour::ALL.map(|colour| board.pieces(colour, Piece::Pawn));
         let slot = &mut self.0[pawns[0].hash_with(pawns[1]) & (self.0.len() - 1)];

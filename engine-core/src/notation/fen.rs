@@ -88,7 +88,7 @@ fn place_pieces(board: &mut Board, placement: &str) -> Option<()> {
             } else if let '1'..='8' = letter {
                 file += letter as u8 - b'0';
             } else {
-                board.put(colour_of(letter), Piece::from_letter(letter)?, Square::new(file, rank));
+                board.toggle(colour_of(letter), Piece::from_letter(letter)?, Square::new(file, rank));
                 file += 1;
             }
         }

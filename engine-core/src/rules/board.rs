@@ -1,6 +1,7 @@
 use std::fmt;
 
 use super::{Bitboard, Colour, Move, Piece, Square, attacks, zobrist};
+use crate::cpu::with_best_instructions;
 
 /// A legal position. Playing a move makes a new one.
 ///
@@ -15,7 +16,7 @@ use super::{Bitboard, Colour, Move, Piece, Square, attacks, zobrist};
 pub struct Board {
     pieces: [Bitboard; 6],
     colours: [Bitboard; 2],
-    squares: [Option<Piece>; 64],
+
     castling_rooks: Bitboard,
     checkers: Bitboard,
     pinned: Bitboard,
@@ -77,7 +78,17 @@ impl Board {
 
     #[inline]
     pub fn piece_on(&self, square: Square) -> Option<Piece> {
-        self.squares[square.index()]
+        self.occupied().contains(square).then(|| self.occupant(square))
+    }
+
+    /// The piece on an occupied square. A list by square would be no faster, since every move would have to copy it.
+    #[inline]
+    fn occupant(&self, square: Square) -> Piece {
+        use Piece::*;
+        let any = |pieces: Bitboard| usize::from(pieces.contains(square));
+        let [_, knights, bishops, rooks, queens, kings] = self.pieces;
+        let index = any(knights | rooks | kings) + 2 * any(bishops | rooks) + 4 * any(queens | kings);
+        [Pawn, Knight, Bishop, Rook, Queen, King, King, King][index]
     }
 
     #[inline]
@@ -146,17 +157,18 @@ impl Board {
     /// The piece that a legal move moves.
     #[inline]
     pub(crate) fn mover(&self, mv: Move) -> Piece {
-        self.piece_on(mv.from()).unwrap_or(Piece::Pawn)
+        self.occupant(mv.from())
     }
 
     /// The piece that a legal move captures.
     #[inline]
     pub(crate) fn victim(&self, mv: Move) -> Option<Piece> {
-        mv.is_capture().then(|| self.piece_on(mv.to()).unwrap_or(Piece::Pawn))
+        // The empty target of an en-passant capture reads as a pawn.
+        mv.is_capture().then(|| self.occupant(mv.to()))
     }
 
     /// The pieces of both colours that attack `square`, if sliders are blocked by `occupied`.
-    #[inline]
+    #[inline(always)]
     pub fn attackers(&self, square: Square, occupied: Bitboard) -> Bitboard {
         (attacks::pawn(Colour::Black, square) & self.pieces(Colour::White, Piece::Pawn))
             | (attacks::pawn(Colour::White, square) & self.pieces(Colour::Black, Piece::Pawn))
@@ -179,8 +191,15 @@ impl Board {
 
     /// The position after `mv`, which must be legal here.
     #[must_use]
-    #[inline]
     pub fn play(&self, mv: Move) -> Board {
+        with_best_instructions(
+            #[inline(always)]
+            || self.play_inline(mv),
+        )
+    }
+
+    #[inline(always)]
+    pub(super) fn play_inline(&self, mv: Move) -> Board {
         let mut next = *self;
         next.apply(mv);
         next
@@ -198,22 +217,23 @@ impl Board {
         Some(next)
     }
 
+    #[inline(always)]
     fn apply(&mut self, mv: Move) {
         let (us, from, to) = (self.side, mv.from(), mv.to());
         let piece = self.mover(mv);
         self.hand_over();
-        self.remove(us, piece, from);
+        self.toggle(us, piece, from);
 
         if mv.is_castling() {
             let (king_to, rook_to) = mv.castling_destinations();
-            self.remove(us, Piece::Rook, to);
-            self.put(us, Piece::Rook, rook_to);
-            self.put(us, Piece::King, king_to);
+            self.toggle(us, Piece::Rook, to);
+            self.toggle(us, Piece::Rook, rook_to);
+            self.toggle(us, Piece::King, king_to);
         } else {
             if let Some(victim) = self.victim(mv) {
-                self.remove(!us, victim, if mv.is_en_passant() { to.forward(!us) } else { to });
+                self.toggle(!us, victim, if mv.is_en_passant() { to.forward(!us) } else { to });
             }
-            self.put(us, mv.promotion().unwrap_or(piece), to);
+            self.toggle(us, mv.promotion().unwrap_or(piece), to);
         }
 
         if piece == Piece::Pawn || mv.is_capture() {
@@ -246,7 +266,7 @@ impl Board {
         Board {
             pieces: [Bitboard::EMPTY; 6],
             colours: [Bitboard::EMPTY; 2],
-            squares: [None; 64],
+
             castling_rooks: Bitboard::EMPTY,
             checkers: Bitboard::EMPTY,
             pinned: Bitboard::EMPTY,
@@ -258,20 +278,9 @@ impl Board {
         }
     }
 
+    /// Puts a piece on an empty square, or takes it off again.
     #[inline]
-    pub(crate) fn put(&mut self, colour: Colour, piece: Piece, square: Square) {
-        self.toggle(colour, piece, square);
-        self.squares[square.index()] = Some(piece);
-    }
-
-    #[inline]
-    fn remove(&mut self, colour: Colour, piece: Piece, square: Square) {
-        self.toggle(colour, piece, square);
-        self.squares[square.index()] = None;
-    }
-
-    #[inline]
-    fn toggle(&mut self, colour: Colour, piece: Piece, square: Square) {
+    pub(crate) fn toggle(&mut self, colour: Colour, piece: Piece, square: Square) {
         self.pieces[piece.index()] ^= square.bitboard();
         self.colours[colour.index()] ^= square.bitboard();
         self.key ^= zobrist::piece(colour, piece, square);
@@ -292,7 +301,7 @@ impl Board {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn find_checks_and_pins(&mut self) {
         let (us, king) = (self.side, self.king(self.side));
         let leapers = (attacks::knight(king) & self.by_piece(Piece::Knight))

@@ -1,6 +1,7 @@
 //! Legal move generation.
 
 use super::{Bitboard, Board, Colour, Move, MoveList, Piece, Square, attacks};
+use crate::cpu::with_best_instructions;
 
 /// Takes moves a set at a time, so that counting them needs no loop.
 trait Sink {
@@ -43,12 +44,20 @@ impl Sink for Counter {
 impl Board {
     pub fn legal_moves(&self) -> MoveList {
         let mut moves = MoveList::new();
-        self.generate::<true, true>(&mut moves);
+        with_best_instructions(
+            #[inline(always)]
+            || self.generate::<true, true>(&mut moves),
+        );
         moves
     }
 
     /// The length of [`legal_moves`](Board::legal_moves), found faster.
     pub fn count_legal_moves(&self) -> u32 {
+        self.count_inline()
+    }
+
+    #[inline(always)]
+    pub(super) fn count_inline(&self) -> u32 {
         let mut counter = Counter(0);
         self.generate::<true, true>(&mut counter);
         counter.0
@@ -56,12 +65,18 @@ impl Board {
 
     /// Appends the captures and promotions.
     pub(crate) fn add_noisy_moves(&self, moves: &mut MoveList) {
-        self.generate::<true, false>(moves);
+        with_best_instructions(
+            #[inline(always)]
+            || self.generate::<true, false>(moves),
+        );
     }
 
     /// Appends the moves that neither capture nor promote.
     pub(crate) fn add_quiet_moves(&self, moves: &mut MoveList) {
-        self.generate::<false, true>(moves);
+        with_best_instructions(
+            #[inline(always)]
+            || self.generate::<false, true>(moves),
+        );
     }
 
     #[inline(always)]
@@ -159,13 +174,7 @@ impl<'a, const NOISY: bool, const QUIET: bool> Generator<'a, NOISY, QUIET> {
         let board = self.board;
         let captures = if NOISY { self.enemies } else { Bitboard::EMPTY };
         let steps = if QUIET { !self.occupied } else { Bitboard::EMPTY };
-        let mut targets = attacks::king(self.king) & (captures | steps);
-        let without_king = self.occupied ^ self.king.bitboard();
-        for to in targets {
-            let attacked = board.is_attacked(!self.us, to, without_king);
-            targets ^= if attacked { to.bitboard() } else { Bitboard::EMPTY };
-        }
-        self.piece_moves(sink, self.king, targets);
+        self.piece_moves(sink, self.king, self.safe_for_king(attacks::king(self.king) & (captures | steps)));
         if QUIET {
             for rook in board.castling_rooks() & board.by_colour(self.us) {
                 if (attacks::between(self.king, rook) & self.occupied).is_empty() && board.can_castle(self.king, rook) {
@@ -173,5 +182,29 @@ impl<'a, const NOISY: bool, const QUIET: bool> Generator<'a, NOISY, QUIET> {
                 }
             }
         }
+    }
+
+    #[inline(always)]
+    fn safe_for_king(&self, mut targets: Bitboard) -> Bitboard {
+        let (board, them) = (self.board, !self.us);
+        let without_king = self.occupied ^ self.king.bitboard();
+        // For a few squares it is quicker to look outwards from each than to find all that the enemy attacks.
+        if targets.count() <= 2 {
+            for to in targets {
+                targets ^= if board.is_attacked(them, to, without_king) { to.bitboard() } else { Bitboard::EMPTY };
+            }
+            return targets;
+        }
+        let mut attacked = attacks::pawns(them, board.pieces(them, Piece::Pawn)) | attacks::king(board.king(them));
+        for from in board.pieces(them, Piece::Knight) {
+            attacked |= attacks::knight(from);
+        }
+        for from in self.enemies & board.diagonal_sliders() {
+            attacked |= attacks::bishop(from, without_king);
+        }
+        for from in self.enemies & board.orthogonal_sliders() {
+            attacked |= attacks::rook(from, without_king);
+        }
+        targets & !attacked
     }
 }

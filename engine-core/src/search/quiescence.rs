@@ -14,6 +14,14 @@ impl Thread<'_> {
         if ply >= MAX_PLY {
             return self.raw_eval(board);
         }
+        let in_check = board.in_check();
+        // A cheap evaluation is done sooner than the table's entry arrives from memory, and often makes it needless.
+        let early_eval = (self.eval_is_cheap && !in_check).then(|| self.raw_eval(board));
+        if let Some(score) = early_eval.map(|raw| self.adjust_eval(board, raw))
+            && score >= beta
+        {
+            return score;
+        }
         let entry = self.table.probe(board.key(), ply);
         if let Some(entry) = entry
             && entry.settles(alpha, beta)
@@ -21,11 +29,10 @@ impl Thread<'_> {
             return entry.score;
         }
 
-        let in_check = board.in_check();
         let mut result = Entry { best: None, score: -MATE + ply as i32, eval: 0, depth: 0, bound: Bound::Upper };
         if !in_check {
             // The side to move may decline every capture.
-            result.eval = entry.map_or_else(|| self.raw_eval(board), |entry| entry.eval);
+            result.eval = early_eval.or(entry.map(|entry| entry.eval)).unwrap_or_else(|| self.raw_eval(board));
             result.score = self.adjust_eval(board, result.eval);
             if result.score >= beta {
                 if entry.is_none() {

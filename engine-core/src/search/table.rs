@@ -94,6 +94,7 @@ impl Table {
         let count = kib.max(1).saturating_mul(1024 / size_of::<Bucket>());
         let mut buckets = Vec::new();
         buckets.try_reserve_exact(count)?;
+        ask_for_huge_pages(buckets.spare_capacity_mut());
         buckets.resize_with(count, Bucket::default);
         Ok(Table { buckets, age: AtomicU8::new(0) })
     }
@@ -168,5 +169,20 @@ impl Table {
         }
         bucket.keys[way].store(key as u16, Relaxed);
         bucket.data[way].store(Packed::new(entry, age).0, Relaxed);
+    }
+}
+
+/// With small pages, most probes of a large table would miss the address cache as well as the data cache.
+fn ask_for_huge_pages<T>(memory: &mut [T]) {
+    const HUGE_PAGE: usize = 2 << 20;
+    let start = memory.as_mut_ptr().cast::<u8>();
+    let skip = start.align_offset(HUGE_PAGE);
+    let length = size_of_val(memory).saturating_sub(skip) / HUGE_PAGE * HUGE_PAGE;
+    if length > 0 {
+        #[cfg(target_os = "linux")]
+        // SAFETY: the range lies within `memory`, and this advice does not change its contents.
+        unsafe {
+            libc::madvise(start.add(skip).cast(), length, libc::MADV_HUGEPAGE);
+        }
     }
 }

@@ -49,6 +49,7 @@ pub struct Thread<'a> {
     pub history: &'a mut History,
     pub variations: &'a mut [Variation; MAX_PLY + 1],
     evaluation: &'a mut Evaluation,
+    pub eval_is_cheap: bool,
     pub frames: [Frame; MAX_PLY + 1],
     /// The keys of all positions before the current one, from the game and then from the search.
     path: ArrayVec<u64, { REPEATABLE + MAX_PLY }>,
@@ -88,6 +89,7 @@ impl<'a> Thread<'a> {
             request,
             history: &mut memory.history,
             variations: &mut memory.variations,
+            eval_is_cheap: matches!(memory.evaluation, Evaluation::Classical(_)),
             evaluation: &mut memory.evaluation,
             frames: [Frame::default(); MAX_PLY + 1],
             path: keys[keys.len().saturating_sub(REPEATABLE)..].iter().copied().collect(),
