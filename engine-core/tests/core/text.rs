@@ -10,6 +10,10 @@ fn gzip(bytes: &[u8]) -> Vec<u8> {
     encoder.finish().unwrap()
 }
 
+fn zstd(bytes: &[u8]) -> Vec<u8> {
+    ruzstd::encoding::compress_to_vec(bytes, ruzstd::encoding::CompressionLevel::Fastest)
+}
+
 /// The ways in which a text with `\n` line ends may have been saved.
 pub fn saved_forms(clean: &str) -> Vec<Vec<u8>> {
     let mut forms = Vec::new();
@@ -46,4 +50,15 @@ fn unreadable_and_overlong_files_are_refused_by_name() {
     }
     assert_eq!(text::read(file_with(&packed).path(), 100_000).unwrap().len(), 100_000);
     assert!(text::read("no-such-file".as_ref(), 10).unwrap_err().to_string().starts_with("no-such-file: "));
+}
+
+#[test]
+fn zstd_files_are_read_across_frames_and_checked() {
+    let skipped = vec![0x50, 0x2A, 0x4D, 0x18, 2, 0, 0, 0, 7, 7];
+    let mut packed = [skipped.clone(), zstd(b"one\r\n"), skipped, zstd(b"two")].concat();
+    assert_eq!(text::read(file_with(&packed).path(), 100).unwrap(), "one\ntwo");
+    assert!(text::read(file_with(&packed[..packed.len() - 5]).path(), 100).is_err());
+    *packed.last_mut().unwrap() ^= 1;
+    assert!(text::read(file_with(&packed).path(), 100).is_err());
+    assert!(text::read(file_with(b"PK\x03\x04").path(), 100).unwrap_err().to_string().contains("unpack"));
 }

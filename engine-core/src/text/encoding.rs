@@ -1,59 +1,8 @@
-//! The one place where users' text files are read.
-//!
-//! Whatever way a file was saved, the rest of the program sees UTF-8 with `\n` line ends and no byte-order mark.
+//! Turns a stream of bytes into clean UTF-8.
 
-use std::{
-    fs::File,
-    io::{self, BufRead, Cursor, Read},
-    path::{Path, PathBuf},
-};
-
-use flate2::read::MultiGzDecoder;
+use std::io::{self, BufRead, Read};
 
 const CHUNK_BYTES: u64 = 64 * 1024;
-
-/// Why a file could not be read.
-#[derive(Debug, thiserror::Error)]
-pub enum TextError {
-    #[error("{}: {cause}; check that it is a whole, readable text file", path.display())]
-    Unreadable { path: PathBuf, cause: io::Error },
-    #[error("{}: longer than the limit of {max_bytes} bytes; check that it is the right file", path.display())]
-    TooLong { path: PathBuf, max_bytes: u64 },
-}
-
-/// Opens a file for streaming. It may be gzipped, and in UTF-8, UTF-16 or Latin-1 with any line ends.
-pub fn open(path: &Path) -> Result<impl BufRead + Send + use<>, TextError> {
-    File::open(path).and_then(decode).map_err(|cause| TextError::Unreadable { path: path.into(), cause })
-}
-
-/// Reads a whole file as [`open`] does, unless its text is longer than `max_bytes`.
-pub fn read(path: &Path, max_bytes: u64) -> Result<String, TextError> {
-    let mut text = Vec::new();
-    let read = open(path)?.take(max_bytes.saturating_add(1)).read_to_end(&mut text);
-    if read.map_err(|cause| TextError::Unreadable { path: path.into(), cause })? as u64 > max_bytes {
-        return Err(TextError::TooLong { path: path.into(), max_bytes });
-    }
-    Ok(String::from_utf8_lossy(&text).into_owned())
-}
-
-/// Does for any stream what [`open`] does for a file.
-pub fn decode<R: Read + Send + 'static>(source: R) -> io::Result<impl BufRead + Send + use<R>> {
-    let (magic, source) = peek(source, 2)?;
-    let source: Box<dyn Read + Send> = match magic[..] {
-        [0x1F, 0x8B] => Box::new(MultiGzDecoder::new(source)),
-        _ => Box::new(source),
-    };
-    let (head, source) = peek(source, 256)?;
-    let encoding = Encoding::guess(&head);
-    Ok(Decoder { source, encoding, raw: Vec::new(), text: String::new(), consumed: 0, after_return: false })
-}
-
-/// The first bytes of a stream, and the whole stream.
-fn peek(mut source: impl Read, count: u64) -> io::Result<(Vec<u8>, impl Read)> {
-    let mut head = Vec::new();
-    source.by_ref().take(count).read_to_end(&mut head)?;
-    Ok((head.clone(), Cursor::new(head).chain(source)))
-}
 
 #[derive(Clone, Copy)]
 enum Encoding {
@@ -106,7 +55,7 @@ impl Encoding {
     }
 }
 
-struct Decoder<R> {
+pub struct Decoder<R> {
     source: R,
     encoding: Encoding,
     /// Bytes that are read but not yet decoded.
@@ -118,6 +67,12 @@ struct Decoder<R> {
 }
 
 impl<R: Read> Decoder<R> {
+    /// `head` is a copy of the first bytes of `source`.
+    pub fn new(source: R, head: &[u8]) -> Decoder<R> {
+        let encoding = Encoding::guess(head);
+        Decoder { source, encoding, raw: Vec::new(), text: String::new(), consumed: 0, after_return: false }
+    }
+
     /// Decodes the next chunk. False at the end of the stream.
     fn refill(&mut self) -> io::Result<bool> {
         let has_more = self.source.by_ref().take(CHUNK_BYTES).read_to_end(&mut self.raw)? > 0;
@@ -156,33 +111,4 @@ impl<R: Read> Read for Decoder<R> {
         self.consume(count);
         Ok(count)
     }
-}
-
-/// What [`read_line`] found.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum LineRead {
-    Line,
-    /// The rest of the line is still unread.
-    TooLong,
-    End,
-}
-
-/// Replaces `line` with the next line, holding no more than `max_bytes` of it in memory.
-pub(crate) fn read_line(input: &mut dyn BufRead, line: &mut String, max_bytes: usize) -> io::Result<LineRead> {
-    let mut bytes = std::mem::take(line).into_bytes();
-    bytes.clear();
-    let count = input.take(max_bytes as u64 + 1).read_until(b'\n', &mut bytes)?;
-    if count > max_bytes && bytes.last() != Some(&b'\n') {
-        return Ok(LineRead::TooLong);
-    }
-    *line = String::from_utf8(bytes).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned());
-    Ok(if count == 0 { LineRead::End } else { LineRead::Line })
-}
-
-/// The start of a user's text, short and printable enough to quote in a message.
-pub(crate) fn excerpt(text: &str) -> String {
-    let mut characters = text.chars().map(|c| if c.is_control() { char::REPLACEMENT_CHARACTER } else { c });
-    let mut excerpt: String = characters.by_ref().take(80).collect();
-    excerpt.extend(characters.next().map(|_| '…'));
-    excerpt
 }
