@@ -50,8 +50,6 @@ impl ExternalPlayer {
         if chess960 {
             settings.push(Setting { name: CHESS960_OPTION.to_owned(), value: "true".to_owned() });
         }
-        // Engines size other things, such as the clearing of the hash table, by their threads.
-        settings.sort_by_key(|setting| !setting.name.eq_ignore_ascii_case(THREADS));
         let patience = crate::uci::patience();
         Self { files: files.clone(), settings, tuned: tuned.to_vec(), restart: uci.restart, patience, engine: None }
     }
@@ -66,14 +64,12 @@ impl ExternalPlayer {
             }
         };
         let engine = self.engine.insert(engine);
-        for (name, value) in match_defaults(engine.identity()) {
-            if !self.settings.iter().any(|setting| setting.name.eq_ignore_ascii_case(name)) {
-                engine.set_option(name, value)?;
-            }
-        }
-        for Setting { name, value } in &self.settings {
-            engine.set_option(name, value)?;
-        }
+        let is_unset = |name: &str| !self.settings.iter().any(|setting| setting.name.eq_ignore_ascii_case(name));
+        let mut options: Vec<_> = match_defaults(engine.identity()).filter(|(name, _)| is_unset(name)).collect();
+        options.extend(self.settings.iter().map(|setting| (setting.name.as_str(), setting.value.as_str())));
+        // Engines size other things, such as the clearing of the hash table, by their threads.
+        options.sort_by_key(|(name, _)| !name.eq_ignore_ascii_case(THREADS));
+        options.into_iter().try_for_each(|(name, value)| engine.set_option(name, value))?;
         Ok(engine)
     }
 
@@ -148,7 +144,7 @@ impl Drop for ExternalPlayer {
 }
 
 /// The options whose defaults would make a match unfair. Others are left alone, since setting `Threads` is slow.
-fn match_defaults(identity: &Identity) -> impl Iterator<Item = (&'static str, &'static str)> + use<> {
+fn match_defaults<'a>(identity: &Identity) -> impl Iterator<Item = (&'a str, &'a str)> + use<'a> {
     let is_unfair = |name| match identity.option(name).map(|option| &option.kind) {
         Some(OptionKind::Spin { default, min, max }) => name == THREADS && *default != 1 && (*min..=*max).contains(&1),
         Some(OptionKind::Check { default }) => name != THREADS && *default,

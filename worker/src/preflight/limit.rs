@@ -1,5 +1,6 @@
 //! Whether an engine keeps to its limit, and how long its games will take.
 
+use std::ops::RangeInclusive;
 use std::time::{Duration, Instant};
 
 use opposition_proto::{Clock, Limit};
@@ -12,6 +13,9 @@ use crate::uci::{EngineError, SearchReport};
 const TYPICAL_PLIES: f64 = 130.0;
 /// No further search starts after this long.
 const SAMPLING_TIME: Duration = Duration::from_millis(700);
+/// Small node limits go wrong only in some positions, so a busy machine must not cut their sample short.
+const SMALL_NODE_LIMITS: RangeInclusive<u64> = 1..=5000;
+const SMALL_LIMIT_SAMPLING_TIME: Duration = Duration::from_secs(3);
 const OPENINGS: u64 = 6;
 const PLIES: usize = 10;
 
@@ -22,11 +26,12 @@ const LONGEST_MOVE_MS: u32 = 100;
 const LONGEST_CLOCK_MS: u64 = 1000;
 const TIME_FACTOR_PER_PLY: f64 = 1.8;
 
-/// Engines look at their node count only now and then, and some finish their iteration first.
-const NODE_TOLERANCE_FACTOR: u64 = 4;
+/// Engines look at their node count only now and then, so they may pass it by half and by this many more.
 const NODE_TOLERANCE: u64 = 4096;
 /// What a busy machine may add to a timed search.
 const TIME_TOLERANCE: Duration = Duration::from_secs(2);
+
+const NO_MOVE: [&str; 3] = ["(none)", "0000", ""];
 
 /// The limits under which the remaining checks search.
 const QUICK_NODES: u64 = 3000;
@@ -46,6 +51,9 @@ pub(super) fn check(engine: &mut Probe, findings: &mut Findings) -> Result<Optio
         Err(Mishap::Engine(EngineError::Timeout)) if searches.is_empty() => {
             let message = format!("{name} gave no move at {tried}, so it hangs or ignores that limit; {remedy}");
             return Err(PreflightError::new(message));
+        }
+        Err(Mishap::IllegalMove { played, fen }) if limit.nodes > 0 && NO_MOVE.contains(&played.as_str()) => {
+            return Err(PreflightError::new(format!("{name} finds no move within {tried} in {fen}; {remedy}")));
         }
         Err(mishap) if searches.is_empty() => {
             return Err(PreflightError::new(format!(
@@ -90,12 +98,13 @@ fn shortened(limit: &Limit) -> Limit {
 fn sample(engine: &mut Probe, limit: &Limit, searches: &mut Vec<Search>) -> Result<(), Mishap> {
     let values = engine.subject.values(|range| range.start);
     let timeout = Budget::new(limit, 0, 1.0).allowance().map_or(engine.patience(), |time| time + TIME_TOLERANCE);
-    let started = Instant::now();
+    let is_small = SMALL_NODE_LIMITS.contains(&limit.nodes);
+    let deadline = Instant::now() + if is_small { SMALL_LIMIT_SAMPLING_TIME } else { SAMPLING_TIME };
     for opening in 0..OPENINGS {
         engine.new_game(opening, &values)?;
         for _ in 0..PLIES {
             let Some(search) = engine.play(limit, timeout, |report| overshoot(limit, report).is_some())? else { break };
-            let is_enough = overshoot(limit, &search.report).is_some() || started.elapsed() > SAMPLING_TIME;
+            let is_enough = overshoot(limit, &search.report).is_some() || Instant::now() > deadline;
             searches.push(search);
             if is_enough {
                 return Ok(());
@@ -106,7 +115,7 @@ fn sample(engine: &mut Probe, limit: &Limit, searches: &mut Vec<Search>) -> Resu
 }
 
 fn overshoot(limit: &Limit, report: &SearchReport) -> Option<String> {
-    if limit.nodes > 0 && report.nodes > NODE_TOLERANCE_FACTOR * limit.nodes + NODE_TOLERANCE {
+    if limit.nodes > 0 && report.nodes > limit.nodes * 3 / 2 + NODE_TOLERANCE {
         Some(format!("searched {} nodes or more", report.nodes))
     } else if limit.depth > 0 && report.depth > 2 * limit.depth + 2 {
         Some(format!("went on to depth {}", report.depth))
@@ -116,7 +125,13 @@ fn overshoot(limit: &Limit, report: &SearchReport) -> Option<String> {
 }
 
 fn disobedience(limit: &Limit, searches: &[Search]) -> Option<String> {
-    searches.iter().find_map(|search| overshoot(limit, &search.report))
+    let only_nodes = *limit == Limit { nodes: limit.nodes, ..Limit::default() };
+    // An engine that does not know `go nodes` may take it for a search without time.
+    let most_nodes = searches.iter().map(|search| search.report.nodes).max()?;
+    let is_shallow = searches.iter().all(|search| search.report.depth == 1);
+    let falls_short = only_nodes && is_shallow && (1..limit.nodes / 2).contains(&most_nodes);
+    let overshot = searches.iter().find_map(|search| overshoot(limit, &search.report));
+    overshot.or_else(|| falls_short.then(|| format!("always stopped after depth 1 and at most {most_nodes} nodes")))
 }
 
 /// What is worth a warning, but may be meant.
@@ -124,16 +139,10 @@ fn looseness(limit: &Limit, searches: &[Search]) -> Option<String> {
     let allowance = Budget::new(limit, 0, 1.0).allowance();
     let longest = searches.iter().map(|search| search.time).max()?;
     let most_nodes = searches.iter().map(|search| search.report.nodes).max()?;
-    let only_nodes = *limit == Limit { nodes: limit.nodes, ..Limit::default() };
     if allowance.is_some_and(|allowance| longest > allowance) {
         Some(format!("took {} ms over a move, which would lose on time", longest.as_millis()))
-    } else if limit.nodes > 0 && most_nodes > 2 * limit.nodes {
-        Some(format!("searched up to {most_nodes} nodes"))
-    } else if only_nodes && most_nodes > 0 && most_nodes < limit.nodes / 4 {
-        Some(format!(
-            "stopped after at most {most_nodes} nodes, so it may not know that limit; {}",
-            other_limits(limit)
-        ))
+    } else if limit.nodes > 0 && most_nodes > limit.nodes * 3 / 2 {
+        Some(format!("searched up to {most_nodes} nodes; if that matters, {}", other_limits(limit)))
     } else {
         None
     }
