@@ -121,7 +121,7 @@ impl Match {
         let rules =
             Rules { first: player.clone(), second: player, adjudication: Some(adjudication), ..Rules::default() };
         let files = |engine: &Path| PlayerFiles::new(Some(engine), None);
-        let files = LocalFiles { first: files(&self.engines[0]), second: files(&self.engines[1]), endgames: None };
+        let files = LocalFiles { first: files(&self.engines[0]), second: files(&self.engines[1]), tablebases: None };
 
         let (started, cpu_time_before) = (Instant::now(), cpu_time(std::process::id()));
         let mut table = Table::new(&rules, &files)?;

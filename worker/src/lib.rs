@@ -17,5 +17,5 @@ pub mod uci;
 pub use error::{SetupError, WorkerError};
 pub use fleet::{Config, Summary, default_name, run};
 pub use pgn::write_pair_pgn;
-pub use play::{Endgames, LocalFiles, PlayerFiles, Table};
+pub use play::{LocalFiles, PlayerFiles, Table};
 pub use speed::{core, measure_nps};

@@ -15,12 +15,12 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
+use opposition_core::Tablebases;
 use opposition_proto::{Address, JoinRequest};
 use tokio_util::sync::CancellationToken;
 use tracing::info;
 
 use crate::error::refuse;
-use crate::play::Endgames;
 use crate::{SetupError, WorkerError, os, speed};
 use link::Link;
 use playing::Tables;
@@ -68,7 +68,7 @@ pub fn default_name() -> String {
 struct Worker {
     config: Config,
     nps: u64,
-    endgames: Option<Endgames>,
+    tablebases: Option<Tablebases>,
     link: Link,
     queue: Queue,
     runs: Runs,
@@ -122,7 +122,8 @@ impl Worker {
         if config.allow_engines {
             os::allow_open_files(1024 + 24 * config.threads);
         }
-        let endgames = config.syzygy_path.as_deref().map(Endgames::open).transpose()?;
+        let tablebases = config.syzygy_path.as_deref().map(Tablebases::open).transpose();
+        let tablebases = tablebases.map_err(|error| SetupError(error.to_string()))?;
         let nps = speed::measure_nps(config.threads);
         let introduction = JoinRequest {
             worker: link::random(),
@@ -131,12 +132,12 @@ impl Worker {
             nps,
             core: Some(speed::core()),
             allow_engines: config.allow_engines,
-            syzygy_pieces: endgames.as_ref().map_or(0, Endgames::max_pieces),
+            syzygy_pieces: tablebases.as_ref().map_or(0, Tablebases::max_pieces),
             only_run: config.only_run.unwrap_or(0),
         };
         Ok(Self {
             nps,
-            endgames,
+            tablebases,
             link: Link::new(&config.coordinator, introduction),
             queue: Queue::new(config.threads),
             runs: Runs::default(),

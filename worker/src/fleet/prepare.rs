@@ -44,7 +44,7 @@ pub(super) async fn prepare(worker: &Worker, id: u64) -> Result<ReadyRun, SetupE
     let files = LocalFiles {
         first: gather(worker, rules.first.as_ref(), &mut cache_entries).await?,
         second: gather(worker, rules.second.as_ref(), &mut cache_entries).await?,
-        endgames: worker.endgames.clone(),
+        tablebases: worker.tablebases.clone(),
     };
     let clock_scale =
         if worker.config.scale_clocks { speed::clock_scale(rules.reference_nps, worker.nps) } else { 1.0 };

@@ -3,7 +3,7 @@
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use super::Endgames;
+use opposition_core::Tablebases;
 
 /// The default is enough for built-in players without a network of their own.
 #[derive(Clone, Default)]
@@ -11,7 +11,7 @@ pub struct LocalFiles {
     pub first: PlayerFiles,
     pub second: PlayerFiles,
     /// Needed for Syzygy adjudication.
-    pub endgames: Option<Endgames>,
+    pub tablebases: Option<Tablebases>,
 }
 
 #[derive(Clone, Default)]

@@ -3,10 +3,10 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use opposition_core::{Board, Ending, Game};
+use opposition_core::syzygy::Wdl;
+use opposition_core::{Board, Ending, Game, Tablebases};
 use opposition_proto::{Adjudication, GameResult, PlayedMove, Termination, played_move};
 
-use super::Endgames;
 use super::adjudication::{Adjudicator, ScoredMove};
 use super::clock::Budget;
 use super::player::{Failure, Player, PositionCommand, Reply};
@@ -20,7 +20,7 @@ pub(super) struct Arbiter<'a> {
     budgets: [Budget; 2],
     position: PositionCommand,
     adjudicator: Adjudicator,
-    endgames: Option<(&'a Endgames, u32)>,
+    tablebases: Option<(&'a Tablebases, u32)>,
     record: Option<Vec<PlayedMove>>,
 }
 
@@ -48,7 +48,7 @@ impl Verdict {
 /// What all games of a run have in common.
 pub(super) struct Conditions {
     pub adjudication: Adjudication,
-    pub endgames: Option<Endgames>,
+    pub tablebases: Option<Tablebases>,
     pub chess960: bool,
 }
 
@@ -66,7 +66,10 @@ impl<'a> Arbiter<'a> {
             budgets,
             position: PositionCommand::new(opening, conditions.chess960),
             adjudicator: Adjudicator::new(&conditions.adjudication),
-            endgames: conditions.endgames.as_ref().map(|endgames| (endgames, conditions.adjudication.syzygy_pieces)),
+            tablebases: conditions
+                .tablebases
+                .as_ref()
+                .map(|tablebases| (tablebases, conditions.adjudication.syzygy_pieces)),
             record: keep_moves.then(Vec::new),
         }
     }
@@ -134,11 +137,16 @@ impl<'a> Arbiter<'a> {
     }
 
     fn by_tablebase(&self) -> Option<Verdict> {
-        let (endgames, max_pieces) = self.endgames?;
-        let loser = match endgames.outlook(self.game.board(), max_pieces)? {
-            std::cmp::Ordering::Less => Some(self.turn),
-            std::cmp::Ordering::Equal => None,
-            std::cmp::Ordering::Greater => Some(1 - self.turn),
+        let (tablebases, max_pieces) = self.tablebases?;
+        let board = self.game.board();
+        // The tables assume a fifty-move counter of zero.
+        if board.halfmove_clock() > 0 || board.occupied().count() > max_pieces {
+            return None;
+        }
+        let loser = match tablebases.probe(board)? {
+            Wdl::Loss => Some(self.turn),
+            Wdl::Draw => None,
+            Wdl::Win => Some(1 - self.turn),
         };
         Some(Verdict::by_rule(loser, Termination::Tablebase))
     }

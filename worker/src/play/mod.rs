@@ -3,7 +3,6 @@
 mod adjudication;
 mod builtin;
 mod clock;
-mod endgames;
 mod external;
 mod files;
 mod game;
@@ -11,7 +10,6 @@ mod player;
 mod table;
 
 pub(crate) use clock::Budget;
-pub use endgames::Endgames;
 pub(crate) use external::{ExternalPlayer, Go, cores_needed, threads};
 pub(crate) use files::Original;
 pub use files::{LocalFiles, PlayerFiles};

@@ -60,15 +60,15 @@ impl Table {
         let (Some(first), Some(second)) = (&rules.first, &rules.second) else { refuse!("the rules need two players") };
         let adjudication = rules.adjudication.unwrap_or_default();
         let pieces = adjudication.syzygy_pieces;
-        let endgames = files.endgames.clone().filter(|_| pieces > 0);
-        if endgames.as_ref().map_or(0, |endgames| endgames.max_pieces()) < pieces {
+        let tablebases = files.tablebases.clone().filter(|_| pieces > 0);
+        if tablebases.as_ref().map_or(0, |tablebases| tablebases.max_pieces()) < pieces {
             refuse!("the run needs Syzygy tables of {pieces} pieces; give this worker their folder");
         }
         Ok(Self {
             players: [seat(first, &files.first, rules)?, seat(second, &files.second, rules)?],
             names: [first, second].map(|player| player.name.clone()),
             limits: [first, second].map(|player| player.limit.unwrap_or_default()),
-            conditions: Conditions { adjudication, endgames, chess960: rules.chess960 },
+            conditions: Conditions { adjudication, tablebases, chess960: rules.chess960 },
             tuned_count: rules.tuned.len(),
             time_margin_ms: rules.time_margin_ms,
             clock_scale: 1.0,

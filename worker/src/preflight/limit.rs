@@ -34,7 +34,7 @@ const TIME_TOLERANCE: Duration = Duration::from_secs(2);
 const NO_MOVE: [&str; 3] = ["(none)", "0000", ""];
 
 /// The limits under which the remaining checks search.
-const QUICK_NODES: u64 = 3000;
+const QUICK_NODES: u64 = 5000;
 const QUICK_DEPTH: u32 = 5;
 
 /// Returns an untimed limit for quick searches, unless the engine is too unsteady for more checks.

@@ -7,7 +7,7 @@ use opposition_proto::Limit;
 use super::Findings;
 use super::probe::{Mishap, Probe};
 use crate::play::threads;
-use crate::uci::SearchReport;
+use crate::uci::{EngineError, SearchReport};
 
 /// Each comparison plays this many short games, or as many as fit in its time.
 const OPENINGS: u64 = 4;
@@ -19,15 +19,22 @@ const NAMED_PARAMETERS: usize = 10;
 
 pub(super) fn check(engine: &mut Probe, limit: &Limit, findings: &mut Findings) {
     let subject = engine.subject;
-    if threads(subject.player) > 1 {
+    let (name, is_timed) = (subject.name, subject.player.limit.is_some_and(|limit| limit.is_timed()));
+    if threads(subject.player) > 1 || (is_timed && subject.parameters.is_empty()) {
         return;
     }
     let mut stage = "start values";
-    let checked = Comparer { engines: [engine, &mut subject.engine()], limit }.run(&mut stage, findings);
-    if let Err(mishap) = checked {
-        findings.deterministic = false;
-        let name = subject.name;
-        findings.warnings.push(format!("at {limit} with its {stage}, {name} {mishap}; each such fault loses a game"));
+    let checked = Comparer { engines: [engine, &mut subject.engine()], limit }.run(&mut stage, &mut findings.warnings);
+    match checked {
+        Ok(repeats) => findings.deterministic = repeats && !is_timed,
+        Err(Mishap::Engine(EngineError::Timeout)) if is_timed => {
+            findings.warnings.push(format!("{name} gave no move at {limit}, so its parameters' effect is unchecked"));
+        }
+        Err(mishap) => {
+            findings
+                .warnings
+                .push(format!("at {limit} with its {stage}, {name} {mishap}; each such fault loses a game"));
+        }
     }
 }
 
@@ -38,8 +45,8 @@ struct Comparer<'a, 'b> {
 }
 
 impl Comparer<'_, '_> {
-    /// Keeps `stage` up to date, for the message if the engine fails.
-    fn run(&mut self, stage: &mut &'static str, findings: &mut Findings) -> Result<(), Mishap> {
+    /// Returns whether searches repeat. Keeps `stage` up to date, for the message if the engine fails.
+    fn run(&mut self, stage: &mut &'static str, warnings: &mut Vec<String>) -> Result<bool, Mishap> {
         let subject = self.engines[0].subject;
         let start = subject.values(|range| range.start);
         let [lowest, highest] = [subject.values(|range| range.min), subject.values(|range| range.max)];
@@ -50,22 +57,21 @@ impl Comparer<'_, '_> {
                 repeats = repeats && !self.differ([values, values])?;
             }
         }
-        findings.deterministic = repeats && !subject.player.limit.is_some_and(|limit| limit.is_timed());
         // When searches differ anyway, a difference says nothing about the parameters.
         if !repeats || subject.parameters.is_empty() {
-            return Ok(());
+            return Ok(repeats);
         }
         *stage = "parameters at their extremes";
         let (name, limit) = (subject.name, self.limit);
         if !self.differ([&lowest, &highest])? {
-            findings.warnings.push(format!(
+            warnings.push(format!(
                 "{name} seems to ignore its parameters: the lowest and the highest values give the same search \
                  at {limit}; check that `setoption` reaches them"
             ));
         } else if subject.parameters.len() > 1 {
-            findings.warnings.extend(self.idle_parameters(&start)?);
+            warnings.extend(self.idle_parameters(&start)?);
         }
-        Ok(())
+        Ok(true)
     }
 
     fn idle_parameters(&mut self, start: &[f64]) -> Result<Option<String>, Mishap> {

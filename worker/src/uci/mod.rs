@@ -20,6 +20,7 @@ mod identity;
 mod pipes;
 mod report;
 
+use std::collections::HashMap;
 use std::fmt::Display;
 use std::path::Path;
 use std::process::Command;
@@ -76,6 +77,8 @@ impl EngineError {
 pub struct Engine {
     pipes: Pipes,
     identity: Identity,
+    /// By lower-case name, since a tune sets hundreds of options for every game.
+    option_indices: HashMap<String, usize>,
 }
 
 impl Engine {
@@ -93,7 +96,9 @@ impl Engine {
             (line == "uciok").then_some(())
         };
         pipes.read_until(Wait::at_most(patience, stop), read_line).map_err(|error| error.awaiting("uci"))?;
-        Ok(Self { pipes, identity })
+        let names = identity.options.iter().map(|option| option.name.to_ascii_lowercase());
+        let option_indices = names.enumerate().rev().map(|(index, name)| (name, index)).collect();
+        Ok(Self { pipes, identity, option_indices })
     }
 
     pub fn identity(&self) -> &Identity {
@@ -107,7 +112,10 @@ impl Engine {
 
     /// Queues `setoption`, if the engine has such an option and it takes such a value.
     pub fn set_option(&mut self, name: &str, value: &str) -> Result<(), EngineError> {
-        let option = self.identity.require(name).map_err(EngineError::Option)?;
+        let option = match self.option_indices.get(&name.to_ascii_lowercase()) {
+            Some(&index) => &self.identity.options[index],
+            None => self.identity.require(name).map_err(EngineError::Option)?,
+        };
         let value = option.accept(value).map_err(EngineError::Option)?;
         match option.kind {
             OptionKind::Button => self.pipes.send(format_args!("setoption name {}", option.name)),

@@ -1,5 +1,6 @@
 //! Lines to and from a child process, on the caller's thread and without ever blocking past a deadline.
 
+use std::collections::VecDeque;
 use std::io::{self, PipeReader, PipeWriter, Read, Write};
 use std::os::fd::{AsRawFd, RawFd};
 use std::process::Command;
@@ -38,7 +39,7 @@ pub(super) struct Pipes {
     _stdin_reader: PipeReader,
     stdout: PipeReader,
     stderr: Option<PipeReader>,
-    unsent: Vec<u8>,
+    unsent: VecDeque<u8>,
     received: Box<[u8]>,
     /// The part of `received` that has not been handed out yet.
     unread: std::ops::Range<usize>,
@@ -62,7 +63,7 @@ impl Pipes {
             _stdin_reader: stdin_reader,
             stdout,
             stderr: Some(stderr),
-            unsent: Vec::new(),
+            unsent: VecDeque::new(),
             received: vec![0; MAX_LINE_BYTES].into(),
             unread: 0..0,
             answer_bytes: 0,
@@ -142,7 +143,7 @@ impl Pipes {
 
     fn flush(&mut self) {
         if !self.unsent.is_empty()
-            && let Ok(count) = self.stdin.write(&self.unsent)
+            && let Ok(count) = self.stdin.write(self.unsent.as_slices().0)
         {
             self.unsent.drain(..count);
         }

@@ -87,7 +87,7 @@ fn a_long_lease_is_reported_in_parts_and_draining_hands_back_the_rest() {
 #[test]
 fn the_pairs_of_an_ended_lease_are_dropped() {
     let coordinator = Coordinator::new();
-    coordinator.queue(1, &rules(builtin(), Player { limit: clock("100"), ..builtin() }), 0..1000);
+    coordinator.queue(1, &rules(builtin(), Player { limit: clock("5"), ..builtin() }), 0..1000);
     let worker = coordinator.start_worker();
     coordinator.wait_until("it plays", |state| state.heartbeats.iter().any(|heartbeat| heartbeat.leases == [1]));
     coordinator.state().leases.clear();

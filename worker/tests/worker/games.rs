@@ -1,6 +1,6 @@
 //! Pairs at a table, and their PGN.
 
-use opposition_core::{Board, pgn};
+use opposition_core::{Board, Tablebases, pgn};
 use opposition_proto::player::Engine;
 use opposition_proto::*;
 use opposition_worker::{LocalFiles, Table, write_pair_pgn};
@@ -65,18 +65,37 @@ fn adjudication_ends_games_early() {
 }
 
 #[test]
+#[ignore = "needs the Syzygy tables for three and four pieces in OPPOSITION_TEST_SYZYGY"]
+fn tablebases_end_games_with_few_enough_pieces() {
+    let path = std::env::var("OPPOSITION_TEST_SYZYGY").expect("set OPPOSITION_TEST_SYZYGY");
+    let files = LocalFiles { tablebases: Some(Tablebases::open(&path).unwrap()), ..LocalFiles::default() };
+    let play = |syzygy_pieces, fen| {
+        let adjudication = Some(Adjudication { syzygy_pieces, ..Adjudication::default() });
+        let mut table = Table::new(&Rules { adjudication, ..rules(builtin(), builtin()) }, &files).unwrap();
+        summary(&table.play(&pair_from(fen)).unwrap())
+    };
+    let takes_the_queen = "7k/8/8/8/8/8/1q6/KR6 w - - 0 1";
+    assert_eq!(play(3, takes_the_queen), [(2, Termination::Tablebase, 1), (0, Termination::Tablebase, 1)]);
+    assert_eq!(play(4, takes_the_queen), [(2, Termination::Tablebase, 0), (0, Termination::Tablebase, 0)]);
+    assert_eq!(play(4, "k7/8/8/8/8/8/P7/K7 w - - 0 1"), [(1, Termination::Tablebase, 0); 2]);
+    assert_ne!(play(0, takes_the_queen)[0].1, Termination::Tablebase);
+}
+
+#[test]
 fn each_kind_of_limit_reaches_the_built_in_engine() {
     let depths = |limit| {
         let player = Player { limit, ..builtin() };
-        let rules = Rules { time_margin_ms: 60_000, ..rules(player.clone(), player) };
-        let result = table(&rules).play(&pair_from("rn2k3/8/8/p1p1p1p1/P1P1P1P1/8/8/RN2K3 w - - 96 60")).unwrap();
+        let draw = Some(Draw { from_move: 0, moves: 1, score: 30_000 });
+        let adjudication = Some(Adjudication { draw, ..Adjudication::default() });
+        let rules = Rules { time_margin_ms: 60_000, adjudication, ..rules(player.clone(), player) };
+        let result = table(&rules).play(&Pair { keep_moves: true, ..pair(0) }).unwrap();
         assert_eq!(result.faults(), [0, 0]);
         result.as_white.unwrap().moves[0].depth
     };
     assert_eq!(depths(Some(Limit { depth: 3, ..Limit::default() })), 3);
-    // Without its limit, a search would reach the engine's greatest depth.
-    assert!(depths(Some(Limit { move_time_ms: 2, ..Limit::default() })) < 100);
-    assert!(depths(clock("0.05+0.001")) < 100);
+    // Without its limit, a search would go on for ever.
+    assert!(depths(Some(Limit { move_time_ms: 2, ..Limit::default() })) < 20);
+    assert!(depths(clock("0.05+0.001")) < 20);
 }
 
 #[test]

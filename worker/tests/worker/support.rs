@@ -55,7 +55,7 @@ pub fn pair_from(fen: &str) -> Pair {
 
 pub fn files(program: &Path) -> LocalFiles {
     let files = PlayerFiles::new(Some(program), None);
-    LocalFiles { first: files.clone(), second: files, endgames: None }
+    LocalFiles { first: files.clone(), second: files, tablebases: None }
 }
 
 /// A table whose UCI players are the misbehaving engine.
