@@ -205,6 +205,17 @@ impl Board {
         next
     }
 
+    /// The key after a move or a null move, unless castling rights, promotion or en passant are involved.
+    /// It is known much sooner than the position, and is good enough to prefetch by.
+    #[inline]
+    pub(crate) fn likely_key_after(&self, mv: Option<Move>) -> u64 {
+        let key = self.key ^ zobrist::BLACK_TO_MOVE;
+        let Some(mv) = mv else { return key };
+        let (us, piece) = (self.side, self.mover(mv));
+        let captured = zobrist::piece(!us, self.occupant(mv.to()), mv.to()) * u64::from(mv.is_capture());
+        key ^ zobrist::piece(us, piece, mv.from()) ^ zobrist::piece(us, piece, mv.to()) ^ captured
+    }
+
     /// The position after a null move, or `None` in check.
     #[must_use]
     pub fn pass(&self) -> Option<Board> {

@@ -64,6 +64,11 @@ impl Thread<'_> {
             return self.quiesce(board, node.alpha, node.beta, ply);
         }
 
+        if node.depth >= self.params.null_depth() {
+            self.table.prefetch(board.likely_key_after(None));
+        }
+        // A cheap evaluation fills the wait for the table's entry.
+        let early_eval = self.cheap_eval(board);
         let entry = self.table.probe(board.key(), ply);
         if let Some(entry) = entry
             && !node.is_pv
@@ -80,7 +85,8 @@ impl Thread<'_> {
             return score;
         }
 
-        let raw_eval = (!board.in_check()).then(|| entry.map_or_else(|| self.raw_eval(board), |entry| entry.eval));
+        let raw_eval = (!board.in_check())
+            .then(|| early_eval.or(entry.map(|entry| entry.eval)).unwrap_or_else(|| self.raw_eval(board)));
         self.frames[ply].eval = raw_eval.map(|raw| self.adjust_eval(board, raw));
         if let Some(eval) = self.frames[ply].eval
             && !node.is_pv
@@ -155,6 +161,7 @@ impl Thread<'_> {
             if ply == 0 && !self.root_moves.contains(&mv) {
                 continue;
             }
+            self.table.prefetch(board.likely_key_after(Some(mv)));
             count += 1;
             if !self.descend(board, Some(mv), ply) {
                 return result;
@@ -197,7 +204,7 @@ impl Thread<'_> {
     #[inline]
     fn search_move(&mut self, node: &Node, mv: Move, count: i32, depth: i32) -> i32 {
         let next = &node.board.play(mv);
-        self.table.prefetch(next.key());
+
         if count > 1 || !node.is_pv {
             let reduced = (depth - self.reduction(node, mv, next, count)).max(1);
             if reduced < depth {

@@ -16,7 +16,7 @@ impl Thread<'_> {
         }
         let in_check = board.in_check();
         // A cheap evaluation is done sooner than the table's entry arrives from memory, and often makes it needless.
-        let early_eval = (self.eval_is_cheap && !in_check).then(|| self.raw_eval(board));
+        let early_eval = self.cheap_eval(board);
         if let Some(score) = early_eval.map(|raw| self.adjust_eval(board, raw))
             && score >= beta
         {

@@ -49,7 +49,7 @@ pub struct Thread<'a> {
     pub history: &'a mut History,
     pub variations: &'a mut [Variation; MAX_PLY + 1],
     evaluation: &'a mut Evaluation,
-    pub eval_is_cheap: bool,
+
     pub frames: [Frame; MAX_PLY + 1],
     /// The keys of all positions before the current one, from the game and then from the search.
     path: ArrayVec<u64, { REPEATABLE + MAX_PLY }>,
@@ -89,7 +89,7 @@ impl<'a> Thread<'a> {
             request,
             history: &mut memory.history,
             variations: &mut memory.variations,
-            eval_is_cheap: matches!(memory.evaluation, Evaluation::Classical(_)),
+
             evaluation: &mut memory.evaluation,
             frames: [Frame::default(); MAX_PLY + 1],
             path: keys[keys.len().saturating_sub(REPEATABLE)..].iter().copied().collect(),
@@ -180,6 +180,12 @@ impl<'a> Thread<'a> {
     #[inline]
     pub fn raw_eval(&mut self, board: &Board) -> i32 {
         self.evaluation.evaluate(board)
+    }
+
+    /// The raw evaluation outside check, if computing it is about as quick as reading it from the table.
+    #[inline]
+    pub fn cheap_eval(&mut self, board: &Board) -> Option<i32> {
+        (matches!(self.evaluation, Evaluation::Classical(_)) && !board.in_check()).then(|| self.raw_eval(board))
     }
 
     /// A raw evaluation, faded as the fifty-move rule draws near.
