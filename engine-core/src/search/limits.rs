@@ -7,6 +7,9 @@ use std::{
 
 use crate::Params;
 
+/// The most moves that time is set aside for.
+const HORIZON: u32 = 50;
+
 /// The search ends at the first limit that it reaches. Without any it runs to its greatest depth.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Limits {
@@ -53,10 +56,14 @@ impl TimeBudget {
         let Some(clock) = limits.clock else { return TimeBudget { soft: None, hard: fixed } };
 
         let usable = clock.remaining.saturating_sub(overhead);
-        let mut share = thousandths(usable, params.time_share());
-        if let Some(moves) = clock.moves_to_go {
-            share = share.min(usable / 40).max(usable / moves.max(1) / 3 * 2);
-        }
+        // Where the increment does not cover the overhead, the moves still to come drain the clock too.
+        let drain =
+            overhead.saturating_sub(clock.increment).saturating_mul(clock.moves_to_go.unwrap_or(HORIZON).min(HORIZON));
+        let spare = usable.saturating_sub(drain).max(usable / 8);
+        let share = match clock.moves_to_go {
+            Some(moves) => spare / moves.clamp(1, HORIZON) / 3 * 2,
+            None => thousandths(spare, params.time_share()),
+        };
         let aim = share.saturating_add(thousandths(clock.increment, params.time_increment_share()));
         // The increment only arrives after the move, so a part of the clock is always kept back.
         let hard = thousandths(aim, params.time_hard_factor()).min(usable / 4 * 3);
@@ -66,4 +73,28 @@ impl TimeBudget {
 
 pub(super) fn thousandths(time: Duration, count: i32) -> Duration {
     (time / 1000).saturating_mul(count.max(0) as u32)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_clock_lasts_even_if_every_move_runs_to_its_hard_limit() {
+        let millis = Duration::from_millis;
+        // Time, increment, moves in a period, and moves in the game. Each move loses half the stated overhead.
+        for (time, increment, period, moves) in
+            [(2_000, 20, None, 500), (10_000, 0, Some(40), 200), (60_000, 0, None, 80), (50, 1_000, None, 50)]
+        {
+            let mut clock = Clock { remaining: millis(time), increment: millis(increment), moves_to_go: None };
+            for played in 0..moves {
+                clock.moves_to_go = period.map(|period| period - played % period);
+                let limits = Limits { clock: Some(clock), ..Limits::default() };
+                let TimeBudget { soft, hard } = TimeBudget::new(&limits, millis(10), &Params::default());
+                assert!(soft <= hard && soft > Some(Duration::ZERO), "{clock:?}");
+                let left = clock.remaining.checked_sub(hard.unwrap() + millis(5)).expect("lost on time");
+                clock.remaining = left + clock.increment + millis(if clock.moves_to_go == Some(1) { time } else { 0 });
+            }
+        }
+    }
 }

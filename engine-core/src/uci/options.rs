@@ -14,7 +14,7 @@ struct Spin {
 const HASH: Spin = Spin { name: "Hash", default: 16, range: 1..=1 << 20 };
 const THREADS: Spin = Spin { name: "Threads", default: 1, range: 1..=1024 };
 const MULTI_PV: Spin = Spin { name: "MultiPV", default: 1, range: 1..=256 };
-const OVERHEAD: Spin = Spin { name: "Move Overhead", default: 20, range: 0..=5000 };
+const OVERHEAD: Spin = Spin { name: "Move Overhead", default: 10, range: 0..=5000 };
 
 impl Spin {
     fn parse(&self, value: &str) -> Result<usize, String> {
