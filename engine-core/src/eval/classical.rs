@@ -178,6 +178,10 @@ impl<'a> Side<'a> {
     #[inline(always)]
     fn king_attack(&self, enemy: &Side) -> Tapered {
         let (board, king) = (self.board, self.board.king(!self.us));
+        // An attack without a queen seldom mates.
+        if board.pieces(self.us, Piece::Queen).is_empty() {
+            return Tapered::ZERO;
+        }
         let safe = !(enemy.all_attacks | board.by_colour(self.us));
         let (diagonal, straight) = (attacks::bishop(king, board.occupied()), attacks::rook(king, board.occupied()));
         let mut danger = self.danger;
@@ -186,8 +190,7 @@ impl<'a> Side<'a> {
         {
             danger += self.weights.check_danger[officer] * i32::from((checks & safe & self.attacks[officer + 1]).any());
         }
-        // An attack without a queen seldom mates.
-        danger = (danger >> u32::from(board.pieces(self.us, Piece::Queen).is_empty())).min(MAX_DANGER);
+        danger = danger.min(MAX_DANGER);
         Tapered::new(danger * danger / 512, danger / 16)
     }
 

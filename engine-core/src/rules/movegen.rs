@@ -14,17 +14,26 @@ trait Sink {
 impl Sink for MoveList {
     #[inline(always)]
     fn piece(&mut self, from: Square, targets: Bitboard, kind: u16) {
-        for to in targets {
-            self.push(Move::new(from, to, kind));
-        }
+        append(self, targets, |to| Move::new(from, to, kind));
     }
 
     #[inline(always)]
     fn pawns(&mut self, targets: Bitboard, step: i8, kind: u16) {
-        for to in targets {
-            self.push(Move::new(to.offset(-step), to, kind));
-        }
+        append(self, targets, |to| Move::new(to.offset(-step), to, kind));
     }
+}
+
+/// Like pushing each move, but the length is checked and stored once.
+#[inline(always)]
+fn append(list: &mut MoveList, targets: Bitboard, make: impl Fn(Square) -> Move) {
+    let (old, new) = (list.len(), list.len() + targets.count() as usize);
+    assert!(new <= list.capacity());
+    for (index, to) in (old..).zip(targets) {
+        // SAFETY: `index` is below `new`, which is within the capacity.
+        unsafe { list.as_mut_ptr().add(index).write(make(to)) };
+    }
+    // SAFETY: every element from `old` up to `new` has just been written.
+    unsafe { list.set_len(new) };
 }
 
 struct Counter(u32);

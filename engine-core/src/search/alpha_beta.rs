@@ -67,8 +67,8 @@ impl Thread<'_> {
         if node.depth >= self.params.null_depth() {
             self.table.prefetch(board.likely_key_after(None));
         }
-        // A cheap evaluation fills the wait for the table's entry.
-        let early_eval = self.cheap_eval(board);
+        // A cheap evaluation fills the wait for an entry that comes from main memory.
+        let early_eval = if self.table.fits_in_cache() { None } else { self.cheap_eval(board) };
         let entry = self.table.probe(board.key(), ply);
         if let Some(entry) = entry
             && !node.is_pv
