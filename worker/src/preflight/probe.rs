@@ -26,16 +26,28 @@ pub(super) struct Subject<'a> {
 impl Subject<'_> {
     /// A process of its own, started when it is first needed.
     pub fn engine(&self) -> Probe<'_> {
-        let uci = match &self.player.engine {
+        self.probe(&self.uci())
+    }
+
+    /// A new process for every game, whatever the player asks for.
+    pub fn restarting_engine(&self) -> Probe<'_> {
+        self.probe(&Uci { restart: true, ..self.uci() })
+    }
+
+    pub fn uci(&self) -> Uci {
+        match &self.player.engine {
             Some(Engine::Uci(uci)) => uci.clone(),
             _ => Uci::default(),
-        };
+        }
+    }
+
+    fn probe(&self, uci: &Uci) -> Probe<'_> {
         let tuned: Vec<_> =
             self.parameters.iter().map(|range| Tuned { name: range.name.clone(), integer: range.integer }).collect();
         let files = PlayerFiles::new(Some(self.program), self.network);
         Probe {
             subject: self,
-            player: ExternalPlayer::new(self.player, &uci, &files, &tuned, self.chess960),
+            player: ExternalPlayer::new(self.player, uci, &files, &tuned, self.chess960),
             game: None,
         }
     }

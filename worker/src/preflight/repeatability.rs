@@ -11,6 +11,7 @@ use crate::uci::{EngineError, SearchReport};
 
 /// Each comparison plays this many short games, or as many as fit in its time.
 const OPENINGS: u64 = 4;
+const FEWEST_OPENINGS: u64 = 2;
 const PLIES: usize = 8;
 const COMPARISON_TIME: Duration = Duration::from_millis(400);
 /// The time for trying parameters one by one.
@@ -50,28 +51,46 @@ impl Comparer<'_, '_> {
         let subject = self.engines[0].subject;
         let start = subject.values(|range| range.start);
         let [lowest, highest] = [subject.values(|range| range.min), subject.values(|range| range.max)];
-        let mut repeats = !self.differ([&start, &start])?;
-        if !subject.parameters.is_empty() {
-            for (name, values) in [("lowest values", &lowest), ("highest values", &highest)] {
-                *stage = name;
-                repeats = repeats && !self.differ([values, values])?;
+        let stages = [("start values", &start), ("lowest values", &lowest), ("highest values", &highest)];
+        for (name, values) in stages.into_iter().take(if subject.parameters.is_empty() { 1 } else { 3 }) {
+            *stage = name;
+            if self.differ([values, values])? {
+                warnings.extend(self.kept_state(values)?);
+                // When searches differ anyway, a difference says nothing about the parameters.
+                return Ok(false);
             }
         }
-        // When searches differ anyway, a difference says nothing about the parameters.
-        if !repeats || subject.parameters.is_empty() {
-            return Ok(repeats);
+        if subject.parameters.is_empty() {
+            return Ok(true);
         }
         *stage = "parameters at their extremes";
         let (name, limit) = (subject.name, self.limit);
         if !self.differ([&lowest, &highest])? {
             warnings.push(format!(
                 "{name} seems to ignore its parameters: the lowest and the highest values give the same search \
-                 at {limit}; check that `setoption` reaches them"
+                 at {limit}; unless they only manage time, check that `setoption` reaches them"
             ));
         } else if subject.parameters.len() > 1 {
             warnings.extend(self.idle_parameters(&start)?);
         }
         Ok(true)
+    }
+
+    /// Tells an engine that remembers earlier games from one that is random.
+    fn kept_state(&self, values: &[f64]) -> Result<Option<String>, Mishap> {
+        let subject = self.engines[0].subject;
+        if subject.uci().restart {
+            return Ok(None);
+        }
+        let [mut one, mut other] = [(); 2].map(|()| subject.restarting_engine());
+        let is_random = Comparer { engines: [&mut one, &mut other], limit: self.limit }.differ([values, values])?;
+        Ok((!is_random).then(|| {
+            format!(
+                "{} keeps state from game to game despite `ucinewgame`, perhaps scores cached under earlier values; \
+                 set `restart` for it, or clear that state",
+                subject.name
+            )
+        }))
     }
 
     fn idle_parameters(&mut self, start: &[f64]) -> Result<Option<String>, Mishap> {
@@ -103,7 +122,9 @@ impl Comparer<'_, '_> {
     /// Whether the two processes, given these values, ever disagree on a move, score, depth or node count.
     fn differ(&mut self, values: [&[f64]; 2]) -> Result<bool, Mishap> {
         let started = Instant::now();
-        for opening in (0..OPENINGS).take_while(|&opening| opening == 0 || started.elapsed() < COMPARISON_TIME) {
+        for opening in
+            (0..OPENINGS).take_while(|&opening| opening < FEWEST_OPENINGS || started.elapsed() < COMPARISON_TIME)
+        {
             for (engine, values) in self.engines.iter_mut().zip(values) {
                 engine.new_game(opening, values)?;
             }

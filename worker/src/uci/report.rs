@@ -39,11 +39,14 @@ impl SearchReport {
 
     fn read_info<'a>(&mut self, mut words: impl Iterator<Item = &'a str>) {
         let (mut score, mut depth, mut is_exact, mut is_best_line) = (None, None, true, true);
+        let mut has_nodes = false;
         while let Some(word) = words.next() {
             match word {
                 "string" => break,
+                // The line is most of the text, and nearly always comes last.
+                "pv" if score.is_some() && has_nodes => break,
                 "depth" => depth = number(words.next()),
-                "nodes" => self.nodes = number(words.next()).unwrap_or(self.nodes),
+                "nodes" => (self.nodes, has_nodes) = (number(words.next()).unwrap_or(self.nodes), true),
                 "multipv" => is_best_line = words.next() == Some("1"),
                 "cp" => score = number(words.next()).map(Score::Centipawns),
                 "mate" => score = number(words.next()).map(Score::MateIn),

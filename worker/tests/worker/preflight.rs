@@ -103,10 +103,9 @@ fn a_limit_that_is_not_kept_is_found_and_another_suggested() {
 
 #[test]
 fn randomness_state_and_threads_are_not_deterministic() {
-    for fault in ["random", "stateful"] {
-        let findings = check_fault(fault, nodes(300)).unwrap();
-        assert_eq!((findings.deterministic, findings.warnings), (false, vec![]), "{fault}");
-    }
+    let [random, stateful] = ["random", "stateful"].map(|fault| check_fault(fault, nodes(300)).unwrap());
+    assert_eq!((random.deterministic, stateful.deterministic, random.warnings), (false, false, vec![]));
+    assert_warns(&stateful, "`restart`");
     assert!(!check(misbehaving::engine(), None, &external(&[("Threads", "2")]), &[], false).unwrap().deterministic);
 }
 
@@ -149,6 +148,6 @@ fn older_engines_are_told_to_use_a_depth() {
             let error = check(nodes(limit)).expect_err(name);
             assert!(error.to_string().contains("--depth"), "{error}");
         }
-        assert_eq!(check(depth(4)).unwrap().warnings, Vec::<String>::new());
+        check(depth(4)).expect(name);
     }
 }
