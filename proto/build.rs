@@ -1,3 +1,7 @@
+use std::path::Path;
+
+use protox::prost::Message;
+
 const FILES: [&str; 3] = ["opposition/v1/play.proto", "opposition/v1/fleet.proto", "opposition/v1/control.proto"];
 
 /// The messages that a stored spec holds as JSON.
@@ -32,6 +36,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         let attributes = format!("{DERIVE_SERDE} #[serde(rename_all = \"lowercase\")]");
         builder = builder.enum_attribute(format!(".opposition.v1.{oneof}"), attributes);
     }
-    builder.compile_fds(protox::compile(FILES, ["."])?)?;
+    let descriptors = protox::compile(FILES, ["."])?;
+    std::fs::write(Path::new(&std::env::var("OUT_DIR")?).join("descriptors.bin"), descriptors.encode_to_vec())?;
+    builder.compile_fds(descriptors)?;
     Ok(())
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use tonic::metadata::{Ascii, MetadataValue};
 use tonic::service::Interceptor;
 use tonic::service::interceptor::InterceptedService;
-use tonic::transport::{Channel, Endpoint};
+use tonic::transport::{Certificate, Channel, ClientTlsConfig, Endpoint};
 use tonic::{Code, Request, Status};
 
 use crate::MAX_MESSAGE_BYTES;
@@ -32,15 +32,17 @@ pub enum AddressError {
     Url(String),
     #[error("the token must be one line of printable ASCII")]
     Token,
+    #[error("TLS cannot be set up: {0}")]
+    Tls(String),
 }
 
 impl Address {
-    /// Takes `http://HOST:PORT` or just `HOST:PORT`.
+    /// Takes `https://HOST:PORT`, `http://HOST:PORT` or just `HOST:PORT`.
     pub fn new(url: &str, token: Option<&str>) -> Result<Self, AddressError> {
         let full = if url.contains("://") { url.to_owned() } else { format!("http://{url}") };
         let endpoint = Endpoint::from_shared(full.clone())
             .ok()
-            .filter(|endpoint| endpoint.uri().scheme_str() == Some("http") && endpoint.uri().host().is_some())
+            .filter(|endpoint| matches!(endpoint.uri().scheme_str(), Some("http" | "https")))
             .ok_or_else(|| AddressError::Url(url.to_owned()))?
             .connect_timeout(CONNECT_TIMEOUT)
             .tcp_nodelay(true)
@@ -52,7 +54,27 @@ impl Address {
         if let Some(header) = &mut header {
             header.set_sensitive(true);
         }
-        Ok(Self { url: full, endpoint, bearer: Bearer(header) })
+        let address = Self { url: full, endpoint, bearer: Bearer(header) };
+        if address.is_secure() { address.with_tls(ClientTlsConfig::new()) } else { Ok(address) }
+    }
+
+    /// Trusts the certificates in `pem` besides the system's.
+    pub fn trusting(self, pem: &[u8]) -> Result<Self, AddressError> {
+        if !self.is_secure() {
+            return Err(AddressError::Tls(format!("{self} does not use it; begin the address with https://")));
+        }
+        self.with_tls(ClientTlsConfig::new().ca_certificate(Certificate::from_pem(pem)))
+    }
+
+    fn is_secure(&self) -> bool {
+        self.endpoint.uri().scheme_str() == Some("https")
+    }
+
+    fn with_tls(self, tls: ClientTlsConfig) -> Result<Self, AddressError> {
+        // A small container image has no certificates of its own.
+        let with_roots = self.endpoint.clone().tls_config(tls.clone().with_native_roots());
+        let endpoint = with_roots.or_else(|_| self.endpoint.clone().tls_config(tls));
+        Ok(Self { endpoint: endpoint.map_err(|error| AddressError::Tls(format!("{error:?}")))?, ..self })
     }
 
     /// A client that connects at its first call, and again after every break.

@@ -13,6 +13,9 @@ pub use limit::ClockError;
 /// The largest message that either side sends or accepts. Files travel in chunks.
 pub const MAX_MESSAGE_BYTES: usize = 16 << 20;
 
+/// The protocol's own description, for gRPC reflection.
+pub const FILE_DESCRIPTOR_SET: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/descriptors.bin"));
+
 mod generated {
     tonic::include_proto!("opposition.v1");
 }

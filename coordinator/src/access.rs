@@ -1,0 +1,137 @@
+//! Who may do what: tokens, their roles, and a limit on the rate of calls.
+
+use std::collections::HashMap;
+use std::net::SocketAddr;
+use std::str::FromStr;
+use std::sync::{Arc, Mutex, PoisonError, RwLock};
+use std::time::{Duration, Instant};
+
+use sha2::{Digest, Sha256};
+use tonic::Status;
+
+const CALLS_A_SECOND: u32 = 2000;
+
+pub(crate) type TokenHash = [u8; 32];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    /// Plays games, and so can read the rules and files of runs.
+    Worker,
+    /// Reads status, values, games and the views.
+    Reader,
+    Admin,
+}
+
+impl Role {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Worker => "worker",
+            Self::Reader => "reader",
+            Self::Admin => "admin",
+        }
+    }
+}
+
+impl FromStr for Role {
+    type Err = String;
+
+    fn from_str(name: &str) -> Result<Self, String> {
+        let role = [Self::Worker, Self::Reader, Self::Admin].into_iter().find(|role| role.name() == name);
+        role.ok_or_else(|| "a role is worker, reader or admin".to_owned())
+    }
+}
+
+pub fn new_token() -> String {
+    let mut bytes = [0; 24];
+    getrandom::fill(&mut bytes).expect("the system has a random generator");
+    format!("opp_{}", hex::encode(bytes))
+}
+
+/// A made token is too random to guess, so a fast hash is enough.
+pub fn token_hash(token: &str) -> [u8; 32] {
+    Sha256::digest(token).into()
+}
+
+pub fn random_key() -> u64 {
+    getrandom::u64().expect("the system has a random generator")
+}
+
+/// The tokens in the database, as last read.
+#[derive(Clone, Default)]
+pub(crate) struct StoredTokens(Arc<RwLock<HashMap<TokenHash, Role>>>);
+
+impl StoredTokens {
+    pub fn replace(&self, tokens: Vec<(TokenHash, Role)>) {
+        *self.0.write().unwrap_or_else(PoisonError::into_inner) = tokens.into_iter().collect();
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.read().unwrap_or_else(PoisonError::into_inner).is_empty()
+    }
+
+    fn role(&self, hash: &TokenHash) -> Option<Role> {
+        self.0.read().unwrap_or_else(PoisonError::into_inner).get(hash).copied()
+    }
+}
+
+/// The rules of one listening address.
+pub(crate) struct Gate {
+    needs_token: bool,
+    /// A token from the command line, which may do everything.
+    own_token: Option<TokenHash>,
+    stored: StoredTokens,
+    /// The start of the present second, and each connection's calls in it.
+    calls: Mutex<(Instant, HashMap<SocketAddr, u32>)>,
+}
+
+impl Gate {
+    pub fn new(address: SocketAddr, own_token: Option<&str>, stored: StoredTokens) -> Self {
+        Self {
+            needs_token: own_token.is_some() || !address.ip().is_loopback(),
+            own_token: own_token.map(token_hash),
+            stored,
+            calls: Mutex::new((Instant::now(), HashMap::new())),
+        }
+    }
+
+    /// The role of the token in an `authorization` header, if it is `needed` or an admin's.
+    pub fn admit(&self, authorization: Option<&str>, needed: Role) -> Result<Role, Status> {
+        match self.role(authorization)? {
+            role if role == needed || role == Role::Admin => Ok(role),
+            role => Err(Status::permission_denied(format!(
+                "this needs a token of role {}, and the one given has role {}",
+                needed.name(),
+                role.name()
+            ))),
+        }
+    }
+
+    fn role(&self, authorization: Option<&str>) -> Result<Role, Status> {
+        let hash = authorization.map(|header| token_hash(header.strip_prefix("Bearer ").unwrap_or(header)));
+        match hash {
+            None if self.needs_token => {
+                Err(Status::unauthenticated("this coordinator needs a token; give --token or --token-file"))
+            }
+            Some(hash) if self.needs_token || !self.stored.is_empty() => (self.stored.role(&hash))
+                .or((self.own_token == Some(hash)).then_some(Role::Admin))
+                .ok_or_else(|| Status::unauthenticated("the token is wrong or revoked; ask the coordinator's admin")),
+            _ => Ok(Role::Admin),
+        }
+    }
+
+    pub fn count_call(&self, connection: SocketAddr) -> Result<(), Status> {
+        let (second, calls) = &mut *self.calls.lock().unwrap_or_else(PoisonError::into_inner);
+        if second.elapsed() >= Duration::from_secs(1) {
+            *second = Instant::now();
+            calls.clear();
+        }
+        let count = calls.entry(connection).or_default();
+        *count += 1;
+        if *count > CALLS_A_SECOND {
+            return Err(Status::unavailable(format!(
+                "a connection may make {CALLS_A_SECOND} calls a second; slow down"
+            )));
+        }
+        Ok(())
+    }
+}

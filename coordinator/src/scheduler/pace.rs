@@ -1,0 +1,67 @@
+//! How fast a run goes.
+
+use std::collections::VecDeque;
+use std::time::Duration;
+
+use super::Time;
+
+/// The recent speed is taken over this long, or over ten pairs' time if that is longer.
+const RECENT: Duration = Duration::from_secs(20);
+const SAMPLE_INTERVAL: Duration = Duration::from_secs(1);
+
+pub(super) struct Pace {
+    /// The time during which some worker held a lease.
+    busy: Duration,
+    games: u64,
+    counted_until: Time,
+    samples: VecDeque<(Duration, u64)>,
+    /// One worker thread's time for a pair, averaged over recent reports.
+    pub pair_time: Option<Duration>,
+}
+
+impl Pace {
+    pub fn new(now: Time, busy: Duration, games: u64) -> Self {
+        Self { busy, games, counted_until: now, samples: VecDeque::from([(busy, games)]), pair_time: None }
+    }
+
+    /// To be called before the run goes from idle to busy or back.
+    pub fn advance(&mut self, now: Time, was_busy: bool) {
+        if was_busy {
+            self.busy += now.saturating_sub(self.counted_until);
+        }
+        self.counted_until = now;
+        if self.samples.back().is_none_or(|&(at, _)| self.busy >= at + SAMPLE_INTERVAL) {
+            self.samples.push_back((self.busy, self.games));
+        }
+        let recent = RECENT.max(10 * self.pair_time.unwrap_or_default());
+        while self.samples.get(1).is_some_and(|&(at, _)| at + recent <= self.busy) {
+            self.samples.pop_front();
+        }
+    }
+
+    pub fn count_pair(&mut self) {
+        self.games += 2;
+    }
+
+    pub fn seconds(&self) -> f64 {
+        self.busy.as_secs_f64()
+    }
+
+    pub fn overall_speed(&self) -> f64 {
+        self.speed_since(Duration::ZERO, 0)
+    }
+
+    pub fn recent_speed(&self) -> f64 {
+        self.samples.front().map_or(0.0, |&(busy, games)| self.speed_since(busy, games))
+    }
+
+    fn speed_since(&self, busy: Duration, games: u64) -> f64 {
+        let seconds = (self.busy - busy).as_secs_f64();
+        if seconds > 0.0 { (self.games - games) as f64 / seconds } else { 0.0 }
+    }
+}
+
+/// A moving average that a new measurement shifts by a quarter.
+pub(super) fn blend(average: Option<Duration>, latest: Duration) -> Duration {
+    average.map_or(latest, |average| (3 * average + latest) / 4)
+}

@@ -1,0 +1,262 @@
+//! Starts and stops a coordinator: its store, its scheduler and its listeners.
+
+use std::io;
+use std::net::{Ipv4Addr, SocketAddr};
+use std::sync::Arc;
+use std::time::Duration;
+
+use opposition_proto::Core;
+use serde::{Deserialize, Serialize};
+use tokio::net::{TcpListener, TcpSocket, TcpStream};
+use tokio::sync::watch;
+use tokio::task::JoinSet;
+use tokio_stream::Stream;
+use tokio_stream::wrappers::ReceiverStream;
+use tokio_util::sync::CancellationToken;
+use tonic::transport::{Identity, Server, ServerTlsConfig};
+use tonic_health::ServingStatus;
+
+use crate::access::{Gate, StoredTokens, new_token};
+use crate::leader::{Leader, Standing};
+use crate::metrics::Metrics;
+use crate::service::Service;
+use crate::store::{Database, Store, StoreError};
+
+/// The usual 128 drops connections when a whole fleet reconnects.
+const BACKLOG: u32 = 4096;
+const KEEPALIVE: Duration = Duration::from_secs(60);
+const CALLS_ON_A_CONNECTION: u32 = 64;
+const TOKEN_REFRESH: Duration = Duration::from_secs(1);
+const SHUTDOWN_GRACE: Duration = Duration::from_secs(2);
+const FLEET_SERVICE: &str = "opposition.v1.Fleet";
+
+pub struct Config {
+    pub database: Database,
+    /// This build's engine core.
+    pub core: Core,
+    /// The name of this machine.
+    pub host: String,
+    /// Without this, it answers commands and leaves the scheduling to others.
+    pub schedules: bool,
+    pub listeners: Listeners,
+}
+
+/// How other processes may reach a coordinator.
+#[derive(Clone, Default)]
+pub struct Listeners {
+    pub grpc: Option<SocketAddr>,
+    /// Addresses to try for the pages, in order.
+    pub http: Vec<SocketAddr>,
+    /// A token that may do everything. With one, callers on loopback need a token too.
+    pub token: Option<String>,
+    /// A certificate chain and its key, in PEM, for `grpc`.
+    pub tls: Option<(Vec<u8>, Vec<u8>)>,
+}
+
+/// How a process on the same machine reaches a coordinator, whatever else it listens on.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct LocalDoor {
+    pub url: String,
+    /// Valid for the life of the process.
+    pub token: String,
+    pub host: String,
+    pub process: u32,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum StartError {
+    #[error(transparent)]
+    Store(#[from] StoreError),
+    #[error("cannot listen on {0}: {1}; choose another address")]
+    Listen(SocketAddr, io::Error),
+    #[error(
+        "{0} is beyond loopback, so callers need a token; \
+         give one with --token, or make some first with `opposition token create`"
+    )]
+    NeedsToken(SocketAddr),
+    #[error("the TLS certificate or key cannot be used ({0}); give both in PEM")]
+    Tls(String),
+}
+
+pub struct Coordinator {
+    pub door: LocalDoor,
+    pub grpc_address: Option<SocketAddr>,
+    pub http_address: Option<SocketAddr>,
+    store: Arc<Store>,
+    standing: watch::Receiver<Standing>,
+    stop: CancellationToken,
+    tasks: JoinSet<()>,
+}
+
+impl Coordinator {
+    /// Returns once it leads or stands by. It needs the multi-threaded runtime.
+    pub async fn start(config: Config) -> Result<Self, StartError> {
+        let store = Arc::new(Store::open(&config.database).await?);
+        let started = Self::start_on(Arc::clone(&store), config).await;
+        if started.is_err() {
+            store.close().await;
+        }
+        started
+    }
+
+    async fn start_on(store: Arc<Store>, config: Config) -> Result<Self, StartError> {
+        let Listeners { grpc, http, token, tls } = config.listeners;
+        let tokens = StoredTokens::default();
+        tokens.replace(store.valid_tokens().await?);
+        let exposed = grpc.iter().chain(&http).find(|address| !address.ip().is_loopback());
+        if let Some(&address) = exposed.filter(|_| token.is_none() && tokens.is_empty()) {
+            return Err(StartError::NeedsToken(address));
+        }
+        let grpc = grpc.map(bind).transpose()?;
+        let http = http.into_iter().fold(None, |tried, address| match tried {
+            Some(Ok(bound)) => Some(Ok(bound)),
+            _ => Some(bind(address)),
+        });
+        let http = http.transpose()?;
+        let (local, local_address) = bind((Ipv4Addr::LOCALHOST, 0).into())?;
+
+        let metrics = Arc::new(Metrics::new());
+        let (leader, handle) = Leader::new(Arc::clone(&store), config.core, Arc::clone(&metrics));
+        let service = |address, token: Option<&str>| Service {
+            store: Arc::clone(&store),
+            leader: handle.clone(),
+            tokens: tokens.clone(),
+            gate: Arc::new(Gate::new(address, token, tokens.clone())),
+        };
+        let url = format!("http://{local_address}");
+        let mut this = Self {
+            door: LocalDoor { url, token: new_token(), host: config.host, process: std::process::id() },
+            grpc_address: grpc.as_ref().map(|(_, address)| *address),
+            http_address: http.as_ref().map(|(_, address)| *address),
+            store: Arc::clone(&store),
+            standing: handle.standing.clone(),
+            stop: CancellationToken::new(),
+            tasks: JoinSet::new(),
+        };
+        if config.schedules {
+            let door = serde_json::to_string(&this.door).expect("a door is plain data");
+            this.tasks.spawn(leader.run(door, this.stop.clone()));
+            let _ = this.standing.wait_for(|standing| *standing != Standing::Starting).await;
+        }
+        this.serve_grpc(local, service(local_address, Some(&this.door.token)), None)?;
+        if let Some((listener, address)) = grpc {
+            this.serve_grpc(listener, service(address, token.as_deref()), tls)?;
+        }
+        if let Some((listener, address)) = http {
+            let server = axum::serve(listener, crate::web::router(service(address, token.as_deref()), metrics));
+            this.spawn_until_stopped(async move { drop(server.await) });
+        }
+        if matches!(config.database, Database::Server { .. }) {
+            this.spawn_until_stopped(refresh_tokens(store, tokens));
+        }
+        Ok(this)
+    }
+
+    fn serve_grpc(
+        &mut self,
+        listener: TcpListener,
+        service: Service,
+        tls: Option<(Vec<u8>, Vec<u8>)>,
+    ) -> Result<(), StartError> {
+        let mut server =
+            Server::builder().http2_keepalive_interval(Some(KEEPALIVE)).max_concurrent_streams(CALLS_ON_A_CONNECTION);
+        if let Some((certificate, key)) = tls {
+            let tls = ServerTlsConfig::new().identity(Identity::from_pem(certificate, key));
+            server = server.tls_config(tls).map_err(|error| StartError::Tls(format!("{error:?}")))?;
+        }
+        let (health, health_service) = tonic_health::server::health_reporter();
+        let mut standing = self.standing.clone();
+        self.spawn_until_stopped(async move {
+            loop {
+                let is_leading = *standing.borrow_and_update() == Standing::Leading;
+                let status = if is_leading { ServingStatus::Serving } else { ServingStatus::NotServing };
+                health.set_service_status(FLEET_SERVICE, status).await;
+                if standing.changed().await.is_err() {
+                    return std::future::pending().await;
+                }
+            }
+        });
+        let reflection = || {
+            tonic_reflection::server::Builder::configure()
+                .register_encoded_file_descriptor_set(opposition_proto::FILE_DESCRIPTOR_SET)
+                .register_encoded_file_descriptor_set(tonic_health::pb::FILE_DESCRIPTOR_SET)
+        };
+        let routes = (service.routes().add_service(health_service))
+            .add_service(reflection().build_v1().expect("the descriptors are compiled in"))
+            .add_service(reflection().build_v1alpha().expect("the descriptors are compiled in"));
+        let (connections, stop) = (self.accept(listener), self.stop.clone());
+        self.tasks.spawn(async move {
+            let served = server.add_routes(routes).serve_with_incoming_shutdown(connections, stop.cancelled());
+            if let Err(error) = served.await {
+                tracing::error!("the gRPC server failed: {error}");
+            }
+        });
+        Ok(())
+    }
+
+    fn accept(&mut self, listener: TcpListener) -> impl Stream<Item = io::Result<TcpStream>> + use<> {
+        let (sender, connections) = tokio::sync::mpsc::channel(1);
+        self.spawn_until_stopped(async move {
+            loop {
+                match listener.accept().await {
+                    Ok((connection, _)) => drop(sender.send(connection.set_nodelay(true).map(|()| connection)).await),
+                    Err(error) => {
+                        // Most likely out of file descriptors, and trying again at once would spin.
+                        tracing::warn!("cannot accept a connection: {error}");
+                        tokio::time::sleep(Duration::from_secs(1)).await;
+                    }
+                }
+            }
+        });
+        ReceiverStream::new(connections)
+    }
+
+    fn spawn_until_stopped(&mut self, task: impl Future<Output = ()> + Send + 'static) {
+        let stop = self.stop.clone();
+        self.tasks.spawn(async move { stop.run_until_cancelled(task).await.unwrap_or_default() });
+    }
+
+    /// The door of the coordinator that schedules this one's database.
+    pub async fn leader(&self) -> Result<Option<LocalDoor>, StoreError> {
+        if *self.standing.borrow() == Standing::Leading {
+            return Ok(Some(self.door.clone()));
+        }
+        Ok(self.store.leader_whereabouts().await?.and_then(|door| serde_json::from_str(&door).ok()))
+    }
+
+    /// Whether one of its tasks has ended, which only a bug can bring about.
+    pub fn has_failed(&mut self) -> bool {
+        self.tasks.try_join_next().is_some()
+    }
+
+    /// Lets the calls under way end, and closes the database.
+    pub async fn shut_down(mut self) {
+        self.stop.cancel();
+        let _ = tokio::time::timeout(SHUTDOWN_GRACE, async { while self.tasks.join_next().await.is_some() {} }).await;
+        self.tasks.shutdown().await;
+        self.store.close().await;
+    }
+}
+
+fn bind(address: SocketAddr) -> Result<(TcpListener, SocketAddr), StartError> {
+    let listen = || {
+        let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
+        // A restarted coordinator must get its port back at once. On Windows the option means something else.
+        socket.set_reuseaddr(cfg!(unix))?;
+        socket.bind(address)?;
+        let listener = socket.listen(BACKLOG)?;
+        let bound = listener.local_addr()?;
+        Ok((listener, bound))
+    };
+    listen().map_err(|error| StartError::Listen(address, error))
+}
+
+/// Other processes make and revoke tokens on a server too.
+async fn refresh_tokens(store: Arc<Store>, tokens: StoredTokens) {
+    loop {
+        tokio::time::sleep(TOKEN_REFRESH).await;
+        if let Ok(valid) = store.valid_tokens().await {
+            tokens.replace(valid);
+        }
+    }
+}

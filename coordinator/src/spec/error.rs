@@ -1,0 +1,93 @@
+//! Errors in what users write, with the place where they wrote it.
+
+use std::fmt;
+use std::path::Path;
+use std::sync::Arc;
+
+/// What is wrong with a run's description, and how to mend it.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{place}{message}")]
+pub struct SpecError {
+    place: Place,
+    message: String,
+}
+
+impl SpecError {
+    pub fn new(message: impl Into<String>) -> Self {
+        Place::default().error(message)
+    }
+
+    /// Says where, unless the error does already.
+    pub(super) fn at(self, place: &Place) -> Self {
+        if self.place.0.is_some() { self } else { place.error(self.message) }
+    }
+}
+
+/// A line of a file, or nowhere for what comes from the command line or a preset.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Place(Option<(Arc<Path>, usize)>);
+
+impl Place {
+    pub fn error(&self, message: impl Into<String>) -> SpecError {
+        SpecError { place: self.clone(), message: message.into() }
+    }
+
+    pub fn line(&self) -> Option<usize> {
+        self.0.as_ref().map(|(_, line)| *line)
+    }
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.as_ref().map_or(Ok(()), |(file, line)| write!(f, "{}:{line}: ", file.display()))
+    }
+}
+
+/// A user's text file.
+pub(super) struct Source {
+    path: Arc<Path>,
+    pub text: String,
+    line_starts: Vec<usize>,
+}
+
+impl Source {
+    const MAX_BYTES: u64 = 4 << 20;
+
+    pub fn read(path: &Path) -> Result<Self, SpecError> {
+        let text = opposition_core::text::read(path, Self::MAX_BYTES);
+        Ok(Self::new(path, text.map_err(|error| SpecError::new(error.to_string()))?))
+    }
+
+    pub fn new(path: &Path, text: String) -> Self {
+        let line_starts = std::iter::once(0).chain(text.match_indices('\n').map(|(at, _)| at + 1)).collect();
+        Self { path: path.into(), text, line_starts }
+    }
+
+    /// The folder that the file's relative paths start from.
+    pub fn folder(&self) -> &Path {
+        self.path.parent().unwrap_or(Path::new(""))
+    }
+
+    /// Lines count from 1.
+    pub fn line(&self, line: usize) -> Place {
+        Place(Some((Arc::clone(&self.path), line)))
+    }
+
+    pub fn place_of(&self, offset: usize) -> Place {
+        self.line(self.line_starts.partition_point(|&start| start <= offset))
+    }
+}
+
+/// The start of `text`, short enough to quote.
+pub(super) fn excerpt(text: &str) -> String {
+    const CHARS: usize = 80;
+    let start: String = text.chars().take(CHARS).map(|c| if c.is_control() { ' ' } else { c }).collect();
+    if text.chars().nth(CHARS).is_some() { start + "…" } else { start }
+}
+
+/// "; did you mean `…`?" with the nearest of `known`.
+pub(super) fn suggestion<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> String {
+    let name = excerpt(name).to_lowercase();
+    let nearest = known.into_iter().min_by_key(|known| strsim::damerau_levenshtein(&name, &known.to_lowercase()));
+    nearest.map(|nearest| format!("; did you mean `{nearest}`?")).unwrap_or_default()
+}

@@ -1,0 +1,52 @@
+//! What can go wrong in the store, and how a client is told.
+
+use tonic::Status;
+
+#[derive(Debug, thiserror::Error)]
+pub enum StoreError {
+    #[error("the database failed: {0}")]
+    Database(#[from] sqlx::Error),
+    #[error("the database cannot be migrated: {0}")]
+    Migration(sqlx::migrate::MigrateError),
+    #[error("the database is newer than this build, which lacks its migration {0}; upgrade opposition")]
+    Newer(i64),
+    #[error("the embedded database failed: {0}")]
+    Embedded(String),
+    /// Something stored cannot be decoded.
+    #[error("{0}")]
+    Unreadable(String),
+    #[error("{0}")]
+    NotFound(String),
+    /// The request is at fault.
+    #[error("{0}")]
+    Invalid(String),
+    #[error("{0}")]
+    Forbidden(String),
+    #[error("the query was stopped after {0} s; narrow it down")]
+    TooSlow(u64),
+}
+
+impl StoreError {
+    pub(super) fn no_run(run: u64) -> Self {
+        Self::NotFound(format!("there is no run {run}; `opposition status` lists them"))
+    }
+
+    pub(super) fn unreadable(what: &str, error: impl std::fmt::Display) -> Self {
+        Self::Unreadable(format!("the stored {what} cannot be read: {error}"))
+    }
+}
+
+impl From<StoreError> for Status {
+    fn from(error: StoreError) -> Self {
+        let message = error.to_string();
+        match error {
+            StoreError::Database(_) => Self::unavailable(message),
+            StoreError::Migration(_) | StoreError::Newer(_) => Self::failed_precondition(message),
+            StoreError::Embedded(_) | StoreError::Unreadable(_) => Self::data_loss(message),
+            StoreError::NotFound(_) => Self::not_found(message),
+            StoreError::Invalid(_) => Self::invalid_argument(message),
+            StoreError::Forbidden(_) => Self::permission_denied(message),
+            StoreError::TooSlow(_) => Self::resource_exhausted(message),
+        }
+    }
+}

@@ -1,0 +1,40 @@
+//! What the coordinator serves over HTTP.
+
+use std::sync::Arc;
+
+use axum::Router;
+use axum::extract::State;
+use axum::http::StatusCode;
+use axum::http::header::CONTENT_TYPE;
+use axum::response::IntoResponse;
+use axum::routing::get;
+
+use crate::leader::Standing;
+use crate::metrics::Metrics;
+use crate::service::Service;
+
+pub(crate) fn router(service: Service, metrics: Arc<Metrics>) -> Router {
+    // Probes and scrapers carry no token, and these show nothing of any run.
+    Router::new()
+        .route("/healthz", get(health))
+        .route("/readyz", get(readiness))
+        .route("/metrics", get(render_metrics).with_state(metrics))
+        .with_state(service)
+}
+
+async fn health() -> &'static str {
+    "ok\n"
+}
+
+/// Only the leader is ready, so that a load balancer sends workers to it.
+async fn readiness(State(service): State<Service>) -> impl IntoResponse {
+    match *service.leader.standing.borrow() {
+        Standing::Leading => (StatusCode::OK, "leading\n"),
+        Standing::StandingBy => (StatusCode::SERVICE_UNAVAILABLE, "standing by\n"),
+        Standing::Starting | Standing::CutOff => (StatusCode::SERVICE_UNAVAILABLE, "waiting for the database\n"),
+    }
+}
+
+async fn render_metrics(State(metrics): State<Arc<Metrics>>) -> impl IntoResponse {
+    ([(CONTENT_TYPE, "application/openmetrics-text; version=1.0.0; charset=utf-8")], metrics.render())
+}
