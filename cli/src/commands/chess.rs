@@ -1,0 +1,98 @@
+//! The commands that need no database: `params`, `init`, `stats`, `book` and `perft`.
+
+use std::io::Write;
+use std::path::Path;
+use std::time::Instant;
+
+use anyhow::Result;
+use clap::Args;
+use opposition_coordinator::spec::{SprtBounds, TEMPLATE};
+use opposition_coordinator::status::Rating;
+use opposition_core::{Board, Params, Preset};
+use opposition_optimiser::stats::{Model, Pentanomial};
+use serde_json::json;
+
+use crate::args::Globals;
+use crate::failure::bad_input;
+use crate::output::emit;
+use crate::render;
+
+#[derive(Args)]
+pub struct StatsArgs {
+    /// The pairs in which the candidate took 0, ½, 1, 1½ and 2 points
+    #[arg(value_name = "N0,N1,N2,N3,N4", value_parser = pentanomial, allow_hyphen_values = true)]
+    counts: Pentanomial,
+    /// The Elo of the two hypotheses
+    #[arg(long, value_name = "ELO0,ELO1", allow_hyphen_values = true)]
+    sprt: Option<SprtBounds>,
+    /// The unit of the SPRT's bounds: normalised (the default) or logistic
+    #[arg(long)]
+    model: Option<Model>,
+}
+
+#[derive(Args)]
+pub struct PerftArgs {
+    #[arg(value_parser = clap::value_parser!(u8).range(0..=20))]
+    depth: u8,
+    /// The position [default: the start]
+    #[arg(long)]
+    fen: Option<String>,
+}
+
+pub fn params(globals: &Globals, preset: Option<Preset>) -> Result<()> {
+    let rows: Vec<(&str, [i32; 3])> = match preset {
+        Some(preset) => preset.parameters().iter().map(|p| (p.name, [p.start, p.min, p.max])).collect(),
+        None => Params::tunables().iter().map(|t| (t.name, [t.default, t.min, t.max])).collect(),
+    };
+    let object =
+        |(name, [start, min, max]): &(&str, [i32; 3])| json!({ "name": name, "start": start, "min": min, "max": max });
+    emit(globals, &json!({ "parameters": rows.iter().map(object).collect::<Vec<_>>() }), |_| {
+        let cells = |(name, numbers): &(&str, [i32; 3])| {
+            std::iter::once((*name).to_owned()).chain(numbers.iter().map(i32::to_string)).collect()
+        };
+        render::table(&["name", "start", "min", "max"], &rows.iter().map(cells).collect::<Vec<_>>())
+    })
+}
+
+pub fn init(globals: &Globals, file: &Path) -> Result<()> {
+    let name = file.display();
+    std::fs::File::create_new(file)
+        .and_then(|mut file| file.write_all(TEMPLATE.as_bytes()))
+        .map_err(|error| bad_input(format!("cannot create {name}: {error}; name another file")))?;
+    emit(globals, &json!({ "file": name.to_string() }), |_| {
+        format!("wrote {name}; run it with `opposition tune {name}`\n")
+    })
+}
+
+fn pentanomial(text: &str) -> Result<Pentanomial, String> {
+    const MOST_PAIRS: u64 = 1 << 48;
+    let fields = text.split(|c: char| c.is_whitespace() || ",[]".contains(c)).filter(|field| !field.is_empty());
+    let counts: Option<Vec<u64>> = fields.map(|field| field.parse().ok().filter(|&n| n <= MOST_PAIRS)).collect();
+    let counts = counts.and_then(|counts| counts.try_into().ok());
+    counts.map(Pentanomial).ok_or_else(|| "give five counts of pairs, such as 60,480,1000,580,80".to_owned())
+}
+
+pub fn stats(globals: &Globals, args: &StatsArgs) -> Result<()> {
+    let rating = Rating::new(args.counts, args.sprt.map(|bounds| bounds.test(args.model)).transpose()?);
+    let mut object = serde_json::to_value(&rating)?;
+    object["games"] = json!(2 * rating.pairs());
+    object["llr"] = json!(rating.sprt.as_ref().map(|sprt| sprt.llr));
+    emit(globals, &object, |_| render::rating("candidate", &rating))
+}
+
+pub fn book(globals: &Globals, file: &Path) -> Result<()> {
+    #[derive(serde::Serialize)]
+    struct Book {
+        positions: Vec<String>,
+    }
+    let positions = opposition_core::book::read(file).map_err(bad_input)?.iter().map(Board::fen).collect();
+    emit(globals, &Book { positions }, |book| book.positions.join("\n") + "\n")
+}
+
+pub fn perft(globals: &Globals, args: &PerftArgs) -> Result<()> {
+    let board = args.fen.as_deref().map_or(Ok(Board::start()), Board::from_fen).map_err(bad_input)?;
+    let started = Instant::now();
+    let nodes = opposition_core::perft(&board, args.depth.into());
+    let seconds = started.elapsed().as_secs_f64();
+    emit(globals, &json!({ "nodes": nodes, "seconds": seconds }), |_| format!("{nodes} nodes in {seconds:.3} s\n"))
+}

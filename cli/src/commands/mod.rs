@@ -1,0 +1,10 @@
+//! One module for each family of commands.
+
+pub mod bench;
+pub mod chess;
+pub mod export;
+pub mod play;
+pub mod runs;
+pub mod serve;
+pub mod sql;
+pub mod tokens;

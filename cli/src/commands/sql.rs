@@ -1,0 +1,29 @@
+//! `sql`: one query on the views.
+
+use anyhow::Result;
+use opposition_coordinator::status::Table;
+use serde_json::Value;
+
+use crate::args::Globals;
+use crate::output::emit;
+use crate::render;
+use crate::session::{Purpose, Session};
+
+pub async fn query(globals: &Globals, query: String) -> Result<()> {
+    let table = Session::with(globals, Purpose::Ask, async |session| session.query(&query).await).await?;
+    emit(globals, &table, |Table { columns, rows }| {
+        let cell = |value: &Value| match value {
+            Value::Null => String::new(),
+            Value::String(text) => text.clone(),
+            other => other.to_string(),
+        };
+        render::table(columns, &rows.iter().map(|row| row.iter().map(cell).collect()).collect::<Vec<_>>())
+    })
+}
+
+/// The process in which the embedded database has a query run.
+#[cfg(feature = "embedded")]
+pub async fn query_snapshot(snapshot: &std::path::Path) -> Result<()> {
+    let query = std::io::read_to_string(std::io::stdin())?;
+    crate::output::print(&opposition_coordinator::answer_on_snapshot(snapshot, &query).await)
+}

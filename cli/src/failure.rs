@@ -1,0 +1,55 @@
+//! How errors reach the user, and the exit status of each kind.
+
+use std::fmt::Display;
+use std::process::ExitCode;
+
+use opposition_coordinator::spec::SpecError;
+use opposition_coordinator::{StartError, StoreError};
+use tonic::{Code, Status};
+
+const FAILED: u8 = 1;
+const BAD_INPUT: u8 = 2;
+
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+struct BadInput(String);
+
+/// The command has printed its result, and that result is not a success.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct Unfinished(pub String);
+
+/// An error in the arguments or in a file that they name.
+pub fn bad_input(error: impl Display) -> anyhow::Error {
+    BadInput(error.to_string()).into()
+}
+
+pub fn from_status(status: &Status) -> anyhow::Error {
+    match status.code() {
+        Code::InvalidArgument | Code::NotFound => bad_input(status.message()),
+        _ => anyhow::anyhow!("{}", status.message()),
+    }
+}
+
+pub fn report(error: &anyhow::Error, json: bool) -> ExitCode {
+    if error.is::<Unfinished>() {
+        eprintln!("{error}");
+        return FAILED.into();
+    }
+    // Some errors repeat their cause in their own text.
+    let mut message = error.to_string();
+    for cause in error.chain().skip(1).map(ToString::to_string) {
+        if !message.contains(&cause) {
+            message = format!("{message}: {cause}");
+        }
+    }
+    eprintln!("error: {message}");
+    if json {
+        let _ = crate::output::print(&format!("{}\n", serde_json::json!({ "error": message })));
+    }
+    let is_bad_start = matches!(
+        error.downcast_ref(),
+        Some(StartError::NeedsToken(_) | StartError::Tls(_) | StartError::Store(StoreError::Invalid(_)))
+    );
+    (if is_bad_start || error.is::<BadInput>() || error.is::<SpecError>() { BAD_INPUT } else { FAILED }).into()
+}

@@ -1,0 +1,83 @@
+//! Progress on standard error: a bar on a terminal, and a line now and then in a log.
+
+use std::time::{Duration, Instant};
+
+use indicatif::{ProgressBar, ProgressStyle};
+use opposition_coordinator::status::{Progress, ProgressMatch, State};
+
+use crate::render;
+
+const LINE_INTERVAL: Duration = Duration::from_secs(10);
+const EVIDENCE_INTERVAL: Duration = Duration::from_secs(5);
+/// A run waits for a moment whenever it starts, which is not worth a message.
+const MESSAGE_DELAY: Duration = Duration::from_secs(2);
+
+pub(super) struct Bar {
+    bar: ProgressBar,
+    started: Instant,
+    last_line: Instant,
+    last_evidence: Instant,
+    evidence: Option<ProgressMatch>,
+    message: Option<String>,
+}
+
+impl Bar {
+    pub fn new() -> Self {
+        let style = ProgressStyle::with_template("{prefix:>9} [{bar:20}] {wide_msg}").expect("the template is valid");
+        let (bar, now) = (ProgressBar::new(1).with_style(style.progress_chars("=> ")), Instant::now());
+        Self { bar, started: now, last_line: now, last_evidence: now, evidence: None, message: None }
+    }
+
+    pub fn wants_evidence(&self, progress: &Progress) -> bool {
+        progress.optimiser.is_some() && self.last_evidence.elapsed() >= EVIDENCE_INTERVAL
+    }
+
+    pub fn set_evidence(&mut self, evidence: Option<ProgressMatch>) {
+        (self.evidence, self.last_evidence) = (evidence, Instant::now());
+    }
+
+    pub fn show(&mut self, progress: &Progress) {
+        if progress.message != self.message && self.started.elapsed() >= MESSAGE_DELAY {
+            self.message.clone_from(&progress.message);
+            if let Some(message) = &self.message {
+                self.bar.suspend(|| eprintln!("{message}"));
+            }
+        }
+        let line = self.line(progress);
+        if !self.bar.is_hidden() {
+            self.bar.set_length(progress.games_total);
+            self.bar.set_position(progress.games);
+            self.bar.set_prefix(progress.state.name());
+            self.bar.set_message(line);
+        } else if self.last_line.elapsed() >= LINE_INTERVAL {
+            self.last_line = Instant::now();
+            eprintln!("{}: {line}", progress.state);
+        }
+    }
+
+    fn line(&self, progress: &Progress) -> String {
+        let mut parts = vec![match (&progress.verification, progress.state) {
+            (Some(verification), State::Verifying) => format!("{} fresh games", verification.games),
+            _ => format!("{}/{} games", progress.games, progress.games_total),
+        }];
+        parts.push(format!("{} games/s", render::speed(progress.games_per_second)));
+        parts.extend(progress.eta.map(|eta| format!("{} left", render::duration(eta))));
+        match (progress.result().filter(|rating| rating.pairs() >= render::FEWEST_PAIRS), &self.evidence) {
+            (Some(rating), _) => {
+                parts.push(format!("{:+.0} ± {:.0} Elo", rating.elo, rating.elo_error));
+                parts.extend(rating.sprt.as_ref().map(|sprt| format!("LLR {:.2}", sprt.llr)));
+            }
+            (None, Some(evidence)) => {
+                parts.push(format!("so far {:+.0} ± {:.0} Elo", evidence.elo, evidence.elo_error))
+            }
+            (None, None) => {}
+        }
+        parts.join(", ")
+    }
+}
+
+impl Drop for Bar {
+    fn drop(&mut self) {
+        self.bar.finish_and_clear();
+    }
+}

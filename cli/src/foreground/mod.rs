@@ -1,0 +1,119 @@
+//! Follows a run until it ends, with or without a worker of this process playing it.
+
+mod bar;
+mod local_worker;
+
+use std::time::Duration;
+
+use anyhow::{Result, bail};
+use bar::Bar;
+use local_worker::LocalWorker;
+pub use local_worker::WorkerOptions;
+use opposition_coordinator::status::{RunStatus, State, UNSERVED};
+use opposition_proto::steer_request::Action;
+
+use crate::args::Globals;
+use crate::failure::Unfinished;
+use crate::session::Session;
+use crate::signals::Signals;
+
+const POLL: Duration = Duration::from_millis(250);
+/// Polls come faster at first and near the end, so that a short run is not kept waiting.
+const QUICK_POLL: Duration = Duration::from_millis(25);
+/// Until this process's worker has joined, a run's message speaks of the other workers.
+const TIME_TO_JOIN: Duration = Duration::from_secs(3);
+
+/// Plays a run on this machine, unless the session is remote. A signal pauses it.
+pub async fn play(
+    session: &mut Session,
+    globals: &Globals,
+    run: u64,
+    options: &WorkerOptions,
+    signals: &Signals,
+) -> Result<RunStatus> {
+    let mut worker = LocalWorker::new(globals, options, run)?;
+    let followed = signals.first.run_until_cancelled(follow(session, run, Some(&mut worker))).await;
+    session.set_patient(false);
+    if followed.is_none() {
+        eprintln!("interrupted: finishing the games under way; a second Ctrl-C gives them up");
+        worker.drain(&signals.second).await;
+    }
+    worker.abort().await;
+    let paused = if matches!(followed, Some(Ok(()))) { Ok(()) } else { pause_if_active(session, run).await };
+    followed.transpose()?;
+    paused?;
+    session.status(run).await
+}
+
+async fn pause_if_active(session: &mut Session, run: u64) -> Result<()> {
+    if session.progress(run).await?.state.is_active() {
+        session.steer(run, Action::Pause, None).await?;
+    }
+    Ok(())
+}
+
+pub async fn wait(session: &mut Session, run: u64) -> Result<()> {
+    follow(session, run, None).await
+}
+
+async fn follow(session: &mut Session, run: u64, mut worker: Option<&mut LocalWorker>) -> Result<()> {
+    let (mut bar, mut interval) = (Bar::new(), QUICK_POLL);
+    loop {
+        let progress = session.progress(run).await?;
+        session.set_patient(true);
+        if !progress.state.is_active() {
+            return Ok(());
+        }
+        if session.own_coordinator().is_some_and(|coordinator| coordinator.has_failed()) {
+            bail!("the coordinator has stopped unexpectedly; nothing is lost, and `tune --resume {run}` carries on");
+        }
+        if let Some(worker) = &mut worker {
+            worker.serve(session).await?;
+            let unserved = progress.message.as_ref().filter(|message| message.starts_with(UNSERVED));
+            if let Some(message) = unserved.filter(|_| worker.has_been_up_for(TIME_TO_JOIN)) {
+                bail!("{message}");
+            }
+        }
+        if bar.wants_evidence(&progress) {
+            bar.set_evidence(session.status(run).await?.progress_match);
+        }
+        bar.show(&progress);
+        let is_near_the_end = progress.eta.is_some_and(|eta| eta < 1.0);
+        interval = if is_near_the_end { 2 * QUICK_POLL } else { POLL.min(interval * 3 / 2) };
+        tokio::time::sleep(interval).await;
+    }
+}
+
+/// Fails unless the run came to an end of its own or was stopped on purpose.
+pub fn require_end(globals: &Globals, status: &RunStatus) -> Result<()> {
+    let (run, message) = (status.progress.run, status.progress.message.as_ref());
+    let why = message.map(|message| format!(": {message}")).unwrap_or_default();
+    match status.progress.state {
+        State::Finished | State::Stopped => Ok(()),
+        State::Failed => Err(Unfinished(format!("run {run} failed{why}")).into()),
+        state => {
+            let command = if status.progress.optimiser.is_some() { "tune" } else { "match" };
+            let place = same_place(globals);
+            Err(Unfinished(format!(
+                "run {run} is {state}{why}\nto carry on: opposition {command} --resume {run}{place}"
+            ))
+            .into())
+        }
+    }
+}
+
+/// The options that lead another command to the same runs.
+fn same_place(globals: &Globals) -> String {
+    match (&globals.coordinator, &globals.database_url, &globals.data_dir) {
+        (Some(url), _, _) => format!(" --coordinator {}", shell_word(url)),
+        // The URL may hold a password.
+        (None, Some(_), _) => " (with the same database URL)".to_owned(),
+        (None, None, Some(folder)) => format!(" --data-dir {}", shell_word(&folder.to_string_lossy())),
+        (None, None, None) => String::new(),
+    }
+}
+
+fn shell_word(text: &str) -> String {
+    let is_plain = text.chars().all(|c| c.is_ascii_alphanumeric() || "/._-:".contains(c));
+    if is_plain { text.to_owned() } else { format!("'{}'", text.replace('\'', r"'\''")) }
+}

@@ -1,0 +1,173 @@
+//! The options that describe a run, and override its spec.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::Args;
+use opposition_coordinator::spec::{Draft, DraftLimit, EngineKind, OptimiserName, Resolved, SprtBounds};
+use opposition_core::Preset;
+use opposition_optimiser::stats::Model;
+use opposition_proto::{Adjudication, Clock};
+
+use crate::args::{Globals, threads_or_all};
+use crate::checker::ThisMachine;
+use crate::failure::bad_input;
+use crate::render;
+
+/// What tunes and matches share.
+#[derive(Args, Default, PartialEq)]
+#[command(next_help_heading = "Run options")]
+pub struct RunOptions {
+    /// Tuning games, rounded up to the optimiser's step; or the most games of a match
+    #[arg(long, value_name = "N")]
+    pub games: Option<u64>,
+    /// Stop a match or a verification as soon as one of two Elo hypotheses is accepted
+    #[arg(long, value_name = "ELO0,ELO1", allow_hyphen_values = true)]
+    pub sprt: Option<SprtBounds>,
+    /// The unit of the SPRT's bounds: normalised (the default) or logistic
+    #[arg(long)]
+    pub model: Option<Model>,
+    /// Nodes a move
+    #[arg(long, value_name = "N", group = "limit")]
+    pub nodes: Option<u64>,
+    /// Plies of search a move
+    #[arg(long, value_name = "N", group = "limit")]
+    pub depth: Option<u32>,
+    /// Milliseconds a move
+    #[arg(long, value_name = "MS", group = "limit")]
+    pub movetime: Option<u32>,
+    /// A clock, as [moves/]seconds[+increment]
+    #[arg(long, value_name = "8+0.08", group = "limit")]
+    pub tc: Option<Clock>,
+    /// Openings as EPD, FEN or PGN; without it they are made from the seed
+    #[arg(long, value_name = "FILE")]
+    pub book: Option<PathBuf>,
+    /// Without a clock, the same seed gives the same result [default: 1]
+    #[arg(long, value_name = "N")]
+    pub seed: Option<u64>,
+    /// On a fleet, higher goes first [default: 0]
+    #[arg(long, value_name = "N", allow_negative_numbers = true)]
+    pub priority: Option<i32>,
+    /// What status and SQL call the run
+    #[arg(long)]
+    pub name: Option<String>,
+    /// Play every game to its end by the rules
+    #[arg(long)]
+    pub no_adjudication: bool,
+    /// End games by Syzygy tables with up to this many pieces
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(3..=7))]
+    pub syzygy_pieces: Option<u32>,
+    /// How far an engine may overrun its clock [default: 100]
+    #[arg(long, value_name = "MS")]
+    pub time_margin: Option<u32>,
+    /// Do not build or try the engines on this machine first
+    #[arg(long)]
+    pub no_preflight: bool,
+}
+
+#[derive(Args, Default, PartialEq)]
+pub struct TuneOptions {
+    /// A spec, as `opposition init` writes it
+    #[arg(value_name = "SPEC.toml")]
+    pub spec: Option<PathBuf>,
+    /// Tune a ready-made set of the built-in engine's parameters
+    #[arg(long)]
+    pub preset: Option<Preset>,
+    /// What to tune: OpenBench or fishtest lines, weather-factory's JSON, or just names
+    #[arg(long, value_name = "FILE")]
+    pub params: Option<PathBuf>,
+    /// Tune this UCI engine, given as a path or as a player such as git=URL,rev=dev
+    #[arg(long, value_name = "PATH")]
+    pub engine: Option<String>,
+    /// Set one of the engine's options; may be repeated
+    #[arg(long = "option", value_name = "NAME=VALUE")]
+    pub options: Vec<String>,
+    /// The built-in engine's evaluator: classical or moe
+    #[arg(long, value_name = "EVALUATOR")]
+    pub eval: Option<String>,
+    /// guided (the default), classic or spsa
+    #[arg(long, alias = "optimizer")]
+    pub optimiser: Option<OptimiserName>,
+    /// Fresh games of the answer against the start; 0 skips them [default: 1000]
+    #[arg(long, value_name = "N")]
+    pub verify: Option<u64>,
+    /// Pairs in flight; a fleet needs at least one for each core
+    #[arg(long, value_name = "N")]
+    pub window: Option<u64>,
+    /// Start from the values and the history of an earlier tune of the same parameters
+    #[arg(long, value_name = "RUN")]
+    pub from: Option<u64>,
+    #[command(flatten)]
+    pub run: RunOptions,
+}
+
+impl RunOptions {
+    pub fn apply(self, draft: &mut Draft) {
+        let limit = DraftLimit { nodes: self.nodes, depth: self.depth, move_time_ms: self.movetime, clock: self.tc };
+        draft.limit = limit.or(draft.limit);
+        draft.games = self.games.or(draft.games);
+        draft.sprt = self.sprt.or(draft.sprt);
+        draft.model = self.model.or(draft.model);
+        draft.book = self.book.or(draft.book.take());
+        draft.seed = self.seed.or(draft.seed);
+        draft.priority = self.priority.or(draft.priority);
+        draft.name = self.name.or(draft.name.take());
+        draft.time_margin_ms = self.time_margin.or(draft.time_margin_ms);
+        draft.skip_preflight = self.no_preflight;
+        if self.no_adjudication {
+            draft.adjudication = Some(Adjudication::default());
+        }
+        if let Some(pieces) = self.syzygy_pieces {
+            draft.adjudication.get_or_insert(Draft::USUAL_ADJUDICATION).syzygy_pieces = pieces;
+        }
+    }
+}
+
+impl TuneOptions {
+    pub fn into_draft(self) -> Result<Draft> {
+        let mut draft = self.spec.as_deref().map(Draft::read).transpose()?.unwrap_or_default();
+        if self.preset.is_some() || self.params.is_some() {
+            draft.tune_instead(self.preset, self.params)?;
+        }
+        match self.engine {
+            Some(player)
+                if ["cmd=", "git=", "builtin,"].iter().any(|start| player.starts_with(start))
+                    || player == "builtin" =>
+            {
+                draft.engine = player.parse()?;
+            }
+            Some(path) => draft.engine.kind = EngineKind::Command(path.into()),
+            None => {}
+        }
+        for option in &self.options {
+            let malformed = || bad_input(format!("`--option {option}` has no value; write NAME=VALUE"));
+            let (name, value) = option.split_once('=').ok_or_else(malformed)?;
+            draft.engine.set_option(name.trim(), value.trim());
+        }
+        draft.engine.evaluator = self.eval.or(draft.engine.evaluator.take());
+        draft.optimiser = self.optimiser.or(draft.optimiser);
+        draft.verify = self.verify.or(draft.verify);
+        draft.window = self.window.or(draft.window);
+        draft.from = self.from.or(draft.from);
+        self.run.apply(&mut draft);
+        Ok(draft)
+    }
+}
+
+/// Checks a draft on this machine, and tells the user what that showed.
+pub fn resolve(globals: &Globals, draft: Draft, threads: Option<u16>) -> Result<Resolved> {
+    let resolved = draft.resolve(&ThisMachine { cache_folder: globals.cache_folder()? })?;
+    for warning in &resolved.warnings {
+        eprintln!("warning: {warning}");
+    }
+    if let Some(core_seconds) = resolved.core_seconds {
+        let threads = threads_or_all(threads);
+        let repeatable = if resolved.spec.deterministic { "deterministic" } else { "not deterministic" };
+        eprintln!(
+            "preflight passed: games are {repeatable}; estimated time {} on {}",
+            render::duration(core_seconds / threads as f64),
+            render::count(threads as u64, "core")
+        );
+    }
+    Ok(resolved)
+}

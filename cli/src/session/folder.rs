@@ -1,0 +1,81 @@
+//! The data folder: one process holds it, and tells the others how to reach its coordinator.
+
+use std::fmt;
+use std::fs::{self, File, TryLockError};
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use opposition_coordinator::{Database, LocalDoor};
+
+use crate::failure::bad_input;
+
+const LOCK_FILE: &str = "lock";
+const DOOR_FILE: &str = "coordinator.json";
+const DATABASE: &str = "database";
+
+pub struct DataFolder(PathBuf);
+
+/// The system lets go of the lock when its process ends, however that happens.
+pub struct FolderLock {
+    folder: PathBuf,
+    _file: File,
+}
+
+impl DataFolder {
+    pub fn create(path: PathBuf) -> Result<Self> {
+        fs::create_dir_all(&path).map_err(|error| {
+            bad_input(format!("cannot make the data folder {}: {error}; give another --data-dir", path.display()))
+        })?;
+        Ok(Self(path))
+    }
+
+    pub fn try_lock(&self) -> Result<Option<FolderLock>> {
+        let cannot_lock = || format!("cannot lock the data folder {self}; give another --data-dir");
+        let file = File::options().create(true).append(true).open(self.0.join(LOCK_FILE)).with_context(cannot_lock)?;
+        match file.try_lock() {
+            Ok(()) => {
+                let lock = FolderLock { folder: self.0.clone(), _file: file };
+                lock.withdraw();
+                Ok(Some(lock))
+            }
+            Err(TryLockError::WouldBlock) => Ok(None),
+            Err(TryLockError::Error(error)) => Err(error).with_context(cannot_lock),
+        }
+    }
+
+    /// `None` while the holder is still starting.
+    pub fn door(&self) -> Option<LocalDoor> {
+        serde_json::from_slice(&fs::read(self.0.join(DOOR_FILE)).ok()?).ok()
+    }
+
+    pub fn database(&self) -> Result<Database> {
+        let query_command = vec![std::env::current_exe()?.into(), "query-snapshot".into()];
+        Ok(Database::Embedded { folder: self.0.join(DATABASE), query_command })
+    }
+}
+
+impl fmt::Display for DataFolder {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.display().fmt(f)
+    }
+}
+
+impl FolderLock {
+    /// The file holds a token, and a temporary file is for its owner's eyes only.
+    pub fn publish(&self, door: &LocalDoor) -> Result<()> {
+        let file = tempfile::NamedTempFile::new_in(&self.folder)?;
+        serde_json::to_writer(&file, door)?;
+        file.persist(self.folder.join(DOOR_FILE))?;
+        Ok(())
+    }
+
+    fn withdraw(&self) {
+        let _ = fs::remove_file(self.folder.join(DOOR_FILE));
+    }
+}
+
+impl Drop for FolderLock {
+    fn drop(&mut self) {
+        self.withdraw();
+    }
+}

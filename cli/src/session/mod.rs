@@ -1,0 +1,188 @@
+//! A command's way to a coordinator: a remote one, the one that holds the data folder, or one started for it.
+
+mod calls;
+mod folder;
+
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, bail};
+use folder::{DataFolder, FolderLock};
+use opposition_coordinator::{Config, Coordinator, Database, Listeners, LocalDoor};
+use opposition_proto::control_client::ControlClient;
+use opposition_proto::{Address, Connection, ListRunsRequest, is_transient};
+use tonic::{Response, Status};
+
+use crate::args::Globals;
+use crate::failure::from_status;
+
+const RETRY_INTERVAL: Duration = Duration::from_millis(200);
+/// How long a command tries to reach a coordinator that has never answered it.
+const FIRST_CONTACT: Duration = Duration::from_secs(3);
+/// How long the holder of the data folder may take to start, or to recover its database.
+const HOLDER_START: Duration = Duration::from_secs(120);
+
+#[derive(Clone)]
+pub enum Purpose {
+    /// A few calls, which any coordinator can answer.
+    Ask,
+    /// Games must be scheduled, by this process if no other does so.
+    Schedule(Listeners),
+}
+
+pub struct Session {
+    globals: Globals,
+    purpose: Purpose,
+    link: Link,
+    /// Whether to wait for a coordinator for as long as it takes.
+    is_patient: bool,
+}
+
+struct Link {
+    address: Address,
+    control: ControlClient<Connection>,
+    host: Host,
+}
+
+enum Host {
+    Remote,
+    /// Another process holds the data folder.
+    Neighbour(LocalDoor),
+    Own(Box<Coordinator>, Option<FolderLock>),
+}
+
+impl Session {
+    /// Does `work` in a session, and shuts down whatever was started for it, however the work ends.
+    pub async fn with<T>(
+        globals: &Globals,
+        purpose: Purpose,
+        work: impl AsyncFnOnce(&mut Self) -> Result<T>,
+    ) -> Result<T> {
+        let link = Link::open(globals, &purpose).await?;
+        let mut session = Self { globals: globals.clone(), purpose, link, is_patient: false };
+        let outcome = work(&mut session).await;
+        if let Host::Own(coordinator, lock) = session.link.host {
+            coordinator.shut_down().await;
+            drop(lock);
+        }
+        outcome
+    }
+
+    pub fn is_remote(&self) -> bool {
+        matches!(self.link.host, Host::Remote)
+    }
+
+    pub fn own_coordinator(&mut self) -> Option<&mut Coordinator> {
+        match &mut self.link.host {
+            Host::Own(coordinator, _) => Some(coordinator),
+            _ => None,
+        }
+    }
+
+    /// The coordinator that a worker in this process should serve, if it is on this machine.
+    pub async fn leader_door(&self) -> Result<Option<LocalDoor>> {
+        Ok(match &self.link.host {
+            Host::Remote => None,
+            Host::Neighbour(door) => Some(door.clone()),
+            Host::Own(coordinator, _) => coordinator.leader().await?.filter(|door| door.host == coordinator.door.host),
+        })
+    }
+
+    pub fn set_patient(&mut self, is_patient: bool) {
+        self.is_patient = is_patient;
+    }
+
+    /// Makes a call that is safe to repeat, through restarts and changes of the folder's holder.
+    async fn call<T>(
+        &mut self,
+        call: impl AsyncFn(&mut ControlClient<Connection>) -> Result<Response<T>, Status>,
+    ) -> Result<T> {
+        let mut failing_since = None;
+        loop {
+            let status = match call(&mut self.link.control).await {
+                Ok(response) => return Ok(response.into_inner()),
+                Err(status) if is_transient(&status) => status,
+                Err(status) => return Err(from_status(&status)),
+            };
+            if let Host::Neighbour(_) = self.link.host {
+                self.link = Link::open(&self.globals, &self.purpose).await?;
+            } else if self.is_patient && failing_since.is_none() {
+                tracing::warn!("{}; waiting for it", self.unreachable(&status));
+            }
+            if failing_since.get_or_insert_with(Instant::now).elapsed() > FIRST_CONTACT && !self.is_patient {
+                bail!("{}", self.unreachable(&status));
+            }
+            tokio::time::sleep(RETRY_INTERVAL).await;
+        }
+    }
+
+    fn unreachable(&self, status: &Status) -> String {
+        let causes = std::iter::successors(std::error::Error::source(status), |error| error.source());
+        let why = causes.last().map_or_else(|| status.message().to_owned(), ToString::to_string);
+        if self.is_remote() { format!("cannot reach the coordinator at {}: {why}", self.link.address) } else { why }
+    }
+}
+
+impl Link {
+    async fn open(globals: &Globals, purpose: &Purpose) -> Result<Self> {
+        if let Some(address) = globals.remote()? {
+            return Ok(Self { control: address.control(), address, host: Host::Remote });
+        }
+        match globals.database_url.clone().filter(|url| !url.is_empty()) {
+            Some(url) => Self::start(Database::Server { url }, purpose, None).await,
+            None => Self::open_folder(DataFolder::create(globals.data_folder()?)?, purpose).await,
+        }
+    }
+
+    async fn open_folder(folder: DataFolder, purpose: &Purpose) -> Result<Self> {
+        let must_own = matches!(purpose, Purpose::Schedule(listeners) if listeners.grpc.is_some());
+        let started = Instant::now();
+        loop {
+            if let Some(lock) = folder.try_lock()? {
+                return Self::start(folder.database()?, purpose, Some(lock)).await;
+            }
+            let door = folder.door();
+            if let Some(door) = door.clone().filter(|_| !must_own) {
+                let mut link = Self::through(&door, Host::Neighbour(door.clone()))?;
+                let probe =
+                    tokio::time::timeout(FIRST_CONTACT, link.control.list_runs(ListRunsRequest { only_run: 0 }));
+                if matches!(probe.await, Ok(Ok(_))) {
+                    return Ok(link);
+                }
+            }
+            let patience = if door.is_some() && must_own { FIRST_CONTACT } else { HOLDER_START };
+            if started.elapsed() > patience {
+                let holder = door
+                    .map_or("another process".to_owned(), |door| format!("process {} on {}", door.process, door.host));
+                bail!("the data folder {folder} is held by {holder}; stop that, or give another --data-dir");
+            }
+            tokio::time::sleep(RETRY_INTERVAL).await;
+        }
+    }
+
+    async fn start(database: Database, purpose: &Purpose, lock: Option<FolderLock>) -> Result<Self> {
+        let (schedules, listeners) = match purpose {
+            // Whoever holds the data folder schedules for all who join.
+            Purpose::Ask => (lock.is_some(), Listeners::default()),
+            Purpose::Schedule(listeners) => (true, listeners.clone()),
+        };
+        let (core, host) = (
+            opposition_worker::core(),
+            opposition_worker::default_name().rsplit_once('-').map_or(String::new(), |(host, _)| host.to_owned()),
+        );
+        let coordinator = Coordinator::start(Config { database, core, host, schedules, listeners }).await?;
+        let door = coordinator.door.clone();
+        if let Some(lock) = &lock {
+            lock.publish(&door)?;
+        }
+        Self::through(&door, Host::Own(Box::new(coordinator), lock))
+    }
+
+    fn through(door: &LocalDoor, host: Host) -> Result<Self> {
+        let address = address_of(door)?;
+        Ok(Self { control: address.control(), address, host })
+    }
+}
+
+pub fn address_of(door: &LocalDoor) -> Result<Address> {
+    Ok(Address::new(&door.url, Some(&door.token))?)
+}
