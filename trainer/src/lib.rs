@@ -1,1 +1,4 @@
 //! Labels positions and trains networks.
+
+pub mod evaluator;
+pub mod policy;

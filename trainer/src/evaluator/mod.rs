@@ -1,0 +1,1 @@
+//! Labels positions and trains the evaluator.
