@@ -151,7 +151,7 @@ struct Term {
     /// Workers that could take pairs, the longest waiting first.
     hungry: VecDeque<Waiter>,
     /// Workers that hold enough for now. They are looked at again when they report, and once a second.
-    sated: BTreeMap<u64, Waiter>,
+    sated: BTreeMap<u64, Vec<Waiter>>,
     /// To be sent after the next commit.
     answers: Vec<Box<dyn FnOnce() + Send>>,
     next_tick: Time,
@@ -212,7 +212,7 @@ impl Term {
                 Err(refusal) => self.answer(reply, Err(refusal)),
             },
             Call::Report(request, reply) => {
-                self.hungry.extend(self.sated.remove(&request.worker));
+                self.hungry.extend(self.sated.remove(&request.worker).unwrap_or_default());
                 let answer = self.scheduler.report(now, request);
                 self.answer(reply, answer);
             }
@@ -221,7 +221,7 @@ impl Term {
                 self.answer(reply, answer);
             }
             Call::Release(request, reply) => {
-                self.hungry.extend(self.sated.remove(&request.worker));
+                self.hungry.extend(self.sated.remove(&request.worker).unwrap_or_default());
                 self.scheduler.release(now, request);
                 self.answer(reply, Ok(ReleaseReply {}));
             }
@@ -236,7 +236,7 @@ impl Term {
 
     fn review_waiters(&mut self) {
         let now = self.began.elapsed();
-        let sated = std::mem::take(&mut self.sated).into_values();
+        let sated = std::mem::take(&mut self.sated).into_values().flatten();
         for waiter in std::mem::take(&mut self.hungry).into_iter().chain(sated) {
             if now >= waiter.gives_up_at {
                 self.answer(waiter.reply, Ok(LeaseReply::default()));
@@ -256,7 +256,7 @@ impl Term {
             }
             match self.scheduler.grant(now, &waiter.request) {
                 Grant::Batch(batch) => self.answer(waiter.reply, Ok(batch)),
-                Grant::NoRoom => drop(self.sated.insert(waiter.request.worker, waiter)),
+                Grant::NoRoom => self.sated.entry(waiter.request.worker).or_default().push(waiter),
                 Grant::Nothing => unserved.push(waiter),
             }
         }

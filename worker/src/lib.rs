@@ -15,7 +15,7 @@ mod speed;
 pub mod uci;
 
 pub use error::{SetupError, WorkerError};
-pub use fleet::{Config, Summary, default_name, run};
+pub use fleet::{Config, Summary, default_name, host_name, run};
 pub use pgn::write_pair_pgn;
 pub use play::{LocalFiles, PlayerFiles, Table};
 pub use speed::{core, measure_nps};

@@ -165,10 +165,7 @@ impl Link {
             Purpose::Ask => (lock.is_some(), Listeners::default()),
             Purpose::Schedule(listeners) => (true, listeners.clone()),
         };
-        let (core, host) = (
-            opposition_worker::core(),
-            opposition_worker::default_name().rsplit_once('-').map_or(String::new(), |(host, _)| host.to_owned()),
-        );
+        let (core, host) = (opposition_worker::core(), opposition_worker::host_name());
         let coordinator = Coordinator::start(Config { database, core, host, schedules, listeners }).await?;
         let door = coordinator.door.clone();
         if let Some(lock) = &lock {

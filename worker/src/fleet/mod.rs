@@ -61,7 +61,11 @@ pub struct Summary {
 
 /// The host's name and this process's id.
 pub fn default_name() -> String {
-    format!("{}-{}", os::host_name().as_deref().unwrap_or("worker"), std::process::id())
+    format!("{}-{}", host_name(), std::process::id())
+}
+
+pub fn host_name() -> String {
+    os::host_name().unwrap_or_else(|| "worker".to_owned())
 }
 
 /// What the network tasks and the game threads share.
