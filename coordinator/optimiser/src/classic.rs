@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::config::values_at;
 use crate::random::{Purpose, Random};
-use crate::{Answer, Archived, Config, Member, Origin, Trial};
+use crate::{Answer, Archived, Config, Member, Origin, Parameter, Trial};
 
 const POPULATION: usize = 20;
 const ARCHIVE: usize = 20;
@@ -106,7 +106,7 @@ impl Classic {
     /// The population's mean, which is far stronger than its best scorer, whose score is mostly luck.
     pub fn answer(&self, config: &Config) -> Vec<Answer> {
         let population = self.positions();
-        let answer = |(i, parameter): (usize, &crate::Parameter)| {
+        let answer = |(i, parameter): (usize, &Parameter)| {
             let (mean, deviation) = mean_and_deviation(&population, i);
             let value = if self.last_field.is_empty() { parameter.start } else { parameter.value_at(mean) };
             Answer::plain(value, deviation * parameter.range())

@@ -10,7 +10,7 @@ pub struct Answer {
     pub spread: f64,
     /// The standard deviation of the best value, from methods that model it.
     pub uncertainty: Option<f64>,
-    /// The Elo at stake, from methods that model it.
+    /// The Elo between the best and the worst value in the interval, from methods that model it.
     pub importance: Option<f64>,
     pub note: Option<Note>,
 }

@@ -42,6 +42,18 @@ impl Landscape {
     }
 }
 
+/// A random `count` of `parameters`, each with its start and interval moved by up to the interval's width.
+pub fn scatter(parameters: &[Parameter], count: usize, seed: u64) -> Vec<Parameter> {
+    let mut random = Random::new(seed, Purpose::Landscape, 1);
+    let chosen = random.permutation(parameters.len()).into_iter().take(count);
+    let moved = |parameter: &Parameter| {
+        let shift = (2.0 * random.uniform() - 1.0) * parameter.range();
+        let [start, min, max] = [parameter.start, parameter.min, parameter.max].map(|value| value + shift);
+        Parameter { start, min, max, ..parameter.clone() }
+    };
+    chosen.map(|index| &parameters[index]).map(moved).collect()
+}
+
 #[derive(Clone, Debug)]
 struct Term {
     best: f64,

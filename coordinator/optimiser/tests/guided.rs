@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use opposition_optimiser::simulation::{Landscape, SimulatedEngine};
-use opposition_optimiser::{Config, ConfigError, Method, Note, Parameter, Tuner};
+use opposition_optimiser::{Answer, Config, ConfigError, Method, Note, Parameter, Tuner};
 use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64Mcg;
 
@@ -47,11 +47,11 @@ fn good_values_are_not_spoilt() {
 }
 
 #[test]
-fn notes_name_the_idle_and_the_confined() {
+fn a_best_value_outside_the_interval_is_noted() {
     let elo = |x: &[f64]| -100.0 * ((x[0] - 1.4).powi(2) + (x[1] + 0.4).powi(2) + (x[2] - 0.3).powi(2));
-    let answer = finish(Tuner::new(config(vec![real(0.5, 0.0, 1.0); 4], 30_000, 1)), elo).answer();
+    let answer = finish(Tuner::new(config(vec![real(0.5, 0.0, 1.0); 3], 30_000, 1)), elo).answer();
     let notes: Vec<_> = answer.iter().map(|answer| answer.note).collect();
-    assert_eq!(notes, [Some(Note::AboveInterval), Some(Note::BelowInterval), None, Some(Note::DoesNotMatter)]);
+    assert_eq!(notes, [Some(Note::AboveInterval), Some(Note::BelowInterval), None]);
     assert_eq!((answer[0].value, answer[1].value), (1.0, 0.0));
     assert!((25.0..75.0).contains(&answer[2].importance.unwrap()), "49 Elo are at stake: {answer:?}");
 }
@@ -118,4 +118,32 @@ fn a_window_for_a_thousand_cores_keeps_the_checkpoint_small() {
     let mut tuner = Tuner::new(Config { window: 4000, ..config(engine.parameters(), 10_000, 1) });
     assert!(engine.tune(&mut tuner) < 70.0);
     assert!(serde_json::to_string(&tuner).unwrap().len() < 1_000_000);
+}
+
+#[test]
+fn the_forecast_is_near_what_more_games_bring() {
+    let (mut forecast, mut gained) = (0.0, 0.0);
+    for seed in 0..12 {
+        let engine = SimulatedEngine::new(Landscape::Bowl, 40, 100.0, seed);
+        let mut tuner = Tuner::new(config(engine.parameters(), 2000, seed));
+        assert_eq!(tuner.forecast(4000), None);
+        let loss = engine.tune(&mut tuner);
+        forecast += tuner.forecast(4000).unwrap();
+        tuner.extend(6000);
+        gained += loss - engine.tune(&mut tuner);
+    }
+    assert!((0.66..1.5).contains(&(forecast / gained)), "{forecast} against {gained}");
+}
+
+#[test]
+fn most_idle_parameters_are_found_and_no_weighty_one_is_called_idle() {
+    let elo = |x: &[f64]| -x[..3].iter().map(|x| 300.0 * (x - 0.3).powi(2)).sum::<f64>();
+    let mut found = 0;
+    for seed in 0..10 {
+        let answer = finish(Tuner::new(config(vec![real(0.5, 0.0, 1.0); 13], 10_000, seed)), elo).answer();
+        let is_idle = |answer: &&Answer| answer.note == Some(Note::DoesNotMatter);
+        assert_eq!(answer[..3].iter().find(is_idle), None);
+        found += answer[3..].iter().filter(is_idle).count();
+    }
+    assert!(found > 50, "{found} of 100");
 }

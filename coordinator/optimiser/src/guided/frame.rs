@@ -8,10 +8,12 @@ use super::posterior::Belief;
 
 /// The most that a corner may be weaker than the centre, in logits. Both sides of a pair pay it alike, so it is not
 /// lost; but past it, the errors of some parameters drown the effect of the others.
-const MOST_COST: f64 = 0.7;
-const WIDEST: f64 = 0.35;
+const MOST_COST: f64 = 0.6;
+/// A wide frame also shifts the optimum a little, so it may cost only this many times what the start has to gain.
+const COST_PER_STAKE: f64 = 1.25;
+const WIDEST: f64 = 0.3;
 /// Sets the width at which a lopsided hill misleads as much as noise does.
-const BOLDNESS: f64 = 0.6;
+const BOLDNESS: f64 = 0.5;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct Frame {
@@ -46,10 +48,13 @@ fn widths(axes: &[Axis], beliefs: &[Belief], pairs: u64) -> Vec<f64> {
     let at_scale = |scale: f64| shapes.iter().map(move |shape| (scale * shape).min(WIDEST));
     let cost = |scale: f64| at_scale(scale).zip(&curvatures).map(|(w, curvature)| curvature * w * w).sum::<f64>();
 
+    let stake: f64 = beliefs.iter().map(Belief::expected_loss_at_anchor).sum();
+    let affordable = (COST_PER_STAKE * stake).min(MOST_COST);
+
     let (mut low, mut high) = (0.0, BOLDNESS * libm::pow(pairs as f64 + 200.0, -1.0 / 6.0));
     for _ in 0..16 {
         let middle = (low + high) / 2.0;
-        if cost(middle) < MOST_COST { low = middle } else { high = middle }
+        if cost(middle) < affordable { low = middle } else { high = middle }
     }
     // Rounding must leave the two sides different at least half of the time.
     at_scale(high).zip(axes).map(|(width, axis)| width.max(axis.grain / 4.0)).collect()

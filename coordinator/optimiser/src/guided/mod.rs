@@ -24,16 +24,18 @@ use self::axis::Axis;
 use self::corner::Corner;
 use self::frame::Frame;
 use self::history::{History, Parabola};
-use self::population::{Individual, POPULATION, Population};
+use self::population::{Individual, Population};
 use self::posterior::Belief;
 use crate::random::{Purpose, Random};
-use crate::{Answer, Archived, Config, Member, Trial};
+use crate::{Answer, Archived, Config, Member, Parameter, Trial};
 
 pub(crate) const GENERATION_PAIRS: u64 = 25;
 /// Bounds the plans that are kept. A wider window is not filled.
 pub(crate) const WIDEST_WINDOW: u64 = 50_000;
 /// For this many generations all probes measure the cost of straying, since the first frame is a guess.
-const SIZING_GENERATIONS: u64 = 8;
+const SIZING_GENERATIONS: u64 = 12;
+/// More games also mend what the model has wrong, so simulated runs gain this many times what it expects.
+const FORECAST_FACTOR: f64 = 1.7;
 
 /// A part of `guided` to do without, in order to measure its worth.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -61,10 +63,11 @@ enum Board {
 }
 
 impl Board {
-    fn of(pair: u64) -> Self {
+    fn of(pair: u64, parameters: usize) -> Self {
+        let duels = population::size(parameters);
         match (pair % GENERATION_PAIRS) as usize {
-            place if place < POPULATION => Self::Duel(place),
-            place if place == POPULATION || pair / GENERATION_PAIRS < SIZING_GENERATIONS => Self::Straying,
+            place if place < duels => Self::Duel(place),
+            place if place == duels || pair / GENERATION_PAIRS < SIZING_GENERATIONS => Self::Straying,
             _ => Self::Split,
         }
     }
@@ -141,7 +144,7 @@ impl Guided {
         let frame = self.frame(generation);
         let mut random = Random::new(config.seed, Purpose::Signs, pair);
         let mut random_corner = || Corner::random(self.axes.len(), &mut random);
-        let points = match Board::of(pair) {
+        let points = match Board::of(pair, self.axes.len()) {
             Board::Duel(place) => {
                 let corner = &contenders[place].corner;
                 let rival = if self.lacks(Ablation::Opposites) { random_corner() } else { corner.opposite() };
@@ -171,9 +174,11 @@ impl Guided {
 
     pub fn answer(&self, config: &Config) -> Vec<Answer> {
         let (beliefs, trust) = (self.beliefs(), self.history.trust());
-        let answer = |(i, parameter): (usize, &crate::Parameter)| {
+        let stakes = self.axes.iter().zip(&beliefs).map(|(axis, belief)| verdict::stake(axis, belief));
+        let mean_stake = stakes.sum::<f64>() / beliefs.len() as f64;
+        let answer = |(i, parameter): (usize, &Parameter)| {
             let sums = self.history.sums[i].scaled(trust, 1.0);
-            let answer = verdict::answer(&self.axes[i], &beliefs[i], &sums, self.newest_frame().widths[i]);
+            let answer = verdict::answer(&self.axes[i], &beliefs[i], &sums, self.newest_frame().widths[i], mean_stake);
             Answer { value: answer.value.clamp(parameter.min, parameter.max), ..answer }
         };
         config.parameters.iter().enumerate().map(answer).collect()
@@ -182,11 +187,11 @@ impl Guided {
     /// `None` until there are enough games to have learnt the priors.
     pub fn forecast(&self, more_pairs: u64) -> Option<f64> {
         // A duel's slope is measured over two widths, at a weight of a quarter; probes and fading take their share.
-        let precision = 0.75 * more_pairs as f64 / self.history.dispersion();
+        let precision = 0.8 * more_pairs as f64 / self.history.dispersion();
         let beliefs = self.beliefs();
         let parts = self.axes.iter().zip(&beliefs).zip(&self.newest_frame().widths);
         let gain: f64 = parts.map(|((axis, belief), w)| verdict::expected_gain(axis, belief, precision * w * w)).sum();
-        (self.history.generations() >= 20).then_some(gain * verdict::ELO_PER_LOGIT)
+        (self.history.generations() >= 20).then_some(FORECAST_FACTOR * gain * verdict::ELO_PER_LOGIT)
     }
 
     pub fn population(&self) -> Vec<Member> {
@@ -261,7 +266,7 @@ impl Guided {
     fn record(&mut self, trial: &Trial, score: f64) {
         let [first, second] = [&trial.first, &trial.second]
             .map(|values| self.axes.iter().zip(values).map(|(axis, &value)| axis.distance(value)).collect::<Vec<_>>());
-        if Board::of(trial.pair) == Board::Straying {
+        if Board::of(trial.pair, self.axes.len()) == Board::Straying {
             self.history.record_straying(&self.model, &first, &second, score);
         } else {
             self.history.record(&self.model, &first, &second, score);

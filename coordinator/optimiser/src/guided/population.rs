@@ -8,8 +8,14 @@ use super::corner::Corner;
 use crate::Origin;
 use crate::random::Random;
 
-pub(super) const POPULATION: usize = 20;
 const ARCHIVE: usize = 10;
+/// A holder was picked for its luck, so it needs this lead in efficiency to keep its place.
+const HOLDERS_HANDICAP: f64 = 0.06;
+
+/// The pairs that the population leaves free measure curvatures, which is hopeless for many parameters.
+pub(super) fn size(parameters: usize) -> usize {
+    if parameters <= 50 { 20 } else { 23 }
+}
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct Individual {
@@ -57,13 +63,13 @@ impl Population {
             let (origin, corner) = if self.members.is_empty() {
                 (Origin::Random, Corner::random(parameters, random))
             } else {
-                let donors = random.three_others(POPULATION, place).map(|donor| &self.members[donor].corner);
+                let donors = random.three_others(size(parameters), place).map(|donor| &self.members[donor].corner);
                 (Origin::Trial, self.members[place].corner.trial(donors, random))
             };
             self.born += 1;
             Individual { id: 2 * (self.born - 1), origin, corner, pairs: 0, half_points: 0, injections: 0 }
         };
-        (0..POPULATION).map(&mut contender).collect()
+        (0..size(parameters)).map(&mut contender).collect()
     }
 
     /// Leaves nobody to breed from.
@@ -99,8 +105,7 @@ impl Population {
             let winner = if merit(contender) >= merit(opposite) { contender } else { opposite };
             match self.members.get_mut(place) {
                 None => self.members.push(winner.clone()),
-                // A holder has been picked for its luck, so it must be clearly better to stay.
-                Some(holder) if merit(holder) > merit(winner) + 0.06 => {}
+                Some(holder) if merit(holder) > merit(winner) + HOLDERS_HANDICAP => {}
                 Some(holder) => holder.clone_from(winner),
             }
         }

@@ -20,6 +20,8 @@ const TOTAL_CURVATURE_DOUBT: f64 = 1.5;
 
 /// A best value's prior is a mixture of normal distributions with these deviations.
 const REACHES: [f64; 6] = [0.0125, 0.03, 0.07, 0.14, 0.28, 0.56];
+/// The candidates for an engine's typical reach. Larger ones only chase the slopes that a wide frame itself causes.
+const TYPICAL_REACHES: [f64; 6] = [0.0125, 0.025, 0.045, 0.07, 0.1, 0.14];
 /// The deviation of the logarithm of the reach between the parameters of one engine.
 const REACH_SCATTER: f64 = 0.5;
 /// The typical reach that is expected before any game, and the deviation of its logarithm.
@@ -57,6 +59,10 @@ impl Belief {
         let mean = self.slope - 2.0 * self.curvature * z;
         let square = self.slope_squared - 4.0 * z * self.slope_by_curvature + 4.0 * z * z * self.curvature_squared;
         (square - mean * mean).max(0.0)
+    }
+
+    pub fn expected_loss_at_anchor(&self) -> f64 {
+        self.slope_squared / (4.0 * self.curvature)
     }
 
     pub fn curvature_variance(&self) -> f64 {
@@ -177,7 +183,7 @@ fn reach_shares(fits: &[ByReach]) -> [f64; REACHES.len()] {
         let oddness = libm::log(value / median) / deviation;
         -oddness * oddness / 2.0
     };
-    let candidates = REACHES.map(|typical| {
+    let candidates = TYPICAL_REACHES.map(|typical| {
         let density = REACHES.map(|reach| libm::exp(log_density(reach, typical, REACH_SCATTER)) + LEAST_REACH_SHARE);
         let shares = normalised(density);
         let likelihood = |fit: &ByReach| fit.iter().zip(shares).map(|(part, share)| part.0 * share).sum::<f64>();

@@ -8,25 +8,31 @@ use super::posterior::Belief;
 use crate::{Answer, Note};
 
 pub(super) const ELO_PER_LOGIT: f64 = 400.0 / LN_10;
-/// A parameter with less at stake over its whole interval does not matter, in Elo.
-const NEGLIGIBLE: f64 = 10.0;
-/// How many standard deviations a note needs.
-const CONFIDENCE: f64 = 2.0;
+/// A parameter does not matter if it has less at stake than this, in Elo,
+const NEGLIGIBLE: f64 = 12.0;
+/// and less than this share of the mean: hundreds of equally small terms do matter together.
+const NEGLIGIBLE_SHARE: f64 = 0.25;
+
+/// The logits between the best and the worst value in the interval.
+pub(super) fn stake(axis: &Axis, belief: &Belief) -> f64 {
+    let parabola = belief.parabola();
+    parabola.at(axis.clamp(parabola.peak())) - parabola.at(axis.low).min(parabola.at(axis.high))
+}
 
 /// `sums` are scaled to a log-likelihood.
-pub(super) fn answer(axis: &Axis, belief: &Belief, sums: &Sums, width: f64) -> Answer {
+pub(super) fn answer(axis: &Axis, belief: &Belief, sums: &Sums, width: f64, mean_stake: f64) -> Answer {
     let parabola = belief.parabola();
-    let best = axis.clamp(parabola.peak());
-    let stake = parabola.at(best) - parabola.at(axis.low).min(parabola.at(axis.high));
+    let (best, stake) = (axis.clamp(parabola.peak()), stake(axis, belief));
 
-    let rise_at = |z: f64| (parabola.slope - 2.0 * parabola.curvature * z) / belief.slope_variance(z).sqrt();
     // The games alone must bound the slope: the prior cannot clear a parameter.
     let slope_error = 1.0 / sums.uu.sqrt();
-    let note = if stake.max(CONFIDENCE * slope_error) * ELO_PER_LOGIT < NEGLIGIBLE {
+    let is_idle = stake.max(slope_error) * ELO_PER_LOGIT < NEGLIGIBLE && stake < NEGLIGIBLE_SHARE * mean_stake;
+    let rise_in_deviations = (parabola.slope - 2.0 * parabola.curvature * best) / belief.slope_variance(best).sqrt();
+    let note = if is_idle {
         Some(Note::DoesNotMatter)
-    } else if best == axis.low && rise_at(axis.low) < -1.0 {
+    } else if best == axis.low && rise_in_deviations < -1.0 {
         Some(Note::BelowInterval)
-    } else if best == axis.high && rise_at(axis.high) > 1.0 {
+    } else if best == axis.high && rise_in_deviations > 1.0 {
         Some(Note::AboveInterval)
     } else {
         None
