@@ -1,7 +1,9 @@
-// Builds elements. Strings only ever become text nodes or attribute values, so users' text stays text.
+// Builds and updates elements. Strings only ever become text nodes or attribute values, so users' text stays text.
 
 /** @typedef {Node | string | false | null | undefined} Child */
-/** @typedef {Record<string, string | number | boolean | undefined>} Attributes */
+/** @typedef {Record<string, string | number | boolean | undefined | ((event: any) => unknown)>} Attributes */
+
+const HANDLERS = ["onclick", "oninput", "onkeydown", "onsubmit"];
 
 /**
  * @template {Element} E
@@ -11,9 +13,10 @@
  */
 function build(element, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) {
-    if (value !== undefined && value !== false) element.setAttribute(name, value === true ? "" : String(value));
+    if (HANDLERS.includes(name)) Reflect.set(element, name, value);
+    else if (value !== undefined && value !== false) element.setAttribute(name, value === true ? "" : String(value));
   }
-  fill(element, ...children);
+  element.append(...children.flatMap((child) => child || []));
   return element;
 }
 
@@ -37,11 +40,57 @@ export function svg(tag, attributes = {}, ...children) {
   return build(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 }
 
+/** @param {string} selector */
+export function find(selector) {
+  const element = document.querySelector(selector);
+  if (!(element instanceof HTMLElement)) throw new Error(`the page has no ${selector}`);
+  return element;
+}
+
 /**
- * Replaces an element's children, leaving out the absent ones.
- * @param {Element} element
+ * Gives `parent` these children. Nodes in the same place are kept, and with them focus, scrolling and typed text.
+ * @param {Node} parent
  * @param {Child[]} children
  */
-export function fill(element, ...children) {
-  element.replaceChildren(...children.flatMap((child) => child || []));
+export function show(parent, ...children) {
+  patchChildren(parent, html("div", {}, ...children));
+}
+
+/**
+ * @param {Node} present
+ * @param {Node} wanted
+ */
+function patchChildren(present, wanted) {
+  const [olds, news] = [[...present.childNodes], [...wanted.childNodes]];
+  for (const surplus of olds.slice(news.length)) surplus.remove();
+  news.forEach((node, index) => (olds[index] ? patch(olds[index], node) : present.appendChild(node)));
+}
+
+/**
+ * @param {ChildNode} present
+ * @param {ChildNode} wanted
+ */
+function patch(present, wanted) {
+  if (present instanceof Text && wanted instanceof Text) {
+    if (present.data !== wanted.data) present.data = wanted.data;
+  } else if (present instanceof Element && wanted instanceof Element && isSameKind(present, wanted)) {
+    for (const name of present.getAttributeNames()) {
+      if (!wanted.hasAttribute(name)) present.removeAttribute(name);
+    }
+    for (const { name, value } of wanted.attributes) {
+      if (present.getAttribute(name) !== value) present.setAttribute(name, value);
+    }
+    for (const name of HANDLERS) Reflect.set(present, name, Reflect.get(wanted, name));
+    patchChildren(present, wanted);
+  } else {
+    present.replaceWith(wanted);
+  }
+}
+
+/**
+ * @param {Element} one
+ * @param {Element} other
+ */
+function isSameKind(one, other) {
+  return one.tagName === other.tagName && one.id === other.id;
 }

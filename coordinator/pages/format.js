@@ -1,0 +1,64 @@
+// Numbers as text.
+
+const WHOLE = new Intl.NumberFormat("en", { maximumFractionDigits: 0 });
+const COMPACT = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 });
+
+/** @param {number} number */
+export function whole(number) {
+  return WHOLE.format(number);
+}
+
+/** @param {number} number */
+export function compact(number) {
+  return COMPACT.format(number).replace("K", "k");
+}
+
+/**
+ * @param {number} number
+ * @param {string} noun
+ */
+export function count(number, noun) {
+  return `${whole(number)} ${noun}${number === 1 ? "" : "s"}`;
+}
+
+/**
+ * @param {number} number
+ * @param {number} decimals
+ */
+export function signed(number, decimals = 0) {
+  const size = Math.abs(number).toFixed(decimals);
+  return Number(size) === 0 ? size : `${number < 0 ? "−" : "+"}${size}`;
+}
+
+/**
+ * Keeps this many significant digits, and all those before the point.
+ * @param {number} number
+ * @param {number} digits
+ */
+export function significant(number, digits) {
+  return String(Math.abs(number) >= 10 ** digits ? Math.round(number) : Number(number.toPrecision(digits)));
+}
+
+/** @param {number} share */
+export function percent(share, decimals = 0) {
+  return `${(100 * share).toFixed(decimals)}%`;
+}
+
+/** @param {import("./types").Estimate} estimate */
+export function elo({ elo, elo_error }) {
+  const decimals = elo_error < 20 ? 1 : 0;
+  return `${signed(elo, decimals)} ± ${elo_error.toFixed(decimals)}`;
+}
+
+/** @param {number} seconds */
+export function duration(seconds) {
+  if (seconds < 100) return `${Math.round(seconds)} s`;
+  if (seconds < 6000) return `${Math.round(seconds / 60)} min`;
+  if (seconds < 172_800) return `${(seconds / 3600).toFixed(1)} h`;
+  return `${(seconds / 86_400).toFixed(1)} days`;
+}
+
+/** @param {number} gamesPerSecond */
+export function speed(gamesPerSecond) {
+  return gamesPerSecond >= 10 ? whole(gamesPerSecond) : gamesPerSecond.toFixed(2);
+}

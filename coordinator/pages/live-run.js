@@ -1,0 +1,84 @@
+// A run's live page, with the buttons that steer it.
+import { explain, request, requestJson } from "./api.js";
+import { html } from "./dom.js";
+import { isActive } from "./results.js";
+import { runDrawer } from "./run.js";
+import { group, warning } from "./widgets.js";
+
+/** @import { App, Page, Progress, RunView } from "./types" */
+
+/**
+ * @param {App} app
+ * @param {string} run
+ * @returns {Page}
+ */
+export function runPage(app, run) {
+  /** @type {RunView | undefined} */
+  let view;
+  let isConfirming = false;
+  let problem = "";
+  const drawRun = runDrawer(app.draw);
+
+  /** @param {() => Promise<unknown>} action */
+  async function attempt(action) {
+    [isConfirming, problem] = [false, ""];
+    await action().catch((error) => (problem = explain(error)));
+    await app.refresh();
+  }
+
+  /** @param {string} action */
+  function steer(action) {
+    return attempt(() => request(`runs/${run}/steer`, { body: { action } }));
+  }
+
+  /** @param {boolean} wanted */
+  function confirmStop(wanted) {
+    isConfirming = wanted;
+    app.draw();
+  }
+
+  // A plain link could not carry the token.
+  async function saveReport() {
+    const href = URL.createObjectURL(new Blob([await request(`runs/${run}/report`)], { type: "text/html" }));
+    html("a", { href, download: `run-${run}.html` }).click();
+    URL.revokeObjectURL(href);
+  }
+
+  /**
+   * @param {string} label
+   * @param {() => unknown} action
+   */
+  function adminButton(label, action, style = "") {
+    return html("button", { class: style, onclick: app.role === "admin" ? action : app.askForToken }, label);
+  }
+
+  /** @param {Progress} progress */
+  function steering(progress) {
+    if (!isActive(progress) && progress.state !== "paused" && progress.state !== "failed") return [];
+    // Cancel takes the place of Stop, so that a double click stops nothing.
+    if (isConfirming) {
+      return [
+        adminButton("Stop for good", () => steer("stop"), "danger"),
+        adminButton("Cancel", () => confirmStop(false)),
+      ];
+    }
+    return [
+      isActive(progress) ? adminButton("Pause", () => steer("pause")) : adminButton("Resume", () => steer("resume")),
+      adminButton("Stop", () => confirmStop(true)),
+    ];
+  }
+
+  return {
+    title: () => view?.progress.name ?? `Run ${run}`,
+    async load() {
+      const known = view;
+      const latest = await requestJson(`runs/${run}?known=${known?.version ?? ""}`);
+      view = { ...latest, detail: latest.detail ?? known?.detail };
+    },
+    view() {
+      if (!view) return undefined;
+      const report = html("button", { onclick: () => attempt(saveReport) }, "Save report");
+      return drawRun(view, group("buttons", warning(problem), report, ...steering(view.progress)));
+    },
+  };
+}

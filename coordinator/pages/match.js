@@ -1,0 +1,112 @@
+// A match, with or without an SPRT.
+import { around, band, chart, dots, line, rule } from "./chart.js";
+import { count, duration, elo, signed } from "./format.js";
+import {
+  FEWEST_GAMES,
+  describeLlr,
+  gamesOf,
+  isActive,
+  pairsCard,
+  ratingOf,
+  sprtOf,
+  toneOf,
+  verdictOf,
+} from "./results.js";
+import { card, empty, group, tile } from "./widgets.js";
+
+/** @import { Detail, Progress, Rating, Sprt, Standing } from "./types" */
+
+/**
+ * @param {Progress} progress
+ * @param {Detail} detail
+ */
+export function matchView(progress, { players, course }) {
+  const rating = /** @type {Rating} */ (progress);
+  const sprt = sprtOf(rating);
+  const now = { ...rating, games: gamesOf(rating), llr: rating.llr ?? null };
+  const standings = [...course.filter(({ games }) => games < now.games), now].filter(
+    ({ games }) => games >= FEWEST_GAMES,
+  );
+  return [
+    group(
+      "tiles",
+      tile(`${players[0]} against ${players[1]}`, strength(progress)),
+      sprt && tile(`SPRT from ${sprt.elo0} to ${sprt.elo1} ${sprt.model} Elo`, decision(sprt)),
+      tile("Time", time(progress, sprt)),
+    ),
+    group("split", sprt ? llrCard(sprt, standings) : eloCard(standings), pairsCard("Pentanomial", players[0], rating)),
+    sprt && eloCard(standings),
+  ];
+}
+
+/** @param {Progress} progress */
+function strength(progress) {
+  const rating = ratingOf(progress);
+  if (!rating) return { answer: "Not enough games", reason: `An Elo needs at least ${FEWEST_GAMES}.` };
+  const reason = `Logistic Elo with its 95% interval, over ${count(gamesOf(rating), "game")}.`;
+  return { answer: `${elo(rating)} Elo`, reason, tone: toneOf(rating) };
+}
+
+/** @param {Sprt} sprt */
+function decision(sprt) {
+  const { word, tone } = verdictOf(sprt);
+  return { answer: word, reason: `LLR ${describeLlr(sprt)}`, tone };
+}
+
+/**
+ * @param {Progress} progress
+ * @param {Sprt | undefined} sprt
+ */
+function time(progress, sprt) {
+  if (!isActive(progress))
+    return { answer: duration(progress.seconds), reason: "The time for which workers played it." };
+  if (progress.eta === null) return { answer: "Waiting for games", reason: "No worker has reported lately." };
+  const reason = sprt ? "At most: the test ends when its LLR reaches a bound." : "At the present speed.";
+  return { answer: `${duration(progress.eta)} left`, reason };
+}
+
+/**
+ * @param {Sprt} sprt
+ * @param {Standing[]} standings
+ */
+function llrCard(sprt, standings) {
+  const [lower, upper] = sprt.llr_bounds;
+  /** @type {import("./chart.js").Point[]} */
+  const points = standings.map(({ games, llr }) => [games, llr ?? 0]);
+  const plot = chart({
+    label: `LLR ${describeLlr(sprt)}`,
+    games: standings.at(-1)?.games ?? FEWEST_GAMES,
+    range: around([1.15 * lower, 1.15 * upper, ...points.map(([, llr]) => llr)]),
+    tick: (value) => signed(value),
+    marks: [
+      rule(upper, "pass", "good"),
+      rule(lower, "fail", "bad"),
+      points.length > 1 && line([[0, 0], ...points]),
+      dots(points.slice(-1), verdictOf(sprt).tone),
+    ],
+    readouts: points.map(([games, llr]) => [games, `${signed(llr, 2)} after ${count(games, "game")}`]),
+  });
+  return card("Log-likelihood ratio", "The test ends when the line reaches a bound", plot);
+}
+
+/** @param {Standing[]} standings */
+function eloCard(standings) {
+  const now = standings.at(-1);
+  if (!now) return card("Elo", "", empty("There are not enough games yet."));
+  if (standings.length === 1 && now.games > 2 * FEWEST_GAMES) {
+    return card("Elo", "", empty("The course of so long a match is not drawn. The view game_pairs holds it."));
+  }
+  /** @type {import("./chart.js").Span[]} */
+  const spans = standings.map(({ games, elo, elo_error }) => [games, elo - elo_error, elo + elo_error]);
+  // The first few games swing so widely that they would flatten the rest.
+  const settled = spans.filter(([games]) => games >= now.games / 8);
+  const plot = chart({
+    label: `${elo(now)} Elo after ${now.games} games`,
+    games: now.games,
+    range: around([0, ...settled.flatMap(([, low, high]) => [low, high])]),
+    tick: (value) => signed(value, Number.isInteger(value) ? 0 : 1),
+    marks: [band(spans), rule(0), line(standings.map(({ games, elo }) => [games, elo])), dots([[now.games, now.elo]])],
+    readouts: standings.map((standing) => [standing.games, `${elo(standing)} after ${count(standing.games, "game")}`]),
+  });
+  return card("Elo", "Over all games so far, with its 95% band", plot);
+}

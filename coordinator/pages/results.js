@@ -1,0 +1,81 @@
+// What a run's games show, by the same rules as `opposition status`.
+import { html } from "./dom.js";
+import { percent, signed, whole } from "./format.js";
+import { card, facts, group, meter } from "./widgets.js";
+
+/** @import { Estimate, Progress, Rating, Sprt } from "./types" */
+
+/** With fewer, the Elo figures are artefacts of the formulas. */
+export const FEWEST_GAMES = 20;
+
+const OUTCOMES = [
+  ["0 – 2", "bad"],
+  ["½ – 1½", "bad"],
+  ["1 – 1", "level"],
+  ["1½ – ½", "good"],
+  ["2 – 0", "good"],
+];
+
+/** @param {Progress} progress */
+export function isActive({ state }) {
+  return state === "queued" || state === "running" || state === "verifying";
+}
+
+/** @param {Rating} rating */
+export function gamesOf({ pentanomial }) {
+  return 2 * pentanomial.reduce((sum, pairs) => sum + pairs, 0);
+}
+
+/**
+ * A match's result or a tune's verification, once it has enough games.
+ * @param {Progress} progress
+ */
+export function ratingOf(progress) {
+  const rating = progress.optimiser ? progress.verification : /** @type {Rating} */ (progress);
+  return rating && gamesOf(rating) >= FEWEST_GAMES ? rating : undefined;
+}
+
+/** @param {Partial<Sprt>} rating */
+export function sprtOf(rating) {
+  return rating.verdict ? /** @type {Sprt} */ (rating) : undefined;
+}
+
+/**
+ * `good` or `bad` only if the whole interval is.
+ * @param {Estimate} estimate
+ * @returns {"good" | "bad" | ""}
+ */
+export function toneOf({ elo, elo_error }) {
+  if (Math.abs(elo) <= elo_error) return "";
+  return elo > 0 ? "good" : "bad";
+}
+
+/** @param {Sprt} sprt */
+export function verdictOf({ verdict }) {
+  if (verdict === "undecided") return { word: "Undecided", tone: "" };
+  return verdict === "H1" ? { word: "Passed", tone: "good" } : { word: "Failed", tone: "bad" };
+}
+
+/** @param {Sprt} sprt */
+export function describeLlr({ llr, llr_bounds: [lower, upper] }) {
+  return `${signed(llr, 2)} (${signed(lower, 2)}, ${signed(upper, 2)})`;
+}
+
+/**
+ * The pentanomial counts, and the figures that follow from them.
+ * @param {string} title
+ * @param {string} side Whose points come first.
+ * @param {Rating} rating
+ */
+export function pairsCard(title, side, rating) {
+  const [most, games, sprt] = [Math.max(1, ...rating.pentanomial), gamesOf(rating), sprtOf(rating)];
+  const rows = rating.pentanomial.map((pairs, score) => {
+    const [points, tone] = OUTCOMES[score];
+    return group("outcome", html("span", {}, points), meter(pairs / most, tone), html("span", {}, whole(pairs)));
+  });
+  /** @type {[string, string][]} */
+  const figures = [["Games", whole(games)]];
+  if (games >= FEWEST_GAMES) figures.push(["Normalised Elo", signed(rating.nelo, 1)], ["LOS", percent(rating.los, 1)]);
+  if (sprt) figures.push(["LLR", describeLlr(sprt)], ["SPRT", verdictOf(sprt).word]);
+  return card(title, `Pairs of games by their score, ${side} first`, group("outcomes", ...rows), facts(figures));
+}

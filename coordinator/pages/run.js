@@ -1,0 +1,77 @@
+// One run, as the live page and the report both show it.
+import { html } from "./dom.js";
+import { count, duration, speed, whole } from "./format.js";
+import { matchView } from "./match.js";
+import { ROWS_AT_ONCE } from "./parameters.js";
+import { tuneView } from "./tune.js";
+import { badge, group, meter, warning } from "./widgets.js";
+
+/** @import { Choices, RunView } from "./types" */
+
+/**
+ * Returns a function that draws a run, and remembers what its reader has picked.
+ * @param {() => void} redraw
+ */
+export function runDrawer(redraw) {
+  /** @type {Choices} */
+  const choices = { search: "", rows: ROWS_AT_ONCE, format: "values" };
+  const choose = (/** @type {Partial<Choices>} */ change) => {
+    Object.assign(choices, change);
+    redraw();
+  };
+  /**
+   * @param {RunView} view
+   * @param {Element} [controls]
+   */
+  return (view, controls) => {
+    const { progress, detail } = view;
+    const parts = detail.tune ? tuneView(progress, detail.tune, choices, choose) : matchView(progress, detail);
+    return html(
+      "div",
+      { id: `run-${progress.run}`, class: "stack" },
+      heading(view, controls),
+      ...warnings(view),
+      ...parts,
+    );
+  };
+}
+
+/**
+ * @param {RunView} view
+ * @param {Element} [controls]
+ */
+function heading({ progress, detail }, controls) {
+  const { run, name, state, optimiser, games, games_total, games_per_second, seconds } = progress;
+  const setup = [
+    `Run ${run}`,
+    optimiser ? `${optimiser} tune of ${detail.players[0]}` : "match",
+    [...new Set(detail.limits)].join(" against "),
+    `seed ${detail.seed}`,
+  ];
+  const pace = [
+    `${whole(games)} of ${count(games_total, "game")}`,
+    games_per_second > 0 && `${speed(games_per_second)} games/s`,
+    seconds >= 1 && `${duration(seconds)} played`,
+  ];
+  const title = group("title", html("h1", {}, name), badge(state));
+  return html(
+    "header",
+    { class: "run" },
+    group("toolbar", title, controls),
+    group("toolbar quiet", html("p", {}, setup.join(" · ")), html("p", {}, pace.filter(Boolean).join(" · "))),
+    meter(games / games_total),
+  );
+}
+
+/** @param {RunView} view */
+function warnings({ progress: { run, message, faults }, detail: { tainted_by } }) {
+  const tainted = `It counts results of the quarantined ${tainted_by.join(", ")}; run opposition redo ${run}.`;
+  return [
+    warning(message),
+    warning(tainted_by.length > 0 && tainted),
+    warning(
+      faults[0] + faults[1] > 0 &&
+        `Games lost through faults: ${whole(faults[0])} by the first player, ${whole(faults[1])} by the second.`,
+    ),
+  ];
+}

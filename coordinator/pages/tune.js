@@ -1,0 +1,150 @@
+// A tune: whether it gains, which parameters matter, and when to stop.
+import { around, band, chart, column, dots, line, rule } from "./chart.js";
+import { count, duration, elo, signed, significant, whole } from "./format.js";
+import { byInfluence, parametersCards } from "./parameters.js";
+import { populationCards } from "./population.js";
+import { gamesOf, isActive, pairsCard, ratingOf, toneOf } from "./results.js";
+import { valuesCard } from "./values.js";
+import { card, empty, group, tile } from "./widgets.js";
+
+/** @import { Choices, Choose, Progress, Tune } from "./types" */
+
+const NAMED_PARAMETERS = 3;
+
+/**
+ * @param {Progress} progress
+ * @param {Tune} tune
+ * @param {Choices} choices
+ * @param {Choose} choose
+ */
+export function tuneView(progress, tune, choices, choose) {
+  const { verification } = progress;
+  return [
+    group(
+      "tiles",
+      tile(isActive(progress) ? "Is it gaining?" : "Did it gain?", gain(progress, tune)),
+      tile("Which parameters matter?", influence(tune)),
+      tile(isActive(progress) ? "When can I stop?" : "Would more games help?", outlook(progress, tune)),
+    ),
+    group(
+      "split",
+      gainCard(progress, tune),
+      verification && pairsCard("Verification", "the tuned values", verification),
+    ),
+    parametersCards(progress, tune, choices, choose),
+    populationCards(progress, tune),
+    valuesCard(progress, tune, choices, choose),
+  ];
+}
+
+/**
+ * @param {Progress} progress
+ * @param {Tune} tune
+ */
+function gain(progress, tune) {
+  const [rating, latest] = [ratingOf(progress), tune.gains.at(-1)];
+  if (rating) {
+    const [tone, games] = [toneOf(rating), count(gamesOf(rating), "fresh game")];
+    const conclusions = {
+      good: `Verified against the start on ${games}.`,
+      bad: `No: the tuned values are weaker than the start, on ${games}.`,
+      "": `No gain is shown: the interval includes 0, on ${games}.`,
+    };
+    const answer = `${elo(rating)} Elo`;
+    if (progress.state === "finished") return { answer, reason: conclusions[tone], tone };
+    return { answer, reason: `The verification is not complete: ${games} of up to ${whole(tune.verify_games)}.` };
+  }
+  if (latest) {
+    const reason = `Not verified: ${count(latest.games, "fresh game")}, after ${whole(latest.after_games)} tuning games.`;
+    return { answer: `${elo(latest)} Elo`, reason, tone: toneOf(latest) };
+  }
+  const reason = isActive(progress) ? awaited(tune) : "Too few fresh games were played against the start to tell.";
+  return { answer: "Not measured", reason };
+}
+
+/** @param {Tune} tune */
+function awaited(tune) {
+  if (tune.has_progress_matches) return "The first match against the start comes after an eighth of the games.";
+  if (tune.verify_games > 0) return "This tune plays against its start only at the end.";
+  return "This tune plays no games against its start.";
+}
+
+/** @param {Tune} tune */
+function influence({ parameters, games }) {
+  if (games.length === 0) return { answer: "Not known yet", reason: "The first generation has not finished." };
+  const ranked = byInfluence(parameters).filter(({ note }) => note !== "does not matter");
+  if (ranked.length === 0) return { answer: "None", reason: "No value in any interval plays noticeably better." };
+
+  const leaders = ranked.slice(0, NAMED_PARAMETERS);
+  const answer = leaders.map(({ name }) => name).join(", ");
+  if (leaders[0].importance === null) {
+    return {
+      answer,
+      reason: "These moved furthest in their intervals. Only the guided optimiser estimates importance.",
+    };
+  }
+  const idle = parameters.length - ranked.length;
+  const cramped = ranked.filter(({ note }) => note).length;
+  const sentences = [
+    `About ${leaders.map(({ importance }) => significant(importance ?? 0, 2)).join(", ")} Elo at stake.`,
+    idle > 0 && `${whole(idle)} of ${whole(parameters.length)} ${idle === 1 ? "does" : "do"} not matter.`,
+    cramped > 0 && `${whole(cramped)} may need a wider interval.`,
+  ];
+  return { answer, reason: sentences.filter(Boolean).join(" ") };
+}
+
+/**
+ * @param {Progress} progress
+ * @param {Tune} tune
+ */
+function outlook(progress, { forecast }) {
+  const more = forecast === null ? undefined : `${signed(forecast, forecast < 10 ? 1 : 0)} Elo`;
+  const lacking =
+    progress.optimiser === "guided" ? "A forecast needs more games." : "This optimiser makes no forecast.";
+  if (!isActive(progress)) {
+    if (!more) return { answer: "No forecast", reason: `${lacking} See whether the trajectories have settled.` };
+    return {
+      answer: `About ${more}`,
+      reason: `The optimiser's forecast for another ${count(progress.games, "game")}.`,
+    };
+  }
+  const answer = progress.eta === null ? "Waiting for games" : `${duration(progress.eta)} left`;
+  if (progress.state === "verifying") return { answer, reason: "The values are final, and are being verified." };
+  return { answer, reason: more ? `As many games again as so far should add about ${more}.` : lacking };
+}
+
+/**
+ * @param {Progress} progress
+ * @param {Tune} tune
+ */
+function gainCard(progress, tune) {
+  const [title, rating] = ["Elo against the start", ratingOf(progress)];
+  const verification = rating && { ...rating, after_games: progress.games, games: gamesOf(rating) };
+  const matches = verification ? [...tune.gains, verification] : tune.gains;
+  if (matches.length === 0) {
+    return card(title, "", empty(isActive(progress) ? awaited(tune) : "No match against the start has a result."));
+  }
+
+  /** @type {import("./chart.js").Span[]} */
+  const spans = matches.map((match) => [match.after_games, match.elo - match.elo_error, match.elo + match.elo_error]);
+  /** @type {import("./chart.js").Point[]} */
+  const points = matches.map((match) => [match.after_games, match.elo]);
+  const tone = verification && progress.state === "finished" ? toneOf(verification) : "";
+  const plot = chart({
+    label: `${title}: ${matches.map((match) => `${elo(match)} after ${match.after_games} games`).join("; ")}`,
+    games: progress.games_total,
+    range: around([0, ...spans.flatMap(([, low, high]) => [low, high])]),
+    tick: (value) => signed(value, Number.isInteger(value) ? 0 : 1),
+    marks: [
+      band([[0, 0, 0], ...spans]),
+      rule(0, "start"),
+      line([[0, 0], ...points]),
+      dots(points),
+      verification && column(spans[spans.length - 1], tone),
+      verification && dots(points.slice(-1), tone),
+    ],
+    readouts: matches.map((match) => [match.after_games, `${elo(match)} after ${count(match.after_games, "game")}`]),
+  });
+  const last = verification ? "; the last is the verification" : "";
+  return card(title, `Each point is a match on fresh openings, with its 95% band${last}`, plot);
+}

@@ -1,0 +1,156 @@
+//! What the pages read besides a run's status. The scheduler may share the one connection, so every read is bounded.
+
+use std::collections::HashMap;
+
+use opposition_optimiser::stats::Pentanomial;
+use serde::Serialize;
+use sqlx::FromRow;
+
+use super::{Result, Store, counts};
+
+const LISTED_WORKERS: i64 = 1000;
+
+/// A match of the answer so far against the start.
+#[derive(Serialize, FromRow)]
+pub(crate) struct Gain {
+    #[serde(skip)]
+    run: i64,
+    after_games: i64,
+    games: i64,
+    elo: f64,
+    elo_error: f64,
+}
+
+/// A stored generation's answer, with an entry for each parameter.
+#[derive(FromRow)]
+pub(crate) struct PastAnswer {
+    pub games: i64,
+    pub value: Vec<f64>,
+    pub spread: Vec<f64>,
+    pub uncertainty: Vec<Option<f64>>,
+}
+
+/// How a stored generation's opposites fared, and how many of its members came from the archive.
+#[derive(Serialize, FromRow)]
+pub(crate) struct Census {
+    games: i64,
+    won: i64,
+    level: i64,
+    lost: i64,
+    injected: i64,
+}
+
+#[derive(Serialize, FromRow)]
+pub(crate) struct ArchiveEntry {
+    individual: i64,
+    games: i64,
+    efficiency: f64,
+    injections: i32,
+}
+
+#[derive(Serialize, FromRow)]
+pub(crate) struct WorkerRow {
+    worker: String,
+    state: String,
+    reason: Option<String>,
+    threads: i32,
+    nps: i64,
+    pairs: i64,
+    /// Of all pairs that any worker has played.
+    share: f64,
+    faults: i64,
+    audits: i64,
+    silent_seconds: f64,
+}
+
+impl Store {
+    /// Changes whenever a run stores a generation or a progress match, or is steered.
+    pub async fn history_mark(&self, run: u64) -> Result<String> {
+        let query = sqlx::query_scalar(
+            "select concat_ws('-', steered, (select max(told) from private.progress_matches where run = $1),
+                                   (select max(generation) from private.answers where run = $1))
+             from private.runs where id = $1",
+        );
+        Ok(query.bind(run as i64).fetch_one(&self.pool).await?)
+    }
+
+    pub async fn gains(&self, run: u64) -> Result<Vec<Gain>> {
+        let query = sqlx::query_as(
+            "select run, games as after_games, 2 * pairs as games, elo, elo_error
+             from private.progress_matches where run = $1 order by told",
+        );
+        Ok(query.bind(run as i64).fetch_all(&self.pool).await?)
+    }
+
+    /// The last progress match of each run from `oldest_run` on.
+    pub async fn latest_gains(&self, oldest_run: u64) -> Result<HashMap<u64, Gain>> {
+        let query = sqlx::query_as::<_, Gain>(
+            "select distinct on (run) run, games as after_games, 2 * pairs as games, elo, elo_error
+             from private.progress_matches where run >= $1 order by run desc, told desc",
+        );
+        let gains = query.bind(oldest_run as i64).fetch_all(&self.pool).await?;
+        Ok(gains.into_iter().map(|gain| (gain.run as u64, gain)).collect())
+    }
+
+    /// At most `most` answers, spread over the run and ending with the latest.
+    pub async fn past_answers(&self, run: u64, most: usize) -> Result<Vec<PastAnswer>> {
+        let query = sqlx::query_as(
+            "with ranked as (
+                 select generation, ceil($2 * cume_dist() over (order by generation)) as stretch
+                 from private.answers where run = $1
+             )
+             select games, value, spread, uncertainty from private.answers
+             where run = $1 and generation in (select max(generation) from ranked group by stretch)
+             order by generation",
+        );
+        Ok(query.bind(run as i64).bind(most as f64).fetch_all(&self.pool).await?)
+    }
+
+    pub async fn censuses(&self, run: u64) -> Result<Vec<Census>> {
+        let query = sqlx::query_as(
+            "select a.games, m.won, m.level, m.lost, m.injected
+             from (select generation,
+                          count(*) filter (where origin = 'opposite' and efficiency > 0.5) as won,
+                          count(*) filter (where origin = 'opposite' and efficiency = 0.5) as level,
+                          count(*) filter (where origin = 'opposite' and efficiency < 0.5) as lost,
+                          count(*) filter (where origin = 'injected') as injected
+                   from private.members where run = $1 group by generation) m
+             join private.answers a on a.run = $1 and a.generation = m.generation
+             order by a.generation",
+        );
+        Ok(query.bind(run as i64).fetch_all(&self.pool).await?)
+    }
+
+    pub async fn archive_entries(&self, run: u64) -> Result<Vec<ArchiveEntry>> {
+        let query = sqlx::query_as(
+            "select individual, games, efficiency, injections from private.archive
+             where run = $1 order by efficiency desc, individual",
+        );
+        Ok(query.bind(run as i64).fetch_all(&self.pool).await?)
+    }
+
+    /// The results of a match's first `pairs` pairs, in stretches of `stride`.
+    pub async fn results_by_stretch(&self, run: u64, pairs: u64, stride: u64) -> Result<Vec<Pentanomial>> {
+        let query = sqlx::query_scalar::<_, Vec<i64>>(
+            "select array[count(*) filter (where score = 0), count(*) filter (where score = 1),
+                          count(*) filter (where score = 2), count(*) filter (where score = 3),
+                          count(*) filter (where score = 4)]
+             from private.pairs where run = $1 and pair < $2 group by pair / $3 order by pair / $3",
+        );
+        let stretches = query.bind(run as i64).bind(pairs as i64).bind(stride as i64).fetch_all(&self.pool).await?;
+        Ok(stretches.iter().map(|stretch| Pentanomial(counts(stretch))).collect())
+    }
+
+    /// Those that need attention first, then those at work, then the most recently seen.
+    pub async fn worker_rows(&self) -> Result<Vec<WorkerRow>> {
+        let query = sqlx::query_as(
+            "select worker, state, reason, threads, nps, pairs, faults, audits,
+                    (pairs / greatest(sum(pairs) over (), 1))::float8 as share,
+                    extract(epoch from now() - last_seen)::float8 as silent_seconds
+             from worker_stats
+             order by state <> 'quarantined', case when state = 'active' then worker end, last_seen desc
+             limit $1",
+        );
+        Ok(query.bind(LISTED_WORKERS).fetch_all(&self.pool).await?)
+    }
+}

@@ -1,0 +1,153 @@
+//! The JSON routes. They serve the pages of the same build, and nothing else may rely on them.
+
+use std::io::Write;
+use std::sync::Arc;
+
+use axum::extract::{Path, Query, State};
+use axum::http::HeaderMap;
+use axum::http::header::{ACCEPT_ENCODING, CONTENT_ENCODING, CONTENT_TYPE};
+use axum::response::{IntoResponse, Response};
+use axum::routing::{get, post};
+use axum::{Json, Router};
+use flate2::Compression;
+use flate2::write::GzEncoder;
+use opposition_proto::Core;
+use opposition_proto::steer_request::Action;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use tokio::sync::Mutex;
+use tonic::Status;
+
+use super::report::report;
+use super::run_view::RunView;
+use crate::access::Role;
+use crate::service::Service;
+use crate::spec::resolve_pasted;
+use crate::web::guard::{Refusal, admit};
+
+/// Smaller answers are not worth compressing.
+const COMPRESSED_FROM_BYTES: usize = 32 << 10;
+
+type Answer<T = Response> = Result<T, Refusal>;
+
+struct Api {
+    service: Service,
+    core: Core,
+    /// Pages read one at a time, so that however many are open, the scheduler waits for one query at most.
+    turn: Mutex<()>,
+}
+
+type Shared = State<Arc<Api>>;
+
+pub(super) fn router(service: Service, core: Core) -> Router {
+    Router::new()
+        .route("/access", get(access))
+        .route("/runs", get(list_runs).post(submit))
+        .route("/runs/{run}", get(show_run))
+        .route("/runs/{run}/report", get(download_report))
+        .route("/runs/{run}/steer", post(steer))
+        .route("/workers", get(list_workers))
+        .with_state(Arc::new(Api { service, core, turn: Mutex::new(()) }))
+}
+
+impl Api {
+    async fn read<T>(&self, headers: &HeaderMap, reading: impl Future<Output = Answer<T>>) -> Answer<T> {
+        admit(&self.service, headers, Role::Reader)?;
+        let _turn = self.turn.lock().await;
+        reading.await
+    }
+}
+
+/// Never refuses, since a browser logs each refusal as an error.
+async fn access(State(api): Shared, headers: HeaderMap) -> Json<Value> {
+    Json(json!({ "role": admit(&api.service, &headers, Role::Reader).ok().map(Role::name) }))
+}
+
+async fn list_runs(State(api): Shared, headers: HeaderMap) -> Answer {
+    let store = &api.service.store;
+    let reading = async {
+        let runs = store.progress(None).await?;
+        let gains = store.latest_gains(runs.last().map_or(0, |oldest| oldest.run)).await?;
+        Ok(json!({ "runs": runs, "gains": gains }))
+    };
+    Ok(send_json(&headers, &api.read(&headers, reading).await?).await)
+}
+
+#[derive(Deserialize)]
+struct Known {
+    /// The version of the detail that the page has already.
+    known: Option<String>,
+}
+
+async fn show_run(State(api): Shared, Path(run): Path<u64>, Query(page): Query<Known>, headers: HeaderMap) -> Answer {
+    let reading = async { Ok(RunView::read(&api.service.store, run, page.known.as_deref()).await?) };
+    Ok(send_json(&headers, &api.read(&headers, reading).await?).await)
+}
+
+async fn download_report(State(api): Shared, Path(run): Path<u64>, headers: HeaderMap) -> Answer {
+    let page = api.read(&headers, async { Ok(report(&api.service.store, run).await?) }).await?;
+    Ok(send(&headers, "application/octet-stream", page.into_bytes()).await)
+}
+
+async fn list_workers(State(api): Shared, headers: HeaderMap) -> Answer {
+    let workers = api.read(&headers, async { Ok(api.service.store.worker_rows().await?) }).await?;
+    Ok(send_json(&headers, &workers).await)
+}
+
+#[derive(Deserialize)]
+struct Submission {
+    /// Random. The same key gives the same run, so a submission whose answer was lost can be sent again.
+    key: u64,
+    spec: String,
+}
+
+async fn submit(State(api): Shared, headers: HeaderMap, Json(submission): Json<Submission>) -> Answer<Json<Value>> {
+    admit(&api.service, &headers, Role::Admin)?;
+    let spec = tokio::task::block_in_place(|| resolve_pasted(&submission.spec, &api.core)).map_err(Status::from)?.spec;
+    let run = api.service.store.submit(submission.key, &spec).await?;
+    tracing::info!(run, name = spec.name, "submitted");
+    api.service.leader.nudge().await;
+    Ok(Json(json!({ "run": run })))
+}
+
+#[derive(Deserialize)]
+#[serde(tag = "action", rename_all = "lowercase")]
+enum Steering {
+    Pause,
+    Resume,
+    Stop,
+}
+
+async fn steer(
+    State(api): Shared,
+    Path(run): Path<u64>,
+    headers: HeaderMap,
+    Json(steering): Json<Steering>,
+) -> Answer<Json<Value>> {
+    admit(&api.service, &headers, Role::Admin)?;
+    let action = match steering {
+        Steering::Pause => Action::Pause,
+        Steering::Resume => Action::Resume,
+        Steering::Stop => Action::Stop,
+    };
+    api.service.store.steer(run, action, 0).await?;
+    api.service.leader.nudge().await;
+    Ok(Json(json!({ "run": run })))
+}
+
+async fn send_json(request: &HeaderMap, value: &(impl Serialize + Sync)) -> Response {
+    send(request, "application/json", serde_json::to_vec(value).expect("an answer is plain data")).await
+}
+
+async fn send(request: &HeaderMap, kind: &'static str, body: Vec<u8>) -> Response {
+    let accepted = request.get(ACCEPT_ENCODING).and_then(|value| value.to_str().ok()).unwrap_or_default();
+    if body.len() < COMPRESSED_FROM_BYTES || !accepted.split(',').any(|coding| coding.trim() == "gzip") {
+        return ([(CONTENT_TYPE, kind)], body).into_response();
+    }
+    let compressed = tokio::task::spawn_blocking(move || {
+        let mut encoder = GzEncoder::new(Vec::new(), Compression::fast());
+        encoder.write_all(&body).and_then(|()| encoder.finish()).expect("writing to memory cannot fail")
+    });
+    let body = compressed.await.expect("compressing does not panic");
+    ([(CONTENT_TYPE, kind), (CONTENT_ENCODING, "gzip")], body).into_response()
+}

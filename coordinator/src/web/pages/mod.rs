@@ -1,0 +1,16 @@
+//! The dashboard: its files, the JSON that they ask for, and the report that holds both.
+
+mod api;
+mod assets;
+mod report;
+mod run_view;
+
+use axum::Router;
+use opposition_proto::Core;
+pub(crate) use report::report;
+
+use crate::service::Service;
+
+pub(super) fn router(service: Service, core: Core) -> Router {
+    assets::router().nest("/api", api::router(service, core))
+}

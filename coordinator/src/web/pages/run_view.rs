@@ -1,0 +1,170 @@
+//! All that a page shows of one run. `pages/types.d.ts` describes the same data to the scripts.
+
+use opposition_optimiser::Parameter;
+use opposition_optimiser::stats::Pentanomial;
+use serde::Serialize;
+use serde_json::Value;
+
+use crate::export::{self, Format};
+use crate::spec::Spec;
+use crate::status::{ParameterStatus, Progress, RunStatus, number};
+use crate::store::pages::{ArchiveEntry, Census, Gain, PastAnswer};
+use crate::store::{Store, StoreError};
+
+/// The points of all trajectories together, which bounds the size of a page's data.
+const TRAJECTORY_POINTS: usize = 32_000;
+const FEWEST_POINTS: usize = 8;
+const MOST_POINTS: usize = 200;
+/// A trajectory is rounded to about this share of its parameter's interval.
+const RESOLUTION: f64 = 1e-3;
+/// A match's course is read from its pairs, which for a longer one would hold up the scheduler.
+const MOST_TRACED_PAIRS: u64 = 50_000;
+/// The course is read again once the match has grown by this factor, so all readings together take linear time.
+const TRACE_GROWTH: f64 = 1.05;
+
+const FORMATS: [(&str, Format); 6] = [
+    ("values", Format::Values),
+    ("json", Format::Json),
+    ("csv", Format::Csv),
+    ("openbench", Format::OpenBench),
+    ("fishtest", Format::Fishtest),
+    ("uci", Format::Uci),
+];
+
+#[derive(Serialize)]
+pub(super) struct RunView {
+    pub progress: Progress,
+    version: String,
+    /// The costly part, left out if the page has this version of it.
+    pub detail: Option<Detail>,
+}
+
+#[derive(Serialize)]
+pub(super) struct Detail {
+    players: Vec<String>,
+    limits: Vec<String>,
+    seed: u64,
+    tainted_by: Vec<String>,
+    /// A match's result as it grew.
+    course: Vec<Standing>,
+    pub tune: Option<Tune>,
+}
+
+#[derive(Serialize)]
+struct Standing {
+    games: u64,
+    elo: f64,
+    elo_error: f64,
+    llr: Option<f64>,
+}
+
+#[derive(Serialize)]
+pub(super) struct Tune {
+    verify_games: u64,
+    has_progress_matches: bool,
+    forecast: Option<f64>,
+    gains: Vec<Gain>,
+    /// The tuning games played by each point of the trajectories and of `spread`.
+    games: Vec<i64>,
+    parameters: Vec<Trajectory>,
+    /// The quartiles of the parameters' spreads, as shares of their intervals.
+    spread: Vec<[f64; 3]>,
+    censuses: Vec<Census>,
+    archive: Vec<ArchiveEntry>,
+    /// The values in each format, by its name.
+    pub exports: Vec<(&'static str, String)>,
+}
+
+#[derive(Serialize)]
+struct Trajectory {
+    #[serde(flatten)]
+    now: ParameterStatus,
+    values: Vec<Value>,
+    /// The uncertainty where the optimiser has one, and otherwise the spread.
+    band: Vec<Value>,
+}
+
+impl RunView {
+    pub async fn read(store: &Store, run: u64, known_version: Option<&str>) -> Result<Self, StoreError> {
+        let progress = store.progress(Some(run)).await?.remove(0);
+        let pairs = progress.rating.as_ref().map_or(0, |rating| rating.pairs());
+        let growth = (pairs as f64).ln_1p() / TRACE_GROWTH.ln();
+        // The version is read first, so that the detail is never older than it.
+        let version = format!("{}-{}-{growth:.0}", progress.state, store.history_mark(run).await?);
+        let is_known = known_version == Some(version.as_str());
+        let detail = if is_known { None } else { Some(Detail::read(store, run, pairs).await?) };
+        Ok(Self { progress, version, detail })
+    }
+}
+
+impl Detail {
+    async fn read(store: &Store, run: u64, match_pairs: u64) -> Result<Self, StoreError> {
+        let (spec, status) = (store.spec(run).await?, store.status(run).await?);
+        let tune = Tune::read(store, &spec, &status).await?;
+        let course = course(store, run, &spec, match_pairs).await?;
+        let RunStatus { players, limits, seed, tainted_by, .. } = status;
+        Ok(Self { players, limits, seed, tainted_by, course, tune })
+    }
+}
+
+async fn course(store: &Store, run: u64, spec: &Spec, pairs: u64) -> Result<Vec<Standing>, StoreError> {
+    if !(1..=MOST_TRACED_PAIRS).contains(&pairs) {
+        return Ok(Vec::new());
+    }
+    let mut results = Pentanomial::default();
+    let standing = |stretch: Pentanomial| {
+        results = Pentanomial(std::array::from_fn(|score| results.0[score] + stretch.0[score]));
+        let estimate = results.estimate();
+        let llr = spec.sprt.map(|sprt| sprt.llr(&results));
+        Standing { games: 2 * results.pairs(), elo: estimate.elo, elo_error: estimate.elo_error, llr }
+    };
+    let stretches = store.results_by_stretch(run, pairs, pairs.div_ceil(MOST_POINTS as u64)).await?;
+    Ok(stretches.into_iter().map(standing).collect())
+}
+
+impl Tune {
+    async fn read(store: &Store, spec: &Spec, status: &RunStatus) -> Result<Option<Self>, StoreError> {
+        let Some(tuning) = &spec.tuning else { return Ok(None) };
+        let run = status.progress.run;
+        let points = (TRAJECTORY_POINTS / tuning.parameters.len().max(1)).clamp(FEWEST_POINTS, MOST_POINTS);
+        let answers = store.past_answers(run, points).await?;
+        let trajectories = status.parameters.iter().enumerate().map(|(index, now)| trajectory(now, index, &answers));
+        Ok(Some(Self {
+            verify_games: tuning.verify_games,
+            has_progress_matches: tuning.progress_pairs > 0,
+            forecast: status.forecast,
+            games: answers.iter().map(|answer| answer.games).collect(),
+            parameters: trajectories.collect(),
+            spread: answers.iter().map(|answer| spread_quartiles(&tuning.parameters, answer)).collect(),
+            exports: FORMATS.iter().map(|&(name, format)| (name, export::render(status, format))).collect(),
+            gains: store.gains(run).await?,
+            censuses: store.censuses(run).await?,
+            archive: store.archive_entries(run).await?,
+        }))
+    }
+}
+
+fn trajectory(now: &ParameterStatus, index: usize, answers: &[PastAnswer]) -> Trajectory {
+    let decimals = (-((now.max - now.min) * RESOLUTION).log10()).ceil().clamp(0.0, 100.0);
+    let scale = 10_f64.powf(decimals);
+    let rounded = |value: f64| number((value * scale).round() / scale);
+    Trajectory {
+        now: now.clone(),
+        values: answers.iter().map(|answer| rounded(answer.value[index])).collect(),
+        band: answers.iter().map(|answer| rounded(answer.uncertainty[index].unwrap_or(answer.spread[index]))).collect(),
+    }
+}
+
+fn spread_quartiles(parameters: &[Parameter], answer: &PastAnswer) -> [f64; 3] {
+    let mut shares: Vec<f64> = parameters
+        .iter()
+        .zip(&answer.spread)
+        .map(|(parameter, spread)| spread / (parameter.max - parameter.min))
+        .collect();
+    shares.sort_by(f64::total_cmp);
+    [0.25, 0.5, 0.75].map(|quantile| {
+        let rank = quantile * (shares.len() - 1) as f64;
+        let (below, above) = (shares[rank.floor() as usize], shares[rank.ceil() as usize]);
+        below + rank.fract() * (above - below)
+    })
+}
