@@ -58,6 +58,8 @@ pub enum Command {
     Redo { run: u64 },
     /// Print a run's values or games
     Export(export::ExportArgs),
+    /// Write a run's page as one HTML file
+    Report(crate::commands::report::ReportArgs),
     /// Run one read-only query on the views
     Sql { query: String },
     /// Make, list and revoke access tokens

@@ -53,6 +53,7 @@ async fn run(globals: &Globals, command: Command) -> Result<()> {
         Command::Stop { run } => runs::steer(globals, run, Action::Stop, None).await,
         Command::Redo { run } => runs::steer(globals, run, Action::Redo, None).await,
         Command::Export(args) => export::export(globals, args).await,
+        Command::Report(args) => commands::report::report(globals, args).await,
         Command::Sql { query } => sql::query(globals, query).await,
         Command::Token(command) => tokens::run(globals, command).await,
         Command::Params { preset } => chess::params(globals, preset),

@@ -116,7 +116,7 @@ impl Coordinator {
         let (local, local_address) = bind((Ipv4Addr::LOCALHOST, 0).into())?;
 
         let metrics = Arc::new(Metrics::new());
-        let (leader, handle) = Leader::new(Arc::clone(&store), config.core, Arc::clone(&metrics));
+        let (leader, handle) = Leader::new(Arc::clone(&store), config.core.clone(), Arc::clone(&metrics));
         let service = |address, token: Option<&str>| Service {
             store: Arc::clone(&store),
             leader: handle.clone(),
@@ -143,7 +143,8 @@ impl Coordinator {
             this.serve_grpc(listener, service(address, token.as_deref()), tls)?;
         }
         if let Some((listener, address)) = http {
-            let server = axum::serve(listener, crate::web::router(service(address, token.as_deref()), metrics));
+            let router = crate::web::router(service(address, token.as_deref()), metrics, config.core);
+            let server = axum::serve(listener, router);
             this.spawn_until_stopped(async move { drop(server.await) });
         }
         if matches!(config.database, Database::Server { .. }) {

@@ -4,6 +4,7 @@ pub mod bench;
 pub mod chess;
 pub mod export;
 pub mod play;
+pub mod report;
 pub mod runs;
 pub mod serve;
 pub mod sql;

@@ -60,6 +60,10 @@ impl Session {
         Ok(self.call(async |control| control.get_games(GetGamesRequest { run, from_pair }).await).await?.pairs)
     }
 
+    pub async fn report(&mut self, run: u64) -> Result<String> {
+        Ok(self.call(async |control| control.get_report(RunRef { run }).await).await?.html)
+    }
+
     pub async fn add_token(&mut self, token: &str, role: Role, name: &str) -> Result<u64> {
         let request =
             CreateTokenRequest { sha256: token_hash(token).into(), role: role.name().into(), name: name.into() };

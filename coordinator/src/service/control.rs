@@ -2,8 +2,9 @@
 
 use opposition_proto::control_server::Control;
 use opposition_proto::{
-    Artefact, Chunk, CreateTokenRequest, GetGamesReply, GetGamesRequest, Json, ListRunsRequest, ListTokensRequest,
-    MAX_ARTEFACT_BYTES, QueryRequest, RevokeTokenReply, RunRef, SteerReply, SteerRequest, SubmitRequest, TokenRef,
+    Artefact, Chunk, CreateTokenRequest, GetGamesReply, GetGamesRequest, GetReportReply, Json, ListRunsRequest,
+    ListTokensRequest, MAX_ARTEFACT_BYTES, QueryRequest, RevokeTokenReply, RunRef, SteerReply, SteerRequest,
+    SubmitRequest, TokenRef,
 };
 use tonic::{Request, Response, Status, Streaming};
 
@@ -78,6 +79,11 @@ impl Control for Service {
     async fn get_games(&self, request: Request<GetGamesRequest>) -> Answer<GetGamesReply> {
         let GetGamesRequest { run, from_pair } = self.open(request, Role::Reader)?;
         Ok(Response::new(GetGamesReply { pairs: self.store.games(run, from_pair).await? }))
+    }
+
+    async fn get_report(&self, request: Request<RunRef>) -> Answer<GetReportReply> {
+        let run = self.open(request, Role::Reader)?.run;
+        Ok(Response::new(GetReportReply { html: crate::web::report(&self.store, run).await? }))
     }
 
     async fn create_token(&self, request: Request<CreateTokenRequest>) -> Answer<TokenRef> {

@@ -6,6 +6,7 @@ mod error;
 mod file;
 mod parameter_file;
 mod parameters;
+mod pasted;
 mod player;
 mod resolve;
 
@@ -17,6 +18,7 @@ use opposition_optimiser::stats::Sprt;
 use opposition_optimiser::{Config, Method, Parameter};
 use opposition_proto::player::Engine;
 use opposition_proto::{Artefact, Core, Player, Rules, Uci, uci};
+pub(crate) use pasted::resolve_pasted;
 pub use resolve::Resolved;
 use serde::{Deserialize, Serialize};
 

@@ -7,6 +7,7 @@ mod embedded;
 mod error;
 mod lead;
 mod load;
+pub(crate) mod pages;
 mod query;
 mod runs;
 mod status;

@@ -1,5 +1,8 @@
 //! What the coordinator serves over HTTP.
 
+mod guard;
+mod pages;
+
 use std::sync::Arc;
 
 use axum::Router;
@@ -8,18 +11,23 @@ use axum::http::StatusCode;
 use axum::http::header::CONTENT_TYPE;
 use axum::response::IntoResponse;
 use axum::routing::get;
+use opposition_proto::Core;
+pub(crate) use pages::report;
 
 use crate::leader::Standing;
 use crate::metrics::Metrics;
 use crate::service::Service;
 
-pub(crate) fn router(service: Service, metrics: Arc<Metrics>) -> Router {
+pub(crate) fn router(service: Service, metrics: Arc<Metrics>, core: Core) -> Router {
+    let guard = axum::middleware::from_fn_with_state(service.clone(), guard::protect);
+    let guarded = pages::router(service.clone(), core).layer(guard);
     // Probes and scrapers carry no token, and these show nothing of any run.
     Router::new()
         .route("/healthz", get(health))
         .route("/readyz", get(readiness))
         .route("/metrics", get(render_metrics).with_state(metrics))
         .with_state(service)
+        .merge(guarded)
 }
 
 async fn health() -> &'static str {
