@@ -73,8 +73,8 @@ export function around(values) {
  * @param {Point[]} points
  * @returns {Mark}
  */
-export function line(points) {
-  return (scale) => stretched(svg("polyline", { class: "line", points: trace(points, scale) }));
+export function line(points, style = "") {
+  return (scale) => stretched(svg("polyline", { class: `line ${style}`, points: trace(points, scale) }));
 }
 
 /**

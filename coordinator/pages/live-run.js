@@ -1,11 +1,15 @@
 // A run's live page, with the buttons that steer it.
 import { explain, request, requestJson } from "./api.js";
 import { html } from "./dom.js";
-import { isActive } from "./results.js";
+import { isActive, isOver } from "./results.js";
 import { runDrawer } from "./run.js";
 import { group, warning } from "./widgets.js";
 
 /** @import { App, Page, Progress, RunView } from "./types" */
+
+// Reading a run's detail takes time from its tune, so the page waits this many times as long before it asks again.
+const REST_FACTOR = 100;
+const LONGEST_REST_MS = 120_000;
 
 /**
  * @param {App} app
@@ -15,6 +19,8 @@ import { group, warning } from "./widgets.js";
 export function runPage(app, run) {
   /** @type {RunView | undefined} */
   let view;
+  let latestLoad = 0;
+  let restsUntil = 0;
   let isConfirming = false;
   let problem = "";
   const drawRun = runDrawer(app.draw);
@@ -54,7 +60,7 @@ export function runPage(app, run) {
 
   /** @param {Progress} progress */
   function steering(progress) {
-    if (!isActive(progress) && progress.state !== "paused" && progress.state !== "failed") return [];
+    if (isOver(progress)) return [];
     // Cancel takes the place of Stop, so that a double click stops nothing.
     if (isConfirming) {
       return [
@@ -71,9 +77,13 @@ export function runPage(app, run) {
   return {
     title: () => view?.progress.name ?? `Run ${run}`,
     async load() {
-      const known = view;
-      const latest = await requestJson(`runs/${run}?known=${known?.version ?? ""}`);
-      view = { ...latest, detail: latest.detail ?? known?.detail };
+      const [known, asked, thisLoad] = [view, performance.now(), ++latestLoad];
+      const query = new URLSearchParams(known && { version: known.detail.version });
+      if (known && asked < restsUntil) query.set("state", known.progress.state);
+      const { progress, detail } = await requestJson(`runs/${run}?${query}`);
+      if (thisLoad !== latestLoad) return;
+      if (detail) restsUntil = asked + Math.min(LONGEST_REST_MS, REST_FACTOR * (performance.now() - asked));
+      view = { progress, detail: detail ?? known?.detail };
     },
     view() {
       if (!view) return undefined;

@@ -1,5 +1,5 @@
 // A match, with or without an SPRT.
-import { around, band, chart, dots, line, rule } from "./chart.js";
+import { around, band, chart, column, dots, line, rule } from "./chart.js";
 import { count, duration, elo, signed } from "./format.js";
 import {
   FEWEST_GAMES,
@@ -93,20 +93,23 @@ function llrCard(sprt, standings) {
 function eloCard(standings) {
   const now = standings.at(-1);
   if (!now) return card("Elo", "", empty("There are not enough games yet."));
-  if (standings.length === 1 && now.games > 2 * FEWEST_GAMES) {
-    return card("Elo", "", empty("The course of so long a match is not drawn. The view game_pairs holds it."));
-  }
-  /** @type {import("./chart.js").Span[]} */
-  const spans = standings.map(({ games, elo, elo_error }) => [games, elo - elo_error, elo + elo_error]);
   // The first few games swing so widely that they would flatten the rest.
-  const settled = spans.filter(([games]) => games >= now.games / 8);
+  const settled = standings.filter(({ games }) => games >= now.games / 12);
+  /** @type {import("./chart.js").Span[]} */
+  const spans = settled.map(({ games, elo, elo_error }) => [games, elo - elo_error, elo + elo_error]);
   const plot = chart({
     label: `${elo(now)} Elo after ${now.games} games`,
     games: now.games,
-    range: around([0, ...settled.flatMap(([, low, high]) => [low, high])]),
+    range: around([0, ...spans.flatMap(([, low, high]) => [low, high])]),
     tick: (value) => signed(value, Number.isInteger(value) ? 0 : 1),
-    marks: [band(spans), rule(0), line(standings.map(({ games, elo }) => [games, elo])), dots([[now.games, now.elo]])],
-    readouts: standings.map((standing) => [standing.games, `${elo(standing)} after ${count(standing.games, "game")}`]),
+    marks: [
+      band(spans),
+      rule(0),
+      line(settled.map(({ games, elo }) => [games, elo])),
+      column(spans[spans.length - 1], ""),
+      dots([[now.games, now.elo]]),
+    ],
+    readouts: settled.map((standing) => [standing.games, `${elo(standing)} after ${count(standing.games, "game")}`]),
   });
   return card("Elo", "Over all games so far, with its 95% band", plot);
 }

@@ -4,7 +4,7 @@ import { html } from "./dom.js";
 import { count, signed, significant, whole } from "./format.js";
 import { card, empty, facts, group, meter } from "./widgets.js";
 
-/** @import { Choices, Choose, Parameter, Progress, Tune } from "./types" */
+/** @import { Choices, Choose, Parameter, Tune } from "./types" */
 /** @typedef {import("./widgets.js").Column<Parameter> & { key?: (row: Parameter) => number | string }} Column */
 
 /** Rows are drawn this many at a time. Sorting and searching cover them all. */
@@ -27,12 +27,11 @@ export function byInfluence(parameters) {
 }
 
 /**
- * @param {Progress} progress
  * @param {Tune} tune
  * @param {Choices} choices
  * @param {Choose} choose
  */
-export function parametersCards(progress, tune, choices, choose) {
+export function parametersCards(tune, choices, choose) {
   const isModelled = tune.parameters[0].importance !== null;
   const columns = columnsOf(tune, isModelled);
   const sort = choices.sort ?? { column: isModelled ? "Importance" : "Moved", descending: true };
@@ -59,7 +58,7 @@ export function parametersCards(progress, tune, choices, choose) {
   const key = "Moved is a share of the interval." + (isModelled ? " Importance is the Elo lost at its worse end." : "");
   const footnote = html("small", { class: "quiet wide-only" }, key);
   const listCard = card("Parameters", `${caption}; pick one to enlarge it`, search, list, footnote);
-  return group("split parameters-and-chart", listCard, largeCard(progress, tune, chosen));
+  return group("split parameters-and-chart", listCard, largeCard(tune, chosen));
 }
 
 /**
@@ -154,11 +153,13 @@ function body([, ...columns], rows, chosen, choose) {
   const stop = rows.includes(chosen) ? chosen : rows[0];
   const drawRow = (/** @type {Parameter} */ row) => {
     const state = { class: "plain", tabindex: row === stop ? 0 : -1, "aria-pressed": String(row === chosen) };
+    const stake =
+      row.importance !== null && html("small", { class: "quiet narrow-only" }, `${whole(row.importance)} Elo at stake`);
     const note = row.note && html("small", { class: row.note === "does not matter" ? "quiet" : "caution" }, row.note);
     return html(
       "tr",
       { class: row === chosen && "chosen", onclick: () => choose({ parameter: row.name }) },
-      html("th", { scope: "row" }, html("button", state, row.name), note),
+      html("th", { scope: "row" }, html("button", state, row.name), note || stake),
       ...columns.map(({ cell, style }) => html("td", { class: style }, cell(row))),
     );
   };
@@ -194,17 +195,16 @@ function trajectory({ games }, { start, min, max, values, band: widths }) {
 }
 
 /**
- * @param {Progress} progress
  * @param {Tune} tune
  * @param {Parameter} parameter
  */
-function largeCard(progress, tune, parameter) {
+function largeCard(tune, parameter) {
   const { name, start, value, min, max, uncertainty, importance } = parameter;
   const { range, marks } = trajectory(tune, parameter);
   const bounds = Object.entries({ min, max }).filter(([, bound]) => range[0] <= bound && bound <= range[1]);
   const plot = chart({
     label: `${name} went from ${significant(start, 4)} to ${significant(value, 4)}`,
-    games: progress.games_total,
+    games: tune.games.at(-1) ?? 0,
     range,
     tick: (level) => significant(level, 6),
     marks: [...marks, rule(start, "start"), ...bounds.map(([label, bound]) => bound !== start && rule(bound, label))],

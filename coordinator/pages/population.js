@@ -4,7 +4,7 @@ import { html } from "./dom.js";
 import { count, percent, significant, whole } from "./format.js";
 import { card, empty, group, table } from "./widgets.js";
 
-/** @import { Census, Progress, Tune } from "./types" */
+/** @import { Census, Tune } from "./types" */
 
 /** One generation has too few opposites to read a share from, so each bar sums a stretch of the run. */
 const BARS = 20;
@@ -12,30 +12,19 @@ const BARS = 20;
 /** @param {number} share */
 const tick = (share) => `${significant(100 * share, 3)}%`;
 
-/**
- * @param {Progress} progress
- * @param {Tune} tune
- */
-export function populationCards(progress, tune) {
+/** @param {Tune} tune */
+export function populationCards(tune) {
   const hasPopulation = tune.censuses.length > 0;
-  return group(
-    "tiles",
-    spreadCard(progress, tune),
-    hasPopulation && oppositesCard(progress, tune),
-    hasPopulation && archiveCard(tune),
-  );
+  return group("tiles", spreadCard(tune), hasPopulation && oppositesCard(tune), hasPopulation && archiveCard(tune));
 }
 
-/**
- * @param {Progress} progress
- * @param {Tune} tune
- */
-function spreadCard(progress, { games, spread }) {
+/** @param {Tune} tune */
+function spreadCard({ games, spread }) {
   const latest = spread.at(-1);
   if (!latest) return card("Spread", "", empty("The first generation has not finished."));
   const plot = chart({
     label: `The median spread is now ${percent(latest[1], 1)} of the interval`,
-    games: progress.games_total,
+    games: games[games.length - 1],
     range: [0, 1.1 * Math.max(0.001, ...spread.map(([, , high]) => high))],
     tick,
     marks: [
@@ -54,17 +43,15 @@ function tally(censuses) {
   return { all, won: sum("won") / all, lost: sum("lost") / all, injected: sum("injected") };
 }
 
-/**
- * @param {Progress} progress
- * @param {Tune} tune
- */
-function oppositesCard(progress, { censuses }) {
+/** @param {Tune} tune */
+function oppositesCard({ censuses }) {
   const total = tally(censuses);
   if (total.all === 0) return card("Opposites", "", empty("No opposite has played in a stored generation."));
-  const width = progress.games_total / BARS;
-  const bars = Array.from({ length: BARS }, (_, bar) => ({
+  const [played, length] = [censuses[censuses.length - 1].games, Math.min(BARS, censuses.length)];
+  const width = played / length;
+  const bars = Array.from({ length }, (_, bar) => ({
     middle: (bar + 0.5) * width,
-    ...tally(censuses.filter(({ games }) => Math.ceil(games / width) === bar + 1)),
+    ...tally(censuses.filter(({ games }) => Math.ceil((games * length) / played) === bar + 1)),
   })).filter(({ all }) => all > 0);
   const shares = [
     { tone: "accent", text: `won ${percent(total.won)}` },
@@ -79,7 +66,7 @@ function oppositesCard(progress, { censuses }) {
   ]);
   const plot = chart({
     label: `Opposites ${shares.map(({ text }) => text).join(", ")}`,
-    games: progress.games_total,
+    games: played,
     range: [0, 1],
     tick,
     marks: [...stacks, rule(0.5)],

@@ -21,6 +21,19 @@ export function isActive({ state }) {
   return state === "queued" || state === "running" || state === "verifying";
 }
 
+/** @param {Progress} progress */
+export function isOver({ state }) {
+  return state === "finished" || state === "stopped";
+}
+
+/**
+ * An SPRT may finish with games to spare.
+ * @param {Progress} progress
+ */
+export function shareDone({ state, games, games_total }) {
+  return state === "finished" ? 1 : games / games_total;
+}
+
 /** @param {Rating} rating */
 export function gamesOf({ pentanomial }) {
   return 2 * pentanomial.reduce((sum, pairs) => sum + pairs, 0);

@@ -3,6 +3,7 @@ import { html } from "./dom.js";
 import { count, duration, speed, whole } from "./format.js";
 import { matchView } from "./match.js";
 import { ROWS_AT_ONCE } from "./parameters.js";
+import { shareDone } from "./results.js";
 import { tuneView } from "./tune.js";
 import { badge, group, meter, warning } from "./widgets.js";
 
@@ -46,10 +47,10 @@ function heading({ progress, detail }, controls) {
     `Run ${run}`,
     optimiser ? `${optimiser} tune of ${detail.players[0]}` : "match",
     [...new Set(detail.limits)].join(" against "),
-    `seed ${detail.seed}`,
+    `seed\u00a0${detail.seed}`,
   ];
   const pace = [
-    `${whole(games)} of ${count(games_total, "game")}`,
+    `${whole(games)} of ${progress.verdict ? "at most " : ""}${count(games_total, "game")}`,
     games_per_second > 0 && `${speed(games_per_second)} games/s`,
     seconds >= 1 && `${duration(seconds)} played`,
   ];
@@ -59,7 +60,7 @@ function heading({ progress, detail }, controls) {
     { class: "run" },
     group("toolbar", title, controls),
     group("toolbar quiet", html("p", {}, setup.join(" · ")), html("p", {}, pace.filter(Boolean).join(" · "))),
-    meter(games / games_total),
+    meter(shareDone(progress)),
   );
 }
 

@@ -2,7 +2,7 @@
 import { requestJson } from "./api.js";
 import { html } from "./dom.js";
 import { compact, count, duration, elo, speed } from "./format.js";
-import { describeLlr, isActive, ratingOf, sprtOf, toneOf, verdictOf } from "./results.js";
+import { describeLlr, isActive, ratingOf, shareDone, sprtOf, toneOf, verdictOf } from "./results.js";
 import { badge, empty, group, meter, table } from "./widgets.js";
 
 /** @import { App, Gain, Page, Progress, RunList } from "./types" */
@@ -85,10 +85,11 @@ function nameCell(progress) {
 }
 
 /** @param {Progress} progress */
-function gamesCell({ games, games_total }) {
+function gamesCell(progress) {
+  const { games, games_total } = progress;
   return group(
     "progress",
-    meter(games / games_total),
+    meter(shareDone(progress)),
     html("small", {}, `${compact(games)} of ${compact(games_total)}`),
   );
 }

@@ -53,7 +53,7 @@ export function submitPage(app) {
     title: () => "New run",
     async load() {},
     view() {
-      const editor = { "aria-label": "Spec", rows: 16, spellcheck: "false", autocapitalize: "off", oninput: edit };
+      const editor = { "aria-label": "Spec", rows: 14, spellcheck: "false", autocapitalize: "off", oninput: edit };
       const form = html(
         "form",
         { class: "stack", onsubmit: submit },
@@ -63,7 +63,7 @@ export function submitPage(app) {
       );
       const command = html("code", {}, "opposition submit");
       const advice = html("p", { class: "quiet" }, "For your own engine, a book or any other file, use ", command, ".");
-      const caption = "A tune of the built-in engine, or with an [opponent] table a match";
+      const caption = "A tune of the built-in engine. Add an [opponent] table in place of [parameters] for a match.";
       return html(
         "div",
         { id: "submit", class: "stack narrow" },

@@ -3,7 +3,7 @@ import { around, band, chart, column, dots, line, rule } from "./chart.js";
 import { count, duration, elo, signed, significant, whole } from "./format.js";
 import { byInfluence, parametersCards } from "./parameters.js";
 import { populationCards } from "./population.js";
-import { gamesOf, isActive, pairsCard, ratingOf, toneOf } from "./results.js";
+import { gamesOf, isActive, isOver, pairsCard, ratingOf, toneOf } from "./results.js";
 import { valuesCard } from "./values.js";
 import { card, empty, group, tile } from "./widgets.js";
 
@@ -22,7 +22,7 @@ export function tuneView(progress, tune, choices, choose) {
   return [
     group(
       "tiles",
-      tile(isActive(progress) ? "Is it gaining?" : "Did it gain?", gain(progress, tune)),
+      tile(isOver(progress) ? "Did it gain?" : "Is it gaining?", gain(progress, tune)),
       tile("Which parameters matter?", influence(tune)),
       tile(isActive(progress) ? "When can I stop?" : "Would more games help?", outlook(progress, tune)),
     ),
@@ -31,8 +31,8 @@ export function tuneView(progress, tune, choices, choose) {
       gainCard(progress, tune),
       verification && pairsCard("Verification", "the tuned values", verification),
     ),
-    parametersCards(progress, tune, choices, choose),
-    populationCards(progress, tune),
+    parametersCards(tune, choices, choose),
+    populationCards(tune),
     valuesCard(progress, tune, choices, choose),
   ];
 }
@@ -58,7 +58,7 @@ function gain(progress, tune) {
     const reason = `Not verified: ${count(latest.games, "fresh game")}, after ${whole(latest.after_games)} tuning games.`;
     return { answer: `${elo(latest)} Elo`, reason, tone: toneOf(latest) };
   }
-  const reason = isActive(progress) ? awaited(tune) : "Too few fresh games were played against the start to tell.";
+  const reason = isOver(progress) ? "Too few games were played against the start." : awaited(tune);
   return { answer: "Not measured", reason };
 }
 
@@ -100,9 +100,11 @@ function influence({ parameters, games }) {
 function outlook(progress, { forecast }) {
   const more = forecast === null ? undefined : `${signed(forecast, forecast < 10 ? 1 : 0)} Elo`;
   const lacking =
-    progress.optimiser === "guided" ? "A forecast needs more games." : "This optimiser makes no forecast.";
+    progress.optimiser === "guided"
+      ? "A forecast needs more games."
+      : "Only the guided optimiser forecasts. See whether the trajectories have settled.";
   if (!isActive(progress)) {
-    if (!more) return { answer: "No forecast", reason: `${lacking} See whether the trajectories have settled.` };
+    if (!more) return { answer: "No forecast", reason: lacking };
     return {
       answer: `About ${more}`,
       reason: `The optimiser's forecast for another ${count(progress.games, "game")}.`,
@@ -122,7 +124,7 @@ function gainCard(progress, tune) {
   const verification = rating && { ...rating, after_games: progress.games, games: gamesOf(rating) };
   const matches = verification ? [...tune.gains, verification] : tune.gains;
   if (matches.length === 0) {
-    return card(title, "", empty(isActive(progress) ? awaited(tune) : "No match against the start has a result."));
+    return card(title, "", empty(isOver(progress) ? "No match against the start has a result." : awaited(tune)));
   }
 
   /** @type {import("./chart.js").Span[]} */
@@ -136,9 +138,9 @@ function gainCard(progress, tune) {
     range: around([0, ...spans.flatMap(([, low, high]) => [low, high])]),
     tick: (value) => signed(value, Number.isInteger(value) ? 0 : 1),
     marks: [
-      band([[0, 0, 0], ...spans]),
+      tune.gains.length > 0 && band([[0, 0, 0], ...spans]),
       rule(0, "start"),
-      line([[0, 0], ...points]),
+      line([[0, 0], ...points], tune.gains.length > 0 ? "" : "unmeasured"),
       dots(points),
       verification && column(spans[spans.length - 1], tone),
       verification && dots(points.slice(-1), tone),

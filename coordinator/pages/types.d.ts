@@ -91,6 +91,7 @@ export interface Standing extends Estimate {
 }
 
 export interface Detail {
+  version: string;
   players: string[];
   limits: string[];
   seed: number;
@@ -101,7 +102,6 @@ export interface Detail {
 
 export interface RunView {
   progress: Progress;
-  version: string;
   detail: Detail;
 }
 

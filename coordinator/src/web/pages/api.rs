@@ -19,7 +19,7 @@ use tokio::sync::Mutex;
 use tonic::Status;
 
 use super::report::report;
-use super::run_view::RunView;
+use super::run_view::{Known, RunView};
 use crate::access::Role;
 use crate::service::Service;
 use crate::spec::resolve_pasted;
@@ -73,14 +73,8 @@ async fn list_runs(State(api): Shared, headers: HeaderMap) -> Answer {
     Ok(send_json(&headers, &api.read(&headers, reading).await?).await)
 }
 
-#[derive(Deserialize)]
-struct Known {
-    /// The version of the detail that the page has already.
-    known: Option<String>,
-}
-
-async fn show_run(State(api): Shared, Path(run): Path<u64>, Query(page): Query<Known>, headers: HeaderMap) -> Answer {
-    let reading = async { Ok(RunView::read(&api.service.store, run, page.known.as_deref()).await?) };
+async fn show_run(State(api): Shared, Path(run): Path<u64>, Query(known): Query<Known>, headers: HeaderMap) -> Answer {
+    let reading = async { Ok(RunView::read(&api.service.store, run, &known).await?) };
     Ok(send_json(&headers, &api.read(&headers, reading).await?).await)
 }
 

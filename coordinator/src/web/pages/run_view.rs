@@ -2,12 +2,12 @@
 
 use opposition_optimiser::Parameter;
 use opposition_optimiser::stats::Pentanomial;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::export::{self, Format};
 use crate::spec::Spec;
-use crate::status::{ParameterStatus, Progress, RunStatus, number};
+use crate::status::{ParameterStatus, Progress, RunStatus, State, number};
 use crate::store::pages::{ArchiveEntry, Census, Gain, PastAnswer};
 use crate::store::{Store, StoreError};
 
@@ -31,16 +31,24 @@ const FORMATS: [(&str, Format); 6] = [
     ("uci", Format::Uci),
 ];
 
+/// The detail that a page has already.
+#[derive(Default, Deserialize)]
+pub(super) struct Known {
+    version: Option<String>,
+    /// Given while the page is content with any detail from this state.
+    state: Option<State>,
+}
+
 #[derive(Serialize)]
 pub(super) struct RunView {
     pub progress: Progress,
-    version: String,
-    /// The costly part, left out if the page has this version of it.
+    /// The costly part, left out if the page knows it.
     pub detail: Option<Detail>,
 }
 
 #[derive(Serialize)]
 pub(super) struct Detail {
+    version: String,
     players: Vec<String>,
     limits: Vec<String>,
     seed: u64,
@@ -85,25 +93,28 @@ struct Trajectory {
 }
 
 impl RunView {
-    pub async fn read(store: &Store, run: u64, known_version: Option<&str>) -> Result<Self, StoreError> {
+    pub async fn read(store: &Store, run: u64, known: &Known) -> Result<Self, StoreError> {
         let progress = store.progress(Some(run)).await?.remove(0);
+        if known.state == Some(progress.state) {
+            return Ok(Self { progress, detail: None });
+        }
         let pairs = progress.rating.as_ref().map_or(0, |rating| rating.pairs());
         let growth = (pairs as f64).ln_1p() / TRACE_GROWTH.ln();
         // The version is read first, so that the detail is never older than it.
         let version = format!("{}-{}-{growth:.0}", progress.state, store.history_mark(run).await?);
-        let is_known = known_version == Some(version.as_str());
-        let detail = if is_known { None } else { Some(Detail::read(store, run, pairs).await?) };
-        Ok(Self { progress, version, detail })
+        let is_known = known.version.as_ref() == Some(&version);
+        let detail = if is_known { None } else { Some(Detail::read(store, run, pairs, version).await?) };
+        Ok(Self { progress, detail })
     }
 }
 
 impl Detail {
-    async fn read(store: &Store, run: u64, match_pairs: u64) -> Result<Self, StoreError> {
+    async fn read(store: &Store, run: u64, match_pairs: u64, version: String) -> Result<Self, StoreError> {
         let (spec, status) = (store.spec(run).await?, store.status(run).await?);
         let tune = Tune::read(store, &spec, &status).await?;
         let course = course(store, run, &spec, match_pairs).await?;
         let RunStatus { players, limits, seed, tainted_by, .. } = status;
-        Ok(Self { players, limits, seed, tainted_by, course, tune })
+        Ok(Self { version, players, limits, seed, tainted_by, course, tune })
     }
 }
 
