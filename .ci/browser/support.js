@@ -81,12 +81,12 @@ export class Coordinator {
   folder = mkdtempSync(join(tmpdir(), "opposition-"));
   addresses = { listen: "127.0.0.1:0", http: "127.0.0.1:0" };
   #workers = [];
-  #options;
+  options = [];
 
   /** `options` go to the coordinator, its workers and its commands alike, such as `["--token", "secret"]`. */
   static async start(options = []) {
     const coordinator = new Coordinator();
-    coordinator.#options = ["--json", "--data-dir", coordinator.folder, ...options];
+    coordinator.options = ["--json", "--data-dir", coordinator.folder, ...options];
     await coordinator.revive();
     return coordinator;
   }
@@ -103,13 +103,14 @@ export class Coordinator {
   /** Starts it again, on the same ports and folder. */
   async revive() {
     const { listen, http } = this.addresses;
-    this.service = new Service(["coordinator", "--listen", listen, "--http", http, ...this.#options]);
+    this.service = new Service(["coordinator", "--listen", listen, "--http", http, ...this.options]);
     this.addresses = await this.service.output();
   }
 
   /** Adds a worker with one thread. */
-  addWorker(name = "worker") {
-    const worker = new Service(["worker", "--threads", "1", "--normal-priority", "--name", name, ...this.#remote()]);
+  addWorker(name = "worker", options = []) {
+    const own = ["--threads", "1", "--normal-priority", "--name", name, ...options];
+    const worker = new Service(["worker", ...own, ...this.#remote()]);
     this.#workers.push(worker);
     return worker;
   }
@@ -127,6 +128,6 @@ export class Coordinator {
   }
 
   #remote() {
-    return ["--coordinator", this.addresses.listen, ...this.#options];
+    return ["--coordinator", this.addresses.listen, ...this.options];
   }
 }

@@ -1,0 +1,111 @@
+// Who may read and steer through the pages.
+import assert from "node:assert/strict";
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { after, before, describe, it } from "node:test";
+import { Coordinator, launchChromium, openTab } from "./support.js";
+
+const READS = ["runs", "runs/1", "runs/1/report", "workers"];
+const WRITES = { runs: { key: 1, spec: "" }, "runs/1/steer": { action: "stop" } };
+
+describe("access", () => {
+  let browser, coordinator;
+
+  const states = async () => (await coordinator.command("status")).runs.map(({ state }) => state);
+
+  /** The distinct statuses of all reads, and of all writes. */
+  async function statuses(headers) {
+    const send = async (path, options) => (await fetch(`${coordinator.url}/api/${path}`, options)).status;
+    const post = { method: "POST", headers: { ...headers, "Content-Type": "application/json" } };
+    const reads = READS.map((path) => send(path, { headers }));
+    const writes = Object.entries(WRITES).map(([path, body]) => send(path, { ...post, body: JSON.stringify(body) }));
+    return [[...new Set(await Promise.all(reads))], [...new Set(await Promise.all(writes))]];
+  }
+
+  before(async () => {
+    coordinator = await Coordinator.start();
+    browser = await launchChromium();
+    await coordinator.command("submit");
+  });
+  after(() => Promise.all([browser?.close(), coordinator?.close()]));
+
+  it("forbids inline scripts, other hosts and framing", async () => {
+    const policy = (await fetch(coordinator.url)).headers.get("Content-Security-Policy");
+    assert.match(policy, /^default-src 'none'; script-src 'self';.*frame-ancestors 'none'/);
+    assert.doesNotMatch(policy, /unsafe|\*/);
+  });
+
+  it("refuses a foreign name that resolves to loopback", async () => {
+    const { page } = await openTab(browser);
+    const visit = async (name, path) => (await page.goto(coordinator.url.replace("127.0.0.1", name) + path)).status();
+    // Chromium resolves every name under `localhost` to loopback, as a rebinding site does with its own.
+    assert.equal(await visit("other.localhost", "/api/runs"), 403);
+    assert.equal(await visit("other.localhost", "/"), 403);
+    assert.equal(await visit("localhost", "/api/runs"), 200);
+    await page.close();
+  });
+
+  it("refuses a page of another origin", async (t) => {
+    const site = createServer((_, response) => response.end("another site")).listen(0, "127.0.0.1");
+    t.after(() => site.close());
+    await once(site, "listening");
+    const origin = `http://127.0.0.1:${site.address().port}`;
+    assert.deepEqual(await statuses({ Origin: origin }), [[403], [403]]);
+
+    const { page } = await openTab(browser);
+    await page.goto(origin);
+    const outcomes = await page.evaluate(async (api) => {
+      const stop = { method: "POST", headers: { "Content-Type": "application/json" }, body: '{"action": "stop"}' };
+      await fetch(`${api}/runs/1/steer`, { ...stop, mode: "no-cors" }).catch(() => {});
+      const attempts = await Promise.allSettled([fetch(`${api}/runs`), fetch(`${api}/runs/1/steer`, stop)]);
+      return attempts.map(({ status }) => status);
+    }, `${coordinator.url}/api`);
+    assert.deepEqual(outcomes, ["rejected", "rejected"]);
+    assert.deepEqual(await states(), ["queued"]);
+    await page.close();
+  });
+
+  describe("with tokens", () => {
+    const tokens = {};
+    const bearing = (token) => ({ Authorization: `Bearer ${token}` });
+
+    before(async () => {
+      for (const role of ["worker", "reader", "admin"]) {
+        tokens[role] = await coordinator.command("token", "create", "--role", role);
+      }
+      await coordinator.crash();
+      coordinator.options.push("--token", "the owner's");
+      await coordinator.revive();
+    });
+
+    it("gives each role its own rights, and the probes to all", async () => {
+      assert.deepEqual(await statuses({}), [[401], [401]]);
+      assert.deepEqual(await statuses(bearing("wrong")), [[401], [401]]);
+      assert.deepEqual(await statuses(bearing(tokens.worker.token)), [[403], [403]]);
+      assert.deepEqual(await statuses(bearing(tokens.reader.token)), [[200], [403]]);
+      assert.deepEqual(await states(), ["queued"]);
+      for (const probe of ["healthz", "readyz", "metrics"]) assert.ok((await fetch(`${coordinator.url}/${probe}`)).ok);
+    });
+
+    it("asks for a token to read, for an admin's to steer, and again once that is revoked", async () => {
+      const { page, problems } = await openTab(browser);
+      const signIn = async (token) => {
+        await page.getByLabel("Token").fill(token);
+        await page.keyboard.press("Enter");
+      };
+      await page.goto(`${coordinator.url}/#/runs/1`);
+      await signIn("wröng ☃");
+      await page.getByText("not a valid token").waitFor();
+      await signIn(` ${tokens.reader.token} `);
+      await page.getByRole("button", { name: "Pause" }).click();
+      await page.getByText("need an admin's token").waitFor();
+      await signIn(tokens.admin.token);
+      await page.getByRole("button", { name: "Pause" }).click();
+      await page.getByRole("button", { name: "Resume" }).waitFor();
+      assert.deepEqual([await states(), problems], [["paused"], []]);
+
+      await coordinator.command("token", "revoke", String(tokens.admin.id));
+      await page.getByText("This coordinator needs a token").waitFor();
+    });
+  });
+});
