@@ -28,7 +28,7 @@ impl Store {
                 let mut connection = super::connect(options).await?;
                 if !is_admin && !is_confined(&mut connection).await? {
                     return Err(StoreError::Forbidden(
-                        "this database lacks the role opposition_reader, so only an admin may send queries".to_owned(),
+                        "this database lacks the role opposition_query, so only an admin may send queries".to_owned(),
                     ));
                 }
                 let table = answer(&mut connection, sql).await;
@@ -41,7 +41,7 @@ impl Store {
 
 async fn is_confined(db: &mut PgConnection) -> Result<bool> {
     let query =
-        "select pg_get_userbyid(proowner) = 'opposition_reader' from pg_proc where oid = 'private.run_query'::regproc";
+        "select pg_get_userbyid(proowner) = 'opposition_query' from pg_proc where oid = 'private.run_query'::regproc";
     Ok(sqlx::query_scalar(query).fetch_one(db).await?)
 }
 
