@@ -308,6 +308,10 @@ tunables! {
     lmr_not_improving: 128 in 0..=1024, Search 0..=350;
     lmr_history: 256 in 0..=2048, Search 80..=600;
 
+    // Quiescence skips a capture whose exchange wins less than this, or that leaves the score this far below alpha.
+    quiescence_exchange: 0 in -1000..=1000, Search -100..=50;
+    quiescence_futility: 150 in 0..=3000, Search 50..=350;
+
     // Time, in thousandths: of the clock for one move, of the increment, and of that sum for the hard limit.
     // Games at a node or depth limit never use these, so no preset tunes them.
     time_share: 40 in 1..=500;

@@ -7,7 +7,7 @@ use super::{
     table::{Bound, Entry},
     thread::Thread,
 };
-use crate::{Board, Piece};
+use crate::{Board, Move, Piece};
 
 impl Thread<'_> {
     pub fn quiesce(&mut self, board: &Board, mut alpha: i32, beta: i32, ply: usize) -> i32 {
@@ -43,13 +43,14 @@ impl Thread<'_> {
             alpha = alpha.max(result.score);
         }
 
+        let standing = result.score;
         let mut picker = Picker::new(entry.and_then(|entry| entry.best), in_check);
         while let Some(mv) = picker.next(board, self) {
             let escapes_mate = result.score >= -MAX_EVAL;
             if escapes_mate && mv.is_quiet() {
                 break;
             }
-            if escapes_mate && mv.promotion().is_some_and(|piece| piece != Piece::Queen) {
+            if escapes_mate && !self.is_worth_trying(board, mv, standing, alpha) {
                 continue;
             }
             if !self.descend(board, Some(mv), ply) {
@@ -75,5 +76,14 @@ impl Thread<'_> {
         }
         self.table.store(board.key(), ply, result);
         result.score
+    }
+
+    /// Whether a capture or promotion could lift a position that scores `standing` above `alpha`.
+    #[inline]
+    fn is_worth_trying(&self, board: &Board, mv: Move, standing: i32, alpha: i32) -> bool {
+        let hope = standing + board.immediate_gain(mv, &self.piece_values) + self.params.quiescence_futility();
+        (board.in_check() || hope > alpha)
+            && mv.promotion().is_none_or(|piece| piece == Piece::Queen)
+            && board.exchange_wins(mv, self.params.quiescence_exchange(), &self.piece_values)
     }
 }
