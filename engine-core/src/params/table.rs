@@ -312,6 +312,13 @@ tunables! {
     quiescence_exchange: 0 in -1000..=1000, Search -100..=50;
     quiescence_futility: 150 in 0..=3000, Search 50..=350;
 
+    // Static exchange: a capture that wins less than this is tried last. Up to a depth, a move that loses more
+    // than a margin is skipped: times the depth for captures, and times its square for quiet moves.
+    exchange_good: -50 in -1000..=1000, Search -150..=50;
+    exchange_depth: 8 in 0..=32, Search 4..=12;
+    exchange_noisy_margin: 90 in 0..=1000, Search 40..=160;
+    exchange_quiet_margin: 25 in 0..=1000, Search 8..=60;
+
     // Time, in thousandths: of the clock for one move, of the increment, and of that sum for the hard limit.
     // Games at a node or depth limit never use these, so no preset tunes them.
     time_share: 40 in 1..=500;

@@ -6,7 +6,7 @@ use super::{
     MAX_PLY,
     history::HISTORY_LIMIT,
     picker::Picker,
-    score::{INFINITE, MATE, is_decisive},
+    score::{INFINITE, MATE, MAX_EVAL, is_decisive},
     table::{Bound, Entry},
     thread::Thread,
 };
@@ -163,6 +163,10 @@ impl Thread<'_> {
             }
             self.table.prefetch(board.likely_key_after(Some(mv)));
             count += 1;
+            // Nothing is skipped until some move is known to escape mate.
+            if ply > 0 && result.score >= -MAX_EVAL && self.is_prunable(&node, mv, count, &mut picker) {
+                continue;
+            }
             if !self.descend(board, Some(mv), ply) {
                 return result;
             }
@@ -198,6 +202,18 @@ impl Thread<'_> {
             result.bound = Bound::Exact;
         }
         result
+    }
+
+    /// Whether the `count`th move is too unpromising to search. It may also call off the remaining quiet moves.
+    #[inline]
+    fn is_prunable(&self, node: &Node, mv: Move, count: i32, picker: &mut Picker) -> bool {
+        let (params, &Node { board, depth, ply, .. }) = (self.params, node);
+        if board.officers(board.side_to_move()).is_empty() {
+            return false;
+        }
+        let margin =
+            if mv.is_quiet() { params.exchange_quiet_margin() * depth } else { params.exchange_noisy_margin() };
+        depth <= params.exchange_depth() && !board.exchange_wins(mv, -margin * depth, &self.piece_values)
     }
 
     /// Scores the `count`th move: cheaply at first, and in full only if it looks better than the best so far.

@@ -14,6 +14,7 @@ enum Stage {
     GenerateNoisy,
     Noisy,
     Quiet,
+    Postponed,
 }
 
 pub struct Picker {
@@ -22,13 +23,22 @@ pub struct Picker {
     wants_quiets: bool,
     moves: MoveList,
     scores: ArrayVec<i32, MAX_MOVES>,
+    /// Captures that seem to lose material, in the order in which they came up.
+    postponed: ArrayVec<Move, 32>,
 }
 
 impl Picker {
     /// `table_move` need not be legal.
     #[inline]
     pub fn new(table_move: Option<Move>, wants_quiets: bool) -> Picker {
-        Picker { stage: Stage::TableMove, table_move, wants_quiets, moves: MoveList::new(), scores: ArrayVec::new() }
+        Picker {
+            stage: Stage::TableMove,
+            table_move,
+            wants_quiets,
+            moves: MoveList::new(),
+            scores: ArrayVec::new(),
+            postponed: ArrayVec::new(),
+        }
     }
 
     #[inline]
@@ -51,8 +61,13 @@ impl Picker {
             self.scores.extend(self.moves.iter().map(score));
         }
         if self.stage == Stage::Noisy {
-            if let Some(mv) = self.take_best() {
-                return Some(mv);
+            while let Some(mv) = self.take_best() {
+                // Quiescence, which wants no quiet moves, makes its own test of the exchange.
+                let is_good =
+                    !self.wants_quiets || board.exchange_wins(mv, thread.params.exchange_good(), &thread.piece_values);
+                if is_good || self.postponed.try_push(mv).is_err() {
+                    return Some(mv);
+                }
             }
             self.stage = Stage::Quiet;
             if self.wants_quiets {
@@ -60,7 +75,13 @@ impl Picker {
                 self.scores.extend(self.moves.iter().map(|&mv| thread.history.quiet(board, mv)));
             }
         }
-        self.take_best()
+        if self.stage == Stage::Quiet {
+            if let Some(mv) = self.take_best() {
+                return Some(mv);
+            }
+            self.stage = Stage::Postponed;
+        }
+        self.postponed.pop_at(0)
     }
 
     #[inline]
