@@ -319,6 +319,12 @@ tunables! {
     exchange_noisy_margin: 90 in 0..=1000, Search 40..=160;
     exchange_quiet_margin: 25 in 0..=1000, Search 8..=60;
 
+    // Correction history: how fast it learns, and the centipawns that a full entry adds for the pawns and for each
+    // side's other pieces.
+    correction_rate: 32 in 0..=256, Search 8..=96;
+    correction_pawns: 100 in 0..=1000, Search 30..=200;
+    correction_pieces: 70 in 0..=1000, Search 20..=160;
+
     // Time, in thousandths: of the clock for one move, of the increment, and of that sum for the hard limit.
     // Games at a node or depth limit never use these, so no preset tunes them.
     time_share: 40 in 1..=500;

@@ -103,6 +103,13 @@ impl Thread<'_> {
             return 0;
         }
         result.eval = raw_eval.unwrap_or(0);
+        // A capture's gain is no fault of the evaluation, and a bound on the wrong side of it says nothing.
+        if let Some(eval) = self.frames[ply].eval
+            && result.best.is_none_or(Move::is_quiet)
+            && result.settles(eval, eval)
+        {
+            self.corrections.learn(board, result.score - eval, node.depth, self.params);
+        }
         // With some of its moves left out, the root's score is not the position's.
         if ply > 0 || self.root_moves.len() == board.count_legal_moves() as usize {
             self.table.store(board.key(), ply, result);

@@ -37,7 +37,7 @@ fn squares(mv: Move) -> usize {
 
 /// Adds less the nearer the score already is to the limit, so that old results fade.
 #[inline]
-fn nudge(score: &mut i16, bonus: i32) {
+pub fn nudge(score: &mut i16, bonus: i32) {
     let old = i32::from(*score);
     *score = (old + bonus - old * bonus.abs() / HISTORY_LIMIT) as i16;
 }

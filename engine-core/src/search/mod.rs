@@ -1,6 +1,7 @@
 //! Iterative alpha-beta search, in integers only and without allocation.
 
 mod alpha_beta;
+mod correction;
 mod deepening;
 mod history;
 mod limits;
@@ -106,7 +107,7 @@ impl Searcher {
     /// Forgets everything that earlier searches learnt.
     pub fn new_game(&mut self) {
         self.table.clear();
-        self.memories.iter_mut().for_each(|memory| memory.history.clear());
+        self.memories.iter_mut().for_each(Memory::clear);
     }
 
     /// Finds the best move in the game's current position.

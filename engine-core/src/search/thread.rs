@@ -4,7 +4,9 @@ use std::{sync::atomic::Ordering::Relaxed, time::Instant};
 
 use arrayvec::ArrayVec;
 
-use super::{MAX_PLY, Request, history::History, limits::TimeBudget, score::MAX_EVAL, table::Table};
+use super::{
+    MAX_PLY, Request, correction::Corrections, history::History, limits::TimeBudget, score::MAX_EVAL, table::Table,
+};
 use crate::{Board, Evaluator, Move, MoveList, Params, Tablebases, eval::Evaluation, rules::PieceValues, syzygy::Wdl};
 
 /// Nodes between looks at the clock and the signals.
@@ -17,7 +19,8 @@ pub type Variation = ArrayVec<Move, MAX_PLY>;
 /// What a thread keeps between searches, and the buffers that are too large to set up for each.
 pub struct Memory {
     pub evaluation: Evaluation,
-    pub history: Box<History>,
+    history: Box<History>,
+    corrections: Box<Corrections>,
     /// The best line from each ply.
     variations: Box<[Variation; MAX_PLY + 1]>,
 }
@@ -27,8 +30,14 @@ impl Memory {
         Memory {
             evaluation: Evaluation::new(evaluator, params, hash_kib),
             history: Box::new(History::new()),
+            corrections: Box::new(Corrections::new()),
             variations: Box::new(std::array::from_fn(|_| Variation::new())),
         }
+    }
+
+    pub fn clear(&mut self) {
+        self.history.clear();
+        self.corrections.clear();
     }
 }
 
@@ -47,6 +56,7 @@ pub struct Thread<'a> {
     pub table: &'a Table,
     pub request: &'a Request<'a>,
     pub history: &'a mut History,
+    pub corrections: &'a mut Corrections,
     pub variations: &'a mut [Variation; MAX_PLY + 1],
     evaluation: &'a mut Evaluation,
 
@@ -88,6 +98,7 @@ impl<'a> Thread<'a> {
             table,
             request,
             history: &mut memory.history,
+            corrections: &mut memory.corrections,
             variations: &mut memory.variations,
 
             evaluation: &mut memory.evaluation,
@@ -188,10 +199,11 @@ impl<'a> Thread<'a> {
         (matches!(self.evaluation, Evaluation::Classical(_)) && !board.in_check()).then(|| self.raw_eval(board))
     }
 
-    /// A raw evaluation, faded as the fifty-move rule draws near.
+    /// A raw evaluation, faded as the fifty-move rule draws near and corrected by what searches have found.
     #[inline]
     pub fn adjust_eval(&self, board: &Board, raw: i32) -> i32 {
-        (raw * (256 - i32::from(board.halfmove_clock().min(100))) / 256).clamp(-MAX_EVAL, MAX_EVAL)
+        let faded = raw * (256 - i32::from(board.halfmove_clock().min(100))) / 256;
+        (faded + self.corrections.get(board, self.params)).clamp(-MAX_EVAL, MAX_EVAL)
     }
 
     /// Makes the line from `ply` be `mv` followed by the line from the next ply.
