@@ -325,6 +325,22 @@ tunables! {
     correction_pawns: 100 in 0..=1000, Search 30..=200;
     correction_pieces: 70 in 0..=1000, Search 20..=160;
 
+    // Late move pruning: quiet moves are skipped after `(base + scale * depth * depth) / 16` moves, or twice as many
+    // if the position is improving.
+    lmp_base: 40 in 0..=4096, Search 16..=96;
+    lmp_scale: 9 in 0..=4096, Search 4..=20;
+
+    // Futility: up to this depth, quiet moves are skipped if the evaluation is this far below alpha.
+    futility_depth: 6 in 0..=32, Search 2..=10;
+    futility_base: 80 in 0..=3000, Search 20..=200;
+    futility_margin: 80 in 0..=1000, Search 40..=160;
+
+    // Aspiration: from this depth, the root starts with a window this far to each side of the last score, and
+    // widens it by this many sixteenths after each miss.
+    aspiration_depth: 4 in 2..=128, Search 2..=7;
+    aspiration_window: 20 in 1..=3000, Search 8..=50;
+    aspiration_growth: 12 in 1..=256, Search 4..=24;
+
     // Time, in thousandths: of the clock for one move, of the increment, and of that sum for the hard limit.
     // Games at a node or depth limit never use these, so no preset tunes them.
     time_share: 40 in 1..=500;

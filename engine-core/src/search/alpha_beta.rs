@@ -218,6 +218,16 @@ impl Thread<'_> {
         if board.officers(board.side_to_move()).is_empty() {
             return false;
         }
+        if let Some(eval) = self.frames[ply].eval
+            && mv.is_quiet()
+        {
+            let enough = (params.lmp_base() + params.lmp_scale() * depth * depth) << i32::from(self.is_improving(ply));
+            let hope = eval + params.futility_base() + params.futility_margin() * depth;
+            if 16 * count > enough || (depth <= params.futility_depth() && hope <= node.alpha) {
+                picker.skip_quiets();
+                return true;
+            }
+        }
         let margin =
             if mv.is_quiet() { params.exchange_quiet_margin() * depth } else { params.exchange_noisy_margin() };
         depth <= params.exchange_depth() && !board.exchange_wins(mv, -margin * depth, &self.piece_values)

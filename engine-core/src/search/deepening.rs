@@ -49,12 +49,13 @@ impl Thread<'_> {
         for depth in 1..=self.request.limits.depth.unwrap_or(MAX_DEPTH).clamp(1, MAX_DEPTH) {
             self.deepest_ply = 0;
             // A move that was searched to the end counts even if its iteration was cut short.
-            if let Some(line) = self.best_line(board, &mut candidates, depth) {
+            if let Some(line) = self.best_line(board, &mut candidates, depth, Some(best.score)) {
                 best = line;
             }
             let mut found = Vec::with_capacity(lines - 1);
             for rank in 1..lines {
-                found.extend(self.best_line(board, &mut candidates[rank..], depth));
+                let expected = others.get(rank - 1).map(|line| line.score);
+                found.extend(self.best_line(board, &mut candidates[rank..], depth, expected));
             }
             if self.stopped {
                 others.retain(|line| line.moves[0] != best.moves[0]);
@@ -99,12 +100,32 @@ impl Thread<'_> {
     }
 
     /// Finds the best of `moves` and puts it first. `None` if the search stopped before it had a result.
-    fn best_line(&mut self, board: &Board, moves: &mut [Move], depth: u8) -> Option<Line> {
-        self.root_moves.clear();
-        self.root_moves.extend(moves.iter().copied());
-        self.search_root(board, -INFINITE, INFINITE, depth.into());
-        move_to_front(moves, *self.variations[0].first()?);
-        Some(Line { score: self.root_score, moves: self.variations[0].clone() })
+    fn best_line(&mut self, board: &Board, moves: &mut [Move], depth: u8, expected: Option<i32>) -> Option<Line> {
+        // A narrow window around the expected score is faster, and is widened for as long as the score falls outside.
+        let mut width = self.params.aspiration_window();
+        let (mut alpha, mut beta) = match expected {
+            Some(score) if i32::from(depth) >= self.params.aspiration_depth() => (score - width, score + width),
+            _ => (-INFINITE, INFINITE),
+        };
+        let mut line = None;
+        loop {
+            self.root_moves.clear();
+            self.root_moves.extend(moves.iter().copied());
+            let score = self.search_root(board, alpha.max(-INFINITE), beta.min(INFINITE), depth.into());
+            if let Some(&best) = self.variations[0].first() {
+                move_to_front(moves, best);
+                line = Some(Line { score: self.root_score, moves: self.variations[0].clone() });
+            }
+            if self.stopped || (alpha < score && score < beta) {
+                return line;
+            }
+            width += 1 + width * self.params.aspiration_growth() / 16;
+            if score <= alpha {
+                alpha = score - width;
+            } else {
+                beta = score + width;
+            }
+        }
     }
 
     fn has_searched_enough(&self, best: &Line, depth: u8, choices: usize) -> bool {

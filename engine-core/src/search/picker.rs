@@ -84,6 +84,16 @@ impl Picker {
         self.postponed.pop_at(0)
     }
 
+    /// Hands out no more quiet moves.
+    #[inline]
+    pub fn skip_quiets(&mut self) {
+        self.wants_quiets = false;
+        if self.stage == Stage::Quiet {
+            self.moves.clear();
+            self.scores.clear();
+        }
+    }
+
     #[inline]
     fn take_best(&mut self) -> Option<Move> {
         loop {
