@@ -27,14 +27,16 @@ A chess engine. Without arguments it speaks UCI on standard input and output.
 Usage: opposition-engine [bench | --tunables | --help | --version]
 
   bench       Search a fixed set of positions, and print nodes and speed
-  --tunables  Speak UCI, and list every tunable parameter as an option";
+  --tunables  Speak UCI, and list every tunable parameter as an option; so does OPPOSITION_TUNABLES=1";
 
 /// Runs the engine as the process's arguments ask.
 pub fn main() -> ExitCode {
     let arguments: Vec<String> = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into()).collect();
     let output = Output::new(io::stdout());
     match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
-        [] => serve(&mut io::stdin().lock(), output, false),
+        [] => {
+            serve(&mut io::stdin().lock(), output, std::env::var("OPPOSITION_TUNABLES").is_ok_and(|value| value == "1"))
+        }
         ["--tunables"] => serve(&mut io::stdin().lock(), output, true),
         ["bench"] => output.line(&bench_line(Evaluator::Classical)),
         ["--help" | "-h"] => output.line(USAGE),
