@@ -108,7 +108,11 @@ impl Leader {
                     Err(error) => tracing::warn!("{error}; trying again every second"),
                 }
             }
-            self.metrics.is_leader.set(0);
+            for gauge in
+                [&self.metrics.is_leader, &self.metrics.workers, &self.metrics.queued_pairs, &self.metrics.open_pairs]
+            {
+                gauge.set(0);
+            }
             self.metrics.database_errors.inc_by(outcome.is_err().into());
             let refuse_calls = async { while self.calls.recv().await.is_some() {} };
             stop.run_until_cancelled(tokio::time::timeout(POLL, refuse_calls)).await;
@@ -190,8 +194,9 @@ impl Term {
         if is_due(&mut self.next_tick, now, TICK) {
             self.scheduler.tick(now);
             self.metrics.workers.set(self.scheduler.active_workers() as i64);
-            self.metrics.queued_pairs.set(self.scheduler.free_pairs() as i64);
-            self.metrics.leased_pairs.set(self.scheduler.leased_pairs() as i64);
+            let queued = self.scheduler.free_pairs();
+            self.metrics.queued_pairs.set(queued as i64);
+            self.metrics.open_pairs.set((queued + self.scheduler.leased_pairs()) as i64);
         }
         self.serve_waiters(now);
         self.commit().await?;

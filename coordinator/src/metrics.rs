@@ -10,7 +10,7 @@ pub(crate) struct Metrics {
     pub is_leader: Gauge,
     pub workers: Gauge,
     pub queued_pairs: Gauge,
-    pub leased_pairs: Gauge,
+    pub open_pairs: Gauge,
     pub pairs: Counter,
     pub leases: Counter,
     pub database_errors: Counter,
@@ -28,7 +28,8 @@ impl Metrics {
         let is_leader = gauge("leader", "1 while this coordinator schedules, 0 while it stands by");
         let workers = gauge("workers", "Workers that are connected");
         let queued_pairs = gauge("queued_pairs", "Pairs that wait for a worker");
-        let leased_pairs = gauge("leased_pairs", "Pairs that workers hold");
+        let open_pairs =
+            gauge("open_pairs", "Pairs that wait or are being played: the threads that could be kept busy");
         let mut counter = |name, help| {
             let counter = Counter::default();
             registry.register(name, help, counter.clone());
@@ -39,17 +40,7 @@ impl Metrics {
         let database_errors = counter("database_errors", "Times that scheduling began again after a database error");
         let commit_seconds = Histogram::new(exponential_buckets(0.001, 2.0, 14));
         registry.register("commit_seconds", "Time to commit one step of the scheduler", commit_seconds.clone());
-        Self {
-            registry,
-            is_leader,
-            workers,
-            queued_pairs,
-            leased_pairs,
-            pairs,
-            leases,
-            database_errors,
-            commit_seconds,
-        }
+        Self { registry, is_leader, workers, queued_pairs, open_pairs, pairs, leases, database_errors, commit_seconds }
     }
 
     pub fn render(&self) -> String {

@@ -11,7 +11,7 @@ use tonic::Status;
 use super::changes::{LeaseRecord, Play, WorkerState};
 use super::pace::blend;
 use super::run::Run;
-use super::{LEASE_LIFE, Lease, LeaseId, RunId, Scheduler, Time, WorkerId, grant, validate};
+use super::{HEARTBEAT, LEASE_LIFE, Lease, LeaseId, RunId, Scheduler, Time, WorkerId, grant, validate};
 
 /// The share of a trusted worker's pairs that another plays again.
 const AUDITED_SHARE: f64 = 1.0 / 64.0;
@@ -36,7 +36,7 @@ impl Scheduler {
 
     /// A batch for an admitted worker, if there is one now.
     pub fn grant(&mut self, now: Time, request: &LeaseRequest) -> Grant {
-        self.catch_up(now);
+        self.end_void_leases(now);
         let worker = WorkerId(request.worker);
         let choose = |worker| grant::choose(&self.runs, &self.leases, worker, &request.skip_runs);
         let Some((run, pairs)) = self.roster.get(worker).and_then(choose) else { return Grant::Nothing };
@@ -45,7 +45,7 @@ impl Scheduler {
         }
         let record = LeaseRecord { id: LeaseId(self.random.next_u64()), run, worker, pairs };
         let work = record.pairs.iter().map(|number| self.runs[&run].slots[number].work.clone()).collect();
-        self.open_lease(now, &record);
+        self.open_lease(now, &record, now + HEARTBEAT);
         let reply = LeaseReply { lease: record.id.0, run: run.0, pairs: work };
         self.changes.granted.push(record);
         Grant::Batch(reply)
@@ -57,11 +57,11 @@ impl Scheduler {
         if record.pairs.is_empty() || self.roster.get(record.worker).is_none() {
             self.changes.ended.push(record.id);
         } else {
-            self.open_lease(now, &record);
+            self.open_lease(now, &record, now);
         }
     }
 
-    fn open_lease(&mut self, now: Time, record: &LeaseRecord) {
+    fn open_lease(&mut self, now: Time, record: &LeaseRecord, arrives_by: Time) {
         let run = self.runs.get_mut(&record.run).expect("leases are opened for loaded runs");
         let worker = self.roster.get_mut(record.worker).expect("leases are opened for known workers");
         run.pace.advance(now, !run.leases.is_empty());
@@ -83,6 +83,7 @@ impl Scheduler {
             granted_at: now,
             rounds: worker.outstanding.div_ceil(worker.seats(run.cores_per_game)),
             expires_at: now + LEASE_LIFE,
+            arrives_by,
         };
         self.leases.insert(record.id, lease);
     }
@@ -91,6 +92,9 @@ impl Scheduler {
         let worker = WorkerId(request.worker);
         self.roster.hear(now, worker)?;
         let ended = request.leases.iter().copied().filter(|&lease| !self.renew(now, worker, LeaseId(lease))).collect();
+        let is_astray = |id: &LeaseId| now >= self.leases[id].arrives_by && !request.leases.contains(&id.0);
+        let held = self.roster.get(worker).into_iter().flat_map(|worker| &worker.leases);
+        self.end_leases(now, held.copied().filter(is_astray).collect::<Vec<_>>());
         Ok(HeartbeatReply { ended })
     }
 
@@ -102,7 +106,7 @@ impl Scheduler {
     /// Takes the results that a live lease still owes. Repeated, late and others' results change nothing.
     pub fn report(&mut self, now: Time, request: ReportRequest) -> Result<ReportReply, Status> {
         let (worker, id) = (WorkerId(request.worker), LeaseId(request.lease));
-        self.catch_up(now);
+        self.end_void_leases(now);
         if !self.renew(now, worker, id) {
             return Ok(ReportReply { ended: true });
         }
@@ -130,7 +134,7 @@ impl Scheduler {
         if left == 0 || (run.is_halted && left > seats) {
             self.end_leases(now, [id]);
         }
-        self.catch_up(now);
+        self.end_void_leases(now);
         Ok(ReportReply { ended: !self.leases.contains_key(&id) })
     }
 
@@ -186,6 +190,15 @@ impl Scheduler {
     pub(super) fn expire_leases(&mut self, now: Time) {
         let expired = self.leases.iter().filter(|(_, lease)| now >= lease.expires_at);
         self.end_leases(now, expired.map(|(&id, _)| id).collect::<Vec<_>>());
+    }
+
+    /// Ends the leases of runs that have given up pairs, before those pairs' numbers are used again.
+    pub(super) fn end_void_leases(&mut self, now: Time) {
+        while let Some(run) = self.runs.values_mut().find(|run| run.leases_are_void) {
+            run.leases_are_void = false;
+            let id = run.id;
+            self.end_leases_of_run(now, id);
+        }
     }
 
     pub(super) fn end_leases_of_run(&mut self, now: Time, run: RunId) {

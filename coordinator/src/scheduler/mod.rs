@@ -71,6 +71,8 @@ struct Lease {
     /// How many pairs each of the worker's seats had to play before this lease could be done.
     rounds: usize,
     expires_at: Time,
+    /// From then on, a heartbeat that leaves it out shows that it never reached the worker.
+    arrives_by: Time,
 }
 
 pub(crate) struct Scheduler {
@@ -188,17 +190,12 @@ impl Scheduler {
         }
     }
 
-    /// Draws the consequences of changes in the roster and in the plans.
+    /// Draws the consequences of changes in the roster. It looks at every worker, so it is done once a step.
     fn catch_up(&mut self, now: Time) {
         loop {
+            self.end_void_leases(now);
             let revision = Some(self.roster.revision());
-            let is_behind = |run: &&mut Run| run.crew.roster_revision != revision || run.leases_are_void;
-            let Some(run) = self.runs.values_mut().find(is_behind) else { return };
-            if std::mem::take(&mut run.leases_are_void) {
-                let id = run.id;
-                self.end_leases_of_run(now, id);
-                continue;
-            }
+            let Some(run) = self.runs.values_mut().find(|run| run.crew.roster_revision != revision) else { return };
             run.recount_crew(&self.roster);
             run.review(&mut self.roster, &mut self.changes);
             let is_banned = |lease: &&LeaseId| self.roster.is_quarantined(self.leases[lease].worker);

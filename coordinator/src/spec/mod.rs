@@ -9,6 +9,8 @@ mod parameters;
 mod pasted;
 mod player;
 mod resolve;
+#[cfg(test)]
+pub(crate) mod tests;
 
 pub use draft::{Draft, DraftLimit, EngineDraft, EngineKind, OptimiserName, SprtBounds};
 pub use engine::{DeclaredOption, EngineChecker, Findings};

@@ -1,0 +1,142 @@
+//! A store in memory that keeps what the real one keeps, for one run.
+
+use std::collections::BTreeMap;
+
+use opposition_proto::Pair;
+
+use crate::plan::{Milestone, Phase};
+use crate::scheduler::*;
+use crate::spec::Spec;
+use crate::status::State;
+
+pub const RUN: RunId = RunId(1);
+
+pub struct Database {
+    pub spec: Spec,
+    pub book: Option<String>,
+    pub steering: Steering,
+    pub record: Option<RunRecord>,
+    pub pairs: BTreeMap<u64, Counted>,
+    pub held: BTreeMap<(u64, WorkerId), Play>,
+    pub workers: BTreeMap<WorkerId, WorkerRecord>,
+    /// The answer after each stored number of told pairs.
+    pub answers: BTreeMap<u64, Vec<f64>>,
+    queue: BTreeMap<u64, Pair>,
+    leases: BTreeMap<LeaseId, LeaseRecord>,
+    extensions: Vec<Extension>,
+    checkpoint: Option<String>,
+}
+
+impl Database {
+    pub fn new(spec: Spec) -> Self {
+        Self {
+            steering: Steering { run: RUN, state: State::Queued, games_total: spec.games, steered: 0, redo: false },
+            spec,
+            book: None,
+            record: None,
+            pairs: BTreeMap::new(),
+            held: BTreeMap::new(),
+            workers: BTreeMap::new(),
+            answers: BTreeMap::new(),
+            queue: BTreeMap::new(),
+            leases: BTreeMap::new(),
+            extensions: Vec::new(),
+            checkpoint: None,
+        }
+    }
+
+    pub fn commit(&mut self, changes: Changes) {
+        assert!(
+            !changes.is_empty() || changes.counted.is_empty() && changes.held.is_empty() && changes.queued.is_empty()
+        );
+        for (_, from) in changes.given_up {
+            self.delete_from(from);
+        }
+        for (_, pair) in changes.queued {
+            assert!(self.queue.insert(pair.number, pair).is_none(), "a pair was queued twice");
+        }
+        self.held.extend(changes.held.into_iter().map(|(_, play)| ((play.result.number, play.worker), play)));
+        for counted in changes.counted {
+            let number = counted.play.result.number;
+            assert!(self.queue.remove(&number).is_some(), "pair {number} was counted and not queued");
+            self.held.retain(|(pair, _), _| *pair != number);
+            assert!(self.pairs.insert(number, counted).is_none(), "pair {number} was counted twice");
+        }
+        self.leases.extend(changes.granted.into_iter().map(|lease| (lease.id, lease)));
+        for lease in changes.ended {
+            self.leases.remove(&lease);
+        }
+        for (_, told, milestone) in changes.milestones {
+            if let Milestone::Generation(snapshot) = milestone {
+                let values = snapshot.answer.iter().map(|answer| answer.value).collect();
+                assert!(self.answers.insert(told, values).is_none(), "a generation was stored twice");
+            }
+        }
+        self.extensions.extend(changes.extensions.into_iter().map(|(_, extension)| extension));
+        self.checkpoint = changes.checkpoints.into_iter().map(|(_, plan)| plan).next_back().or(self.checkpoint.take());
+        self.workers.extend(changes.workers.into_iter().map(|worker| (WorkerId(worker.introduction.worker), worker)));
+        for record in changes.runs {
+            if record.steered == self.steering.steered && self.steering.state.is_active() {
+                self.steering.state = record.state;
+            }
+            self.record = Some(record);
+        }
+    }
+
+    fn delete_from(&mut self, from: u64) {
+        self.queue.split_off(&from);
+        self.pairs.split_off(&from);
+        self.held.retain(|(pair, _), _| *pair < from);
+    }
+
+    pub fn steer(&mut self, state: State) {
+        self.steering.state = state;
+        self.steering.steered += 1;
+    }
+
+    pub fn quarantined(&self) -> Vec<u64> {
+        self.workers.iter().filter(|(_, worker)| worker.state == WorkerState::Quarantined).map(|(id, _)| id.0).collect()
+    }
+
+    pub fn rewind(&mut self) {
+        let quarantined = self.quarantined();
+        let first = self.pairs.iter().find(|(_, pair)| quarantined.contains(&pair.play.worker.0));
+        let from = *first.expect("a quarantined worker's pair was counted").0;
+        self.delete_from(from);
+        self.answers.split_off(&(from + 1));
+        self.queue.clear();
+        self.held.clear();
+        self.leases.clear();
+        self.checkpoint = None;
+        self.steer(State::Queued);
+    }
+
+    pub fn count(&self, phase: Phase) -> u64 {
+        self.pairs.values().filter(|pair| pair.phase == phase).count() as u64
+    }
+
+    pub fn load(&self) -> StoredRun {
+        let checkpoint: Option<crate::plan::Plan> =
+            self.checkpoint.as_ref().map(|plan| serde_json::from_str(plan).unwrap());
+        let told = checkpoint.as_ref().map_or(0, |plan| plan.told());
+        let mut shares: BTreeMap<WorkerId, [u64; 3]> = BTreeMap::new();
+        for pair in self.pairs.values() {
+            shares.entry(pair.play.worker).or_default()[share_column(pair.play.result.score())] += 1;
+        }
+        StoredRun {
+            id: RUN,
+            spec: self.spec.clone(),
+            book: self.book.clone(),
+            checkpoint,
+            extensions: self.extensions.clone(),
+            scores: self.pairs.range(told..).map(|(&number, pair)| (number, pair.play.result.score())).collect(),
+            queue: self.queue.values().cloned().collect(),
+            held: self.held.values().cloned().collect(),
+            leases: self.leases.values().cloned().collect(),
+            shares,
+            games: 2 * self.count(Phase::Tune),
+            faults: [0, 0],
+            seconds: 0.0,
+        }
+    }
+}

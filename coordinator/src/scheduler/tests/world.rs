@@ -1,0 +1,280 @@
+//! A coordinator and its workers in simulated time, with faults drawn from a seed.
+
+use std::collections::VecDeque;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::time::Duration;
+
+use opposition_proto::*;
+use rand::{Rng, RngExt, SeedableRng};
+use rand_pcg::Pcg64;
+
+use super::database::{Database, RUN};
+use crate::scheduler::{Grant, HEARTBEAT, Scheduler, Time, WorkerId};
+use crate::spec::Spec;
+
+const OPENING: &str = "4k3/8/8/8/8/8/4P3/4K3 w - - 0 1";
+
+/// Chances in each step.
+#[derive(Clone, Copy, Default)]
+pub struct Faults {
+    pub crash: f64,
+    pub death: f64,
+    pub freeze: f64,
+    pub lost_reply: f64,
+}
+
+pub struct Worker {
+    pub id: u64,
+    pub seats: usize,
+    pub pair_time: Duration,
+    pub lies: bool,
+    pub frozen_until: Time,
+    pub busy: Duration,
+    pub reported: u64,
+    is_refused: bool,
+    has_joined: bool,
+    next_heartbeat: Time,
+    waiting: VecDeque<(u64, Pair)>,
+    playing: Vec<(u64, Pair, Time)>,
+    unreported: Vec<(u64, PairResult)>,
+}
+
+enum Reply {
+    Joined(bool),
+    Refused,
+    Batch(LeaseReply),
+    Reported { lease: u64, pairs: Vec<u64>, ended: bool },
+    Ended(Vec<u64>),
+}
+
+pub struct World {
+    pub database: Database,
+    pub scheduler: Scheduler,
+    pub workers: Vec<Worker>,
+    pub now: Time,
+    pub step: Duration,
+    pub faults: Faults,
+    pub random: Pcg64,
+    workers_made: u64,
+}
+
+/// A pure function of the pair, in which larger first values tend to win.
+pub fn play(pair: &Pair) -> PairResult {
+    let mut hasher = DefaultHasher::new();
+    pair.opening.hash(&mut hasher);
+    pair.first_values.iter().chain(&pair.second_values).for_each(|value| value.to_bits().hash(&mut hasher));
+    let digest = hasher.finish();
+    let is_better = pair.first_values.first() >= pair.second_values.first();
+    let score = |bits: u64| [0, 1, 2, if is_better { 2 } else { 0 }][bits as usize % 4];
+    let opening = match &pair.opening {
+        Some(pair::Opening::Fen(fen)) => fen,
+        _ => OPENING,
+    };
+    PairResult {
+        number: pair.number,
+        opening: opening.into(),
+        as_white: game(score(digest)),
+        as_black: game(score(digest >> 8)),
+        digest,
+    }
+}
+
+pub fn game(score: u32) -> Option<GameResult> {
+    let termination = if score == 1 { Termination::Repetition } else { Termination::Checkmate };
+    Some(GameResult { score, termination: termination.into(), ..GameResult::default() })
+}
+
+pub fn introduction(id: u64, seats: usize, spec: &Spec) -> JoinRequest {
+    let core = Some(spec.core.clone());
+    JoinRequest { worker: id, name: format!("w{id}"), threads: seats as u32, core, ..JoinRequest::default() }
+}
+
+impl World {
+    pub fn new(database: Database, seed: u64) -> Self {
+        let mut world = Self {
+            scheduler: Scheduler::new(Time::ZERO, Core::default(), 0, Vec::new()),
+            database,
+            workers: Vec::new(),
+            now: Time::ZERO,
+            step: Duration::from_millis(500),
+            faults: Faults::default(),
+            random: Pcg64::seed_from_u64(seed),
+            workers_made: 0,
+        };
+        world.restart();
+        world
+    }
+
+    pub fn add_worker(&mut self, seats: usize, pair_time: Duration) -> &mut Worker {
+        let worker = self.new_worker(seats, pair_time);
+        self.workers.push_mut(worker)
+    }
+
+    fn new_worker(&mut self, seats: usize, pair_time: Duration) -> Worker {
+        self.workers_made += 1;
+        Worker {
+            id: self.workers_made,
+            seats,
+            pair_time,
+            lies: false,
+            frozen_until: Time::ZERO,
+            busy: Duration::ZERO,
+            reported: 0,
+            is_refused: false,
+            has_joined: false,
+            next_heartbeat: Time::ZERO,
+            waiting: VecDeque::new(),
+            playing: Vec::new(),
+            unreported: Vec::new(),
+        }
+    }
+
+    /// A new coordinator, which knows only what was committed.
+    pub fn restart(&mut self) {
+        let workers = self.database.workers.values().cloned().collect();
+        self.scheduler = Scheduler::new(self.now, self.database.spec.core.clone(), self.random.next_u64(), workers);
+        self.follow_commands();
+        self.commit();
+    }
+
+    fn follow_commands(&mut self) {
+        if !self.scheduler.has_run(RUN) && self.database.steering.state.is_active() {
+            self.scheduler.load(self.now, self.database.load());
+        }
+        self.scheduler.steer(self.now, self.database.steering);
+    }
+
+    pub fn commit(&mut self) {
+        self.database.commit(self.scheduler.take_changes(self.now));
+    }
+
+    /// Runs until the run is no longer active.
+    pub fn run(&mut self) {
+        self.run_until(|_| false);
+    }
+
+    pub fn run_until(&mut self, is_done: impl Fn(&Self) -> bool) {
+        let deadline = self.now + 20_000 * self.step;
+        while self.database.steering.state.is_active() && !is_done(self) {
+            assert!(self.now < deadline, "the run is stuck");
+            self.advance();
+        }
+    }
+
+    pub fn advance(&mut self) {
+        self.now += self.step;
+        self.follow_commands();
+        let mut replies = Vec::new();
+        for index in 0..self.workers.len() {
+            if self.random.random_bool(self.faults.death) {
+                let Worker { seats, pair_time, busy, .. } = self.workers[index];
+                self.workers[index] = Worker { busy, ..self.new_worker(seats, pair_time) };
+            }
+            let worker = &mut self.workers[index];
+            if self.random.random_bool(self.faults.freeze) {
+                worker.frozen_until = self.now + Duration::from_secs(self.random.random_range(1..40));
+            }
+            if self.now >= worker.frozen_until && !worker.is_refused {
+                worker.play(self.now, self.step, &mut self.random);
+                let calls = worker.call(&mut self.scheduler, self.now, &self.database.spec);
+                replies.extend(calls.into_iter().map(|reply| (index, reply)));
+            }
+        }
+        self.scheduler.tick(self.now);
+        if self.random.random_bool(self.faults.crash) {
+            // A commit whose answer is never seen may have happened or not.
+            if self.random.random_bool(0.5) {
+                self.commit();
+            }
+            return self.restart();
+        }
+        self.commit();
+        for (index, reply) in replies {
+            if !self.random.random_bool(self.faults.lost_reply) {
+                self.deliver(index, reply);
+            }
+        }
+    }
+
+    fn deliver(&mut self, index: usize, reply: Reply) {
+        let worker = &mut self.workers[index];
+        match reply {
+            Reply::Joined(has_joined) => worker.has_joined = has_joined,
+            Reply::Refused => worker.is_refused = true,
+            Reply::Batch(batch) => worker.waiting.extend(batch.pairs.into_iter().map(|pair| (batch.lease, pair))),
+            Reply::Ended(leases) => worker.waiting.retain(|(lease, _)| !leases.contains(lease)),
+            Reply::Reported { lease, pairs, ended } => {
+                let Database { pairs: counted, held, spec, .. } = &self.database;
+                let is_stored =
+                    |pair: &u64| counted.contains_key(pair) || held.contains_key(&(*pair, WorkerId(worker.id)));
+                assert!(ended || spec.sprt.is_some() || pairs.iter().all(is_stored), "an acknowledged pair is lost");
+                worker.reported += pairs.len() as u64;
+                worker.unreported.retain(|(of, result)| *of != lease || !pairs.contains(&result.number));
+                worker.waiting.retain(|(of, _)| !ended || *of != lease);
+            }
+        }
+        worker.start_games(self.now, &mut self.random);
+    }
+}
+
+impl Worker {
+    fn play(&mut self, now: Time, step: Duration, random: &mut Pcg64) {
+        self.busy += step * self.playing.len() as u32;
+        for (lease, pair, _) in self.playing.extract_if(.., |(_, _, ends_at)| *ends_at <= now) {
+            let mut result = play(&pair);
+            if self.lies {
+                let score = if result.score() == 4 { 0 } else { 2 };
+                (result.as_white, result.as_black) = (game(score), game(score));
+            }
+            self.unreported.push((lease, result));
+        }
+        self.start_games(now, random);
+    }
+
+    fn start_games(&mut self, now: Time, random: &mut Pcg64) {
+        while self.playing.len() < self.seats
+            && let Some((lease, pair)) = self.waiting.pop_front()
+        {
+            self.playing.push((lease, pair, now + self.pair_time.mul_f64(random.random_range(0.7..1.3))));
+        }
+    }
+
+    fn call(&mut self, scheduler: &mut Scheduler, now: Time, spec: &Spec) -> Vec<Reply> {
+        let refusal = |status: tonic::Status| match status.code() {
+            tonic::Code::NotFound => Reply::Joined(false),
+            _ => Reply::Refused,
+        };
+        if !self.has_joined {
+            return vec![
+                scheduler
+                    .join(now, introduction(self.id, self.seats, spec))
+                    .map_or_else(refusal, |_| Reply::Joined(true)),
+            ];
+        }
+        let mut replies = Vec::new();
+        for results in self.unreported.chunk_by(|one, other| one.0 == other.0) {
+            let (lease, pairs) = (results[0].0, results.iter().map(|(_, result)| result.number).collect());
+            let play_micros = (self.pair_time * results.len() as u32).as_micros() as u64;
+            let results = results.iter().map(|(_, result)| result.clone()).collect();
+            let reply = scheduler.report(now, ReportRequest { worker: self.id, lease, results, play_micros });
+            replies.push(reply.map_or_else(refusal, |reply| Reply::Reported { lease, pairs, ended: reply.ended }));
+        }
+        if now >= self.next_heartbeat {
+            self.next_heartbeat = now + HEARTBEAT;
+            let unplayed = self.waiting.iter().map(|work| work.0).chain(self.playing.iter().map(|work| work.0));
+            let leases = unplayed.chain(self.unreported.iter().map(|work| work.0)).collect();
+            let reply = scheduler.heartbeat(now, &HeartbeatRequest { worker: self.id, leases });
+            replies.push(reply.map_or_else(refusal, |reply| Reply::Ended(reply.ended)));
+        }
+        // Asking when a long game has just begun would change nothing, and slow the simulation.
+        if self.waiting.len() < self.seats && (self.playing.len() < self.seats || self.pair_time < HEARTBEAT) {
+            let request = LeaseRequest { worker: self.id, ..LeaseRequest::default() };
+            match scheduler.admit(now, &request).map(|()| scheduler.grant(now, &request)) {
+                Ok(Grant::Batch(batch)) => replies.push(Reply::Batch(batch)),
+                Ok(_) => {}
+                Err(status) => replies.push(refusal(status)),
+            }
+        }
+        replies
+    }
+}
