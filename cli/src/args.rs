@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use clap::{Args, CommandFactory, Parser, Subcommand};
+use opposition_coordinator::Database;
 use opposition_core::Preset;
 use opposition_proto::Address;
 
@@ -65,6 +66,10 @@ pub enum Command {
     /// Make, list and revoke access tokens
     #[command(subcommand)]
     Token(tokens::TokenCommand),
+    /// Write every run and token to a file
+    Backup { file: PathBuf },
+    /// Read a backup into a new database, of either kind
+    Restore { file: PathBuf },
     /// List the built-in engine's tunables
     Params {
         /// Only those of this preset, with its starts and intervals
@@ -95,7 +100,13 @@ pub enum Command {
 #[derive(Subcommand)]
 pub enum Bench {
     /// A tune's games a second, beside a bare loop over the same games
-    Games(bench::GamesArgs),
+    Games(bench::games::GamesArgs),
+    /// The Elo that each optimiser gains from the same games
+    Optimisers(crate::study::Args),
+    /// The workers and pairs a second that one coordinator can take
+    Fleet(bench::fleet::FleetArgs),
+    #[command(hide = true)]
+    SimulatedWorkers,
 }
 
 #[derive(Args, Clone)]
@@ -126,7 +137,7 @@ pub struct Globals {
     #[arg(long, global = true, env = "OPPOSITION_LOG", value_name = "LEVEL")]
     pub log_level: Option<tracing::Level>,
     /// Write each log line as a JSON object
-    #[arg(long, global = true, env = "OPPOSITION_LOG_JSON")]
+    #[arg(long, global = true, env = "OPPOSITION_LOG_JSON", value_parser = clap::builder::BoolishValueParser::new())]
     pub log_json: bool,
 }
 
@@ -135,6 +146,10 @@ impl Globals {
         let usual = || dirs::data_local_dir().map(|folder| folder.join("opposition"));
         let folder = self.data_dir.clone().or_else(usual);
         folder.ok_or_else(|| bad_input("this account has no data folder; give --data-dir"))
+    }
+
+    pub fn server(&self) -> Option<Database> {
+        self.database_url.clone().filter(|url| !url.is_empty()).map(|url| Database::Server { url })
     }
 
     pub fn cache_folder(&self) -> Result<PathBuf> {

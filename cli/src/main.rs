@@ -10,13 +10,14 @@ mod render;
 mod run_options;
 mod session;
 mod signals;
+mod study;
 
 use std::process::ExitCode;
 
 use anyhow::Result;
 use args::{Bench, Cli, Command, Globals};
 use clap::Parser;
-use commands::{bench, chess, export, play, runs, serve, sql, tokens};
+use commands::{backup, bench, chess, export, play, runs, serve, sql, tokens};
 use opposition_proto::steer_request::Action;
 use tracing::Level;
 use tracing_subscriber::filter::Targets;
@@ -56,12 +57,17 @@ async fn run(globals: &Globals, command: Command) -> Result<()> {
         Command::Report(args) => commands::report::report(globals, args).await,
         Command::Sql { query } => sql::query(globals, query).await,
         Command::Token(command) => tokens::run(globals, command).await,
+        Command::Backup { file } => backup::backup(globals, &file).await,
+        Command::Restore { file } => backup::restore(globals, &file).await,
         Command::Params { preset } => chess::params(globals, preset),
         Command::Init { file } => chess::init(globals, &file),
         Command::Stats(args) => chess::stats(globals, &args),
         Command::Book { file } => chess::book(globals, &file),
         Command::Perft(args) => chess::perft(globals, &args),
-        Command::Bench(Bench::Games(args)) => bench::games(globals, args).await,
+        Command::Bench(Bench::Games(args)) => bench::games::run(globals, args).await,
+        Command::Bench(Bench::Optimisers(args)) => output::emit(globals, &study::run(args)?, ToString::to_string),
+        Command::Bench(Bench::Fleet(args)) => bench::fleet::run(globals, args).await,
+        Command::Bench(Bench::SimulatedWorkers) => bench::simulated_workers::run(globals),
         Command::Completions { shell } => args::print_completions(shell),
         #[cfg(feature = "embedded")]
         Command::QuerySnapshot { snapshot } => sql::query_snapshot(&snapshot).await,

@@ -81,16 +81,20 @@ enum Sink {
 }
 
 impl OutWriter<'_> {
-    pub fn append(&mut self, text: &str) -> Result<()> {
-        let file = match &mut self.sink {
+    pub fn file(&mut self) -> &mut std::fs::File {
+        match &mut self.sink {
             Sink::File(file) => file.as_file_mut(),
             Sink::Device(file) => file,
-        };
-        file.write_all(text.as_bytes()).with_context(|| cannot_write(self.path))
+        }
+    }
+
+    pub fn append(&mut self, text: &str) -> Result<()> {
+        self.file().write_all(text.as_bytes()).with_context(|| cannot_write(self.path))
     }
 
     pub fn finish(self) -> Result<()> {
         if let Sink::File(file) = self.sink {
+            file.as_file().sync_all().with_context(|| cannot_write(self.path))?;
             file.persist(self.path).with_context(|| cannot_write(self.path))?;
         }
         Ok(())

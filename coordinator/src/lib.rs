@@ -21,4 +21,4 @@ pub use access::{Role, new_token, random_key, token_hash};
 pub use server::{Config, Coordinator, Listeners, LocalDoor, StartError};
 #[cfg(feature = "embedded")]
 pub use store::answer_on_snapshot;
-pub use store::{Database, StoreError};
+pub use store::{Database, StoreError, back_up, restore};

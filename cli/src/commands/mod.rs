@@ -1,5 +1,6 @@
 //! One module for each family of commands.
 
+pub mod backup;
 pub mod bench;
 pub mod chess;
 pub mod export;

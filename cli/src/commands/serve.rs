@@ -46,13 +46,13 @@ pub struct WorkerArgs {
     #[command(flatten)]
     options: WorkerOptions,
     /// Download, build and run the engines that the coordinator's admins submit
-    #[arg(long, env = "OPPOSITION_ALLOW_ENGINES")]
+    #[arg(long, env = "OPPOSITION_ALLOW_ENGINES", value_parser = clap::builder::BoolishValueParser::new())]
     allow_engines: bool,
     /// What status and SQL call this worker [default: HOST-PID]
     #[arg(long, env = "OPPOSITION_NAME")]
     name: Option<String>,
     /// Compete with the machine's other work, instead of yielding to it
-    #[arg(long)]
+    #[arg(long, env = "OPPOSITION_NORMAL_PRIORITY", value_parser = clap::builder::BoolishValueParser::new())]
     normal_priority: bool,
 }
 

@@ -34,7 +34,7 @@ pub async fn play(
     let mut worker = LocalWorker::new(globals, options, run)?;
     let followed = signals.first.run_until_cancelled(follow(session, run, Some(&mut worker))).await;
     session.set_patient(false);
-    if followed.is_none() {
+    if followed.is_none() && !session.is_remote() {
         eprintln!("interrupted: finishing the games under way; a second Ctrl-C gives them up");
         worker.drain(&signals.second).await;
     }

@@ -48,6 +48,13 @@ impl DataFolder {
         serde_json::from_slice(&fs::read(self.0.join(DOOR_FILE)).ok()?).ok()
     }
 
+    /// The error for a command that cannot share the folder.
+    pub fn held(&self) -> anyhow::Error {
+        let holder = self.door().map(|door| format!("process {} on {}", door.process, door.host));
+        let holder = holder.as_deref().unwrap_or("another process");
+        anyhow::anyhow!("the data folder {self} is held by {holder}; stop that, or give another --data-dir")
+    }
+
     pub fn database(&self) -> Result<Database> {
         let query_command = vec![std::env::current_exe()?.into(), "query-snapshot".into()];
         Ok(Database::Embedded { folder: self.0.join(DATABASE), query_command })

@@ -13,7 +13,7 @@ use opposition_proto::{Address, Connection, ListRunsRequest, is_transient};
 use tonic::{Response, Status};
 
 use crate::args::Globals;
-use crate::failure::from_status;
+use crate::failure::{bad_input, from_status};
 
 const RETRY_INTERVAL: Duration = Duration::from_millis(200);
 /// How long a command tries to reach a coordinator that has never answered it.
@@ -127,8 +127,8 @@ impl Link {
         if let Some(address) = globals.remote()? {
             return Ok(Self { control: address.control(), address, host: Host::Remote });
         }
-        match globals.database_url.clone().filter(|url| !url.is_empty()) {
-            Some(url) => Self::start(Database::Server { url }, purpose, None).await,
+        match globals.server() {
+            Some(server) => Self::start(server, purpose, None).await,
             None => Self::open_folder(DataFolder::create(globals.data_folder()?)?, purpose).await,
         }
     }
@@ -151,9 +151,7 @@ impl Link {
             }
             let patience = if door.is_some() && must_own { FIRST_CONTACT } else { HOLDER_START };
             if started.elapsed() > patience {
-                let holder = door
-                    .map_or("another process".to_owned(), |door| format!("process {} on {}", door.process, door.host));
-                bail!("the data folder {folder} is held by {holder}; stop that, or give another --data-dir");
+                return Err(folder.held());
             }
             tokio::time::sleep(RETRY_INTERVAL).await;
         }
@@ -182,4 +180,17 @@ impl Link {
 
 pub fn address_of(door: &LocalDoor) -> Result<Address> {
     Ok(Address::new(&door.url, Some(&door.token))?)
+}
+
+/// The database itself, for work that no coordinator does. The embedded one must be free.
+pub fn hold_database(globals: &Globals) -> Result<(Database, Option<FolderLock>)> {
+    if globals.remote()?.is_some() {
+        return Err(bad_input("this command works on the database itself; leave out --coordinator"));
+    }
+    if let Some(server) = globals.server() {
+        return Ok((server, None));
+    }
+    let folder = DataFolder::create(globals.data_folder()?)?;
+    let lock = folder.try_lock()?.ok_or_else(|| folder.held())?;
+    Ok((folder.database()?, Some(lock)))
 }

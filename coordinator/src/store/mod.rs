@@ -1,6 +1,7 @@
 //! All of the SQL, behind verbs.
 
 mod artefacts;
+mod backup;
 mod commit;
 #[cfg(feature = "embedded")]
 mod embedded;
@@ -18,6 +19,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+pub use backup::{back_up, restore};
 #[cfg(feature = "embedded")]
 pub use embedded::answer_on_snapshot;
 pub use error::StoreError;
@@ -68,6 +70,15 @@ enum Backend {
 impl Store {
     /// Connects and migrates.
     pub async fn open(database: &Database) -> Result<Self> {
+        let store = Self::connect(database).await?;
+        if let Err(error) = store.migrate().await {
+            store.close().await;
+            return Err(error);
+        }
+        Ok(store)
+    }
+
+    async fn connect(database: &Database) -> Result<Self> {
         let (pool, backend) = match database {
             #[cfg(feature = "embedded")]
             Database::Embedded { folder, query_command } => {
@@ -88,19 +99,11 @@ impl Store {
                 (pool.connect_lazy_with(options.clone()), Backend::Server(Box::new(options)))
             }
         };
-        let store = Self { pool, backend, specs: Mutex::default(), query_turns: Semaphore::new(QUERIES_AT_ONCE) };
-        if let Err(error) = store.migrate().await {
-            store.close().await;
-            return Err(error);
-        }
-        Ok(store)
+        Ok(Self { pool, backend, specs: Mutex::default(), query_turns: Semaphore::new(QUERIES_AT_ONCE) })
     }
 
     async fn migrate(&self) -> Result<()> {
-        opposition_migrations::MIGRATOR.run(&self.pool).await.map_err(|error| match error {
-            MigrateError::VersionMissing(version) => StoreError::Newer(version),
-            other => StoreError::Migration(other),
-        })
+        opposition_migrations::MIGRATOR.run(&self.pool).await.map_err(migration_error)
     }
 
     /// A transaction in which nobody else gives out a run's or a token's number.
@@ -116,6 +119,13 @@ impl Store {
             Backend::Embedded(embedded) => embedded.stop(&self.pool).await,
             Backend::Server(_) => self.pool.close().await,
         }
+    }
+}
+
+fn migration_error(error: MigrateError) -> StoreError {
+    match error {
+        MigrateError::VersionMissing(version) => StoreError::Newer(version),
+        other => StoreError::Migration(other),
     }
 }
 

@@ -15,8 +15,8 @@ use opposition_proto::pair::Opening;
 use opposition_worker::LocalFiles;
 use serde::Serialize;
 
-use super::play::{self, Start};
 use crate::args::{Globals, threads_or_all};
+use crate::commands::play::{self, Start};
 use crate::foreground::{self, WorkerOptions};
 use crate::output::emit;
 use crate::run_options::resolve;
@@ -47,7 +47,7 @@ struct GamesReport {
     ratio: f64,
 }
 
-pub async fn games(globals: &Globals, args: GamesArgs) -> Result<()> {
+pub async fn run(globals: &Globals, args: GamesArgs) -> Result<()> {
     let mut draft = Draft::default();
     (draft.name, draft.preset) = (Some("bench games".to_owned()), Some(args.preset));
     (draft.games, draft.verify, draft.limit.nodes) = (Some(args.games), Some(0), Some(args.nodes));

@@ -1,0 +1,140 @@
+//! The process in which `bench fleet` runs its workers. They speak the real protocol, and sleep instead of playing.
+
+use std::ops::Range;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result};
+use opposition_coordinator::random_key;
+use opposition_core::Board;
+use opposition_proto::fleet_client::FleetClient;
+use opposition_proto::{
+    Connection, GameResult, HeartbeatRequest, JoinRequest, LeaseRequest, Pair, PairResult, ReportRequest, Termination,
+};
+use serde::{Deserialize, Serialize};
+use tokio::time::sleep;
+use tonic::Status;
+
+use crate::args::Globals;
+use crate::commands::serve::raise_open_file_limit;
+
+const RETRY: Duration = Duration::from_secs(2);
+/// What the workers claim that a pair took. It is long, as in real tests, so they are given one for each thread.
+const CLAIMED_PAIR_MICROS: u64 = 40_000_000;
+
+#[derive(Serialize, Deserialize)]
+pub enum Order {
+    Start { run: u64, workers: Range<u32>, threads: u32, pair_time: Duration },
+    Tally { pair_time: Duration },
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Tally {
+    pub joined: u64,
+    pub failed_calls: u64,
+    /// From each request for work to its batch.
+    pub lease_micros: Vec<u64>,
+}
+
+#[derive(Clone, Default)]
+struct Shared(Arc<Mutex<(Tally, Duration)>>);
+
+impl Shared {
+    fn lock(&self) -> MutexGuard<'_, (Tally, Duration)> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn pair_time(&self) -> Duration {
+        self.lock().1
+    }
+}
+
+/// Obeys the orders on standard input.
+pub fn run(globals: &Globals) -> Result<()> {
+    raise_open_file_limit();
+    let (address, shared) = (globals.remote()?.context("no coordinator")?, Shared::default());
+    for line in std::io::stdin().lines() {
+        match serde_json::from_str(&line?)? {
+            Order::Start { run, workers, threads, pair_time } => {
+                shared.lock().1 = pair_time;
+                let core = Some(opposition_worker::core());
+                for index in workers {
+                    let (worker, name) = (random_key(), format!("simulated-{run}-{index}"));
+                    let introduction =
+                        JoinRequest { worker, name, threads, core: core.clone(), only_run: run, ..Default::default() };
+                    tokio::spawn(work(address.fleet(), introduction, shared.clone()));
+                }
+            }
+            Order::Tally { pair_time } => {
+                let mut state = shared.lock();
+                let fresh = Tally { joined: state.0.joined, ..Tally::default() };
+                let (tally, _) = std::mem::replace(&mut *state, (fresh, pair_time));
+                drop(state);
+                crate::output::print(&(serde_json::to_string(&tally)? + "\n"))?;
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Makes a call until it succeeds.
+async fn insist<T, F: Future<Output = Result<tonic::Response<T>, Status>>>(shared: &Shared, call: impl Fn() -> F) -> T {
+    loop {
+        match call().await {
+            Ok(response) => return response.into_inner(),
+            Err(_) => shared.lock().0.failed_calls += 1,
+        }
+        sleep(part_of(RETRY)).await;
+    }
+}
+
+fn part_of(time: Duration) -> Duration {
+    time * u32::from(random_key() as u16) / u32::from(u16::MAX)
+}
+
+async fn work(fleet: FleetClient<Connection>, introduction: JoinRequest, shared: Shared) {
+    let (worker, fleet, held) = (introduction.worker, &fleet, &Mutex::new(Vec::new()));
+    let leases = || held.lock().unwrap_or_else(PoisonError::into_inner);
+    sleep(part_of(shared.pair_time())).await;
+    let joined = insist(&shared, || async { fleet.clone().join(introduction.clone()).await }).await;
+    shared.lock().0.joined += 1;
+
+    let beat = async {
+        loop {
+            sleep(Duration::from_millis(joined.heartbeat_ms.into())).await;
+            let request = || HeartbeatRequest { worker, leases: leases().clone() };
+            insist(&shared, || async { fleet.clone().heartbeat(request()).await }).await;
+        }
+    };
+    let play = async {
+        let opening = Board::start().fen();
+        loop {
+            let asked = Instant::now();
+            let request = || LeaseRequest { worker, idle: true, skip_runs: Vec::new() };
+            let batch = insist(&shared, || async { fleet.clone().lease(request()).await }).await;
+            shared.lock().0.lease_micros.push(asked.elapsed().as_micros() as u64);
+            if batch.pairs.is_empty() {
+                continue;
+            }
+            *leases() = vec![batch.lease];
+            let results: Vec<_> = batch.pairs.into_iter().map(|pair| made_up_result(&pair, &opening)).collect();
+            sleep(shared.pair_time()).await;
+            let play_micros = CLAIMED_PAIR_MICROS * results.len() as u64;
+            let report = || ReportRequest { worker, lease: batch.lease, results: results.clone(), play_micros };
+            insist(&shared, || async { fleet.clone().report(report()).await }).await;
+        }
+    };
+    tokio::join!(beat, play);
+}
+
+/// The same from every worker, so that audits pass.
+fn made_up_result(pair: &Pair, opening: &str) -> PairResult {
+    let digest = (pair.number ^ pair.number << 17).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    let game = |bits: u64| {
+        let score = (bits % 3) as u32;
+        let termination = if score == 1 { Termination::Repetition } else { Termination::Checkmate };
+        Some(GameResult { score, termination: termination.into(), ..GameResult::default() })
+    };
+    let (as_white, as_black) = (game(digest >> 32), game(digest >> 48));
+    PairResult { number: pair.number, opening: opening.to_owned(), as_white, as_black, digest }
+}

@@ -1,0 +1,155 @@
+//! Backups: every table as lines of JSON, which either kind of database can write and read.
+
+use std::io::{BufRead, Write};
+
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+use sqlx::{AssertSqlSafe, PgConnection};
+use tokio_stream::StreamExt;
+
+use super::{Database, Result, Store, StoreError, migration_error};
+
+const FORMAT: u32 = 1;
+const BATCH_BYTES: usize = 4 << 20;
+/// Runs come first, since other tables refer to them. Who leads is no part of a backup.
+const TABLES: &str = "select tablename::text from pg_tables where schemaname = 'private' and tablename <> 'leader'
+                      order by tablename <> 'runs', tablename";
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Line<'a> {
+    /// The first line. `migration` is the last one that the database had.
+    OppositionBackup {
+        format: u32,
+        migration: i64,
+    },
+    Table(String),
+    #[serde(borrow)]
+    Row(&'a RawValue),
+    /// The last line, without which the file was cut short.
+    End {
+        rows: u64,
+    },
+}
+
+/// Writes one consistent state of the database, and returns the number of rows.
+pub async fn back_up(database: &Database, out: &mut impl Write) -> Result<u64> {
+    let store = Store::open(database).await?;
+    let rows = store.write_backup(out).await;
+    store.close().await;
+    rows
+}
+
+/// Fills a database that has no runs, whole or not at all, and returns the number of rows.
+pub async fn restore(database: &Database, backup: impl BufRead) -> Result<u64> {
+    let store = Store::connect(database).await?;
+    let rows = store.read_backup(backup).await;
+    store.close().await;
+    rows
+}
+
+impl Store {
+    async fn write_backup(&self, out: &mut impl Write) -> Result<u64> {
+        let mut write = |line: &Line| {
+            let text = serde_json::to_string(line).expect("a line is plain data");
+            writeln!(out, "{text}").map_err(|error| StoreError::Invalid(format!("cannot write the backup: {error}")))
+        };
+        let mut db = self.pool.begin_with("begin isolation level repeatable read read only").await?;
+        write(&Line::OppositionBackup { format: FORMAT, migration: last_migration(&mut db).await? })?;
+        let mut rows = 0;
+        for table in tables(&mut db).await? {
+            write(&Line::Table(table.clone()))?;
+            // A cursor, because the embedded database gathers a statement's whole answer in memory.
+            let open = format!("declare backup cursor for select row_to_json(t)::text from private.\"{table}\" t");
+            sqlx::raw_sql(AssertSqlSafe(open)).execute(&mut *db).await?;
+            let page = if ["artefacts", "checkpoints"].contains(&table.as_str()) {
+                "fetch 4 from backup"
+            } else {
+                "fetch 1000 from backup"
+            };
+            loop {
+                let (before, mut page) =
+                    (rows, sqlx::query_scalar::<_, String>(page).persistent(false).fetch(&mut *db));
+                while let Some(row) = page.try_next().await? {
+                    write(&Line::Row(
+                        serde_json::from_str(&row).map_err(|error| StoreError::unreadable("row", error))?,
+                    ))?;
+                    rows += 1;
+                }
+                if rows == before {
+                    break;
+                }
+            }
+            sqlx::raw_sql("close backup").execute(&mut *db).await?;
+        }
+        write(&Line::End { rows })?;
+        Ok(rows)
+    }
+
+    async fn read_backup(&self, backup: impl BufRead) -> Result<u64> {
+        let damaged = |line: usize, why: &dyn std::fmt::Display| {
+            StoreError::Invalid(format!(
+                "{line}: this is not a whole backup ({why}); make it again with `opposition backup`"
+            ))
+        };
+        let mut lines = (1..)
+            .zip(backup.lines())
+            .map(|(number, line)| Ok::<_, StoreError>((number, line.map_err(|e| damaged(number, &e))?)));
+        let (_, header) = lines.next().transpose()?.unwrap_or_default();
+        let Ok(Line::OppositionBackup { format, migration }) = serde_json::from_str(&header) else {
+            return Err(damaged(1, &"it has no header"));
+        };
+        if format != FORMAT || !opposition_migrations::MIGRATOR.version_exists(migration) {
+            return Err(StoreError::Invalid("1: the backup is newer than this build; upgrade opposition".to_owned()));
+        }
+        // The rows go into the tables as they were, and the later migrations then bring them up to date.
+        opposition_migrations::MIGRATOR.run_to(migration, &self.pool).await.map_err(migration_error)?;
+        let mut db = self.begin_numbering().await?;
+        let in_use = "select exists (select from private.runs) or exists (select from private.tokens)";
+        if sqlx::query_scalar(in_use).fetch_one(&mut *db).await? || last_migration(&mut db).await? != migration {
+            return Err(StoreError::Forbidden("this database is in use; restore into a new one".to_owned()));
+        }
+
+        let known_tables = tables(&mut db).await?;
+        let (mut table, mut batch, mut rows, mut last_line) = (String::new(), String::new(), 0, 1);
+        for line in lines {
+            let (number, text) = line?;
+            last_line = number;
+            let line: Line = serde_json::from_str(&text).map_err(|error| damaged(number, &error))?;
+            if !matches!(line, Line::Row(_)) || batch.len() >= BATCH_BYTES {
+                insert(&mut db, &table, &std::mem::take(&mut batch)).await?;
+            }
+            match line {
+                Line::Table(name) if known_tables.contains(&name) => table = name,
+                Line::Row(row) if !table.is_empty() => {
+                    batch.extend([if batch.is_empty() { "" } else { "," }, row.get()]);
+                    rows += 1;
+                }
+                Line::End { rows: written } if written == rows => {
+                    db.commit().await?;
+                    return self.migrate().await.map(|()| rows);
+                }
+                _ => return Err(damaged(number, &"the line is out of place")),
+            }
+        }
+        Err(damaged(last_line, &"its end is missing"))
+    }
+}
+
+async fn tables(db: &mut PgConnection) -> Result<Vec<String>> {
+    Ok(sqlx::query_scalar(TABLES).fetch_all(db).await?)
+}
+
+async fn last_migration(db: &mut PgConnection) -> Result<i64> {
+    Ok(sqlx::query_scalar("select max(version) from _sqlx_migrations").fetch_one(db).await?)
+}
+
+/// `table` is one that the catalogue has named.
+async fn insert(db: &mut PgConnection, table: &str, rows: &str) -> Result<()> {
+    if !rows.is_empty() {
+        let table = format!("private.\"{table}\"");
+        let insert = format!("insert into {table} select * from json_populate_recordset(null::{table}, $1::json)");
+        sqlx::query(AssertSqlSafe(insert)).bind(format!("[{rows}]")).execute(db).await?;
+    }
+    Ok(())
+}
