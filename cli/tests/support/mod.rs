@@ -54,12 +54,18 @@ impl Place {
         let mut command = Command::new(words.next().unwrap());
         command.args(words);
         for (index, part) in line.split('\'').enumerate() {
-            if index % 2 == 1 { command.arg(part) } else { command.args(part.split_whitespace()) };
+            if index % 2 == 1 {
+                command.arg(part)
+            } else {
+                command.args(part.split_whitespace())
+            };
         }
         for (variable, _) in std::env::vars().filter(|(variable, _)| variable.starts_with("OPPOSITION_")) {
             command.env_remove(variable);
         }
         command.current_dir(self.folder.path()).env("OPPOSITION_DATA_DIR", self.path("data")).stdin(Stdio::null());
+        // Workers that yield would starve behind the other tests.
+        command.env("OPPOSITION_NORMAL_PRIORITY", "true");
         command.env("OPPOSITION_HTTP", "127.0.0.1:0").envs(self.environment.iter().cloned());
         command
     }

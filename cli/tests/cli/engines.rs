@@ -1,0 +1,131 @@
+//! Authors' own engines, from the command line.
+
+use std::process::Command;
+
+use serde_json::json;
+
+use crate::misbehaving::engine;
+use crate::support::*;
+
+#[test]
+fn an_engine_is_tuned_from_pasted_lines_and_refused_for_wrong_ones() {
+    let (place, engine) = (Place::new(), engine().display());
+    place.write("spsa.txt", "\u{feff}# from OpenBench\r\nknight, int, 800, 100, 900, 40, 0.002\r\nRook Scale, float, 1.0, 0.5, 1.5, 0.05, 0.002\r\nUnused\r\n");
+    let tuned = place.json(&format!("tune --engine '{engine}' --params spsa.txt --nodes 100 --games 400 --verify 20"));
+    assert_eq!(tuned["start"], json!({ "Knight": 800, "Rook Scale": 1, "Unused": 3 }));
+    assert!(tuned["values"]["Knight"].as_i64().unwrap() < 700 && tuned["values"]["Rook Scale"].is_f64(), "{tuned}");
+    // A range of 2 to 5 is still explored.
+    assert!(
+        place.sql("select count(distinct round((parameters->'Unused')::numeric)) from population")[0][0].as_u64()
+            >= Some(3)
+    );
+
+    for (lines, expected) in [
+        (
+            "Knight\nBishopValue",
+            "spsa.txt:2: Misbehaving Engine has no option `BishopValue`; did you mean `Bishop Value`?",
+        ),
+        ("Knight, 300, 0, 900, 20, 0.002", "spsa.txt:1: Knight: Misbehaving Engine accepts only 100..=900"),
+    ] {
+        place.write("spsa.txt", lines);
+        let (_, err) = place.exits(2, &format!("tune --engine '{engine}' --params spsa.txt"));
+        assert!(err.contains(expected), "{err}");
+    }
+
+    place.write("spsa.txt", "Knight");
+    let submit = format!("submit --engine '{engine}' --params spsa.txt --option");
+    assert!(place.exits(2, &format!("{submit} Fault=overshoot --nodes 1000")).1.contains("depth"));
+    assert!(place.exits(0, &format!("{submit} Fault=overshoot")).1.contains("playing at 1+0.01"));
+    assert!(place.exits(0, &format!("{submit} Fault=deaf --nodes 100")).1.contains("warning: "));
+}
+
+#[test]
+fn a_crashing_engine_loses_its_games_and_then_pauses_the_run() {
+    let (place, engine) = (Place::new(), engine().display());
+    let (out, err) =
+        place.exits(1, &format!("match builtin 'cmd={engine},option.Fault=crash' --nodes 100 --games 400 --json"));
+    let paused: serde_json::Value = serde_json::from_str(&out).unwrap();
+    assert_eq!((&paused["state"], &paused["faults"][0]), (&json!("paused"), &json!(0)));
+    assert!(paused["faults"][1].as_u64() >= Some(20), "{paused}");
+    assert!(err.contains("crash by Misbehaving Engine") && err.contains("opposition match --resume 1"), "{err}");
+    assert!(place.sql("select min(fault) from game_pairs")[0][0].as_str().unwrap().starts_with("crash: "));
+}
+
+#[test]
+fn a_binary_travels_to_workers_that_allow_it_and_nobody_is_blamed_for_its_randomness() {
+    let host = Place::new();
+    let coordinator = host.coordinator("");
+    let client = Place::client_of(&coordinator);
+    std::fs::copy(engine(), client.path("engine")).unwrap();
+    client.write("names.txt", "Knight");
+    client
+        .text("submit --engine ./engine --option Fault=random --params names.txt --nodes 100 --games 200 --verify 20");
+    std::fs::remove_file(client.path("engine")).unwrap();
+
+    let _wary = client.spawn("worker --threads 1 --name wary");
+    wait_until("the run says what it lacks", || client.text("status 1").contains("--allow-engines"));
+    let others = [Place::client_of(&coordinator), Place::client_of(&coordinator)];
+    let _willing = others.each_ref().map(|place| place.spawn("worker --threads 1 --allow-engines"));
+    assert_eq!(client.json("status 1 --wait")["games"], 200);
+    let workers =
+        "select sum(pairs) filter (where worker = 'wary'), sum(pairs), bool_and(state = 'active') from worker_stats";
+    assert_eq!(client.sql(workers), json!([[0, 110, true]]));
+}
+
+/// Commits a Makefile that builds the test engine with this knight value and bench count.
+fn commit_engine(place: &Place, branch: &str, knight: u32, bench: u32) {
+    let script = format!(
+        "#!/bin/sh\nif [ \"$1\" = bench ]; then echo '{bench} nodes 1000 nps'; else exec '{}' Knight={knight}; fi\n",
+        engine().display()
+    );
+    place.write("engine.sh", script);
+    let log = place.path("builds.log");
+    place.write(
+        "Makefile",
+        format!("all:\n\tcp engine.sh $(EXE)\n\tchmod +x $(EXE)\n\techo {branch} >> {}\n", log.display()),
+    );
+    for step in ["init -q", &format!("checkout -q -B {branch}"), "add Makefile engine.sh", "commit -q -m Change"] {
+        let mut git = Command::new("git");
+        git.args(["-c", "user.name=Test", "-c", "user.email=test@example.org", "-c", "commit.gpgsign=false"]);
+        assert!(git.args(step.split(' ')).current_dir(place.path("")).status().unwrap().success());
+    }
+}
+
+#[test]
+fn a_branch_is_tested_against_its_base_built_on_two_workers() {
+    let (repository, host) = (Place::new(), Place::new());
+    commit_engine(&repository, "main", 900, 111);
+    commit_engine(&repository, "dev", 320, 222);
+    let url = repository.path("").display().to_string();
+    let coordinator = host.coordinator("");
+    let [client, first, second] = [(); 3].map(|()| Place::client_of(&coordinator));
+    let _workers = [&first, &second].map(|place| place.spawn("worker --threads 1 --allow-engines"));
+    wait_until("both have joined", || http_get(&coordinator.http, "/metrics").1.contains("opposition_workers 2"));
+
+    let test = |dev: &str| format!("match 'git={url},rev=dev{dev}' 'git={url},rev=main' --sprt 0,20 --nodes 100");
+    let text = client.text(&test(""));
+    assert!(["dev against main: +", "normalised Elo", "H1 accepted"].iter().all(|part| text.contains(part)), "{text}");
+    assert_eq!(client.sql("select count(distinct worker) from game_pairs"), json!([[2]]));
+    assert_eq!(
+        repository.read("builds.log").lines().count(),
+        2 * 3,
+        "each of three machines builds each revision once"
+    );
+
+    assert!(client.exits(2, &test(",bench=999")).1.contains("222"));
+    let unchecked = client.spawn(&(test(",bench=999") + " --no-preflight"));
+    wait_until("the run says why nobody plays it", || unchecked.log().contains("no worker can serve this run"));
+    unchecked.signal(libc::SIGINT);
+    let (code, out, _) = unchecked.wait();
+    assert!(code == Some(1) && out.contains("dev against main") && out.contains("in normalised Elo"), "{out}");
+}
+
+#[test]
+#[ignore = "needs Stockfish"]
+fn stockfishs_skill_level_is_tuned_upward() {
+    let place = Place::new();
+    place.write("skill.txt", "Skill Level, int, 0, 0, 20, 1, 0.002");
+    let tuned =
+        place.json("tune --engine stockfish --option Hash=1 --params skill.txt --depth 4 --games 300 --verify 0");
+    assert!(tuned["values"]["Skill Level"].as_i64().unwrap() >= 2, "{tuned}");
+}

@@ -1,0 +1,13 @@
+//! The commands as users run them: real processes, real games and real databases.
+
+mod access;
+mod chaos;
+mod engines;
+mod fleet;
+mod local;
+#[path = "../../../worker/tests/worker/misbehaving.rs"]
+mod misbehaving;
+mod offline;
+mod server;
+#[path = "../support/mod.rs"]
+mod support;
