@@ -1,0 +1,44 @@
+//! The commands of the mixture-of-experts evaluator.
+
+pub mod data;
+pub mod inspect;
+mod progress;
+pub mod train;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use clap::Args;
+use opposition_core::moe::Network;
+use opposition_trainer::evaluator::Error;
+
+use crate::failure::bad_input;
+
+#[derive(Args)]
+struct NetworkOption {
+    /// A network that `train eval` has made [default: the built-in one]
+    #[arg(long, value_name = "FILE")]
+    net: Option<PathBuf>,
+}
+
+impl NetworkOption {
+    fn load(&self) -> Result<Network> {
+        self.net.as_deref().map_or_else(|| Ok(Network::built_in()), |path| Network::load(path).map_err(bad_input))
+    }
+}
+
+fn from_trainer(error: Error) -> anyhow::Error {
+    if matches!(error, Error::Input(_)) { bad_input(error) } else { error.into() }
+}
+
+fn percent(share: f64) -> String {
+    format!("{:.1}%", 100.0 * share)
+}
+
+fn refuse_to_overwrite(out: &Path, inputs: &[PathBuf]) -> Result<()> {
+    let is_input = |out: PathBuf| inputs.iter().any(|input| input.canonicalize().is_ok_and(|input| input == out));
+    if out.canonicalize().is_ok_and(is_input) {
+        return Err(bad_input(format!("{} is also an input; name another file with --out", out.display())));
+    }
+    Ok(())
+}

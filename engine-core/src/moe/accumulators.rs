@@ -1,0 +1,102 @@
+//! The sums that are kept from one position to the next.
+//!
+//! Each holds the inputs that it was made from, and catches up on the squares that differ when it is next needed. So
+//! the search need not tell it of moves, an expert that is not picked costs nothing, and there is no separate refresh.
+
+use super::{
+    inputs::{CODES, Codes, Placement, View},
+    simd::{Cell, Simd},
+    tables::{CELLS, ExpertTables, ROW, Tables, WideRow, cell_of},
+    weights::EXPERTS,
+};
+
+/// The router's logits, and then what the pooled mixer adds to each expert's output.
+#[derive(Clone)]
+pub struct Pooled {
+    codes: Codes,
+    pub sums: [i32; 2 * EXPERTS],
+}
+
+impl Pooled {
+    pub fn new(tables: &Tables) -> Pooled {
+        Pooled { codes: Codes::default(), sums: tables.pooled_bias }
+    }
+
+    #[inline(always)]
+    pub fn catch_up(&mut self, simd: impl Simd, tables: &Tables, codes: &Codes) {
+        let mut sums = self.sums;
+        for square in self.codes.differences(codes) {
+            let old = &tables.pooled[self.codes.at(simd, square) % CODES];
+            let new = &tables.pooled[codes.at(simd, square) % CODES];
+            for lane in 0..sums.len() {
+                sums[lane] = sums[lane].wrapping_add(new[lane].wrapping_sub(old[lane]));
+            }
+        }
+        (self.codes, self.sums) = (*codes, sums);
+    }
+}
+
+/// One expert's convolution, in one view.
+#[derive(Clone)]
+#[repr(C, align(64))]
+pub struct Convolution {
+    sums: [Cell; CELLS],
+    codes: Codes,
+}
+
+impl Convolution {
+    pub fn new(expert: &ExpertTables) -> Convolution {
+        Convolution { sums: [expert.kernel_bias; CELLS], codes: Codes::default() }
+    }
+
+    #[inline(always)]
+    pub fn catch_up(&mut self, simd: impl Simd, expert: &ExpertTables, codes: &Codes, view: View) {
+        let before = self.codes;
+        for square in before.differences(codes) {
+            let old = &expert.windows[before.at(simd, square) % CODES];
+            let new = &expert.windows[codes.at(simd, square) % CODES];
+            let corner = cell_of(view.square(square)) - ROW - 1;
+            let window = &mut self.sums[corner..corner + 2 * ROW + 3];
+            for rank in 0..3 {
+                let cells = window[rank * ROW..].first_chunk_mut().expect("the window has three ranks");
+                simd.replace(cells, &old[rank], &new[rank]);
+            }
+        }
+        self.codes = *codes;
+    }
+
+    #[inline(always)]
+    pub fn add_head<S: Simd>(&self, simd: S, mut total: S::Total, expert: &ExpertTables) -> S::Total {
+        for (rank, weights) in expert.square_head.iter().enumerate() {
+            let cells = self.sums[cell_of(8 * rank)..].first_chunk().expect("a rank has eight squares");
+            total = simd.add_activated(total, cells, weights);
+        }
+        total
+    }
+}
+
+/// The board-wide layer, in one view of White's and one of Black's.
+#[derive(Clone)]
+pub struct Wide {
+    pub sums: [WideRow; 2],
+    placement: Placement,
+}
+
+impl Wide {
+    pub fn new(tables: &Tables) -> Wide {
+        Wide { sums: [tables.wide_bias; 2], placement: Placement::default() }
+    }
+
+    #[inline(always)]
+    pub fn catch_up(&mut self, simd: impl Simd, tables: &Tables, placement: &Placement, views: [View; 2]) {
+        let Wide { mut sums, placement: before } = *self;
+        for square in before.differences(placement) {
+            for side in 0..2 {
+                let old = &tables.wide[before.at(simd, square, views[side])];
+                let new = &tables.wide[placement.at(simd, square, views[side])];
+                simd.replace(&mut sums[side].0, &old.0, &new.0);
+            }
+        }
+        *self = Wide { sums, placement: *placement };
+    }
+}

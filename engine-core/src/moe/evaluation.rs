@@ -1,0 +1,181 @@
+//! One search thread's evaluator: the way from a board to a score.
+
+use std::array::from_fn;
+
+use super::{
+    Expert, Network,
+    accumulators::{Convolution, Pooled, Wide},
+    inputs::{Codes, Placement, View, counts},
+    router::{FULL_PHASE, Route, Router, WEIGHT_ONE, phase},
+    simd::{Simd, Work},
+    tables::{HEAD_SUM_ONE, LOGIT_ONE, Tables, boxed},
+    weights::{CENTIPAWNS_PER_LOGIT, EXPERTS},
+};
+use crate::{Board, Colour, Params, search::MAX_EVAL};
+
+/// A score with the experts behind it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Verdict {
+    /// In centipawns, for the side to move.
+    pub score: i32,
+    /// The router's favourite first.
+    pub experts: [Opinion; 2],
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Opinion {
+    pub expert: Expert,
+    /// Its share of the blend.
+    pub weight: f64,
+    /// What it would have said alone.
+    pub score: i32,
+}
+
+/// The run-time parameters, ready for use.
+struct Settings {
+    router: Router,
+    /// Both in thousandths.
+    expert_scales: [i64; EXPERTS],
+    phase_scales: [i64; FULL_PHASE as usize + 1],
+    /// Both in 1/256.
+    fifty_move_fade: i32,
+    draw_aversion: i32,
+}
+
+impl Settings {
+    fn new(params: &Params) -> Settings {
+        let scales = [
+            params.moe_scale_tactical(),
+            params.moe_scale_strategic(),
+            params.moe_scale_major(),
+            params.moe_scale_minor(),
+        ];
+        let (bare, full) = (params.moe_scale_bare_board(), params.moe_scale_full_board());
+        Settings {
+            router: Router::new(params),
+            expert_scales: scales.map(i64::from),
+            phase_scales: from_fn(|phase| (bare + (full - bare) * phase as i32 / FULL_PHASE).into()),
+            fifty_move_fade: params.moe_fifty_move_fade(),
+            draw_aversion: params.moe_draw_aversion(),
+        }
+    }
+
+    /// `blend` is a sum of [`Outputs::logits`], each times its weight.
+    #[inline(always)]
+    fn centipawns(&self, tables: &Tables, board: &Board, blend: i64) -> i32 {
+        let scaled = blend / WEIGHT_ONE * self.phase_scales[phase(board) as usize] * i64::from(CENTIPAWNS_PER_LOGIT);
+        let mut score = (scaled / (LOGIT_ONE * 1000 * 1000)).clamp((-MAX_EVAL).into(), MAX_EVAL.into()) as i32;
+        if self.draw_aversion != 0 {
+            // A lead counts for less where it is likely to end in a draw, so the side ahead steers elsewhere.
+            score -= score * (self.draw_aversion * tables.draw_rates.get(score, board) / 256) / 256;
+        }
+        if self.fifty_move_fade != 0 {
+            score -= score * self.fifty_move_fade * i32::from(board.halfmove_clock().min(100)) / (256 * 100);
+        }
+        score.clamp(-MAX_EVAL, MAX_EVAL)
+    }
+}
+
+struct ViewSums {
+    pooled: Pooled,
+    convolutions: [Convolution; EXPERTS],
+}
+
+/// A network with its accumulators. They never change a result.
+pub(crate) struct Moe {
+    network: Network,
+    settings: Settings,
+    /// By the mover's view.
+    views: Box<[ViewSums; View::COUNT]>,
+    /// By whether White's view is mirrored, and Black's.
+    wide: Box<[Wide; 4]>,
+}
+
+struct Outputs {
+    route: Route,
+    /// Of the two experts, each times its scale.
+    logits: [i64; 2],
+}
+
+impl Outputs {
+    #[inline(always)]
+    fn blend(&self) -> i64 {
+        self.route.weights[0] * self.logits[0] + self.route.weights[1] * self.logits[1]
+    }
+}
+
+impl Moe {
+    pub fn new(network: &Network, params: &Params) -> Moe {
+        let tables = network.tables();
+        let view =
+            |_| ViewSums { pooled: Pooled::new(tables), convolutions: tables.experts.each_ref().map(Convolution::new) };
+        Moe {
+            network: network.clone(),
+            settings: Settings::new(params),
+            views: boxed((0..View::COUNT).map(view)),
+            wide: Box::new(from_fn(|_| Wide::new(tables))),
+        }
+    }
+
+    pub fn set_params(&mut self, params: &Params) {
+        self.settings = Settings::new(params);
+    }
+
+    #[inline]
+    pub fn evaluate(&mut self, board: &Board) -> i32 {
+        self.network.note(board);
+        let outputs = self.network.backend().run(Forward { moe: self, board });
+        self.settings.centipawns(self.network.tables(), board, outputs.blend())
+    }
+
+    pub(super) fn explain(&mut self, board: &Board) -> Verdict {
+        let outputs = self.network.backend().run(Forward { moe: self, board });
+        let opinion = |rank: usize| Opinion {
+            expert: Expert::ALL[outputs.route.experts[rank]],
+            weight: outputs.route.weights[rank] as f64 / WEIGHT_ONE as f64,
+            score: self.settings.centipawns(self.network.tables(), board, WEIGHT_ONE * outputs.logits[rank]),
+        };
+        Verdict {
+            score: self.settings.centipawns(self.network.tables(), board, outputs.blend()),
+            experts: from_fn(opinion),
+        }
+    }
+}
+
+struct Forward<'a> {
+    moe: &'a mut Moe,
+    board: &'a Board,
+}
+
+impl Work for Forward<'_> {
+    type Output = Outputs;
+
+    #[inline(always)]
+    fn run(self, simd: impl Simd) -> Outputs {
+        let Forward { moe, board } = self;
+        let (tables, us) = (moe.network.tables(), board.side_to_move());
+        let views = [View::of(board, Colour::White), View::of(board, Colour::Black)];
+        let (view, codes) = (views[us.index()], Codes::of(board));
+
+        let wide = &mut moe.wide[2 * views[0].mirror_index() + views[1].mirror_index()];
+        wide.catch_up(simd, tables, &Placement::of(board), views);
+
+        let ViewSums { pooled, convolutions } = &mut moe.views[2 * view.colour_index() + view.mirror_index()];
+        pooled.catch_up(simd, tables, &codes);
+        let route = moe.settings.router.route(&pooled.sums, &tables.router_counts, counts(board));
+        for index in route.experts {
+            convolutions[index].catch_up(simd, &tables.experts[index], &codes, view);
+        }
+
+        let mut logits = [0; 2];
+        for (logit, index) in logits.iter_mut().zip(route.experts) {
+            let expert = &tables.experts[index];
+            let total = simd.add_activated(simd.zero(), &wide.sums[us.index()].0, &expert.wide_head[0].0);
+            let total = simd.add_activated(total, &wide.sums[(!us).index()].0, &expert.wide_head[1].0);
+            let head = i64::from(simd.finish(convolutions[index].add_head(simd, total, expert)));
+            let output = head * LOGIT_ONE / HEAD_SUM_ONE + i64::from(pooled.sums[EXPERTS + index]);
+            *logit = output * moe.settings.expert_scales[index];
+        }
+        Outputs { route, logits }
+    }
+}

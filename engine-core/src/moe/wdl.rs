@@ -1,0 +1,85 @@
+//! Turns a score into the chances of a win, a draw and a loss.
+
+use crate::{Board, Piece};
+
+/// The model's numbers are given at this many amounts of material, evenly spaced from none to that of the start.
+pub const KNOTS: usize = 7;
+pub const FULL_MATERIAL: usize = 78;
+
+/// Scores beyond this stand for proven results, and are not rescaled.
+const LARGEST_ESTIMATE: i32 = crate::search::MAX_EVAL;
+
+/// The chance of a win is `1 / (1 + exp((midpoint - score) / spread))`, and that of a loss is the same for `-score`.
+///
+/// Both numbers are in centipawns, and run in straight lines between the knots.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct WdlModel {
+    pub midpoints: [f32; KNOTS],
+    pub spreads: [f32; KNOTS],
+}
+
+impl WdlModel {
+    /// What a network carries until a model has been fitted for it. It leaves scores as they are.
+    pub const UNFITTED: WdlModel = WdlModel { midpoints: [100.0; KNOTS], spreads: [100.0; KNOTS] };
+
+    /// Both sides' pieces at 1, 3, 3, 5 and 9, up to [`FULL_MATERIAL`].
+    #[inline]
+    pub fn material(board: &Board) -> usize {
+        let values = [(Piece::Pawn, 1), (Piece::Knight, 3), (Piece::Bishop, 3), (Piece::Rook, 5), (Piece::Queen, 9)];
+        let total: u32 = values.into_iter().map(|(piece, value)| value * board.by_piece(piece).count()).sum();
+        FULL_MATERIAL.min(total as usize)
+    }
+
+    /// The knot at or below an amount of material, and how far it is towards the next.
+    pub fn knot_of(material: usize) -> (usize, f64) {
+        let place = (material * (KNOTS - 1)) as f64 / FULL_MATERIAL as f64;
+        let knot = (place as usize).min(KNOTS - 2);
+        (knot, place - knot as f64)
+    }
+
+    fn midpoint_and_spread(&self, material: usize) -> [f64; 2] {
+        let (knot, part) = WdlModel::knot_of(material);
+        [self.midpoints, self.spreads].map(|at| (1.0 - part) * f64::from(at[knot]) + part * f64::from(at[knot + 1]))
+    }
+
+    /// Win, draw and loss for the side whose score it is.
+    pub fn chances(&self, score: i32, material: usize) -> [f64; 3] {
+        let [midpoint, spread] = self.midpoint_and_spread(material);
+        let [win, loss] =
+            [1.0, -1.0].map(|sign| 1.0 / (1.0 + libm::exp((midpoint - sign * f64::from(score)) / spread)));
+        [win, (1.0 - win - loss).max(0.0), loss]
+    }
+
+    /// As UCI reports them: in thousandths, which sum to 1000.
+    pub fn per_mille(&self, score: i32, board: &Board) -> [u32; 3] {
+        let [win, _, loss] = self.chances(score, WdlModel::material(board)).map(|rate| (1000.0 * rate).round() as u32);
+        let loss = loss.min(1000 - win);
+        [win, 1000 - win - loss, loss]
+    }
+
+    /// Rescales a score so that 100 is an even chance of a win, whatever the material.
+    pub fn normalise(&self, score: i32, board: &Board) -> i32 {
+        if !(-LARGEST_ESTIMATE..=LARGEST_ESTIMATE).contains(&score) {
+            return score;
+        }
+        let [midpoint, _] = self.midpoint_and_spread(WdlModel::material(board));
+        ((100.0 * f64::from(score) / midpoint).round() as i32).clamp(-LARGEST_ESTIMATE, LARGEST_ESTIMATE)
+    }
+}
+
+/// The chance of a draw in 1/256, for the search, which computes in integers.
+pub(super) struct DrawRates(Vec<[u8; DrawRates::SCORES]>);
+
+impl DrawRates {
+    const SCORES: usize = 64;
+    const STEP: usize = 16;
+
+    pub fn new(model: &WdlModel) -> DrawRates {
+        let rate = |material, index| (256.0 * model.chances((index * Self::STEP) as i32, material)[1]) as u8;
+        DrawRates((0..=FULL_MATERIAL).map(|material| std::array::from_fn(|index| rate(material, index))).collect())
+    }
+
+    pub fn get(&self, score: i32, board: &Board) -> i32 {
+        self.0[WdlModel::material(board)][(score.unsigned_abs() as usize / Self::STEP).min(Self::SCORES - 1)].into()
+    }
+}

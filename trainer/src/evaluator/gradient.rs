@@ -1,0 +1,316 @@
+//! The network in floating point: the loss of a position, and its gradient.
+//!
+//! Like inference, this works on tables by code, so a position costs additions for its pieces only. The gradient of
+//! those tables is carried back to the mixer and the kernels once a batch.
+
+use std::array::from_fn;
+
+use opposition_core::{
+    moe::{
+        Expert,
+        model::{
+            CELLS, CENTIPAWNS_PER_LOGIT, CHANNELS, CODES, COUNTS, CodeTables, EXPERTS, Inputs, MIXED, POOLING, ROW,
+            TAPS, Tensor, WIDTH, Weights, cell_of, planes_of,
+        },
+    },
+    record::Record,
+};
+
+use super::vector::{add, add_scaled, dot};
+
+/// A little of the error in logits counts too. Without it all won positions look alike, and none gets converted.
+const LOGIT_ERROR_WEIGHT: f32 = 0.003;
+const LARGEST_TARGET: f32 = 16.0;
+
+/// The terms of the loss beside the error of the score.
+#[derive(Clone, Copy)]
+pub(super) struct Objective {
+    /// The share of the game's result in the target, where it is known.
+    pub result_weight: f32,
+    /// The weight of the router's disagreement with the rule-made classes.
+    pub guidance: f32,
+    /// What the router pays for its probability of each expert: more for those that are busy.
+    pub tolls: [f32; EXPERTS],
+}
+
+/// Weights, with the tables that are made from them.
+#[derive(Default)]
+pub(super) struct Model {
+    pub weights: Weights,
+    pub tables: CodeTables,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct Tally {
+    pub positions: u64,
+    /// The squared error of the expected result.
+    pub error: f64,
+    /// All that is minimised.
+    pub loss: f64,
+    pub uses: [u64; EXPERTS],
+}
+
+impl Tally {
+    pub fn merge(&mut self, other: &Tally) {
+        self.positions += other.positions;
+        self.error += other.error;
+        self.loss += other.loss;
+        self.uses = from_fn(|expert| self.uses[expert] + other.uses[expert]);
+    }
+}
+
+pub(super) fn logistic(logit: f32) -> f32 {
+    1.0 / (1.0 + libm::expf(-logit))
+}
+
+/// The expected result that a record teaches.
+pub(super) fn target(record: &Record, result_weight: f32) -> f32 {
+    let by_score = logistic(f32::from(record.score) / CENTIPAWNS_PER_LOGIT as f32);
+    record.outcome.map_or(by_score, |outcome| by_score + result_weight * (outcome.points() - by_score))
+}
+
+type Cells = [[f32; CHANNELS]; CELLS];
+
+/// What a forward pass leaves for the backward one.
+#[repr(C, align(64))]
+pub(super) struct Pass {
+    wide: [[f32; WIDTH]; 2],
+    convolutions: [Cells; 2],
+    /// The gradient of one convolution's sums. Its border stays zero.
+    cell_slopes: Cells,
+    experts: [usize; 2],
+    /// The gradient of the loss: for the router's logits, and then for each expert's output.
+    slopes: [f32; 2 * EXPERTS],
+}
+
+impl Pass {
+    pub fn new() -> Pass {
+        let cells = [[0.0; CHANNELS]; CELLS];
+        Pass {
+            wide: [[0.0; WIDTH]; 2],
+            convolutions: [cells; 2],
+            cell_slopes: cells,
+            experts: [0; 2],
+            slopes: [0.0; 2 * EXPERTS],
+        }
+    }
+
+    /// Returns the network's output, a logit, and adds the loss to `tally`.
+    #[inline(always)]
+    pub fn forward(
+        &mut self,
+        model: &Model,
+        objective: &Objective,
+        record: &Record,
+        inputs: &Inputs,
+        tally: &mut Tally,
+    ) -> f32 {
+        let weights = &model.weights;
+        for side in 0..2 {
+            let mut sums = weights.rows::<WIDTH>(Tensor::WideBiases)[0];
+            for occupant in &inputs.occupants {
+                add(&mut sums, &weights.rows(Tensor::Wide)[occupant.placements[side]]);
+            }
+            self.wide[side] = sums;
+        }
+        let mut pooled = [0.0; 2 * EXPERTS];
+        for occupant in &inputs.occupants {
+            add(&mut pooled, &model.tables.pooled[occupant.code]);
+        }
+        let counts = inputs.counts.map(|count| count as f32);
+        let logits: [f32; EXPERTS] = from_fn(|expert| {
+            let row = &weights.rows::<COUNTS>(Tensor::RouterCounts)[expert];
+            pooled[expert] + row.iter().zip(counts).map(|(weight, count)| weight * count).sum::<f32>()
+        });
+        let mut order: [usize; EXPERTS] = from_fn(|expert| expert);
+        order.sort_unstable_by(|&a, &b| logits[b].total_cmp(&logits[a]));
+        let [first, second, ..] = order;
+        self.experts = [first, second];
+
+        let first_output = pooled[EXPERTS + first] + self.run_expert(0, model, inputs);
+        let second_output = pooled[EXPERTS + second] + self.run_expert(1, model, inputs);
+        let share = logistic(logits[first] - logits[second]);
+        let output = share * first_output + (1.0 - share) * second_output;
+
+        let (error, score_loss, slope) = score_loss(output, record, objective);
+        let (router_loss, router_slopes) = router_loss(&logits, Expert::by_rule(&record.board), objective);
+        let lead_slope = slope * (first_output - second_output) * share * (1.0 - share);
+        self.slopes = from_fn(|index| router_slopes.get(index).copied().unwrap_or_default());
+        self.slopes[first] += lead_slope;
+        self.slopes[second] -= lead_slope;
+        self.slopes[EXPERTS + first] = slope * share;
+        self.slopes[EXPERTS + second] = slope * (1.0 - share);
+
+        tally.positions += 1;
+        tally.error += f64::from(error);
+        tally.loss += f64::from(score_loss) + f64::from(router_loss);
+        tally.uses[first] += 1;
+        tally.uses[second] += 1;
+        output
+    }
+
+    #[inline(always)]
+    fn run_expert(&mut self, rank: usize, model: &Model, inputs: &Inputs) -> f32 {
+        let (expert, cells, weights) = (self.experts[rank], &mut self.convolutions[rank], &model.weights);
+        cells.fill(weights.rows(Tensor::KernelBiases)[expert]);
+        for occupant in &inputs.occupants {
+            let window = model.tables.windows[expert * CODES + occupant.code].as_chunks().0;
+            let cells = &mut cells[cell_of(occupant.square) - ROW - 1..][..2 * ROW + 3];
+            for tap in 0..TAPS {
+                add(&mut cells[tap / 3 * ROW + tap % 3], &window[tap]);
+            }
+        }
+        let mut lanes = [0.0; CHANNELS];
+        for (square, head) in weights.rows(Tensor::SquareHeads)[64 * expert..][..64].iter().enumerate() {
+            add(&mut lanes, &weighted_activations(&cells[cell_of(square)], head));
+        }
+        let wide_heads = weights.rows::<{ 2 * WIDTH }>(Tensor::WideHeads)[expert].as_chunks().0;
+        for (sums, head) in self.wide.as_flattened().as_chunks().0.iter().zip(wide_heads) {
+            add(&mut lanes, &weighted_activations(sums, head));
+        }
+        lanes.iter().sum::<f32>() + weights[Tensor::HeadBiases][expert]
+    }
+
+    /// Adds the gradient of the position that [`forward`](Pass::forward) has just seen.
+    #[inline(always)]
+    pub fn backward(&mut self, weights: &Weights, inputs: &Inputs, gradient: &mut Model) {
+        for occupant in &inputs.occupants {
+            add(&mut gradient.tables.pooled[occupant.code], &self.slopes);
+        }
+        for (row, &slope) in gradient.weights.rows_mut(Tensor::RouterCounts).iter_mut().zip(&self.slopes) {
+            add_scaled(row, slope, &inputs.counts.map(|count| count as f32));
+        }
+
+        let mut wide_slopes = [[0.0; WIDTH]; 2];
+        for (cells, expert) in self.convolutions.iter().zip(self.experts) {
+            let slope = self.slopes[EXPERTS + expert];
+            gradient.weights[Tensor::HeadBiases][expert] += slope;
+
+            let heads = weights.rows::<{ 2 * WIDTH }>(Tensor::WideHeads)[expert].as_chunks().0;
+            let head_slopes = gradient.weights.rows_mut::<{ 2 * WIDTH }>(Tensor::WideHeads)[expert].as_chunks_mut().0;
+            let sums = self.wide.as_flattened().as_chunks().0;
+            for (part, sum_slopes) in wide_slopes.as_flattened_mut().as_chunks_mut().0.iter_mut().enumerate() {
+                add(sum_slopes, &through_head(slope, &sums[part], &heads[part], &mut head_slopes[part]));
+            }
+
+            let heads = &weights.rows(Tensor::SquareHeads)[64 * expert..][..64];
+            let head_slopes = &mut gradient.weights.rows_mut(Tensor::SquareHeads)[64 * expert..][..64];
+            let mut bias_slopes = [0.0; CHANNELS];
+            for (square, (head, head_slopes)) in heads.iter().zip(head_slopes).enumerate() {
+                let slopes = through_head(slope, &cells[cell_of(square)], head, head_slopes);
+                add(&mut bias_slopes, &slopes);
+                self.cell_slopes[cell_of(square)] = slopes;
+            }
+            add(&mut gradient.weights.rows_mut(Tensor::KernelBiases)[expert], &bias_slopes);
+            for occupant in &inputs.occupants {
+                let window = gradient.tables.windows[expert * CODES + occupant.code].as_chunks_mut().0;
+                let slopes = &self.cell_slopes[cell_of(occupant.square) - ROW - 1..][..2 * ROW + 3];
+                for tap in 0..TAPS {
+                    add(&mut window[tap], &slopes[tap / 3 * ROW + tap % 3]);
+                }
+            }
+        }
+        for (side, slopes) in wide_slopes.iter().enumerate() {
+            add(&mut gradient.weights.rows_mut(Tensor::WideBiases)[0], slopes);
+            for occupant in &inputs.occupants {
+                add(&mut gradient.weights.rows_mut(Tensor::Wide)[occupant.placements[side]], slopes);
+            }
+        }
+    }
+}
+
+/// The activation is the square of the sum, clipped to 0..=1.
+#[inline(always)]
+fn clipped(sum: f32) -> f32 {
+    let positive = if sum > 0.0 { sum } else { 0.0 };
+    if positive < 1.0 { positive } else { 1.0 }
+}
+
+#[inline(always)]
+fn weighted_activations(sums: &[f32; CHANNELS], head: &[f32; CHANNELS]) -> [f32; CHANNELS] {
+    let mut products = *head;
+    for (product, &sum) in products.iter_mut().zip(sums) {
+        *product *= clipped(sum) * clipped(sum);
+    }
+    products
+}
+
+/// Adds to the gradient of a head's weights, and returns that of the sums below it.
+#[inline(always)]
+fn through_head(
+    slope: f32,
+    sums: &[f32; CHANNELS],
+    head: &[f32; CHANNELS],
+    head_slopes: &mut [f32; CHANNELS],
+) -> [f32; CHANNELS] {
+    let (sums, head, mut new_head_slopes, mut sum_slopes) = (*sums, *head, *head_slopes, [0.0; CHANNELS]);
+    for lane in 0..CHANNELS {
+        let value = clipped(sums[lane]);
+        new_head_slopes[lane] += slope * value * value;
+        sum_slopes[lane] = 2.0 * slope * head[lane] * if sums[lane] < 1.0 { value } else { 0.0 };
+    }
+    *head_slopes = new_head_slopes;
+    sum_slopes
+}
+
+/// The squared error of the expected result, the loss, and its slope.
+fn score_loss(output: f32, record: &Record, objective: &Objective) -> (f32, f32, f32) {
+    let expected = logistic(output);
+    let miss = expected - target(record, objective.result_weight);
+    let logit_miss =
+        output - (f32::from(record.score) / CENTIPAWNS_PER_LOGIT as f32).clamp(-LARGEST_TARGET, LARGEST_TARGET);
+    // Huber's loss: square near zero, straight beyond one.
+    let capped = logit_miss.clamp(-1.0, 1.0);
+    let loss = miss * miss + LOGIT_ERROR_WEIGHT * capped * (logit_miss - capped / 2.0);
+    (miss * miss, loss, 2.0 * miss * expected * (1.0 - expected) + LOGIT_ERROR_WEIGHT * capped)
+}
+
+/// The cross-entropy with the rule-made class and the tolls, with their slopes.
+fn router_loss(logits: &[f32; EXPERTS], class: Expert, objective: &Objective) -> (f32, [f32; EXPERTS]) {
+    // The second place goes to the other expert for the same stage of the game.
+    let mut wanted = [0.02; EXPERTS];
+    (wanted[class as usize], wanted[class as usize ^ 1]) = (0.76, 0.2);
+
+    let largest = logits.iter().copied().fold(f32::MIN, f32::max);
+    let powers = logits.map(|logit| libm::expf(logit - largest));
+    let total: f32 = powers.iter().sum();
+    let (chances, log_total) = (powers.map(|power| power / total), largest + libm::logf(total));
+    let cross_entropy: f32 = (0..EXPERTS).map(|expert| wanted[expert] * (log_total - logits[expert])).sum();
+    let toll: f32 = (0..EXPERTS).map(|expert| chances[expert] * objective.tolls[expert]).sum();
+    let slope = |expert: usize| {
+        objective.guidance * (chances[expert] - wanted[expert]) + chances[expert] * (objective.tolls[expert] - toll)
+    };
+    (objective.guidance * cross_entropy + toll, from_fn(slope))
+}
+
+/// Carries the gradient of the tables back to the weights that they are made from, and clears it.
+#[inline(always)]
+pub(super) fn unfold(model: &Model, gradient: &mut Model) {
+    let weights = &model.weights;
+    for (code, mixed) in model.tables.mixed.iter().enumerate() {
+        let mut mixed_slopes = [0.0; MIXED];
+        let pooled_slopes = std::mem::take(&mut gradient.tables.pooled[code]);
+        if pooled_slopes == [0.0; 2 * EXPERTS] {
+            continue;
+        }
+        for (tensor, slopes) in [Tensor::Router, Tensor::PooledHeads].into_iter().zip(pooled_slopes.chunks(EXPERTS)) {
+            for (expert, slope) in slopes.iter().enumerate() {
+                add_scaled(&mut gradient.weights.rows_mut(tensor)[expert], POOLING * slope, mixed);
+                add_scaled(&mut mixed_slopes, POOLING * slope, &weights.rows(tensor)[expert]);
+            }
+        }
+        for expert in 0..EXPERTS {
+            let slopes = std::mem::replace(&mut gradient.tables.windows[expert * CODES + code], [0.0; TAPS * CHANNELS]);
+            for channel in (0..MIXED).filter(|&channel| mixed[channel] > 0.0) {
+                let row = expert * MIXED + channel;
+                add_scaled(&mut gradient.weights.rows_mut(Tensor::Kernels)[row], mixed[channel], &slopes);
+                mixed_slopes[channel] += dot(&weights.rows(Tensor::Kernels)[row], &slopes);
+            }
+        }
+        let through_relu: [f32; MIXED] =
+            from_fn(|channel| if mixed[channel] > 0.0 { mixed_slopes[channel] } else { 0.0 });
+        for plane in planes_of(code) {
+            add(&mut gradient.weights.rows_mut(Tensor::Mixer)[plane], &through_relu);
+        }
+    }
+}

@@ -1,0 +1,192 @@
+//! Fits the win-draw-loss model to self-play, and checks it on other games.
+
+use std::{
+    array::from_fn,
+    collections::BTreeMap,
+    ops::{ControlFlow, Range, RangeInclusive},
+    path::PathBuf,
+    sync::{
+        atomic::{AtomicU64, Ordering::Relaxed},
+        mpsc,
+    },
+    thread,
+};
+
+use opposition_core::{
+    Ending, Evaluator, Game, Limits, Params, Searcher,
+    moe::{
+        Network, WdlModel,
+        model::{FULL_MATERIAL, KNOTS},
+    },
+    openings,
+};
+
+use super::{Error, SEARCH_STACK_BYTES, checkpoint::replace};
+
+/// Beyond this a game is decided, and tells nothing more of the model.
+const LARGEST_SCORE: i32 = 1500;
+/// The edges of the bins in which the model is checked.
+const SCORE_EDGES: [i32; 8] = [-400, -200, -100, -30, 31, 101, 201, 401];
+const MATERIAL_EDGES: [usize; 3] = [20, 40, 60];
+
+pub struct WdlJob {
+    pub network: Network,
+    /// Gets the same network, with the fitted model.
+    pub out: PathBuf,
+    pub games: u64,
+    /// Further games, which only check the model.
+    pub verify_games: u64,
+    pub nodes: u64,
+    pub seed: u64,
+    pub threads: usize,
+}
+
+/// Positions of the checking games, with their rates of wins, draws and losses.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Bin {
+    pub material: RangeInclusive<usize>,
+    /// As the search gives it, before it is normalised.
+    pub score: RangeInclusive<i32>,
+    pub positions: u64,
+    pub predicted: [f64; 3],
+    pub seen: [f64; 3],
+}
+
+impl Bin {
+    /// The largest of the three differences.
+    pub fn error(&self) -> f64 {
+        self.predicted.iter().zip(self.seen).map(|(predicted, seen)| (predicted - seen).abs()).fold(0.0, f64::max)
+    }
+}
+
+/// Wins, draws and losses of the side to move, by material and score.
+pub(super) type Counts = BTreeMap<(usize, i32), [u64; 3]>;
+
+/// Plays, fits and writes the network. `report` is told the number of games so far; if it breaks, this returns `None`.
+pub fn fit_wdl(job: &WdlJob, mut report: impl FnMut(u64) -> ControlFlow<()>) -> Result<Option<Vec<Bin>>, Error> {
+    let Some(counts) = play(job, 0..job.games, &mut report) else { return Ok(None) };
+    let Some(fresh) = play(job, job.games..job.games + job.verify_games, &mut report) else { return Ok(None) };
+    let (model, mut weights) = (fit(&counts), job.network.weights().clone());
+    weights.set_wdl(&model);
+    replace(&job.out, &weights.to_bytes())?;
+    Ok(Some(check(&model, &fresh)))
+}
+
+fn play(job: &WdlJob, games: Range<u64>, report: &mut dyn FnMut(u64) -> ControlFlow<()>) -> Option<Counts> {
+    let (next, limits) = (AtomicU64::new(games.start), Limits { nodes: Some(job.nodes), ..Limits::default() });
+    thread::scope(|scope| {
+        let (sender, finished) = mpsc::sync_channel(job.threads);
+        for _ in 0..job.threads.max(1) {
+            let (sender, next, limits, end) = (sender.clone(), &next, &limits, games.end);
+            let play_games = move || {
+                let evaluator = Evaluator::Moe(job.network.clone());
+                let mut searcher = Searcher::new(&Params::default(), evaluator, Searcher::hash_kib_for(limits));
+                std::iter::repeat_with(|| next.fetch_add(1, Relaxed))
+                    .take_while(|&index| index < end)
+                    .try_for_each(|index| sender.send(play_game(&mut searcher, limits, job.seed, index)))
+            };
+            let started = thread::Builder::new().stack_size(SEARCH_STACK_BYTES).spawn_scoped(scope, play_games);
+            started.expect("the system refused a thread");
+        }
+        drop(sender);
+        let mut counts = Counts::new();
+        for (played, positions) in (games.start + 1..).zip(finished) {
+            for (key, outcome) in positions {
+                counts.entry(key).or_default()[outcome] += 1;
+            }
+            report(played).continue_value()?;
+        }
+        Some(counts)
+    })
+}
+
+/// Each position's material and score, with the place of its outcome in the counts. Only the rules end the game.
+fn play_game(searcher: &mut Searcher, limits: &Limits, seed: u64, index: u64) -> Vec<((usize, i32), usize)> {
+    let (mut game, mut seen) = (Game::new(openings::generate(seed, index)), Vec::new());
+    searcher.new_game();
+    while game.ending().is_none() {
+        let (board, result) = (*game.board(), searcher.search(&game, limits));
+        let score = result.score.centipawns().filter(|score| score.abs() <= LARGEST_SCORE);
+        seen.extend(score.map(|score| ((WdlModel::material(&board), score), board.side_to_move())));
+        game.play(result.best.expect("the game is not over"));
+    }
+    let loser = (game.ending() == Some(Ending::Checkmate)).then(|| game.board().side_to_move());
+    seen.into_iter().map(|(key, mover)| (key, loser.map_or(1, |loser| 2 * usize::from(loser == mover)))).collect()
+}
+
+/// The most likely model, by Adam on the logarithms of its numbers, which keeps them positive.
+pub(super) fn fit(counts: &Counts) -> WdlModel {
+    const STEPS: usize = 400;
+    /// Ties each knot to its neighbours, so that one without positions still gets sensible numbers.
+    const SMOOTHING: f64 = 1e-3;
+    let bounds = libm::log(5.0)..=libm::log(5000.0);
+    let total = counts.values().flatten().sum::<u64>().max(1) as f64;
+    let mut logs = [[libm::log(150.0); KNOTS]; 2];
+    let (mut means, mut squares) = ([[0.0; KNOTS]; 2], [[0.0; KNOTS]; 2]);
+    for step in 0..STEPS {
+        let values = logs.map(|row| row.map(libm::exp));
+        let slopes = likelihood_slopes(counts, &values);
+        let rate = 0.05 * (1.0 - step as f64 / STEPS as f64);
+        for (row, before) in logs.into_iter().enumerate() {
+            for knot in 0..KNOTS {
+                let bend = 2.0 * before[knot] - before[knot.saturating_sub(1)] - before[(knot + 1).min(KNOTS - 1)];
+                let slope = slopes[row][knot] * values[row][knot] / total + SMOOTHING * bend;
+                means[row][knot] += 0.1 * (slope - means[row][knot]);
+                squares[row][knot] += 0.05 * (slope * slope - squares[row][knot]);
+                let moved = before[knot] - rate * means[row][knot] / (f64::sqrt(squares[row][knot]) + 1e-12);
+                logs[row][knot] = moved.clamp(*bounds.start(), *bounds.end());
+            }
+        }
+    }
+    let [midpoints, spreads] = logs.map(|row| row.map(|log| libm::exp(log) as f32));
+    WdlModel { midpoints, spreads }
+}
+
+/// The gradient of the negative log-likelihood, for the midpoints and for the spreads.
+fn likelihood_slopes(counts: &Counts, values: &[[f64; KNOTS]; 2]) -> [[f64; KNOTS]; 2] {
+    let mut slopes = [[0.0; KNOTS]; 2];
+    for (&(material, score), outcomes) in counts {
+        let (knot, part) = WdlModel::knot_of(material);
+        let [midpoint, spread] = values.map(|row| (1.0 - part) * row[knot] + part * row[knot + 1]);
+        let [wins, draws, losses] = outcomes.map(|count| count as f64);
+        let logits = [score, -score].map(|score| (f64::from(score) - midpoint) / spread);
+        let [win, loss] = logits.map(|logit| 1.0 / (1.0 + libm::exp(-logit)));
+        // The chance of a draw is (1 - win)(1 - loss)(1 - exp(-width)), a form that stays exact at lopsided scores.
+        let width = 2.0 * midpoint / spread;
+        let by_width = -draws / libm::expm1(width);
+        let by_logits = [draws * win - wins * (1.0 - win), draws * loss - losses * (1.0 - loss)];
+        let by_midpoint = (2.0 * by_width - by_logits[0] - by_logits[1]) / spread;
+        let by_spread = -(width * by_width + by_logits[0] * logits[0] + by_logits[1] * logits[1]) / spread;
+        for (row, slope) in slopes.iter_mut().zip([by_midpoint, by_spread]) {
+            row[knot] += (1.0 - part) * slope;
+            row[knot + 1] += part * slope;
+        }
+    }
+    slopes
+}
+
+pub(super) fn check(model: &WdlModel, counts: &Counts) -> Vec<Bin> {
+    let mut bins = BTreeMap::new();
+    for (&(material, score), outcomes) in counts {
+        let row = MATERIAL_EDGES.partition_point(|&edge| edge <= material);
+        let column = SCORE_EDGES.partition_point(|&edge| edge <= score);
+        let bin = bins.entry((row, column)).or_insert_with(|| Bin {
+            material: row.checked_sub(1).map_or(0, |below| MATERIAL_EDGES[below])
+                ..=MATERIAL_EDGES.get(row).map_or(FULL_MATERIAL, |edge| edge - 1),
+            score: column.checked_sub(1).map_or(-LARGEST_SCORE, |below| SCORE_EDGES[below])
+                ..=SCORE_EDGES.get(column).map_or(LARGEST_SCORE, |edge| edge - 1),
+            positions: 0,
+            predicted: [0.0; 3],
+            seen: [0.0; 3],
+        });
+        let (positions, chances) = (outcomes.iter().sum::<u64>(), model.chances(score, material));
+        bin.positions += positions;
+        bin.predicted = from_fn(|outcome| bin.predicted[outcome] + positions as f64 * chances[outcome]);
+        bin.seen = from_fn(|outcome| bin.seen[outcome] + outcomes[outcome] as f64);
+    }
+    let as_rates = |bin: Bin| {
+        let [predicted, seen] = [bin.predicted, bin.seen].map(|sums| sums.map(|sum| sum / bin.positions as f64));
+        Bin { predicted, seen, ..bin }
+    };
+    bins.into_values().map(as_rates).collect()
+}
