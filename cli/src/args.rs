@@ -8,7 +8,7 @@ use opposition_coordinator::Database;
 use opposition_core::Preset;
 use opposition_proto::Address;
 
-use crate::commands::{bench, chess, export, play, runs, serve, tokens};
+use crate::commands::{bench, chess, export, network, play, runs, serve, tokens};
 use crate::failure::bad_input;
 use crate::run_options::TuneOptions;
 
@@ -87,6 +87,14 @@ pub enum Command {
     Book { file: PathBuf },
     /// Count the move sequences of a given length
     Perft(chess::PerftArgs),
+    /// Show a position's score, and the experts behind it
+    Eval(network::inspect::EvalArgs),
+    /// Make and export the evaluator's training data
+    #[command(subcommand)]
+    Data(network::data::DataCommand),
+    /// Train a network
+    #[command(subcommand)]
+    Train(Train),
     /// Measure speed
     #[command(subcommand)]
     Bench(Bench),
@@ -98,7 +106,17 @@ pub enum Command {
 }
 
 #[derive(Subcommand)]
+pub enum Train {
+    /// The evaluator, from labelled positions
+    Eval(network::train::EvalArgs),
+    /// An evaluator's win-draw-loss model, from self-play
+    Wdl(network::train::WdlArgs),
+}
+
+#[derive(Subcommand)]
 pub enum Bench {
+    /// The network's time for a position, along real searches
+    Eval(network::inspect::BenchArgs),
     /// A tune's games a second, beside a bare loop over the same games
     Games(bench::games::GamesArgs),
     /// The Elo that each optimiser gains from the same games

@@ -17,7 +17,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use args::{Bench, Cli, Command, Globals};
 use clap::Parser;
-use commands::{backup, bench, chess, export, play, runs, serve, sql, tokens};
+use commands::{backup, bench, chess, export, network, play, runs, serve, sql, tokens};
 use opposition_proto::steer_request::Action;
 use tracing::Level;
 use tracing_subscriber::filter::Targets;
@@ -42,6 +42,7 @@ fn main() -> ExitCode {
 }
 
 async fn run(globals: &Globals, command: Command) -> Result<()> {
+    opposition_core::moe::Backend::chosen().map_err(failure::bad_input)?;
     match command {
         Command::Tune(args) => play::tune(globals, args).await,
         Command::Match(args) => play::play_match(globals, args).await,
@@ -68,6 +69,11 @@ async fn run(globals: &Globals, command: Command) -> Result<()> {
         Command::Bench(Bench::Optimisers(args)) => output::emit(globals, &study::run(args)?, ToString::to_string),
         Command::Bench(Bench::Fleet(args)) => bench::fleet::run(globals, args).await,
         Command::Bench(Bench::SimulatedWorkers) => bench::simulated_workers::run(globals),
+        Command::Bench(Bench::Eval(args)) => network::inspect::bench(globals, &args),
+        Command::Eval(args) => network::inspect::eval(globals, &args),
+        Command::Data(command) => network::data::run(globals, command),
+        Command::Train(args::Train::Eval(args)) => network::train::eval(globals, args),
+        Command::Train(args::Train::Wdl(args)) => network::train::wdl(globals, &args),
         Command::Completions { shell } => args::print_completions(shell),
         #[cfg(feature = "embedded")]
         Command::QuerySnapshot { snapshot } => sql::query_snapshot(&snapshot).await,

@@ -14,6 +14,7 @@ mod params;
 pub mod pgn;
 pub mod policy;
 mod random;
+pub mod record;
 mod rules;
 mod search;
 pub mod syzygy;

@@ -4,6 +4,7 @@ pub mod backup;
 pub mod bench;
 pub mod chess;
 pub mod export;
+pub mod network;
 pub mod play;
 pub mod report;
 pub mod runs;

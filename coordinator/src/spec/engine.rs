@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use opposition_core::Evaluator;
+use opposition_core::Preset;
+use opposition_core::moe::Network;
 use opposition_optimiser::Parameter;
 use opposition_proto::player::Engine;
 use opposition_proto::{Artefact, Binary, Builtin, Core, Git, MAX_ARTEFACT_BYTES, Player, Uci, uci};
@@ -65,6 +66,7 @@ pub(super) struct Prepared {
 
 pub(super) fn prepare(
     draft: &EngineDraft,
+    tuned: &[&str],
     runs_here: bool,
     checker: &dyn EngineChecker,
 ) -> Result<Prepared, SpecError> {
@@ -78,7 +80,7 @@ pub(super) fn prepare(
     let network = draft.network.as_deref().map(&mut attach).transpose()?;
     let uci = |source| Engine::Uci(Uci { source: Some(source), restart: draft.restart });
     let (engine, program) = match &draft.kind {
-        EngineKind::Builtin => (Engine::Builtin(Builtin { evaluator: evaluator_name(draft)? }), None),
+        EngineKind::Builtin => (Engine::Builtin(Builtin { evaluator: evaluator_name(draft, tuned)? }), None),
         _ if draft.evaluator.is_some() => {
             return Err(SpecError::new("`eval` chooses the built-in engine's evaluator; remove it for another engine"));
         }
@@ -116,13 +118,29 @@ pub(super) fn prepare(
     })
 }
 
-fn evaluator_name(draft: &EngineDraft) -> Result<String, SpecError> {
-    let _ = Evaluator::Classical;
-    match draft.evaluator.as_deref().unwrap_or("classical") {
-        "classical" if draft.network.is_none() => Ok("classical".to_owned()),
-        "classical" => Err(SpecError::new("the classical evaluator takes no network; remove `net`")),
-        other => Err(SpecError::new(format!("there is no evaluator `{other}`; choose classical"))),
+/// The network plays, unless the draft says otherwise or speaks of the classical evaluator's parameters.
+fn evaluator_name(draft: &EngineDraft, tuned: &[&str]) -> Result<String, SpecError> {
+    let names_of = |preset: Preset| preset.parameters().into_iter().map(|parameter| parameter.name);
+    let is_classical = |name: &str| names_of(Preset::Eval).chain(["pawn"]).any(|own| own.eq_ignore_ascii_case(name));
+    let is_moe = |name: &str| names_of(Preset::Moe).any(|own| own.eq_ignore_ascii_case(name));
+    let mut named = draft.settings.iter().map(|setting| setting.name.as_str()).chain(tuned.iter().copied());
+    let usual = if draft.network.is_none() && named.any(is_classical) { "classical" } else { "moe" };
+    let chosen = draft.evaluator.as_deref().unwrap_or(usual);
+    let (ignored, other) = match (chosen, &draft.network) {
+        ("classical", None) => (tuned.iter().find(|name| is_moe(name)), "moe"),
+        ("classical", Some(_)) => return Err(SpecError::new("the classical evaluator takes no network; remove `net`")),
+        ("moe", network) => {
+            network.as_deref().map(Network::load).transpose().map_err(|error| SpecError::new(error.to_string()))?;
+            (tuned.iter().find(|name| is_classical(name)), "classical")
+        }
+        (other, _) => return Err(SpecError::new(format!("there is no evaluator `{other}`; choose moe or classical"))),
+    };
+    if let Some(name) = ignored {
+        return Err(SpecError::new(format!(
+            "the {chosen} evaluator ignores `{name}`, so it cannot be tuned; tune other parameters, or use --eval {other}"
+        )));
     }
+    Ok(chosen.to_owned())
 }
 
 fn default_name(kind: &EngineKind, engine: &Engine, own_name: Option<String>) -> String {

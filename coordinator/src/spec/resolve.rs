@@ -47,7 +47,9 @@ impl Draft {
         let chess960 = book.as_ref().is_some_and(|book| book.is_chess960);
 
         let drafts: Vec<&EngineDraft> = std::iter::once(&self.engine).chain(&self.opponent).collect();
-        let prepare = |draft: &&EngineDraft| prepare(draft, !self.skip_preflight, checker);
+        let preset = self.effective_preset().map(Preset::parameters).unwrap_or_default();
+        let tuned: Vec<&str> = preset.iter().map(|p| p.name).chain(self.parameters.iter().map(|p| &*p.name)).collect();
+        let prepare = |draft: &&EngineDraft| prepare(draft, &tuned, !self.skip_preflight, checker);
         let mut sides = drafts.iter().map(prepare).collect::<Result<Vec<_>, _>>()?;
         let parameters = self.parameters_of(&mut sides[0])?;
         let findings = self.limit_and_check(&drafts, &mut sides, &parameters, chess960, checker)?;
@@ -97,10 +99,11 @@ impl Draft {
         Ok(Resolved { spec, files, warnings, core_seconds })
     }
 
-    /// The preset in force: with nothing to tune, the built-in engine tunes its piece values.
+    /// The preset in force: with nothing to tune, the built-in engine tunes its piece values or its network's.
     fn effective_preset(&self) -> Option<Preset> {
         let is_bare = self.parameters.is_empty() && self.opponent.is_none() && self.engine.kind == EngineKind::Builtin;
-        self.preset.or(is_bare.then_some(Preset::Material))
+        let wants_network = self.engine.evaluator.as_deref() == Some("moe") || self.engine.network.is_some();
+        self.preset.or(is_bare.then_some(if wants_network { Preset::Moe } else { Preset::Material }))
     }
 
     fn parameters_of(&self, tuned: &mut Prepared) -> Result<Vec<Parameter>, SpecError> {

@@ -7,19 +7,32 @@ mod weights;
 
 use classical::Classical;
 
-use crate::{Board, Params, search::MAX_EVAL};
+use crate::{
+    Board, Params,
+    moe::{Moe, Network},
+    search::MAX_EVAL,
+};
 
 /// A way to judge a position without searching.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Evaluator {
     /// Material, piece-square tables, mobility, pawn structure, threats and king safety.
     Classical,
+    /// The mixture of experts.
+    Moe(Network),
+}
+
+/// The mixture of experts, with the network that is compiled in.
+impl Default for Evaluator {
+    fn default() -> Evaluator {
+        Evaluator::Moe(Network::built_in())
+    }
 }
 
 impl Evaluator {
     /// Every evaluator that is compiled in.
     pub(crate) fn built_in() -> Vec<Evaluator> {
-        vec![Evaluator::Classical]
+        vec![Evaluator::Classical, Evaluator::default()]
     }
 
     /// The static score in centipawns for the side to move. It sets up caches each time, so it is not for loops.
@@ -31,6 +44,7 @@ impl Evaluator {
 /// An evaluator with the caches that one search thread keeps for it. They never change a result.
 pub(crate) enum Evaluation {
     Classical(Box<Classical>),
+    Moe(Box<Moe>),
 }
 
 impl Evaluation {
@@ -38,12 +52,14 @@ impl Evaluation {
     pub fn new(evaluator: &Evaluator, params: &Params, hash_kib: usize) -> Evaluation {
         match evaluator {
             Evaluator::Classical => Evaluation::Classical(Box::new(Classical::new(params, hash_kib))),
+            Evaluator::Moe(network) => Evaluation::Moe(Box::new(Moe::new(network, params))),
         }
     }
 
     pub fn set_params(&mut self, params: &Params) {
         match self {
             Evaluation::Classical(classical) => classical.set_params(params),
+            Evaluation::Moe(moe) => moe.set_params(params),
         }
     }
 
@@ -52,6 +68,7 @@ impl Evaluation {
     pub fn evaluate(&mut self, board: &Board) -> i32 {
         let score = match self {
             Evaluation::Classical(classical) => classical.evaluate(board),
+            Evaluation::Moe(moe) => moe.evaluate(board),
         };
         score.clamp(-MAX_EVAL, MAX_EVAL)
     }

@@ -12,6 +12,8 @@ pub enum Preset {
     Eval,
     /// The search's margins, reductions and bonuses, from their defaults.
     Search,
+    /// The network's run-time parameters, from their defaults.
+    Moe,
 }
 
 /// A parameter with the interval in which a preset tunes it.
@@ -29,13 +31,14 @@ pub struct PresetParameter {
 pub struct UnknownPreset(String);
 
 impl Preset {
-    pub const ALL: [Preset; 3] = [Preset::Material, Preset::Eval, Preset::Search];
+    pub const ALL: [Preset; 4] = [Preset::Material, Preset::Eval, Preset::Search, Preset::Moe];
 
     pub fn name(self) -> &'static str {
         match self {
             Preset::Material => "material",
             Preset::Eval => "eval",
             Preset::Search => "search",
+            Preset::Moe => "moe",
         }
     }
 

@@ -279,6 +279,26 @@ tunables! {
     // For the side to move.
     tempo: 15 in -200..=200, Eval 0..=30;
 
+    // The network's router, in hundredths: the temperature of its softmax, and a bias on each expert's logit.
+    moe_temperature: 100 in 1..=10000, Moe 30..=300;
+    moe_bias_tactical: 0 in -10000..=10000, Moe -150..=150;
+    moe_bias_strategic: 0 in -10000..=10000, Moe -150..=150;
+    moe_bias_major: 0 in -10000..=10000, Moe -150..=150;
+    moe_bias_minor: 0 in -10000..=10000, Moe -150..=150;
+
+    // In thousandths: the scale of each expert's score, and of their blend with all pieces on the board and with none.
+    moe_scale_tactical: 1000 in 0..=4000, Moe 700..=1400;
+    moe_scale_strategic: 1000 in 0..=4000, Moe 700..=1400;
+    moe_scale_major: 1000 in 0..=4000, Moe 700..=1400;
+    moe_scale_minor: 1000 in 0..=4000, Moe 700..=1400;
+    moe_scale_full_board: 1000 in 0..=4000, Moe 600..=1800;
+    moe_scale_bare_board: 1000 in 0..=4000, Moe 600..=1800;
+
+    // In 1/256: what the network's score loses by the fiftieth move beside the search's own fading, and what a lead
+    // loses if it is certain to be drawn.
+    moe_fifty_move_fade: 0 in -256..=256, Moe -100..=200;
+    moe_draw_aversion: 0 in -256..=256, Moe -100..=200;
+
     // History: a cutoff at depth d moves a score by `slope * d - offset`, at most `max`; likewise for failures.
     history_bonus_slope: 200 in 0..=2000, Search 80..=400;
     history_bonus_offset: 80 in 0..=2000, Search 0..=200;

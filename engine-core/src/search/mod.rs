@@ -152,6 +152,12 @@ impl Searcher {
         })
     }
 
+    pub(crate) fn set_evaluator(&mut self, evaluator: &Evaluator) {
+        self.evaluator = evaluator.clone();
+        self.memories.fill_with(|| Memory::new(evaluator, &self.params, self.table.kib()));
+        self.table.clear();
+    }
+
     pub(crate) fn set_threads(&mut self, threads: usize) {
         self.memories.resize_with(threads.max(1), || Memory::new(&self.evaluator, &self.params, self.table.kib()));
     }

@@ -24,7 +24,7 @@ const MAX_LINE_BYTES: usize = 1 << 20;
 const USAGE: &str = "\
 A chess engine. Without arguments it speaks UCI on standard input and output.
 
-Usage: opposition-engine [bench | --tunables | --help | --version]
+Usage: opposition-engine [bench [classical] | --tunables | --help | --version]
 
   bench       Search a fixed set of positions, and print nodes and speed
   --tunables  Speak UCI, and list every tunable parameter as an option; so does OPPOSITION_TUNABLES=1";
@@ -32,13 +32,18 @@ Usage: opposition-engine [bench | --tunables | --help | --version]
 /// Runs the engine as the process's arguments ask.
 pub fn main() -> ExitCode {
     let arguments: Vec<String> = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into()).collect();
+    if let Err(error) = crate::moe::Backend::chosen() {
+        eprintln!("error: {error}");
+        return ExitCode::from(2);
+    }
     let output = Output::new(io::stdout());
     match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         [] => {
             serve(&mut io::stdin().lock(), output, std::env::var("OPPOSITION_TUNABLES").is_ok_and(|value| value == "1"))
         }
         ["--tunables"] => serve(&mut io::stdin().lock(), output, true),
-        ["bench"] => output.line(&bench_line(Evaluator::Classical)),
+        ["bench"] => output.line(&bench_line(Evaluator::default())),
+        ["bench", "classical"] => output.line(&bench_line(Evaluator::Classical)),
         ["--help" | "-h"] => output.line(USAGE),
         ["--version" | "-V"] => output.line(concat!("opposition-engine ", env!("CARGO_PKG_VERSION"))),
         _ => {

@@ -2,7 +2,7 @@
 
 use std::{ops::RangeInclusive, time::Duration};
 
-use crate::{Evaluator, Params, Searcher, Tablebases, text::excerpt};
+use crate::{Evaluator, Params, Searcher, Tablebases, moe::Network, text::excerpt};
 
 /// An option that takes a number.
 struct Spin {
@@ -31,6 +31,8 @@ fn parse_check(name: &str, value: &str) -> Result<bool, String> {
 /// The settings that are not the searcher's own.
 pub struct Options {
     pub evaluator: Evaluator,
+    /// Why the last `EvalFile` was refused. No other evaluator stands in for it.
+    pub network_error: Option<String>,
     pub params: Params,
     pub lines: usize,
     pub overhead: Duration,
@@ -42,7 +44,8 @@ pub struct Options {
 impl Options {
     pub fn new(lists_tunables: bool) -> Options {
         Options {
-            evaluator: Evaluator::Classical,
+            evaluator: Evaluator::default(),
+            network_error: None,
             params: Params::default(),
             lines: MULTI_PV.default,
             overhead: Duration::from_millis(OVERHEAD.default as u64),
@@ -67,6 +70,7 @@ impl Options {
                 "Clear Hash type button",
                 "Ponder type check default false",
                 "UCI_Chess960 type check default false",
+                "EvalFile type string default <built-in>",
                 "SyzygyPath type string default <empty>",
                 "ListTunables type check default false",
             ]
@@ -94,6 +98,16 @@ impl Options {
             // It only tells the GUI that `go ponder` is understood.
             "ponder" => _ = parse_check("Ponder", value)?,
             "uci_chess960" => self.chess960 = parse_check("UCI_Chess960", value)?,
+            "evalfile" => {
+                let chosen = match value.to_ascii_lowercase().as_str() {
+                    "" | "<empty>" | "<built-in>" => Ok(Evaluator::default()),
+                    "none" => Ok(Evaluator::Classical),
+                    _ => Network::load(value.as_ref()).map(Evaluator::Moe).map_err(|error| error.to_string()),
+                };
+                self.network_error = chosen.as_ref().err().cloned();
+                self.evaluator = chosen?;
+                searcher.set_evaluator(&self.evaluator);
+            }
             "syzygypath" => {
                 self.tablebases = None;
                 if !matches!(value, "" | "<empty>") {

@@ -140,6 +140,13 @@ impl Session {
             self.output.remark("there is no position to search; send a legal one");
             return self.output.line("bestmove 0000");
         };
+        if let Some(error) = &self.options.network_error {
+            self.output.remark(&format!("there is no network to search with: {error}"));
+            return self.output.line("bestmove 0000");
+        }
+        if self.options.evaluator == crate::Evaluator::Classical {
+            self.output.remark("EvalFile is none, so the classical evaluator plays");
+        }
         let go = Go::parse(arguments, game.board(), |complaint| self.output.remark(&complaint));
         let signals = Arc::new(Signals::default());
         signals.pondering.store(go.ponder, Relaxed);

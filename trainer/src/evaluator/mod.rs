@@ -1,1 +1,28 @@
-//! Labels positions and trains the evaluator.
+//! Makes the mixture-of-experts evaluator: labels positions, and trains a network on them.
+
+mod assess;
+mod checkpoint;
+mod data;
+mod error;
+mod gradient;
+mod label;
+mod optimiser;
+mod sample;
+mod shuffle;
+mod teacher;
+#[cfg(test)]
+mod tests;
+mod train;
+mod vector;
+mod wdl;
+
+pub use assess::{Assessment, Routing};
+pub use data::DataFile;
+pub use error::Error;
+pub use label::{LabelJob, LabelProgress, label};
+pub use teacher::Teacher;
+pub use train::{TrainJob, TrainProgress, train};
+pub use wdl::{Bin, WdlJob, fit_wdl};
+
+/// The stack of a thread that searches.
+const SEARCH_STACK_BYTES: usize = 8 << 20;

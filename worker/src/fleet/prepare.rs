@@ -54,16 +54,18 @@ pub(super) async fn prepare(worker: &Worker, id: u64) -> Result<ReadyRun, SetupE
 
 async fn gather(worker: &Worker, player: Option<&Player>, held: &mut Vec<Entry>) -> Result<PlayerFiles, SetupError> {
     let mut files = PlayerFiles::default();
-    let Some(Player { engine: Some(Engine::Uci(uci)), network, name, .. }) = player else { return Ok(files) };
-    if !worker.config.allow_engines {
+    let Some(Player { engine, network, name, .. }) = player else { return Ok(files) };
+    if matches!(engine, Some(Engine::Uci(_))) && !worker.config.allow_engines {
         refuse!("{name} is an outside engine, and this worker was started without --allow-engines");
     }
-    let cache = Cache::open(&worker.config.cache_dir)?;
+    // A network is only numbers, so the built-in engine may have one without --allow-engines.
     if let Some(network) = network {
-        let (path, entry) = obtain(&worker.link, &cache, network, None).await?;
+        let (path, entry) = obtain(&worker.link, &Cache::open(&worker.config.cache_dir)?, network, None).await?;
         files.network = Some(path);
         held.push(entry);
     }
+    let Some(Engine::Uci(uci)) = engine else { return Ok(files) };
+    let cache = Cache::open(&worker.config.cache_dir)?;
     let (program, entry) = match uci.source.clone() {
         Some(Source::Binary(binary)) => gather_binary(worker, &cache, &binary, &mut files).await?,
         Some(Source::Git(source)) => {

@@ -1,5 +1,6 @@
 //! The embedded engine as a player.
 
+use opposition_core::moe::Network;
 use opposition_core::{Clock, Evaluator, Game, Limits, Params, Searcher};
 use opposition_proto::{Builtin, Player, Setting, Tuned};
 
@@ -67,7 +68,12 @@ fn evaluator(player: &Player, builtin: &Builtin, files: &PlayerFiles) -> Result<
             refuse!("the classical evaluator takes no network; leave it out")
         }
         "classical" => Ok(Evaluator::Classical),
-        unknown => refuse!("this worker has no evaluator {unknown:?}; use `classical`, or update the worker"),
+        "moe" => match (&player.network, &files.network) {
+            (_, Some(path)) => Network::load(path).map(Evaluator::Moe).map_err(|error| SetupError(error.to_string())),
+            (Some(_), None) => refuse!("the network of {} is not on this machine; give its file", player.name),
+            (None, None) => Ok(Evaluator::default()),
+        },
+        unknown => refuse!("this worker has no evaluator {unknown:?}; use `moe` or `classical`, or update the worker"),
     }
 }
 
