@@ -69,7 +69,8 @@ function content() {
 }
 
 function draw() {
-  const trouble = failure && failure.status !== 404 && `Disconnected. ${explain(failure)} Trying again…`;
+  const advice = failure?.status === 0 ? " If the tune has ended, “opposition coordinator” serves its result." : "";
+  const trouble = failure && failure.status !== 404 && `Disconnected, and trying again. ${explain(failure)}${advice}`;
   document.title = `${page.title()} · opposition`;
   document.body.classList.toggle("stale", Boolean(trouble));
   show(find("#connection"), trouble);
