@@ -21,6 +21,8 @@ const SPRT = `sprt = [0, 100]
 games = 400
 [play]
 nodes = 40
+[engine]
+eval = "classical"
 [opponent]
 options = { queen = 50, rook = 50 }`;
 const FORMATS = { Plain: "values", JSON: "json", CSV: "csv", OpenBench: "openbench", fishtest: "fishtest", UCI: "uci" };
