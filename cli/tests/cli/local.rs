@@ -131,7 +131,7 @@ fn a_query_that_never_ends_is_stopped_and_stalls_no_game() {
 fn the_large_presets_run_on_a_real_book() {
     let (place, book) = (Place::new(), shared_data("books/UHO_4060_v4-50k.epd"));
     let openings = std::fs::read_to_string(&book).unwrap();
-    for preset in ["eval", "search"] {
+    for preset in ["eval", "moe"] {
         let tuned = place.json(&format!("tune --preset {preset} --book '{book}' --games 400 --nodes 200 --verify 20"));
         let names = place.json(&format!("params --preset {preset}"))["parameters"].as_array().unwrap().len();
         assert_eq!(tuned["values"].as_object().unwrap().len(), names);
@@ -140,4 +140,14 @@ fn the_large_presets_run_on_a_real_book() {
         assert_eq!(played.as_array().unwrap().len(), 210);
         assert!(openings.contains(played[0][0].as_str().unwrap().split(' ').next().unwrap()));
     }
+}
+
+#[test]
+fn the_commands_of_the_tuning_guide_work() {
+    let guide = include_str!("../../../docs/tuning.md");
+    let blocks = guide.split("```sh\n").skip(1).map(|block| block.split("```").next().unwrap());
+    let commands: Vec<_> = blocks.flat_map(str::lines).map(|line| line.strip_prefix("opposition ").unwrap()).collect();
+    let place = Place::new();
+    let outputs: Vec<_> = commands.iter().map(|command| place.text(command)).collect();
+    assert!(outputs.last().unwrap().contains("finished    600"), "{outputs:?}");
 }

@@ -64,9 +64,16 @@ pub(super) struct Prepared {
     pub files: Vec<Vec<u8>>,
 }
 
+/// What a run says of parameters, from which the built-in engine's evaluator follows.
+pub(super) struct ParameterNames<'a> {
+    pub tuned: Vec<&'a str>,
+    /// By either built-in player that names no evaluator, so that `builtin,values=F` meets its own defaults.
+    pub set: Vec<&'a str>,
+}
+
 pub(super) fn prepare(
     draft: &EngineDraft,
-    tuned: &[&str],
+    names: &ParameterNames,
     runs_here: bool,
     checker: &dyn EngineChecker,
 ) -> Result<Prepared, SpecError> {
@@ -80,7 +87,7 @@ pub(super) fn prepare(
     let network = draft.network.as_deref().map(&mut attach).transpose()?;
     let uci = |source| Engine::Uci(Uci { source: Some(source), restart: draft.restart });
     let (engine, program) = match &draft.kind {
-        EngineKind::Builtin => (Engine::Builtin(Builtin { evaluator: evaluator_name(draft, tuned)? }), None),
+        EngineKind::Builtin => (Engine::Builtin(Builtin { evaluator: evaluator_name(draft, names)? }), None),
         _ if draft.evaluator.is_some() => {
             return Err(SpecError::new("`eval` chooses the built-in engine's evaluator; remove it for another engine"));
         }
@@ -118,12 +125,12 @@ pub(super) fn prepare(
     })
 }
 
-/// The network plays, unless the draft says otherwise or speaks of the classical evaluator's parameters.
-fn evaluator_name(draft: &EngineDraft, tuned: &[&str]) -> Result<String, SpecError> {
+/// The network plays, unless the draft says otherwise or the run speaks of the classical evaluator's parameters.
+fn evaluator_name(draft: &EngineDraft, ParameterNames { tuned, set }: &ParameterNames) -> Result<String, SpecError> {
     let names_of = |preset: Preset| preset.parameters().into_iter().map(|parameter| parameter.name);
     let is_classical = |name: &str| names_of(Preset::Eval).chain(["pawn"]).any(|own| own.eq_ignore_ascii_case(name));
     let is_moe = |name: &str| names_of(Preset::Moe).any(|own| own.eq_ignore_ascii_case(name));
-    let mut named = draft.settings.iter().map(|setting| setting.name.as_str()).chain(tuned.iter().copied());
+    let mut named = set.iter().chain(tuned).copied();
     let usual = if draft.network.is_none() && named.any(is_classical) { "classical" } else { "moe" };
     let chosen = draft.evaluator.as_deref().unwrap_or(usual);
     let (ignored, other) = match (chosen, &draft.network) {
@@ -150,7 +157,8 @@ fn default_name(kind: &EngineKind, engine: &Engine, own_name: Option<String>) ->
         (_, Engine::Uci(Uci { source: Some(uci::Source::Git(git)), .. })) => git.revision.chars().take(10).collect(),
         (EngineKind::Command(path), _) => (own_name.filter(|name| !name.trim().is_empty()))
             .unwrap_or_else(|| path.file_name().unwrap_or_default().to_string_lossy().into_owned()),
-        _ => "builtin".to_owned(),
+        (_, Engine::Builtin(builtin)) => format!("builtin {}", builtin.evaluator),
+        _ => "engine".to_owned(),
     };
     name.chars().filter(|c| !c.is_control()).take(MAX_CHARS).collect()
 }

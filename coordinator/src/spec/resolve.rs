@@ -8,7 +8,7 @@ use opposition_optimiser::{Method, Parameter};
 use opposition_proto::{Artefact, Clock, Limit, Rules, Tuned};
 
 use super::draft::{Draft, EngineDraft, EngineKind, OptimiserName};
-use super::engine::{EngineChecker, Findings, Prepared, prepare};
+use super::engine::{EngineChecker, Findings, ParameterNames, Prepared, prepare};
 use super::error::SpecError;
 use super::parameters::with_preset;
 use super::{Book, FORMAT, MAX_GAMES, PROGRESS_MATCHES, Spec, Tuning, ensure};
@@ -48,8 +48,12 @@ impl Draft {
 
         let drafts: Vec<&EngineDraft> = std::iter::once(&self.engine).chain(&self.opponent).collect();
         let preset = self.effective_preset().map(Preset::parameters).unwrap_or_default();
-        let tuned: Vec<&str> = preset.iter().map(|p| p.name).chain(self.parameters.iter().map(|p| &*p.name)).collect();
-        let prepare = |draft: &&EngineDraft| prepare(draft, &tuned, !self.skip_preflight, checker);
+        let undecided = drafts.iter().filter(|draft| draft.kind == EngineKind::Builtin && draft.evaluator.is_none());
+        let names = ParameterNames {
+            tuned: preset.iter().map(|p| p.name).chain(self.parameters.iter().map(|p| &*p.name)).collect(),
+            set: undecided.flat_map(|draft| &draft.settings).map(|setting| &*setting.name).collect(),
+        };
+        let prepare = |draft: &&EngineDraft| prepare(draft, &names, !self.skip_preflight, checker);
         let mut sides = drafts.iter().map(prepare).collect::<Result<Vec<_>, _>>()?;
         let parameters = self.parameters_of(&mut sides[0])?;
         let findings = self.limit_and_check(&drafts, &mut sides, &parameters, chess960, checker)?;

@@ -75,6 +75,19 @@ fn an_empty_spec_tunes_the_piece_values_from_one_interval() {
 }
 
 #[test]
+fn the_network_plays_unless_the_run_speaks_of_the_classical_evaluator() {
+    for (text, expected) in [
+        ("", ["builtin classical"; 2]),
+        ("preset = 'search'", ["builtin moe"; 2]),
+        ("[opponent]\noptions = { rook = 400 }", ["builtin classical A", "builtin classical B"]),
+        ("[opponent]\neval = 'classical'\noptions = { rook = 400 }", ["builtin moe", "builtin classical"]),
+    ] {
+        assert_eq!(spec(text).players().map(|player| &player.name).collect::<Vec<_>>(), expected, "{text}");
+    }
+    assert!(resolve("preset = 'eval'\n[engine]\neval = 'moe'").unwrap_err().to_string().contains("ignores"));
+}
+
+#[test]
 fn the_template_resolves_with_and_without_its_commented_keys() {
     let expected = [("knight".into(), true, 500.0, 100.0, 900.0), ("bishop".into(), true, 330.0, 250.0, 450.0)];
     assert_eq!(rows(spec(TEMPLATE).parameters()), expected);

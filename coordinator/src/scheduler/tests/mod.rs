@@ -279,7 +279,7 @@ fn a_run_pauses_past_a_tenth_of_faults_in_forty_games() {
         world.commit();
         let record = world.database.record.unwrap();
         assert_eq!((record.state, record.faults), (state, [0, faults as u64]));
-        assert_eq!(record.message.is_some_and(|why| why.contains("crash by builtin B")), state == State::Paused);
+        assert_eq!(record.message.is_some_and(|why| why.contains("crash by builtin moe B")), state == State::Paused);
     }
 }
 
