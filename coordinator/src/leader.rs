@@ -46,7 +46,7 @@ pub(crate) enum Call {
 pub(crate) enum Standing {
     Starting,
     Leading,
-    StandingBy,
+    Standby,
     /// The database cannot be reached.
     CutOff,
 }
@@ -101,7 +101,7 @@ impl Leader {
                 Ok(Some(lead)) => self.lead(lead, &stop).await,
                 other => other.map(|_| ()),
             };
-            let standing = if outcome.is_ok() { Standing::StandingBy } else { Standing::CutOff };
+            let standing = if outcome.is_ok() { Standing::Standby } else { Standing::CutOff };
             if self.standing.send_replace(standing) != standing && !stop.is_cancelled() {
                 match &outcome {
                     Ok(()) => tracing::info!("another coordinator leads this database; standing by"),

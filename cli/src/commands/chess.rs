@@ -92,7 +92,7 @@ pub fn book(globals: &Globals, file: &Path) -> Result<()> {
 pub fn perft(globals: &Globals, args: &PerftArgs) -> Result<()> {
     let board = args.fen.as_deref().map_or(Ok(Board::start()), Board::from_fen).map_err(bad_input)?;
     let started = Instant::now();
-    let nodes = opposition_core::perft(&board, args.depth.into());
+    let nodes = opposition_core::perft(&board, args.depth);
     let seconds = started.elapsed().as_secs_f64();
     emit(globals, &json!({ "nodes": nodes, "seconds": seconds }), |_| format!("{nodes} nodes in {seconds:.3} s\n"))
 }

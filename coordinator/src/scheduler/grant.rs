@@ -113,7 +113,7 @@ impl Run {
     }
 
     pub(super) fn has_pairs_to_give(&self) -> bool {
-        !self.is_halted && !(self.free.is_empty() && self.replays.is_empty() && self.stragglers.is_empty())
+        !self.is_halted && [&self.free, &self.replays, &self.stragglers].iter().any(|pairs| !pairs.is_empty())
     }
 
     /// Other runs get no copies: the first of two different plays to end would favour short games.

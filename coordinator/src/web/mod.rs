@@ -38,7 +38,7 @@ async fn health() -> &'static str {
 async fn readiness(State(service): State<Service>) -> impl IntoResponse {
     match *service.leader.standing.borrow() {
         Standing::Leading => (StatusCode::OK, "leading\n"),
-        Standing::StandingBy => (StatusCode::SERVICE_UNAVAILABLE, "standing by\n"),
+        Standing::Standby => (StatusCode::SERVICE_UNAVAILABLE, "standing by\n"),
         Standing::Starting | Standing::CutOff => (StatusCode::SERVICE_UNAVAILABLE, "waiting for the database\n"),
     }
 }
