@@ -1,0 +1,70 @@
+//! `play`: the board, without a database.
+
+use std::io::IsTerminal;
+use std::net::Ipv4Addr;
+use std::process::{Command, Stdio};
+
+use anyhow::{Context, Result};
+use clap::Args;
+use opposition_coordinator::board::{self, Engine};
+use serde_json::json;
+use tokio::net::TcpListener;
+
+use super::NetOption;
+use crate::args::Globals;
+use crate::failure::bad_input;
+use crate::output::emit;
+use crate::session::{Purpose, Session};
+use crate::signals::Signals;
+
+/// A browser keeps games and lessons for each port, so the same one is used whenever it is free.
+const USUAL_PORT: u16 = 7173;
+
+#[derive(Args)]
+pub struct PlayArgs {
+    /// Give the engine this run's tuned values
+    #[arg(long, value_name = "RUN")]
+    run: Option<u64>,
+    #[command(flatten)]
+    net: NetOption,
+    /// The port on 127.0.0.1 [default: 7173, or any that is free]
+    #[arg(long)]
+    port: Option<u16>,
+    /// Only print the address
+    #[arg(long)]
+    no_browser: bool,
+}
+
+pub async fn run(globals: &Globals, args: PlayArgs) -> Result<()> {
+    let network = args.net.load()?.into_owned();
+    let mut tuned = None;
+    if let Some(run) = args.run {
+        let read = async |session: &mut Session| Ok((session.spec(run).await?, session.status(run).await?));
+        let (spec, status) = Session::with(globals, Purpose::Ask, read).await?;
+        tuned = Some((run, Engine::of_run(&spec, &status).map_err(bad_input)?));
+    }
+    let listener = match TcpListener::bind((Ipv4Addr::LOCALHOST, args.port.unwrap_or(USUAL_PORT))).await {
+        Err(_) if args.port.is_none() => TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await,
+        bound => bound,
+    };
+    let listener = listener.context("cannot listen; choose another --port")?;
+    let (url, signals) = (format!("http://{}/board/", listener.local_addr()?), Signals::listen()?);
+    emit(globals, &json!({ "url": url }), |_| format!("the board is at {url}; Ctrl-C closes it\n"))?;
+    if !args.no_browser && !globals.json && std::io::stdout().is_terminal() {
+        open_browser(&url);
+    }
+    tokio::select! {
+        outcome = board::serve(listener, network, tuned) => outcome.context("the board has stopped"),
+        () = signals.first.cancelled() => Ok(()),
+    }
+}
+
+/// If this fails, the address has been printed.
+fn open_browser(url: &str) {
+    let mut command = Command::new(if cfg!(target_os = "macos") { "open" } else { "xdg-open" });
+    command.arg(url).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+    // Ctrl-C must not reach a browser that this starts.
+    #[cfg(unix)]
+    std::os::unix::process::CommandExt::process_group(&mut command, 0);
+    std::thread::spawn(move || command.status());
+}
