@@ -25,8 +25,9 @@ async function start(setup) {
     const hasArrows = table.teaching !== null || table.settings.opponent === "nobody";
     const arrows = (hasArrows && table.thoughts?.prediction?.candidates.slice(0, ARROWS)) || [];
     board.show({ position: table.game.positions[table.shown], legal: table.legal, flipped: table.flipped, arrows });
-    drawPanel(table);
+    // The move list comes last, as it scrolls within the room that the rest leaves.
     drawInsight(table);
+    drawPanel(table);
   }
 
   element("runs-link").hidden = !setup.coordinator;

@@ -86,8 +86,8 @@ function drawMoves(table) {
     });
   }
   list.querySelectorAll("button").forEach((move, index) => {
-    const isNew = index + 1 === table.shown && !move.ariaCurrent;
     move.ariaCurrent = index + 1 === table.shown ? "step" : null;
-    if (isNew) list.scrollTop = move.offsetTop - list.clientHeight / 2;
   });
+  const current = list.querySelector("[aria-current]");
+  list.scrollTop = current instanceof HTMLElement ? current.offsetTop - list.clientHeight / 2 : 0;
 }
