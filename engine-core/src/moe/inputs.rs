@@ -73,7 +73,7 @@ impl Codes {
 
     #[inline(always)]
     pub fn at(&self, simd: impl Simd, square: Square) -> usize {
-        usize::from(simd.bits_at(&self.low_bits, square)) | (self.waiting_side >> square.index() & 1) as usize * 256
+        usize::from(simd.bits_at(&self.low_bits, square)) | ((self.waiting_side >> square.index() & 1) as usize) << 8
     }
 
     #[inline(always)]

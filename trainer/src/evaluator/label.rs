@@ -23,6 +23,8 @@ pub struct LabelJob {
     pub limits: Limits,
     /// One position in this many is taken from a game.
     pub every: u32,
+    /// Unless this is zero, label not the positions but up to this many of those one move later.
+    pub successors: usize,
     /// Stop once this many positions have been put to the teacher.
     pub positions: Option<u64>,
     pub seed: u64,
@@ -33,7 +35,7 @@ pub struct LabelJob {
 pub struct LabelProgress {
     /// The positions that have been put to the teacher, by earlier commands too.
     pub positions: u64,
-    /// Those that got a score and are in the file.
+    /// The records in the file.
     pub records: u64,
     /// Games that were skipped; known at the end.
     pub broken_games: u64,
@@ -48,7 +50,7 @@ impl LabelJob {
             Teacher::Uci(program) => program.file_name().unwrap_or_default().to_string_lossy().into_owned(),
         };
         let limits = [self.limits.depth.map(u64::from), self.limits.nodes].map(Option::unwrap_or_default);
-        let mut settings = format!("{teacher} {limits:?} {} {}", self.every, self.seed);
+        let mut settings = format!("{teacher} {limits:?} {} {} {}", self.every, self.successors, self.seed);
         for path in &self.inputs {
             holds_positions(path)?;
             settings += &format!(" {}", path.metadata().map_err(Error::reading(path))?.len());
@@ -63,7 +65,7 @@ pub fn label(
     mut report: impl FnMut(&LabelProgress) -> ControlFlow<()>,
 ) -> Result<LabelProgress, Error> {
     let fingerprint = job.fingerprint()?;
-    let scorers = (0..job.threads.max(1)).map(|_| Scorer::start(&job.teacher, &job.limits));
+    let scorers = (0..job.threads.max(1)).map(|_| Scorer::start(job));
     let mut scorers = scorers.collect::<Result<Vec<_>, _>>()?;
     let mut writer = DataWriter::open(&job.out, fingerprint)?;
     let progress = |writer: &DataWriter| LabelProgress {

@@ -9,6 +9,7 @@ mod label;
 mod optimiser;
 mod sample;
 mod shuffle;
+mod successors;
 mod teacher;
 #[cfg(test)]
 mod tests;

@@ -209,6 +209,7 @@ fn label_job(folder: &Path, out: &str) -> LabelJob {
         teacher: Teacher::Builtin(Evaluator::Classical),
         limits: Limits { depth: Some(1), ..Limits::default() },
         every: 1,
+        successors: 0,
         positions: None,
         seed: 1,
         threads: 1,
@@ -265,6 +266,30 @@ fn positions_of_a_book_are_scored_as_they_stand() {
 #[ignore = "needs stockfish on the PATH"]
 fn stockfish_can_be_the_teacher() {
     label_a_queen_up(Teacher::Uci("stockfish".into()));
+}
+
+#[test]
+fn a_line_labels_its_second_position_unless_a_tactic_follows() {
+    let board = Board::from_fen("4k3/8/8/3p4/8/8/4P3/4K3 w - - 0 1").unwrap();
+    let read = |line| successors::read_line(line, &board).map(|(_, record)| record.map(|record| record.to_string()));
+    let after = Some(Some("4k3/8/8/3p4/8/4P3/8/4K3 b - - 0 1 | 25 | 0.5".to_owned()));
+    assert_eq!(read("info depth 1 multipv 2 score cp 25 nodes 9 pv e2e3"), after);
+    assert_eq!(read("info depth 2 multipv 2 score cp 25 nodes 9 pv e2e3 e8e7"), after);
+    assert_eq!(read("info depth 1 score cp -90 pv e2e4 d5e4"), Some(None));
+    assert_eq!(read("info depth 9 score mate 30 pv e2e3"), Some(None));
+    assert_eq!(read("info depth 9 score cp 25 lowerbound pv e2e3"), None);
+    assert_eq!(read("info depth 9 score cp 25 pv a1a8"), None);
+}
+
+#[test]
+#[ignore = "needs stockfish on the PATH"]
+fn stockfish_labels_several_successors_in_one_search() {
+    let folder = tempfile::tempdir().unwrap();
+    let job = LabelJob { teacher: Teacher::Uci("stockfish".into()), successors: 5, ..label_job(folder.path(), "out") };
+    fs::write(&job.inputs[0], "4k3/pppp4/8/8/8/8/PPPP4/3QK3 w - - 0 1").unwrap();
+    label(&job, |_| proceed(())).unwrap();
+    let records = read_all(&job.out);
+    assert!(records.len() == 5 && records.iter().all(|record| record.score < -300), "{records:?}");
 }
 
 #[test]

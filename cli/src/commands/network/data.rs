@@ -48,6 +48,9 @@ pub struct LabelArgs {
     /// Take one position in this many from a game
     #[arg(long, value_name = "N", default_value_t = 4, value_parser = value_parser!(u32).range(1..))]
     every: u32,
+    /// Label not each position but up to this many of those one move later, all in one MultiPV search
+    #[arg(long, value_name = "N", requires = "teacher", value_parser = value_parser!(u8).range(1..))]
+    successors: Option<u8>,
     /// Stop after this many positions [default: at the end of the input]
     #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..))]
     positions: Option<u64>,
@@ -89,6 +92,7 @@ fn label(globals: &Globals, args: LabelArgs) -> Result<()> {
         teacher,
         limits: Limits { nodes, depth: args.depth, ..Limits::default() },
         every: args.every,
+        successors: args.successors.map_or(0, usize::from),
         positions: args.positions,
         seed: args.seed,
         threads: threads_or_all(args.threads),

@@ -13,6 +13,20 @@ impl Scalar {
     }
 }
 
+/// Compilers turn one flat loop into the vector instructions of any processor, but not a loop over cells.
+#[inline(always)]
+fn lanes<const N: usize>(cells: &[Cell; N]) -> &[i16] {
+    const { assert!(size_of::<Cell>() == CHANNELS * size_of::<i16>()) };
+    // SAFETY: a cell is `repr(C)` and holds exactly `CHANNELS` lanes, without padding.
+    unsafe { std::slice::from_raw_parts(cells.as_ptr().cast(), N * CHANNELS) }
+}
+
+#[inline(always)]
+fn lanes_mut<const N: usize>(cells: &mut [Cell; N]) -> &mut [i16] {
+    // SAFETY: as in `lanes`.
+    unsafe { std::slice::from_raw_parts_mut(cells.as_mut_ptr().cast(), N * CHANNELS) }
+}
+
 impl Simd for Scalar {
     type Total = i32;
 
@@ -27,10 +41,8 @@ impl Simd for Scalar {
 
     #[inline(always)]
     fn replace<const N: usize>(self, sums: &mut [Cell; N], old: &[Cell; N], new: &[Cell; N]) {
-        for ((sums, &old), &new) in sums.iter_mut().zip(old).zip(new) {
-            for lane in 0..CHANNELS {
-                sums.0[lane] = sums.0[lane].wrapping_add(new.0[lane].wrapping_sub(old.0[lane]));
-            }
+        for (sum, (old, new)) in lanes_mut(sums).iter_mut().zip(lanes(old).iter().zip(lanes(new))) {
+            *sum = sum.wrapping_add(new.wrapping_sub(*old));
         }
     }
 
@@ -41,11 +53,9 @@ impl Simd for Scalar {
 
     #[inline(always)]
     fn add_activated<const N: usize>(self, mut total: i32, sums: &[Cell; N], weights: &[Cell; N]) -> i32 {
-        for (sums, weights) in sums.iter().zip(weights) {
-            for (&sum, &weight) in sums.0.iter().zip(&weights.0) {
-                let clipped = sum.clamp(0, ACTIVATION_ONE);
-                total = total.wrapping_add(i32::from(clipped.wrapping_mul(weight)) * i32::from(clipped));
-            }
+        for (&sum, &weight) in lanes(sums).iter().zip(lanes(weights)) {
+            let clipped = sum.clamp(0, ACTIVATION_ONE);
+            total = total.wrapping_add(i32::from(clipped.wrapping_mul(weight)).wrapping_mul(clipped.into()));
         }
         total
     }
