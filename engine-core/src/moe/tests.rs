@@ -9,7 +9,7 @@ use super::{
     simd::{Cell, Simd, Work},
 };
 use crate::{
-    Board, Colour, Game, Params,
+    Board, Colour, Game, Params, Score,
     record::{Outcome, Record},
 };
 
@@ -194,6 +194,7 @@ fn the_benchmark_counts_two_experts_a_position() {
 #[test]
 fn a_normalised_pawn_is_an_even_chance_to_win() {
     let model = WdlModel { midpoints: from_fn(|knot| 300.0 - 20.0 * knot as f32), spreads: [60.0; 7] };
+    assert_eq!(model.in_uci(Score::default(), &Board::start(), true), "cp 0 wdl 47 906 47");
     assert_eq!(model.normalise(180, &Board::start()), 100);
     assert_eq!(model.per_mille(180, &Board::start()), [500, 498, 2]);
     assert_eq!(model.per_mille(-180, &Board::start()), [2, 498, 500]);

@@ -1,6 +1,6 @@
 //! Turns a score into the chances of a win, a draw and a loss.
 
-use crate::{Board, Piece};
+use crate::{Board, Piece, Score};
 
 /// The model's numbers are given at this many amounts of material, evenly spaced from none to that of the start.
 pub const KNOTS: usize = 7;
@@ -64,6 +64,15 @@ impl WdlModel {
         }
         let [midpoint, _] = self.midpoint_and_spread(WdlModel::material(board));
         ((100.0 * f64::from(score) / midpoint).round() as i32).clamp(-LARGEST_ESTIMATE, LARGEST_ESTIMATE)
+    }
+
+    /// What follows `score` in an `info` line: `cp 31`, normalised, or `mate -2`, and then `wdl 120 860 20` if asked.
+    pub fn in_uci(&self, score: Score, board: &Board, with_chances: bool) -> String {
+        let (text, [win, draw, loss]) = match score.centipawns() {
+            Some(raw) => (format!("cp {}", self.normalise(raw, board)), self.per_mille(raw, board)),
+            None => (score.to_string(), if score > Score::default() { [1000, 0, 0] } else { [0, 0, 1000] }),
+        };
+        if with_chances { format!("{text} wdl {win} {draw} {loss}") } else { text }
     }
 }
 
