@@ -5,7 +5,7 @@ use protox::prost::Message;
 const FILES: [&str; 3] = ["opposition/v1/play.proto", "opposition/v1/fleet.proto", "opposition/v1/control.proto"];
 
 /// The messages that a stored spec holds as JSON.
-const STORED_MESSAGES: [&str; 15] = [
+const STORED_MESSAGES: [&str; 16] = [
     "Rules",
     "Tuned",
     "Player",
@@ -13,6 +13,7 @@ const STORED_MESSAGES: [&str; 15] = [
     "Limit",
     "Clock",
     "Builtin",
+    "Policy",
     "Uci",
     "Binary",
     "Git",

@@ -8,7 +8,7 @@ use opposition_coordinator::Database;
 use opposition_core::Preset;
 use opposition_proto::Address;
 
-use crate::commands::{bench, chess, export, network, play, runs, serve, tokens};
+use crate::commands::{bench, chess, export, network, play, policy, runs, serve, tokens};
 use crate::failure::bad_input;
 use crate::run_options::TuneOptions;
 
@@ -95,6 +95,11 @@ pub enum Command {
     /// Train a network
     #[command(subcommand)]
     Train(Train),
+    /// Open a board, to play the move predictor or the engine
+    Play(policy::play::PlayArgs),
+    /// Ask, test and teach the move predictor
+    #[command(subcommand)]
+    Policy(policy::PolicyCommand),
     /// Measure speed
     #[command(subcommand)]
     Bench(Bench),
@@ -111,6 +116,8 @@ pub enum Train {
     Eval(network::train::EvalArgs),
     /// An evaluator's win-draw-loss model, from self-play
     Wdl(network::train::WdlArgs),
+    /// The move predictor, from games in PGN
+    Policy(policy::train::TrainArgs),
 }
 
 #[derive(Subcommand)]

@@ -17,7 +17,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use args::{Bench, Cli, Command, Globals};
 use clap::Parser;
-use commands::{backup, bench, chess, export, network, play, runs, serve, sql, tokens};
+use commands::{backup, bench, chess, export, network, play, policy, runs, serve, sql, tokens};
 use opposition_proto::steer_request::Action;
 use tracing::Level;
 use tracing_subscriber::filter::Targets;
@@ -74,6 +74,9 @@ async fn run(globals: &Globals, command: Command) -> Result<()> {
         Command::Data(command) => network::data::run(globals, command),
         Command::Train(args::Train::Eval(args)) => network::train::eval(globals, args),
         Command::Train(args::Train::Wdl(args)) => network::train::wdl(globals, &args),
+        Command::Play(args) => policy::play::run(globals, args).await,
+        Command::Policy(command) => policy::run(globals, command),
+        Command::Train(args::Train::Policy(args)) => policy::train::run(globals, &args),
         Command::Completions { shell } => args::print_completions(shell),
         #[cfg(feature = "embedded")]
         Command::QuerySnapshot { snapshot } => sql::query_snapshot(&snapshot).await,

@@ -4,6 +4,7 @@
 //! them to workers, and the leader commits every step to the store before it answers.
 
 mod access;
+pub mod board;
 pub mod export;
 mod leader;
 mod metrics;

@@ -6,6 +6,7 @@ pub mod chess;
 pub mod export;
 pub mod network;
 pub mod play;
+pub mod policy;
 pub mod report;
 pub mod runs;
 pub mod serve;

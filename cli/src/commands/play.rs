@@ -25,7 +25,7 @@ const TUNE_EXAMPLES: &str = "Examples:
   opposition tune --engine ./my-engine --params spsa.txt --tc 8+0.08
   opposition tune --resume 7 --games 40000";
 
-const MATCH_EXAMPLES: &str = "A player is builtin, cmd=PATH or git=URL, then settings after commas:
+const MATCH_EXAMPLES: &str = "A player is builtin, policy, cmd=PATH or git=URL, then settings after commas:
 name=, eval=, values=FILE, net=FILE, option.NAME=, nodes=, depth=, movetime=, tc=, restart, rev=, bench=.
 
 Examples:

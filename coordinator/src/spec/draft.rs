@@ -77,6 +77,7 @@ pub struct EngineDraft {
 pub enum EngineKind {
     #[default]
     Builtin,
+    Policy,
     Command(PathBuf),
     Git {
         url: String,

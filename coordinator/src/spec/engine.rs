@@ -91,6 +91,11 @@ pub(super) fn prepare(
         _ if draft.evaluator.is_some() => {
             return Err(SpecError::new("`eval` chooses the built-in engine's evaluator; remove it for another engine"));
         }
+        EngineKind::Policy => {
+            let checked = draft.network.as_deref().map(opposition_core::policy::Network::load).transpose();
+            checked.map_err(|error| SpecError::new(error.to_string()))?;
+            (Engine::Policy(opposition_proto::Policy {}), None)
+        }
         EngineKind::Command(command) => {
             let program = find_program(command)?;
             let binary = Binary { file: Some(attach(&program)?), path: program.display().to_string() };
@@ -114,6 +119,7 @@ pub(super) fn prepare(
     let name = draft.name.clone().unwrap_or_else(|| default_name(&draft.kind, &engine, own_name));
     let options = match draft.kind {
         EngineKind::Builtin => Options::of_builtin_engine(),
+        EngineKind::Policy => Options::new("the move predictor", Some(Vec::new())),
         _ => Options::new(&name, declared),
     };
     let settings = options.settings(&draft.settings)?;
@@ -158,6 +164,7 @@ fn default_name(kind: &EngineKind, engine: &Engine, own_name: Option<String>) ->
         (EngineKind::Command(path), _) => (own_name.filter(|name| !name.trim().is_empty()))
             .unwrap_or_else(|| path.file_name().unwrap_or_default().to_string_lossy().into_owned()),
         (_, Engine::Builtin(builtin)) => format!("builtin {}", builtin.evaluator),
+        (EngineKind::Policy, _) => "policy".to_owned(),
         _ => "engine".to_owned(),
     };
     name.chars().filter(|c| !c.is_control()).take(MAX_CHARS).collect()

@@ -17,11 +17,12 @@ impl FromStr for EngineDraft {
         let first = parts.next().unwrap_or_default();
         let kind = match first.split_once('=') {
             None if first == "builtin" => EngineKind::Builtin,
+            None if first == "policy" => EngineKind::Policy,
             Some(("cmd", path)) => EngineKind::Command(path.into()),
             Some(("git", url)) => EngineKind::Git { url: url.to_owned(), revision: String::new(), bench: 0 },
             _ => {
                 return Err(SpecError::new(format!(
-                    "`{}` is not a player; begin with builtin, cmd=PATH or git=URL",
+                    "`{}` is not a player; begin with builtin, policy, cmd=PATH or git=URL",
                     excerpt(first)
                 )));
             }

@@ -141,7 +141,7 @@ impl Draft {
             for ((side, draft), limit) in sides.iter_mut().zip(drafts).zip(&limits) {
                 side.player.limit = Some(limit.unwrap_or(default));
                 let Some(program) = &side.program else {
-                    all.deterministic &= draft.kind == EngineKind::Builtin;
+                    all.deterministic &= matches!(draft.kind, EngineKind::Builtin | EngineKind::Policy);
                     continue;
                 };
                 let own = checker.preflight(program, draft.network.as_deref(), &side.player, parameters, chess960)?;
@@ -152,7 +152,7 @@ impl Draft {
             }
             Ok::<_, String>(all)
         };
-        let is_builtin = drafts.iter().all(|draft| draft.kind == EngineKind::Builtin);
+        let is_builtin = drafts.iter().all(|draft| matches!(draft.kind, EngineKind::Builtin | EngineKind::Policy));
         let nodes = if is_builtin { BUILTIN_NODES } else { FOREIGN_NODES };
         match try_with(Limit { nodes, ..Limit::default() }) {
             Err(why) if limits.contains(&None) => {

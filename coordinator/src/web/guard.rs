@@ -56,7 +56,10 @@ pub(crate) fn admit(service: &Service, headers: &HeaderMap, needed: Role) -> Res
 
 /// Wraps every route but the probes. A route may set a policy of its own.
 pub(super) async fn protect(State(service): State<Service>, request: Request, next: Next) -> Response {
-    let needs_token = service.gate.admit(None, Role::Reader).is_err();
+    protect_site(service.gate.admit(None, Role::Reader).is_err(), request, next).await
+}
+
+pub(crate) async fn protect_site(needs_token: bool, request: Request, next: Next) -> Response {
     let mut response = match check_site(request.headers(), needs_token) {
         Ok(()) => next.run(request).await,
         Err(why) => Refusal(Status::permission_denied(why)).into_response(),

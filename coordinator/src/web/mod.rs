@@ -1,6 +1,6 @@
 //! What the coordinator serves over HTTP.
 
-mod guard;
+pub(crate) mod guard;
 mod pages;
 
 use std::sync::Arc;
@@ -20,7 +20,7 @@ use crate::service::Service;
 
 pub(crate) fn router(service: Service, metrics: Arc<Metrics>, core: Core) -> Router {
     let guard = axum::middleware::from_fn_with_state(service.clone(), guard::protect);
-    let guarded = pages::router(service.clone(), core).layer(guard);
+    let guarded = pages::router(service.clone(), core).merge(crate::board::router(service.clone())).layer(guard);
     // Probes and scrapers carry no token, and these show nothing of any run.
     Router::new()
         .route("/healthz", get(health))

@@ -34,6 +34,10 @@ pub struct Options {
     /// Why the last `EvalFile` was refused. No other evaluator stands in for it.
     pub network_error: Option<String>,
     pub params: Params,
+    /// Whether the move predictor chooses the move.
+    pub policy: bool,
+    /// No other network stands in for one that was refused.
+    pub policy_file: Option<Result<crate::policy::Network, String>>,
     pub lines: usize,
     pub overhead: Duration,
     pub chess960: bool,
@@ -47,6 +51,8 @@ impl Options {
             evaluator: Evaluator::default(),
             network_error: None,
             params: Params::default(),
+            policy: false,
+            policy_file: None,
             lines: MULTI_PV.default,
             overhead: Duration::from_millis(OVERHEAD.default as u64),
             chess960: false,
@@ -72,6 +78,8 @@ impl Options {
                 "UCI_Chess960 type check default false",
                 "EvalFile type string default <built-in>",
                 "SyzygyPath type string default <empty>",
+                "Policy type check default false",
+                "PolicyFile type string default <empty>",
                 "ListTunables type check default false",
             ]
             .map(String::from),
@@ -113,6 +121,12 @@ impl Options {
                 if !matches!(value, "" | "<empty>") {
                     self.tablebases = Some(Tablebases::open(value).map_err(|error| error.to_string())?);
                 }
+            }
+            "policy" => self.policy = parse_check("Policy", value)?,
+            "policyfile" if matches!(value, "" | "<empty>") => self.policy_file = None,
+            "policyfile" => {
+                let loaded = crate::policy::Network::load(value.as_ref()).map_err(|error| error.to_string());
+                self.policy_file.insert(loaded).as_ref().map_err(String::clone)?;
             }
             "listtunables" => self.lists_tunables = parse_check("ListTunables", value)?,
             _ if Params::index_of(name).is_some() => {

@@ -147,7 +147,21 @@ impl Session {
         if self.options.evaluator == crate::Evaluator::Classical {
             self.output.remark("EvalFile is none, so the classical evaluator plays");
         }
-        let go = Go::parse(arguments, game.board(), |complaint| self.output.remark(&complaint));
+        let mut go = Go::parse(arguments, game.board(), |complaint| self.output.remark(&complaint));
+        if self.options.policy {
+            use crate::policy::{Network, Predictor};
+            let network = match &self.options.policy_file {
+                None => Network::built_in(),
+                Some(Ok(network)) => network,
+                Some(Err(why)) => {
+                    self.output.remark(why);
+                    return self.output.line("bestmove 0000");
+                }
+            };
+            let mut ranked = Predictor::new(network).predict(game.board()).into_iter().map(|option| option.mv);
+            go.only = ranked.find(|mv| go.only.is_empty() || go.only.contains(mv)).map_or(go.only, |mv| vec![mv]);
+            go.limits.depth = Some(1);
+        }
         let signals = Arc::new(Signals::default());
         signals.pondering.store(go.ponder, Relaxed);
         // A search for a mate that is not there never ends either.

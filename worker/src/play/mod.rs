@@ -7,6 +7,7 @@ mod external;
 mod files;
 mod game;
 mod player;
+mod policy;
 mod table;
 
 pub(crate) use clock::Budget;

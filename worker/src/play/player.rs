@@ -9,6 +9,7 @@ use opposition_proto::Termination;
 use super::builtin::BuiltinPlayer;
 use super::clock::Budget;
 use super::external::{ExternalPlayer, Go};
+use super::policy::PolicyPlayer;
 use crate::error::one_line;
 use crate::uci::{EngineError, Score};
 
@@ -16,6 +17,7 @@ const MAX_FAULT_BYTES: usize = 200;
 
 pub(super) enum Player {
     Builtin(Box<BuiltinPlayer>),
+    Policy(Box<PolicyPlayer>),
     External(Box<ExternalPlayer>),
 }
 
@@ -92,6 +94,7 @@ impl Player {
     ) -> Result<Reply, Failure> {
         let external = match self {
             Self::Builtin(builtin) => return Ok(builtin.think(game, own)),
+            Self::Policy(policy) => return Ok(policy.think(game)),
             Self::External(external) => external,
         };
         let board = game.board();
@@ -115,7 +118,7 @@ impl Player {
 
     pub fn end_game(&mut self, misbehaved: bool) {
         match self {
-            Self::Builtin(_) => {}
+            Self::Builtin(_) | Self::Policy(_) => {}
             Self::External(external) if misbehaved => external.discard(),
             Self::External(external) => external.end_game(),
         }

@@ -142,6 +142,7 @@ impl Table {
             let values = [&pair.first_values, &pair.second_values][index];
             match &mut self.players[index] {
                 Player::Builtin(builtin) => builtin.new_game(values)?,
+                Player::Policy(_) => {}
                 Player::External(external) => {
                     if let Err(error) = external.new_game(values, stop) {
                         failure = Some((error.into(), index));
@@ -173,6 +174,7 @@ fn seat(player: &opposition_proto::Player, files: &PlayerFiles, rules: &Rules) -
             let budget = Budget::new(&limit, 0, 1.0);
             Player::Builtin(Box::new(BuiltinPlayer::new(player, builtin, files, &rules.tuned, &budget)?))
         }
+        Some(Engine::Policy(_)) => Player::Policy(Box::new(super::policy::PolicyPlayer::new(files)?)),
         Some(Engine::Uci(uci)) => {
             Player::External(Box::new(ExternalPlayer::new(player, uci, files, &rules.tuned, rules.chess960)))
         }
