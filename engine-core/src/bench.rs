@@ -28,7 +28,7 @@ impl BenchResult {
 
 /// Searches 24 positions to a fixed depth, on one thread and with the default parameters.
 pub fn run(evaluator: Evaluator) -> BenchResult {
-    search_all(evaluator, 20, 11)
+    search_all(evaluator, 20, 13)
 }
 
 /// The node count of a few milliseconds of search with every evaluator. Builds that play alike agree on it.

@@ -101,7 +101,7 @@ fn every_parameter_of_the_search_preset_matters() {
     let outcome = |name, value, game| {
         let mut params = Params::default();
         params.set(name, value).unwrap();
-        Searcher::new(&params, Evaluator::Classical, 256).search(game, &Limits { depth: Some(11), ..Limits::default() })
+        Searcher::new(&params, Evaluator::Classical, 256).search(game, &Limits { depth: Some(10), ..Limits::default() })
     };
     for p in opposition_core::Preset::Search.parameters() {
         assert!(games.iter().any(|game| outcome(p.name, p.min, game) != outcome(p.name, p.max, game)), "{p:?}");
