@@ -41,6 +41,7 @@ pub struct Options {
     pub lines: usize,
     pub overhead: Duration,
     pub chess960: bool,
+    pub shows_wdl: bool,
     pub tablebases: Option<Tablebases>,
     lists_tunables: bool,
 }
@@ -56,6 +57,7 @@ impl Options {
             lines: MULTI_PV.default,
             overhead: Duration::from_millis(OVERHEAD.default as u64),
             chess960: false,
+            shows_wdl: false,
             tablebases: None,
             lists_tunables,
         }
@@ -76,6 +78,7 @@ impl Options {
                 "Clear Hash type button",
                 "Ponder type check default false",
                 "UCI_Chess960 type check default false",
+                "UCI_ShowWDL type check default false",
                 "EvalFile type string default <built-in>",
                 "SyzygyPath type string default <empty>",
                 "Policy type check default false",
@@ -106,6 +109,7 @@ impl Options {
             // It only tells the GUI that `go ponder` is understood.
             "ponder" => _ = parse_check("Ponder", value)?,
             "uci_chess960" => self.chess960 = parse_check("UCI_Chess960", value)?,
+            "uci_showwdl" => self.shows_wdl = parse_check("UCI_ShowWDL", value)?,
             "evalfile" => {
                 let chosen = match value.to_ascii_lowercase().as_str() {
                     "" | "<empty>" | "<built-in>" => Ok(Evaluator::default()),

@@ -166,9 +166,14 @@ impl Session {
         signals.pondering.store(go.ponder, Relaxed);
         // A search for a mate that is not there never ends either.
         let is_endless = go.infinite || go.limits == Default::default();
-        let Options { lines, overhead, chess960, .. } = self.options;
+        let Options { lines, overhead, chess960, shows_wdl, .. } = self.options;
+        let model = match &self.options.evaluator {
+            crate::Evaluator::Moe(network) => Some(network.wdl()),
+            crate::Evaluator::Classical => None,
+        };
         let (output, tablebases) = (self.output.clone(), self.options.tablebases.clone());
-        let job = Job { game, go, signals: signals.clone(), output, lines, overhead, chess960, tablebases };
+        let job =
+            Job { game, go, signals: signals.clone(), output, lines, overhead, chess960, tablebases, model, shows_wdl };
         let searcher = self.searcher.take().expect("no search is running");
         let thread = thread::Builder::new().stack_size(STACK_BYTES).spawn(move || job.run(searcher));
         self.search = Some(RunningSearch { thread: thread.expect("the system refused a thread"), signals, is_endless });
@@ -196,6 +201,9 @@ struct Job {
     overhead: Duration,
     chess960: bool,
     tablebases: Option<Tablebases>,
+    /// The classical evaluator has none.
+    model: Option<crate::moe::WdlModel>,
+    shows_wdl: bool,
 }
 
 impl Job {
@@ -223,6 +231,8 @@ impl Job {
 
     fn info(&self, progress: &Progress, elapsed: Duration) -> String {
         let Progress { depth, deepest_ply, rank, score, nodes, permille_full, tablebase_hits, moves } = progress;
+        let score =
+            self.model.map_or(score.to_string(), |model| model.in_uci(*score, self.game.board(), self.shows_wdl));
         let speed = u128::from(*nodes) * 1_000_000 / elapsed.as_micros().max(1);
         let mut line = format!("info depth {depth} seldepth {deepest_ply} multipv {rank} score {score} nodes {nodes}");
         let _ =
