@@ -63,6 +63,11 @@ impl Source {
         Self { path: path.into(), text, line_starts }
     }
 
+    /// The same file with other text on the same lines.
+    pub fn with_text(&self, text: String) -> Self {
+        Self::new(&self.path, text)
+    }
+
     /// The folder that the file's relative paths start from.
     pub fn folder(&self) -> &Path {
         self.path.parent().unwrap_or(Path::new(""))

@@ -108,7 +108,11 @@ struct DrawTable {
 
 impl Draft {
     pub fn read(path: &Path) -> Result<Self, SpecError> {
-        parse(&Source::read(path)?)
+        let source = Source::read(path)?;
+        if source.text.trim().is_empty() {
+            return Err(source.line(1).error("the spec is empty; `opposition init` writes an example"));
+        }
+        parse(&source)
     }
 }
 

@@ -42,6 +42,11 @@ pub(super) fn read_values(path: &Path) -> Result<Vec<SettingDraft>, SpecError> {
 }
 
 pub(super) fn parse(source: &Source) -> Result<Vec<ParameterDraft>, SpecError> {
+    let lines: Vec<&str> = source.text.lines().map(without_comment).collect();
+    let source = &source.with_text(lines.join(
+        "
+",
+    ));
     let parameters = if source.text.trim_start().starts_with('{') { parse_json(source) } else { parse_lines(source) }?;
     if parameters.is_empty() {
         return Err(source.line(1).error(format!("the file names no parameter; {FORMS}")));
@@ -53,7 +58,7 @@ fn parse_lines(source: &Source) -> Result<Vec<ParameterDraft>, SpecError> {
     let mut parameters = Vec::new();
     let mut header = None;
     for (index, line) in source.text.lines().enumerate() {
-        let fields = split(without_comment(line));
+        let fields = split(line.trim_end());
         if fields.is_empty() {
             continue;
         }
@@ -69,6 +74,10 @@ fn parse_lines(source: &Source) -> Result<Vec<ParameterDraft>, SpecError> {
 
 fn without_comment(line: &str) -> &str {
     let line = line.trim();
+    // Lines copied from a chat come with their code fence.
+    if line.starts_with("```") {
+        return "";
+    }
     let begins_comment = |&(at, _): &(usize, char)| {
         let rest = &line[at..];
         let is_marker = rest.starts_with("//") || rest.starts_with("# ") || (at == 0 && rest.starts_with('#'));
@@ -172,18 +181,21 @@ fn column_titled(title: &str) -> Column {
 }
 
 fn parse_row(fields: &[String], header: Option<&[Column]>, place: Place) -> Result<ParameterDraft, SpecError> {
-    let has_type = fields.get(1).is_some_and(|field| field.parse::<NumberType>().is_ok());
+    let has_type = fields.iter().any(|field| field.parse::<NumberType>().is_ok());
     let fits = |columns: &&[Column]| columns.contains(&Column::Type) == has_type;
     let columns = header.filter(fits).unwrap_or(if has_type { &OPENBENCH } else { &FISHTEST });
     if fields.len() > columns.len() {
-        return Err(place.error(format!("{} fields are too many; {FORMS}", fields.len())));
+        return Err(place.error(format!("`{}` fits no form; {FORMS}", excerpt(&fields.join(", ")))));
     }
     let mut draft = ParameterDraft { place: place.clone(), ..ParameterDraft::default() };
     for (column, field) in columns.iter().zip(fields).filter(|(_, field)| !field.is_empty()) {
         let number = || field.parse::<Number>().map_err(|why| place.error(format!("`{}` {why}", excerpt(field))));
         match column {
             Column::Name => draft.name.clone_from(field),
-            Column::Type => draft.number_type = field.parse().ok(),
+            Column::Type => {
+                let unknown = |()| place.error(format!("`{}` is not a type; write int or float", excerpt(field)));
+                draft.number_type = Some(field.parse().map_err(unknown)?);
+            }
             Column::Start => draft.start = Some(number()?),
             Column::Min => draft.min = Some(number()?),
             Column::Max => draft.max = Some(number()?),

@@ -153,6 +153,8 @@ fn every_tuners_parameter_lines_give_the_same_parameter() {
         "Razor Margin\tint\t240\t100\t400\t15\t0.002",
         "name  type start min max c_end r_end\nRazor Margin  int  240  100  400  15  0.002",
         "sep=;\n\"Razor Margin\";240;100;400;15,0;0,002\n;;;;;",
+        "```\nr_end,c_end,max,min,start,type,name\n0.002,15,400,100,240,int,Razor Margin\n```",
+        "// pasted\n{\"Razor Margin\": {\"value\": 240, // now\n\"min_value\": 100, \"max_value\": 400, \"step\": 15}}",
         "param,min,max,start,c_end\nRazor Margin,100,400,240,15",
         r#"{"Razor Margin": {"value": 240, "min_value": 100, "max_value": 400, "step": 15}}"#,
     ] {

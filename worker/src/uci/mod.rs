@@ -88,7 +88,10 @@ impl Engine {
     }
 
     pub(crate) fn start_within(program: &Path, patience: Duration, stop: &AtomicBool) -> Result<Self, EngineError> {
-        let mut pipes = Pipes::spawn(Command::new(program)).map_err(EngineError::Start)?;
+        let mut command = Command::new(program);
+        // Our own engine then lists its parameters. To others it means nothing.
+        command.env("OPPOSITION_TUNABLES", "1");
+        let mut pipes = Pipes::spawn(command).map_err(EngineError::Start)?;
         let mut identity = Identity { name: program.display().to_string(), options: Vec::new() };
         pipes.send(format_args!("uci"));
         let read_line = |line: &str| {
