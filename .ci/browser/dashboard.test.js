@@ -189,7 +189,9 @@ describe("the dashboard", () => {
     assert.ok(decision.includes(`PassedLLR +${llr.toFixed(2)} (−2.94, +2.94)`), decision);
     const counts = await card("Pentanomial").locator(".outcome > :last-child").allTextContents();
     assert.deepEqual(counts.map(Number), pentanomial);
-    await card("Log-likelihood ratio").locator("polyline").waitFor({ state: "attached" });
+    const trace = await card("Log-likelihood ratio").locator("polyline").getAttribute("points");
+    const pairs = pentanomial.reduce((sum, count) => sum + count);
+    assert.equal(trace.split(" ").length, 1 + pairs, "the start and each pair");
   });
 
   it("stops a run only once that is confirmed", async () => {

@@ -24,9 +24,7 @@ export function matchView(progress, { players, course }) {
   const rating = /** @type {Rating} */ (progress);
   const sprt = sprtOf(rating);
   const now = { ...rating, games: gamesOf(rating), llr: rating.llr ?? null };
-  const standings = [...course.filter(({ games }) => games < now.games), now].filter(
-    ({ games }) => games >= FEWEST_GAMES,
-  );
+  const standings = [...course.filter(({ games }) => games < now.games), now];
   return [
     group(
       "tiles",
@@ -75,13 +73,13 @@ function llrCard(sprt, standings) {
   const points = standings.map(({ games, llr }) => [games, llr ?? 0]);
   const plot = chart({
     label: `LLR ${describeLlr(sprt)}`,
-    games: standings.at(-1)?.games ?? FEWEST_GAMES,
+    games: standings.at(-1)?.games || FEWEST_GAMES,
     range: around([1.15 * lower, 1.15 * upper, ...points.map(([, llr]) => llr)]),
     tick: (value) => signed(value),
     marks: [
       rule(upper, "pass", "good"),
       rule(lower, "fail", "bad"),
-      points.length > 1 && line([[0, 0], ...points]),
+      line([[0, 0], ...points]),
       dots(points.slice(-1), verdictOf(sprt).tone),
     ],
     readouts: points.map(([games, llr]) => [games, `${signed(llr, 2)} after ${count(games, "game")}`]),
@@ -92,9 +90,9 @@ function llrCard(sprt, standings) {
 /** @param {Standing[]} standings */
 function eloCard(standings) {
   const now = standings.at(-1);
-  if (!now) return card("Elo", "", empty("There are not enough games yet."));
+  if (!now || now.games < FEWEST_GAMES) return card("Elo", "", empty("There are not enough games yet."));
   // The first few games swing so widely that they would flatten the rest.
-  const settled = standings.filter(({ games }) => games >= now.games / 12);
+  const settled = standings.filter(({ games }) => games >= Math.max(FEWEST_GAMES, now.games / 12));
   /** @type {import("./chart.js").Span[]} */
   const spans = settled.map(({ games, elo, elo_error }) => [games, elo - elo_error, elo + elo_error]);
   const plot = chart({
