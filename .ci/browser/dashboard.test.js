@@ -194,6 +194,12 @@ describe("the dashboard", () => {
     assert.equal(trace.split(" ").length, 1 + pairs, "the start and each pair");
   });
 
+  it("links a run to its games on the board", async () => {
+    const address = await page.getByRole("link", { name: "Games" }).evaluate((link) => link.href);
+    assert.equal(address, `${coordinator.url}/board/?run=2`);
+    assert.ok((await fetch(address)).ok);
+  });
+
   it("stops a run only once that is confirmed", async () => {
     await submit(`optimiser = "spsa"\ngames = 1000000`);
     await button("Stop").dblclick();

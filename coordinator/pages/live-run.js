@@ -88,7 +88,8 @@ export function runPage(app, run) {
     view() {
       if (!view) return undefined;
       const report = html("button", { onclick: () => attempt(saveReport) }, "Save report");
-      return drawRun(view, group("buttons", warning(problem), report, ...steering(view.progress)));
+      const games = html("a", { class: "button", href: `board/?run=${run}` }, "Games");
+      return drawRun(view, group("buttons", warning(problem), games, report, ...steering(view.progress)));
     },
   };
 }
