@@ -195,3 +195,19 @@ fn bad_parameters_are_refused_by_name() {
         assert!(config.validate().unwrap_err().to_string().starts_with("parameter 2 (\"rook\")"));
     }
 }
+
+/// Stored runs are replayed, so a change to what any method asks needs a new checkpoint version.
+#[test]
+fn this_format_always_asks_the_same_pairs() {
+    let digests = METHODS.map(|method| {
+        let mut tuner = Tuner::new(pieces(method, 1000, 1));
+        let mut digest = 0u32;
+        while let Some(Trial { pair, first, second }) = tuner.ask() {
+            digest = first.iter().chain(&second).fold(digest, |sum, &x| sum.wrapping_mul(31).wrapping_add(x as u32));
+            tuner.tell(pair, if (first[0] - 300.0).abs() < (second[0] - 300.0).abs() { 3 } else { 1 }).unwrap();
+        }
+        digest
+    });
+    let version = serde_json::to_value(Tuner::new(pieces(CLASSIC, 100, 1))).unwrap()["version"].as_u64();
+    assert_eq!((version, digests), (Some(1), [283_660_811, 19_473_388, 311_993_320]));
+}
