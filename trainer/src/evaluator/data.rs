@@ -131,6 +131,9 @@ impl DataWriter {
         let opened = File::options().read(true).write(true).create(true).truncate(false).open(path);
         let mut file =
             opened.map_err(|cause| Error::in_file(path, format!("{cause}; name a file that can be written")))?;
+        if !file.metadata().is_ok_and(|metadata| metadata.is_file()) {
+            return Err(Error::in_file(path, "not a plain file; name one"));
+        }
         if let Err(TryLockError::WouldBlock) = file.try_lock() {
             return Err(Error::in_file(path, "another command is writing it; wait for it, or name another file"));
         }
