@@ -114,18 +114,20 @@ fn play_game(searcher: &mut Searcher, limits: &Limits, seed: u64, index: u64) ->
     seen.into_iter().map(|(key, mover)| (key, loser.map_or(1, |loser| 2 * usize::from(loser == mover)))).collect()
 }
 
-/// The most likely model, by Adam on the logarithms of its numbers, which keeps them positive.
+/// The model with the least squared error, by Adam on the logarithms of its numbers, which keeps them positive.
+///
+/// Maximum likelihood would let a few won games that end in draws flatten the whole curve.
 pub(super) fn fit(counts: &Counts) -> WdlModel {
     const STEPS: usize = 400;
     /// Ties each knot to its neighbours, so that one without positions still gets sensible numbers.
-    const SMOOTHING: f64 = 1e-3;
+    const SMOOTHING: f64 = 1e-4;
     let bounds = libm::log(5.0)..=libm::log(5000.0);
     let total = counts.values().flatten().sum::<u64>().max(1) as f64;
     let mut logs = [[libm::log(150.0); KNOTS]; 2];
     let (mut means, mut squares) = ([[0.0; KNOTS]; 2], [[0.0; KNOTS]; 2]);
     for step in 0..STEPS {
         let values = logs.map(|row| row.map(libm::exp));
-        let slopes = likelihood_slopes(counts, &values);
+        let slopes = error_slopes(counts, &values);
         let rate = 0.05 * (1.0 - step as f64 / STEPS as f64);
         for (row, before) in logs.into_iter().enumerate() {
             for knot in 0..KNOTS {
@@ -142,8 +144,8 @@ pub(super) fn fit(counts: &Counts) -> WdlModel {
     WdlModel { midpoints, spreads }
 }
 
-/// The gradient of the negative log-likelihood, for the midpoints and for the spreads.
-fn likelihood_slopes(counts: &Counts, values: &[[f64; KNOTS]; 2]) -> [[f64; KNOTS]; 2] {
+/// The gradient of half the squared error, for the midpoints and for the spreads.
+fn error_slopes(counts: &Counts, values: &[[f64; KNOTS]; 2]) -> [[f64; KNOTS]; 2] {
     let mut slopes = [[0.0; KNOTS]; 2];
     for (&(material, score), outcomes) in counts {
         let (knot, part) = WdlModel::knot_of(material);
@@ -151,12 +153,12 @@ fn likelihood_slopes(counts: &Counts, values: &[[f64; KNOTS]; 2]) -> [[f64; KNOT
         let [wins, draws, losses] = outcomes.map(|count| count as f64);
         let logits = [score, -score].map(|score| (f64::from(score) - midpoint) / spread);
         let [win, loss] = logits.map(|logit| 1.0 / (1.0 + libm::exp(-logit)));
-        // The chance of a draw is (1 - win)(1 - loss)(1 - exp(-width)), a form that stays exact at lopsided scores.
-        let width = 2.0 * midpoint / spread;
-        let by_width = -draws / libm::expm1(width);
-        let by_logits = [draws * win - wins * (1.0 - win), draws * loss - losses * (1.0 - loss)];
-        let by_midpoint = (2.0 * by_width - by_logits[0] - by_logits[1]) / spread;
-        let by_spread = -(width * by_width + by_logits[0] * logits[0] + by_logits[1] * logits[1]) / spread;
+        let positions = wins + draws + losses;
+        let draw_excess = positions * (1.0 - win - loss) - draws;
+        let by_logit = |chance: f64, seen: f64| (positions * chance - seen - draw_excess) * chance * (1.0 - chance);
+        let by_logits = [by_logit(win, wins), by_logit(loss, losses)];
+        let by_midpoint = -(by_logits[0] + by_logits[1]) / spread;
+        let by_spread = -(by_logits[0] * logits[0] + by_logits[1] * logits[1]) / spread;
         for (row, slope) in slopes.iter_mut().zip([by_midpoint, by_spread]) {
             row[knot] += (1.0 - part) * slope;
             row[knot + 1] += part * slope;
