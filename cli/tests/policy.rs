@@ -154,7 +154,7 @@ fn awkward_files_read_as_expected() {
         let report = place.json(&format!("policy test '{}'", shared_data(&format!("pgn-variants/{}", fields[0]))));
         assert_eq!(report["games"].to_string(), fields[1], "{row}");
         // A null move is a ply, but nothing to predict.
-        assert!(report["positions"].to_string() == fields[2] || row.contains("null"), "{row}");
+        assert!(report["positions"].as_u64() == fields[2].parse().ok() || row.contains("null"), "{row}");
     }
 }
 

@@ -82,6 +82,7 @@ pub(crate) struct Gate {
     stored: StoredTokens,
     /// The start of the present second, and each connection's calls in it.
     calls: Mutex<(Instant, HashMap<SocketAddr, u32>)>,
+    last_page_request: Mutex<Option<Instant>>,
 }
 
 impl Gate {
@@ -91,6 +92,7 @@ impl Gate {
             own_token: own_token.map(token_hash),
             stored,
             calls: Mutex::new((Instant::now(), HashMap::new())),
+            last_page_request: Mutex::default(),
         }
     }
 
@@ -117,6 +119,14 @@ impl Gate {
                 .ok_or_else(|| Status::unauthenticated("the token is wrong or revoked; ask the coordinator's admin")),
             _ => Ok(Role::Admin),
         }
+    }
+
+    pub fn note_page_request(&self) {
+        *self.last_page_request.lock().unwrap_or_else(PoisonError::into_inner) = Some(Instant::now());
+    }
+
+    pub fn had_page_request_within(&self, time: Duration) -> bool {
+        self.last_page_request.lock().unwrap_or_else(PoisonError::into_inner).is_some_and(|last| last.elapsed() < time)
     }
 
     pub fn count_call(&self, connection: SocketAddr) -> Result<(), Status> {

@@ -28,6 +28,8 @@ const KEEPALIVE: Duration = Duration::from_secs(60);
 const CALLS_ON_A_CONNECTION: u32 = 64;
 const TOKEN_REFRESH: Duration = Duration::from_secs(1);
 const SHUTDOWN_GRACE: Duration = Duration::from_secs(2);
+/// Pages ask for news every two seconds.
+const PAGE_CATCH_UP: Duration = Duration::from_secs(3);
 const FLEET_SERVICE: &str = "opposition.v1.Fleet";
 
 pub struct Config {
@@ -83,6 +85,7 @@ pub struct Coordinator {
     pub grpc_address: Option<SocketAddr>,
     pub http_address: Option<SocketAddr>,
     store: Arc<Store>,
+    pages_gate: Option<Arc<Gate>>,
     standing: watch::Receiver<Standing>,
     stop: CancellationToken,
     tasks: JoinSet<()>,
@@ -129,6 +132,7 @@ impl Coordinator {
             grpc_address: grpc.as_ref().map(|(_, address)| *address),
             http_address: http.as_ref().map(|(_, address)| *address),
             store: Arc::clone(&store),
+            pages_gate: None,
             standing: handle.standing.clone(),
             stop: CancellationToken::new(),
             tasks: JoinSet::new(),
@@ -143,8 +147,9 @@ impl Coordinator {
             this.serve_grpc(listener, service(address, token.as_deref()), tls)?;
         }
         if let Some((listener, address)) = http {
-            let router = crate::web::router(service(address, token.as_deref()), metrics, config.core);
-            let server = axum::serve(listener, router);
+            let service = service(address, token.as_deref());
+            this.pages_gate = Some(Arc::clone(&service.gate));
+            let server = axum::serve(listener, crate::web::router(service, metrics, config.core));
             this.spawn_until_stopped(async move { drop(server.await) });
         }
         if matches!(config.database, Database::Server { .. }) {
@@ -228,6 +233,13 @@ impl Coordinator {
     /// Whether one of its tasks has ended, which only a bug can bring about.
     pub fn has_failed(&mut self) -> bool {
         self.tasks.try_join_next().is_some()
+    }
+
+    /// If a page is open, stays long enough for it to fetch the latest state.
+    pub async fn let_pages_catch_up(&self) {
+        if self.pages_gate.as_ref().is_some_and(|gate| gate.had_page_request_within(PAGE_CATCH_UP)) {
+            tokio::time::sleep(PAGE_CATCH_UP).await;
+        }
     }
 
     /// Lets the calls under way end, and closes the database.

@@ -14,7 +14,7 @@ end
 $$;
 revoke all on function private.run_query from public;
 
--- Roles belong to the whole server, so this one may exist already, and making it takes CREATEROLE.
+-- Roles belong to the whole server, so these may exist already, and making them takes CREATEROLE.
 do $$
 begin
     create role opposition_reader nologin;
@@ -23,17 +23,33 @@ exception when duplicate_object or unique_violation or insufficient_privilege th
 end
 $$;
 
--- Without the role, queries keep the rights of the schema's owner, and only admins may send them.
+-- Whoever logs in as a member of opposition_reader could drop what that role owns, so another owns the function.
+do $$
+begin
+    create role opposition_query nologin in role opposition_reader;
+exception when duplicate_object or unique_violation or undefined_object or insufficient_privilege then
+    null;
+end
+$$;
+
 do $$
 begin
     grant select on run_progress, parameter_history, parameter_values, population, history_archive, game_pairs,
         progress_matches, worker_stats to opposition_reader;
+exception when undefined_object then
+    null;
+end
+$$;
+
+-- Without the role, queries keep the rights of the schema's owner, and only admins may send them.
+do $$
+begin
     if not (select rolsuper from pg_roles where rolname = current_user) then
-        grant opposition_reader to current_user;
+        grant opposition_query to current_user;
     end if;
-    grant create on schema private to opposition_reader;
-    alter function private.run_query owner to opposition_reader;
-    revoke create on schema private from opposition_reader;
+    grant create on schema private to opposition_query;
+    alter function private.run_query owner to opposition_query;
+    revoke create on schema private from opposition_query;
 exception when undefined_object or insufficient_privilege then
     null;
 end

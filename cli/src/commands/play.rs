@@ -141,5 +141,9 @@ pub async fn run(session: &mut Session, globals: &Globals, start: Start, worker:
     if let Some(coordinator) = session.own_coordinator() {
         announce(coordinator);
     }
-    foreground::play(session, globals, run, worker, &signals).await
+    let status = foreground::play(session, globals, run, worker, &signals).await?;
+    if let Some(coordinator) = session.own_coordinator() {
+        signals.first.run_until_cancelled(coordinator.let_pages_catch_up()).await;
+    }
+    Ok(status)
 }

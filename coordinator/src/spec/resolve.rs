@@ -23,7 +23,7 @@ const TIME_MARGIN_MS: u32 = 100;
 /// Each progress match costs this share of the budget.
 const PROGRESS_DIVISOR: u64 = 160;
 /// A smaller match would tell nothing, and a larger one more than is needed.
-const PROGRESS_PAIRS: std::ops::RangeInclusive<u64> = 16..=1000;
+const PROGRESS_PAIRS: std::ops::RangeInclusive<u64> = 12..=1000;
 
 /// A run that is ready to submit.
 pub struct Resolved {

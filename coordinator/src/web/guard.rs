@@ -56,6 +56,7 @@ pub(crate) fn admit(service: &Service, headers: &HeaderMap, needed: Role) -> Res
 
 /// Wraps every route but the probes. A route may set a policy of its own.
 pub(super) async fn protect(State(service): State<Service>, request: Request, next: Next) -> Response {
+    service.gate.note_page_request();
     protect_site(service.gate.admit(None, Role::Reader).is_err(), request, next).await
 }
 
