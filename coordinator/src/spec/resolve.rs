@@ -20,6 +20,7 @@ const FALLBACK_CLOCK: Clock = Clock { base_ms: 1000, increment_ms: 10, moves: 0 
 const TEST_GAMES: u64 = 1000;
 const MOST_SPRT_GAMES: u64 = 100_000;
 const TIME_MARGIN_MS: u32 = 100;
+const WINDOWS_IN_A_BUDGET: u64 = 5;
 /// Each progress match costs this share of the budget.
 const PROGRESS_DIVISOR: u64 = 160;
 /// A smaller match would tell nothing, and a larger one more than is needed.
@@ -98,6 +99,12 @@ impl Draft {
             files.push(book.text.into_bytes());
         }
         spec.validate()?;
+        if self.window.is_some_and(|window| window.saturating_mul(WINDOWS_IN_A_BUDGET) > spec.games / 2) {
+            warnings.push(format!(
+                "a window of over 1/{WINDOWS_IN_A_BUDGET} of the budget's pairs asks many of them before anything \
+                 is learnt, which costs Elo; narrow it, or play more games"
+            ));
+        }
         let all_games = spec.games + spec.tuning.as_ref().map_or(0, |tuning| 2 * fresh_pairs(tuning));
         let core_seconds = findings.seconds_per_game.map(|s| s * (all_games * u64::from(spec.cores_per_game())) as f64);
         Ok(Resolved { spec, files, warnings, core_seconds })
