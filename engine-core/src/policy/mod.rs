@@ -3,9 +3,9 @@
 //! ```
 //! use opposition_core::{Board, policy::{Network, Predictor}};
 //!
-//! let board = Board::from_fen("rnb1kbnr/pppp1ppp/8/4p3/4P2q/5N2/PPPP1PPP/RNBQKB1R w KQkq - 2 3").unwrap();
+//! let board = Board::from_fen("rnbqkbnr/ppp1pppp/8/3P4/8/8/PPPP1PPP/RNBQKBNR b KQkq - 0 2").unwrap();
 //! let best = Predictor::new(Network::built_in()).best(&board).unwrap();
-//! assert_eq!(board.san(best), "Nxh4");
+//! assert_eq!(board.san(best), "Qxd5");
 //! ```
 
 mod file;
