@@ -17,7 +17,7 @@ use crate::failure::Unfinished;
 use crate::session::Session;
 use crate::signals::Signals;
 
-const POLL: Duration = Duration::from_millis(250);
+const POLL: Duration = Duration::from_millis(500);
 /// Polls come faster at first and near the end, so that a short run is not kept waiting.
 const QUICK_POLL: Duration = Duration::from_millis(25);
 /// Until this process's worker has joined, a run's message speaks of the other workers.

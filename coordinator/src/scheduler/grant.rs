@@ -76,11 +76,11 @@ impl<'a> Offer<'a> {
         self.unplayed(self.run.replays.iter(), self.size.min(self.seats.max(REPLAY_BATCH)), leases)
     }
 
-    /// Others' late pairs, once the window is about to leave workers idle.
+    /// Others' late pairs, once the window has under two rounds left: a copy takes one to play.
     fn copies(&self, leases: &Leases) -> Option<(RunId, Vec<u64>)> {
         let own_time = self.worker.pair_times.get(&self.run.id);
         let is_slow = own_time.is_some_and(|&time| time > 2 * self.run.pair_time());
-        if is_slow || self.run.free.len() >= self.run.crew.seats {
+        if is_slow || self.run.free.len() >= 2 * self.run.crew.seats {
             return None;
         }
         self.unplayed(self.run.stragglers.iter(), self.idle_seats.min(self.size), leases)
