@@ -9,6 +9,9 @@ use crate::server::{on, result};
 use crate::support::postgres::Postgres;
 use crate::support::*;
 
+/// Enough that the run outlasts the faults.
+const GAMES_FOR_A_FAULT: u64 = 300;
+
 /// Stands between the workers and the coordinator, so that their connections can be cut.
 #[derive(Clone, Default)]
 struct Wire {
@@ -49,7 +52,7 @@ fn setting(name: &str, default: u64) -> u64 {
 #[ignore = "needs a PostgreSQL server"]
 fn random_faults_change_no_value_and_lose_no_pair() {
     let (faults, seed) = (setting("CHAOS_FAULTS", 18), setting("CHAOS_SEED", 1));
-    let tune = format!("submit --games {} --nodes 30 --verify 100 --window 32", 600 * faults);
+    let tune = format!("submit --games {} --nodes 30 --verify 100 --window 32", GAMES_FOR_A_FAULT * faults);
     let (server, wire) = (Postgres::start(), Wire::default());
     let (place, address) = (on(&server), wire.listen());
     let start_coordinator = || {
@@ -93,12 +96,13 @@ fn random_faults_change_no_value_and_lose_no_pair() {
         assert!(stored() >= seen, "fault {fault} lost a committed pair");
     }
 
+    eprintln!("{faults} faults struck during the first {seen} pairs");
     let disturbed = place.json("status 1 --wait");
     place.text(&tune);
     assert_eq!(result(&disturbed), result(&place.json("status 2 --wait")));
     let pairs = |run| format!("select pair, phase, opening, score from game_pairs where run = {run}");
     assert_eq!(server.number(&format!("select count(*) from ({} except {}) as differing", pairs(2), pairs(1))), 0);
     let totals = "select count(*), (select sum(pairs) from worker_stats) from game_pairs";
-    assert_eq!(server.psql(totals), format!("{0}|{0}", 600 * faults + 100));
+    assert_eq!(server.psql(totals), format!("{0}|{0}", GAMES_FOR_A_FAULT * faults + 100));
     assert_eq!(server.number("select count(*) from worker_stats where state = 'quarantined'"), 0);
 }

@@ -105,7 +105,7 @@ fn a_branch_is_tested_against_its_base_built_on_two_workers() {
     let test = |dev: &str| format!("match 'git={url},rev=dev{dev}' 'git={url},rev=main' --sprt 0,20 --nodes 100");
     let text = client.text(&test(""));
     assert!(["dev against main: +", "normalised Elo", "H1 accepted"].iter().all(|part| text.contains(part)), "{text}");
-    assert_eq!(client.sql("select count(distinct worker) from game_pairs"), json!([[2]]));
+    assert_eq!(client.sql("select count(*) from worker_stats where pairs + audits > 0"), json!([[2]]));
     assert_eq!(
         repository.read("builds.log").lines().count(),
         2 * 3,
