@@ -49,6 +49,8 @@ create table private.checkpoints (
     run bigint primary key references private.runs,
     plan text not null
 );
+-- Compressing what is soon replaced would take most of a busy server's time.
+alter table private.checkpoints alter plan set storage external;
 
 -- When each larger budget took effect, which a replay must repeat.
 create table private.extensions (
@@ -76,6 +78,7 @@ create table private.queue (
     work bytea not null,
     primary key (run, pair)
 );
+alter table private.queue alter work set storage external;
 
 create table private.leases (
     id bigint primary key,

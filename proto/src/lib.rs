@@ -4,6 +4,7 @@ mod artefact;
 mod connection;
 mod limit;
 mod result;
+mod values;
 
 pub use artefact::{CHUNK_BYTES, MAX_ARTEFACT_BYTES};
 pub use connection::{Address, AddressError, Connection, is_transient};

@@ -61,9 +61,9 @@ impl Arena {
         let config = tuner.config().clone();
         let tuned = config.parameters.iter().map(|parameter| Tuned { name: parameter.name.clone(), integer: true });
         let mut table = Table::new(&self.rules(tuned.collect()), &LocalFiles::default())?;
-        let mut play = |phase, number, first_values, second_values| -> Result<u8> {
+        let mut play = |phase, number, first: &[f64], second: &[f64]| -> Result<u8> {
             let opening = Some(self.opening(phase, config.seed, number));
-            let pair = Pair { number, opening, first_values, second_values, ..Pair::default() };
+            let pair = Pair { number, opening, ..Pair::default() }.with_values(first, second);
             Ok(table.play(&pair)?.score())
         };
 
@@ -71,14 +71,14 @@ impl Arena {
         loop {
             in_flight.extend(std::iter::from_fn(|| tuner.ask()));
             let Some(trial) = in_flight.pop_front() else { break };
-            tuner.tell(trial.pair, play(Phase::Tuning, trial.pair, trial.first, trial.second)?)?;
+            tuner.tell(trial.pair, play(Phase::Tuning, trial.pair, &trial.first, &trial.second)?)?;
         }
 
         let values: Vec<f64> = tuner.answer().iter().map(|answer| answer.value.round()).collect();
         let start: Vec<f64> = config.parameters.iter().map(|parameter| parameter.start).collect();
         let mut results = Pentanomial::default();
         for number in 0..self.rating_pairs {
-            results.add(play(Phase::Rating, number, values.clone(), start.clone())?);
+            results.add(play(Phase::Rating, number, &values, &start)?);
         }
         let estimate = results.estimate();
         Ok(Outcome { elo: estimate.elo, elo_error: estimate.elo_error, values, forecast: tuner.forecast(config.pairs) })

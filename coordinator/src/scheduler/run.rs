@@ -14,8 +14,7 @@ use crate::plan::{Job, Phase, Plan};
 use crate::spec::Spec;
 use crate::status::{State, UNSERVED};
 
-/// Pairs between checkpoints, and so the most that a restart replays.
-const CHECKPOINT_INTERVAL: u64 = 1024;
+const LEAST_CHECKPOINT_INTERVAL: u64 = 1024;
 /// Unless the spec asks for all, one pair in this many keeps its moves.
 const KEPT_GAMES_INTERVAL: u64 = 50;
 /// A run pauses when over a tenth of at least this many games end in a fault.
@@ -237,7 +236,8 @@ impl Run {
                 if let (Some(milestone), Mode::Live) = (milestone, mode) {
                     changes.milestones.push((self.id, self.plan.told(), milestone));
                 }
-                needs_checkpoint = self.plan.told().is_multiple_of(CHECKPOINT_INTERVAL) || self.plan.is_finished();
+                needs_checkpoint =
+                    self.plan.told().is_multiple_of(self.checkpoint_interval()) || self.plan.is_finished();
             } else {
                 return;
             }
@@ -255,13 +255,10 @@ impl Run {
         if self.scores.contains_key(&job.number) || self.slots.contains_key(&job.number) {
             return;
         }
-        let work = Pair {
-            number: job.number,
-            opening: Some(self.openings.allot(job.opening)),
-            first_values: job.first,
-            second_values: job.second,
-            keep_moves: self.spec.keep_all_games || job.number.is_multiple_of(KEPT_GAMES_INTERVAL),
-        };
+        let opening = Some(self.openings.allot(job.opening));
+        let keep_moves = self.spec.keep_all_games || job.number.is_multiple_of(KEPT_GAMES_INTERVAL);
+        let work =
+            Pair { number: job.number, opening, keep_moves, ..Pair::default() }.with_values(&job.first, &job.second);
         changes.queued.push((self.id, work.clone()));
         self.add_slot(work);
     }
@@ -285,6 +282,11 @@ impl Run {
             self.leases_are_void = true;
             changes.given_up.push((self.id, from));
         }
+    }
+
+    /// Pairs between checkpoints, and so the most that a restart replays. A checkpoint's size grows with the window.
+    fn checkpoint_interval(&self) -> u64 {
+        self.spec.tuning.as_ref().map_or(0, |tuning| 2 * tuning.window).max(LEAST_CHECKPOINT_INTERVAL)
     }
 
     fn checkpoint(&self, changes: &mut Changes) {

@@ -43,6 +43,8 @@ impl Store {
                     sqlx::Connection::close(connection).await?;
                     return Ok(None);
                 }
+                // The busy tables are empty when a statement is first planned, and a scan then looks cheapest.
+                sqlx::raw_sql("set enable_seqscan = off; set jit = off").execute(&mut connection).await?;
                 Lead::Locked(Box::new(connection))
             }
         };

@@ -20,21 +20,19 @@ const SHORTEST_EMPTY_CALL: Duration = Duration::from_millis(50);
 /// lease expired. So when a thread falls idle or a build ends, a second call waits beside the first.
 pub(super) async fn keep_queue_filled(worker: &Arc<Worker>) -> WorkerError {
     let mut calls = JoinSet::new();
-    let mut waiting: Vec<LeaseRequest> = Vec::new();
+    // Each with whether a thread was idle when it was sent.
+    let mut waiting: Vec<(bool, LeaseRequest)> = Vec::new();
     loop {
         let appetite = worker.queue.appetite();
-        let request = LeaseRequest {
-            worker: worker.link.worker(),
-            idle: appetite == Appetite::Idle,
-            skip_runs: worker.runs.slow(),
-        };
-        let covers = |earlier: &LeaseRequest| {
-            earlier.idle >= request.idle && earlier.skip_runs.iter().all(|run| request.skip_runs.contains(run))
+        let is_idle = appetite == Appetite::Idle;
+        let request = LeaseRequest { worker: worker.link.worker(), skip_runs: worker.runs.slow() };
+        let covers = |(was_idle, earlier): &(bool, LeaseRequest)| {
+            *was_idle >= is_idle && earlier.skip_runs.iter().all(|run| request.skip_runs.contains(run))
         };
         if appetite != Appetite::None && !waiting.iter().any(covers) {
-            waiting.push(request.clone());
+            waiting.push((is_idle, request.clone()));
             let worker = worker.clone();
-            calls.spawn(async move { lease(&worker, &request).await.map(|()| request) });
+            calls.spawn(async move { lease(&worker, &request).await.map(|()| (is_idle, request)) });
         }
         tokio::select! {
             () = worker.queue.hungry.notified() => {}

@@ -109,7 +109,7 @@ impl Table {
         stop: &AtomicBool,
     ) -> Result<Option<PairResult>, SetupError> {
         let opening = opening(pair)?;
-        for values in [&pair.first_values, &pair.second_values] {
+        for values in pair.values() {
             if values.len() != self.tuned_count || !values.iter().all(|value| value.is_finite()) {
                 refuse!("pair {} does not give a number for each of {} parameters", pair.number, self.tuned_count);
             }
@@ -136,15 +136,14 @@ impl Table {
     ) -> Result<Option<GameResult>, SetupError> {
         let budgets = self.limits.map(|limit| Budget::new(&limit, self.time_margin_ms, self.clock_scale));
         let mut arbiter = Arbiter::new(&self.conditions, opening, white, budgets, pair.keep_moves);
-        let mut failure = None;
+        let (values, mut failure) = (pair.values(), None);
         // White is readied first, so that two engines that both fail lose a game each.
         for index in [white, 1 - white] {
-            let values = [&pair.first_values, &pair.second_values][index];
             match &mut self.players[index] {
-                Player::Builtin(builtin) => builtin.new_game(values)?,
+                Player::Builtin(builtin) => builtin.new_game(&values[index])?,
                 Player::Policy(_) => {}
                 Player::External(external) => {
-                    if let Err(error) = external.new_game(values, stop) {
+                    if let Err(error) = external.new_game(&values[index], stop) {
                         failure = Some((error.into(), index));
                         break;
                     }

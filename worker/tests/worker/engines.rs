@@ -4,7 +4,7 @@ use std::process::{Command, Stdio};
 use std::time::Duration;
 
 use opposition_proto::player::Engine;
-use opposition_proto::{Pair, Player, Rules, Termination, Tuned, Uci};
+use opposition_proto::{Player, Rules, Termination, Tuned, Uci};
 use opposition_worker::{Table, uci};
 
 use crate::misbehaving;
@@ -92,7 +92,7 @@ fn every_game_starts_from_all_options_in_the_engines_spelling() {
     let first = external(&[("ponder", "TRUE"), ("unused", "4")]);
     let rules =
         Rules { tuned: tuned.into(), ..rules(first, Player { limit: nodes(50), ..external(&[("threads", "3")]) }) };
-    let pair = Pair { first_values: vec![299.6, 1.125], second_values: vec![330.0, 1.0], ..pair_from(SHORT_GAME) };
+    let pair = pair_from(SHORT_GAME).with_values(&[299.6, 1.125], &[330.0, 1.0]);
     Table::new(&rules, &files(&program)).unwrap().play(&pair).unwrap();
 
     let heard_by = |marker| {

@@ -153,7 +153,6 @@ fn the_next_batch_is_fetched_early_and_an_abort_hands_back_all_and_kills_engines
     wait_until("the engine hangs", || !coordinator.scratch.receivers_of("go wtime 10000000 ").is_empty());
     coordinator.queue(1, &rules, 1..2);
     coordinator.wait_until("the next batch is fetched", |state| state.leases.len() == 2);
-    assert!(!coordinator.state().lease_requests.last().unwrap().idle);
 
     let engine = coordinator.scratch.receivers_of("go").remove(0);
     if cfg!(target_os = "linux") {

@@ -19,7 +19,7 @@ fn tuning_rules(player: Player) -> Rules {
 }
 
 fn tuning_pair(number: u64) -> Pair {
-    Pair { first_values: vec![200.0 + 90.4 * number as f64], second_values: vec![320.0], ..pair(number) }
+    pair(number).with_values(&[200.0 + 90.4 * number as f64], &[320.0])
 }
 
 #[test]
@@ -30,7 +30,7 @@ fn a_pair_does_not_depend_on_the_pairs_before_it() {
     for result in &results {
         assert_eq!(*result, table(&rules).play(&tuning_pair(result.number)).unwrap());
     }
-    let other_values = Pair { first_values: vec![800.0], ..tuning_pair(0) };
+    let other_values = pair(0).with_values(&[800.0], &[320.0]);
     assert_ne!(results[3].digest, seasoned.play(&other_values).unwrap().digest);
 }
 
@@ -112,7 +112,7 @@ fn what_a_table_does_not_know_is_refused() {
 
     let mut table = table(&tuning_rules(builtin()));
     for first_values in [vec![], vec![f64::NAN], vec![1e12], vec![300.0, 300.0]] {
-        assert!(table.play(&Pair { first_values, ..tuning_pair(0) }).is_err());
+        assert!(table.play(&pair(0).with_values(&first_values, &[320.0])).is_err());
     }
     assert!(table.play(&Pair { opening: pair_from("8/8/8").opening, ..tuning_pair(0) }).is_err());
 }

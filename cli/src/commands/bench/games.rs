@@ -94,7 +94,7 @@ fn same_pairs(spec: &Spec, played: &Table) -> Result<Vec<(Pair, u8)>> {
         let (opening, score) = row[0].as_str().zip(row[1].as_f64()).context("a pair has no result")?;
         tuner.tell(trial.pair, score as u8)?;
         let opening = Some(Opening::Fen(opening.to_owned()));
-        let pair = Pair { opening, first_values: trial.first, second_values: trial.second, ..Pair::default() };
+        let pair = Pair { opening, ..Pair::default() }.with_values(&trial.first, &trial.second);
         pairs.push((pair, score as u8));
     }
     Ok(pairs)

@@ -110,7 +110,7 @@ async fn work(fleet: FleetClient<Connection>, introduction: JoinRequest, shared:
         let opening = Board::start().fen();
         loop {
             let asked = Instant::now();
-            let request = || LeaseRequest { worker, idle: true, skip_runs: Vec::new() };
+            let request = || LeaseRequest { worker, skip_runs: Vec::new() };
             let batch = insist(&shared, || async { fleet.clone().lease(request()).await }).await;
             shared.lock().0.lease_micros.push(asked.elapsed().as_micros() as u64);
             if batch.pairs.is_empty() {

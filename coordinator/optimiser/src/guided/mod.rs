@@ -296,8 +296,7 @@ impl Guided {
             }
             let mut contenders = self.population.breed(self.axes.len(), &mut random);
             if !self.lacks(Ablation::Archive) {
-                let is_playing = |id: u64| self.plans.iter().flatten().any(|playing| playing.id / 2 == id / 2);
-                self.population.inject(&mut contenders, is_playing);
+                self.population.inject(&mut contenders);
             }
             self.plans.push_back(contenders);
         }

@@ -53,6 +53,8 @@ pub(super) struct Population {
     pub last_field: Vec<Individual>,
     /// The most efficient first.
     pub archive: Vec<Individual>,
+    /// Those injected into generations that are not finished.
+    returning: Vec<u64>,
     born: u64,
 }
 
@@ -77,8 +79,9 @@ impl Population {
         self.members.clear();
     }
 
-    /// The best archived individual that is neither a member nor `is_playing` contends for the weakest member's place.
-    pub fn inject(&mut self, contenders: &mut [Individual], is_playing: impl Fn(u64) -> bool) {
+    /// The best archived individual that is neither a member nor about to play contends for the weakest member's place.
+    pub fn inject(&mut self, contenders: &mut [Individual]) {
+        let is_playing = |id: u64| self.returning.iter().any(|playing| playing / 2 == id / 2);
         let is_absent = |id: u64| !is_playing(id) && self.members.iter().all(|member| member.id != id);
         let returning = self.archive.iter_mut().find(|archived| is_absent(archived.id));
         let efficiencies = self.members.iter().map(Individual::efficiency);
@@ -87,6 +90,7 @@ impl Population {
             && returning.efficiency() > efficiency
         {
             returning.injections += 1;
+            self.returning.push(returning.id);
             contenders[place] = Individual { origin: Origin::Injected, ..returning.clone() };
         }
     }
@@ -96,6 +100,9 @@ impl Population {
     /// `strength` is the model's opinion, in logits.
     pub fn select(&mut self, mut contenders: Vec<Individual>, scores: &[u8], strength: impl Fn(&Corner) -> f64) {
         for (contender, &score) in contenders.iter_mut().zip(scores) {
+            if contender.origin == Origin::Injected {
+                self.returning.retain(|&id| id != contender.id);
+            }
             contender.pairs += 1;
             contender.half_points += u64::from(score);
         }

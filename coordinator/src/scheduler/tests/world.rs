@@ -62,9 +62,10 @@ pub struct World {
 pub fn play(pair: &Pair) -> PairResult {
     let mut hasher = DefaultHasher::new();
     pair.opening.hash(&mut hasher);
-    pair.first_values.iter().chain(&pair.second_values).for_each(|value| value.to_bits().hash(&mut hasher));
+    let [first, second] = pair.values();
+    first.iter().chain(&second).for_each(|value| value.to_bits().hash(&mut hasher));
     let digest = hasher.finish();
-    let is_better = pair.first_values.first() >= pair.second_values.first();
+    let is_better = first.first() >= second.first();
     let score = |bits: u64| [0, 1, 2, if is_better { 2 } else { 0 }][bits as usize % 4];
     let opening = match &pair.opening {
         Some(pair::Opening::Fen(fen)) => fen,
