@@ -1,19 +1,18 @@
 //! `bench fleet`: how many workers and pairs one coordinator and its database can take.
 
-use std::process::Stdio;
+use std::net::Ipv4Addr;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, bail};
 use clap::Args;
-use opposition_coordinator::Listeners;
 use opposition_coordinator::spec::Draft;
+use opposition_coordinator::{Listeners, new_token};
 use opposition_core::Preset;
 use opposition_proto::steer_request::Action;
 use serde::Serialize;
-use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader, Lines};
-use tokio::process::{Child, ChildStdout, Command};
 
-use super::simulated_workers::{Order, Tally};
+use super::simulated_fleet::Fleet;
+use super::simulated_workers::Order;
 use crate::args::Globals;
 use crate::commands::serve::raise_open_file_limit;
 use crate::output::emit;
@@ -23,8 +22,6 @@ use crate::session::{Purpose, Session};
 /// The pairs that the whole fleet holds at once, if it has the workers for that.
 const SEATS: u32 = 20_000;
 const MOST_THREADS: u32 = 64;
-const WORKERS_IN_A_PROCESS: u32 = 5000;
-const JOIN_TIME: Duration = Duration::from_secs(180);
 
 #[derive(Args)]
 pub struct FleetArgs {
@@ -49,6 +46,10 @@ struct Report {
     lease_p99_ms: f64,
     lease_pairs_per_second: f64,
     failed_calls: u64,
+    /// These two are of a coordinator that the benchmark has started itself.
+    peak_megabytes: Option<u64>,
+    /// From a restart until every worker has been answered again.
+    reconnect_seconds: Option<f64>,
 }
 
 pub async fn run(globals: &Globals, args: FleetArgs) -> Result<()> {
@@ -60,55 +61,84 @@ pub async fn run(globals: &Globals, args: FleetArgs) -> Result<()> {
     (draft.games, draft.verify, draft.window) = (Some(100_000_000), Some(0), Some(2 * seats));
     let resolved = resolve(globals, draft, None)?;
 
-    let measure = async |session: &mut Session| {
-        let run = session.submit(&resolved).await?;
-        let report = measure(session, globals, run, threads, &args).await;
-        session.steer(run, Action::Stop, None).await?;
-        report
+    let token = new_token();
+    let listen = |port| {
+        let grpc = Some((Ipv4Addr::LOCALHOST, port).into());
+        Purpose::Schedule(Listeners { grpc, token: Some(token.clone()), ..Listeners::default() })
     };
-    let report = Session::with(globals, Purpose::Schedule(Listeners::default()), measure).await?;
-    emit(globals, &report, |report| {
-        format!(
-            "{} workers: {:.0} pairs/s at most; lease p99 {:.1} ms at {:.0} pairs/s; {} failed calls\n",
-            report.workers,
-            report.pairs_per_second,
-            report.lease_p99_ms,
-            report.lease_pairs_per_second,
-            report.failed_calls
-        )
-    })
+    let mut fleet = Fleet::new(args.workers, Duration::from_secs(seats) / args.rate);
+    let first_term = async |session: &mut Session| {
+        let own = own_port(session).await?;
+        let (url, token) = match own {
+            Some(port) => (format!("127.0.0.1:{port}"), Some(token.clone())),
+            None => (globals.coordinator.clone().unwrap_or_default(), globals.token()?),
+        };
+        let run = session.submit(&resolved).await?;
+        let report = match fleet.start(&url, token.as_deref(), run, threads).await {
+            Ok(()) => measure(session, &mut fleet, run, &args).await,
+            Err(error) => Err(error),
+        };
+        if report.is_err() || own.is_none() {
+            session.steer(run, Action::Stop, None).await?;
+        }
+        Ok((report?, own))
+    };
+    let (mut report, own) = Session::with(globals, listen(0), first_term).await?;
+    if let Some(port) = own {
+        report.peak_megabytes = peak_megabytes();
+        fleet.order(&Order::RollCall).await?;
+        let restarted = Instant::now();
+        let second_term = async |session: &mut Session| {
+            let seconds = fleet.await_answers().await.map(|()| restarted.elapsed().as_secs_f64());
+            session.steer(report.run, Action::Stop, None).await.and(seconds)
+        };
+        report.reconnect_seconds = Some(Session::with(globals, listen(port), second_term).await?);
+    }
+    emit(globals, &report, Report::in_words)
 }
 
-async fn measure(session: &mut Session, globals: &Globals, run: u64, threads: u32, args: &FleetArgs) -> Result<Report> {
-    let (url, token) = match (globals.remote()?, session.leader_door().await?) {
-        (Some(address), _) => (address.to_string(), globals.token()?),
-        (None, Some(door)) => (door.url, Some(door.token)),
-        (None, None) => bail!("a coordinator on another machine leads this database; name it with --coordinator"),
-    };
-    let pair_time = Duration::from_secs(u64::from(threads * args.workers)) / args.rate;
-    let mut processes = Vec::new();
-    for first in (0..args.workers).step_by(WORKERS_IN_A_PROCESS as usize) {
-        let workers = first..args.workers.min(first + WORKERS_IN_A_PROCESS);
-        let mut process = Process::start(&url, token.as_deref())?;
-        process.order(&Order::Start { run, workers, threads, pair_time }).await?;
-        processes.push(process);
+impl Report {
+    fn in_words(&self) -> String {
+        let Self { workers, pairs_per_second, lease_p99_ms, lease_pairs_per_second, failed_calls, .. } = self;
+        let memory = self.peak_megabytes.map(|peak| format!("; {peak} MB at most")).unwrap_or_default();
+        let restart = self.reconnect_seconds.map(|seconds| format!("; all back {seconds:.1} s after a restart"));
+        format!(
+            "{workers} workers: {pairs_per_second:.0} pairs/s at most; lease p99 {lease_p99_ms:.1} ms at \
+             {lease_pairs_per_second:.0} pairs/s; {failed_calls} failed calls{memory}{}\n",
+            restart.unwrap_or_default()
+        )
     }
+}
 
-    let started = Instant::now();
-    while tally(&mut processes, pair_time).await?.joined < u64::from(args.workers) {
-        ensure!(started.elapsed() < JOIN_TIME, "not all workers could join; raise the limit on open files");
-        tokio::time::sleep(Duration::from_millis(500)).await;
+/// `None` for a remote coordinator.
+async fn own_port(session: &mut Session) -> Result<Option<u16>> {
+    let Some(coordinator) = session.own_coordinator() else { return Ok(None) };
+    if coordinator.leader().await?.as_ref() != Some(&coordinator.door) {
+        bail!("another coordinator leads this database; name it with --coordinator");
     }
+    Ok(coordinator.grpc_address.map(|address| address.port()))
+}
+
+/// This process's largest resident size, where Linux tells it.
+fn peak_megabytes() -> Option<u64> {
+    let status = std::fs::read_to_string("/proc/self/status").ok()?;
+    let kibibytes: u64 = status.split_once("VmHWM:")?.1.split_whitespace().next()?.parse().ok()?;
+    Some(kibibytes * 1024 / 1_000_000)
+}
+
+async fn measure(session: &mut Session, fleet: &mut Fleet, run: u64, args: &FleetArgs) -> Result<Report> {
+    let pair_time = fleet.pair_time;
+    fleet.await_answers().await?;
     // New workers have their first results replayed.
     tokio::time::sleep(4 * pair_time).await;
 
     let time = Duration::from_secs(args.seconds);
-    tally(&mut processes, pair_time).await?;
+    fleet.tally(pair_time).await?;
     let lease_pairs_per_second = count_rows(session, run, time).await?;
-    let mut steady = tally(&mut processes, pair_time / 4).await?;
+    let mut steady = fleet.tally(pair_time / 4).await?;
     tokio::time::sleep(pair_time).await;
     let pairs_per_second = count_rows(session, run, time).await?;
-    let busy = tally(&mut processes, pair_time).await?;
+    let busy = fleet.tally(pair_time).await?;
 
     steady.lease_micros.sort_unstable();
     let p99 = steady.lease_micros.get(steady.lease_micros.len() * 99 / 100).context("no lease was granted")?;
@@ -121,6 +151,8 @@ async fn measure(session: &mut Session, globals: &Globals, run: u64, threads: u3
         lease_p99_ms: *p99 as f64 / 1000.0,
         lease_pairs_per_second,
         failed_calls: steady.failed_calls + busy.failed_calls,
+        peak_megabytes: None,
+        reconnect_seconds: None,
     })
 }
 
@@ -139,40 +171,4 @@ async fn count_rows(session: &mut Session, run: u64, time: Duration) -> Result<f
 
 async fn count(session: &mut Session, query: &str) -> Result<u64> {
     session.query(query).await?.rows[0][0].as_u64().context("the count is no number")
-}
-
-/// What the workers have seen since the last tally. From now on a pair takes them `pair_time`.
-async fn tally(processes: &mut [Process], pair_time: Duration) -> Result<Tally> {
-    let mut total = Tally::default();
-    for process in processes {
-        process.order(&Order::Tally { pair_time }).await?;
-        let line = process.output.next_line().await?.context("a process of simulated workers has ended")?;
-        let tally: Tally = serde_json::from_str(&line)?;
-        total.joined += tally.joined;
-        total.failed_calls += tally.failed_calls;
-        total.lease_micros.extend(tally.lease_micros);
-    }
-    Ok(total)
-}
-
-/// It ends when its input does.
-struct Process {
-    child: Child,
-    output: Lines<BufReader<ChildStdout>>,
-}
-
-impl Process {
-    fn start(url: &str, token: Option<&str>) -> Result<Self> {
-        let mut command = Command::new(std::env::current_exe()?);
-        command.args(["bench", "simulated-workers", "--coordinator", url]);
-        command.env("OPPOSITION_TOKEN", token.unwrap_or_default()).env_remove("OPPOSITION_TOKEN_FILE");
-        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).kill_on_drop(true).spawn()?;
-        let output = BufReader::new(child.stdout.take().context("no pipe")?).lines();
-        Ok(Self { child, output })
-    }
-
-    async fn order(&mut self, order: &Order) -> Result<()> {
-        let input = self.child.stdin.as_mut().context("no pipe")?;
-        Ok(input.write_all((serde_json::to_string(order)? + "\n").as_bytes()).await?)
-    }
 }

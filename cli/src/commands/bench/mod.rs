@@ -2,4 +2,5 @@
 
 pub mod fleet;
 pub mod games;
+mod simulated_fleet;
 pub mod simulated_workers;

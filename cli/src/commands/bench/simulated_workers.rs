@@ -1,5 +1,6 @@
 //! The process in which `bench fleet` runs its workers. They speak the real protocol, and sleep instead of playing.
 
+use std::collections::HashSet;
 use std::ops::Range;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
@@ -24,28 +25,60 @@ const CLAIMED_PAIR_MICROS: u64 = 40_000_000;
 
 #[derive(Serialize, Deserialize)]
 pub enum Order {
-    Start { run: u64, workers: Range<u32>, threads: u32, pair_time: Duration },
-    Tally { pair_time: Duration },
+    Start {
+        run: u64,
+        workers: Range<u32>,
+        threads: u32,
+        pair_time: Duration,
+    },
+    Tally {
+        pair_time: Duration,
+    },
+    /// From now on, no worker counts as answered until it is answered again.
+    RollCall,
 }
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Tally {
-    pub joined: u64,
+    /// The workers that have had an answer since the last roll call.
+    pub answered: u64,
     pub failed_calls: u64,
     /// From each request for work to its batch.
     pub lease_micros: Vec<u64>,
 }
 
+#[derive(Default)]
+struct State {
+    tally: Tally,
+    answered: HashSet<u64>,
+    pair_time: Duration,
+}
+
 #[derive(Clone, Default)]
-struct Shared(Arc<Mutex<(Tally, Duration)>>);
+struct Shared(Arc<Mutex<State>>);
 
 impl Shared {
-    fn lock(&self) -> MutexGuard<'_, (Tally, Duration)> {
+    fn lock(&self) -> MutexGuard<'_, State> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn pair_time(&self) -> Duration {
-        self.lock().1
+        self.lock().pair_time
+    }
+
+    /// Makes a worker's call until it succeeds.
+    async fn insist<T, F>(&self, worker: u64, call: impl Fn() -> F) -> T
+    where
+        F: Future<Output = Result<tonic::Response<T>, Status>>,
+    {
+        loop {
+            if let Ok(response) = call().await {
+                self.lock().answered.insert(worker);
+                return response.into_inner();
+            }
+            self.lock().tally.failed_calls += 1;
+            sleep(RETRY / 2 + part_of(RETRY / 2)).await;
+        }
     }
 }
 
@@ -56,7 +89,7 @@ pub fn run(globals: &Globals) -> Result<()> {
     for line in std::io::stdin().lines() {
         match serde_json::from_str(&line?)? {
             Order::Start { run, workers, threads, pair_time } => {
-                shared.lock().1 = pair_time;
+                shared.lock().pair_time = pair_time;
                 let core = Some(opposition_worker::core());
                 for index in workers {
                     let (worker, name) = (random_key(), format!("simulated-{run}-{index}"));
@@ -67,25 +100,15 @@ pub fn run(globals: &Globals) -> Result<()> {
             }
             Order::Tally { pair_time } => {
                 let mut state = shared.lock();
-                let fresh = Tally { joined: state.0.joined, ..Tally::default() };
-                let (tally, _) = std::mem::replace(&mut *state, (fresh, pair_time));
+                state.pair_time = pair_time;
+                let tally = Tally { answered: state.answered.len() as u64, ..std::mem::take(&mut state.tally) };
                 drop(state);
                 crate::output::print(&(serde_json::to_string(&tally)? + "\n"))?;
             }
+            Order::RollCall => shared.lock().answered.clear(),
         }
     }
     Ok(())
-}
-
-/// Makes a call until it succeeds.
-async fn insist<T, F: Future<Output = Result<tonic::Response<T>, Status>>>(shared: &Shared, call: impl Fn() -> F) -> T {
-    loop {
-        match call().await {
-            Ok(response) => return response.into_inner(),
-            Err(_) => shared.lock().0.failed_calls += 1,
-        }
-        sleep(part_of(RETRY)).await;
-    }
 }
 
 fn part_of(time: Duration) -> Duration {
@@ -96,14 +119,13 @@ async fn work(fleet: FleetClient<Connection>, introduction: JoinRequest, shared:
     let (worker, fleet, held) = (introduction.worker, &fleet, &Mutex::new(Vec::new()));
     let leases = || held.lock().unwrap_or_else(PoisonError::into_inner);
     sleep(part_of(shared.pair_time())).await;
-    let joined = insist(&shared, || async { fleet.clone().join(introduction.clone()).await }).await;
-    shared.lock().0.joined += 1;
+    let joined = shared.insist(worker, || async { fleet.clone().join(introduction.clone()).await }).await;
 
     let beat = async {
         loop {
             sleep(Duration::from_millis(joined.heartbeat_ms.into())).await;
             let request = || HeartbeatRequest { worker, leases: leases().clone() };
-            insist(&shared, || async { fleet.clone().heartbeat(request()).await }).await;
+            shared.insist(worker, || async { fleet.clone().heartbeat(request()).await }).await;
         }
     };
     let play = async {
@@ -111,8 +133,8 @@ async fn work(fleet: FleetClient<Connection>, introduction: JoinRequest, shared:
         loop {
             let asked = Instant::now();
             let request = || LeaseRequest { worker, skip_runs: Vec::new() };
-            let batch = insist(&shared, || async { fleet.clone().lease(request()).await }).await;
-            shared.lock().0.lease_micros.push(asked.elapsed().as_micros() as u64);
+            let batch = shared.insist(worker, || async { fleet.clone().lease(request()).await }).await;
+            shared.lock().tally.lease_micros.push(asked.elapsed().as_micros() as u64);
             if batch.pairs.is_empty() {
                 continue;
             }
@@ -121,7 +143,7 @@ async fn work(fleet: FleetClient<Connection>, introduction: JoinRequest, shared:
             sleep(shared.pair_time()).await;
             let play_micros = CLAIMED_PAIR_MICROS * results.len() as u64;
             let report = || ReportRequest { worker, lease: batch.lease, results: results.clone(), play_micros };
-            insist(&shared, || async { fleet.clone().report(report()).await }).await;
+            shared.insist(worker, || async { fleet.clone().report(report()).await }).await;
         }
     };
     tokio::join!(beat, play);
