@@ -130,9 +130,13 @@ impl Gate {
     }
 
     pub fn count_call(&self, connection: SocketAddr) -> Result<(), Status> {
+        self.count_call_at(Instant::now(), connection)
+    }
+
+    fn count_call_at(&self, now: Instant, connection: SocketAddr) -> Result<(), Status> {
         let (second, calls) = &mut *self.calls.lock().unwrap_or_else(PoisonError::into_inner);
-        if second.elapsed() >= Duration::from_secs(1) {
-            *second = Instant::now();
+        if now >= *second + Duration::from_secs(1) {
+            *second = now;
             calls.clear();
         }
         let count = calls.entry(connection).or_default();
@@ -143,5 +147,20 @@ impl Gate {
             )));
         }
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_connection_that_calls_too_often_is_refused_for_that_second_and_others_are_not() {
+        let [busy, other] = [1, 2].map(|port| SocketAddr::from(([127, 0, 0, 1], port)));
+        let gate = Gate::new(busy, None, StoredTokens::default());
+        let now = Instant::now() + Duration::from_secs(1);
+        assert!((0..CALLS_A_SECOND).all(|_| gate.count_call_at(now, busy).is_ok()));
+        assert!(gate.count_call_at(now, busy).is_err() && gate.count_call_at(now, other).is_ok());
+        assert!(gate.count_call_at(now + Duration::from_secs(1), busy).is_ok());
     }
 }

@@ -7,6 +7,7 @@ mod access;
 pub mod board;
 pub mod export;
 mod leader;
+mod listen;
 mod metrics;
 mod openings;
 mod plan;

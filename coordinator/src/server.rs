@@ -5,9 +5,10 @@ use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::Arc;
 use std::time::Duration;
 
+use axum::serve::ListenerExt;
 use opposition_proto::Core;
 use serde::{Deserialize, Serialize};
-use tokio::net::{TcpListener, TcpSocket, TcpStream};
+use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::watch;
 use tokio::task::JoinSet;
 use tokio_stream::Stream;
@@ -18,12 +19,11 @@ use tonic_health::ServingStatus;
 
 use crate::access::{Gate, StoredTokens, new_token};
 use crate::leader::{Leader, Standing};
+use crate::listen::{self, TlsListener};
 use crate::metrics::Metrics;
 use crate::service::Service;
 use crate::store::{Database, Store, StoreError};
 
-/// The usual 128 drops connections when a whole fleet reconnects.
-const BACKLOG: u32 = 4096;
 const KEEPALIVE: Duration = Duration::from_secs(60);
 const CALLS_ON_A_CONNECTION: u32 = 64;
 const TOKEN_REFRESH: Duration = Duration::from_secs(1);
@@ -51,7 +51,7 @@ pub struct Listeners {
     pub http: Vec<SocketAddr>,
     /// A token that may do everything. With one, callers on loopback need a token too.
     pub token: Option<String>,
-    /// A certificate chain and its key, in PEM, for `grpc`.
+    /// A certificate chain and its key, in PEM, for both.
     pub tls: Option<(Vec<u8>, Vec<u8>)>,
 }
 
@@ -84,6 +84,7 @@ pub struct Coordinator {
     pub door: LocalDoor,
     pub grpc_address: Option<SocketAddr>,
     pub http_address: Option<SocketAddr>,
+    pub uses_tls: bool,
     store: Arc<Store>,
     pages_gate: Option<Arc<Gate>>,
     standing: watch::Receiver<Standing>,
@@ -131,6 +132,7 @@ impl Coordinator {
             door: LocalDoor { url, token: new_token(), host: config.host, process: std::process::id() },
             grpc_address: grpc.as_ref().map(|(_, address)| *address),
             http_address: http.as_ref().map(|(_, address)| *address),
+            uses_tls: tls.is_some(),
             store: Arc::clone(&store),
             pages_gate: None,
             standing: handle.standing.clone(),
@@ -144,13 +146,12 @@ impl Coordinator {
         }
         this.serve_grpc(local, service(local_address, Some(&this.door.token)), None)?;
         if let Some((listener, address)) = grpc {
-            this.serve_grpc(listener, service(address, token.as_deref()), tls)?;
+            this.serve_grpc(listener, service(address, token.as_deref()), tls.clone())?;
         }
         if let Some((listener, address)) = http {
             let service = service(address, token.as_deref());
             this.pages_gate = Some(Arc::clone(&service.gate));
-            let server = axum::serve(listener, crate::web::router(service, metrics, config.core));
-            this.spawn_until_stopped(async move { drop(server.await) });
+            this.serve_http(listener, crate::web::router(service, metrics, config.core), tls)?;
         }
         if matches!(config.database, Database::Server { .. }) {
             this.spawn_until_stopped(refresh_tokens(store, tokens));
@@ -200,20 +201,28 @@ impl Coordinator {
         Ok(())
     }
 
+    fn serve_http(
+        &mut self,
+        listener: TcpListener,
+        router: axum::Router,
+        tls: Option<(Vec<u8>, Vec<u8>)>,
+    ) -> Result<(), StartError> {
+        let pages = router.into_make_service_with_connect_info::<SocketAddr>();
+        let Some((chain, key)) = tls else {
+            self.spawn_until_stopped(async move { drop(axum::serve(listener, pages).await) });
+            return Ok(());
+        };
+        let listener = TlsListener::new(listener, &chain, &key).map_err(|error| StartError::Tls(error.to_string()))?;
+        // Only through `tap_io` does axum pass on the peers of a listener that is not its own.
+        self.spawn_until_stopped(async move { drop(axum::serve(listener.tap_io(|_| {}), pages).await) });
+        Ok(())
+    }
+
     fn accept(&mut self, listener: TcpListener) -> impl Stream<Item = io::Result<TcpStream>> + use<> {
         let (sender, connections) = tokio::sync::mpsc::channel(1);
-        self.spawn_until_stopped(async move {
-            loop {
-                match listener.accept().await {
-                    Ok((connection, _)) => drop(sender.send(connection.set_nodelay(true).map(|()| connection)).await),
-                    Err(error) => {
-                        // Most likely out of file descriptors, and trying again at once would spin.
-                        tracing::warn!("cannot accept a connection: {error}");
-                        tokio::time::sleep(Duration::from_secs(1)).await;
-                    }
-                }
-            }
-        });
+        self.spawn_until_stopped(
+            async move { while sender.send(Ok(listen::accept(&listener).await.0)).await.is_ok() {} },
+        );
         ReceiverStream::new(connections)
     }
 
@@ -252,16 +261,7 @@ impl Coordinator {
 }
 
 fn bind(address: SocketAddr) -> Result<(TcpListener, SocketAddr), StartError> {
-    let listen = || {
-        let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
-        // A restarted coordinator must get its port back at once. On Windows the option means something else.
-        socket.set_reuseaddr(cfg!(unix))?;
-        socket.bind(address)?;
-        let listener = socket.listen(BACKLOG)?;
-        let bound = listener.local_addr()?;
-        Ok((listener, bound))
-    };
-    listen().map_err(|error| StartError::Listen(address, error))
+    listen::bind(address).map_err(|error| StartError::Listen(address, error))
 }
 
 /// Other processes make and revoke tokens on a server too.

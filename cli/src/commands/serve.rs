@@ -27,7 +27,7 @@ pub struct ListenOptions {
     /// Where the pages, /healthz and /metrics are served [default: 127.0.0.1:7172, or a free port]
     #[arg(long, value_name = "ADDR", env = "OPPOSITION_HTTP", value_parser = socket_address)]
     http: Option<SocketAddr>,
-    /// Serve gRPC over TLS with this PEM certificate chain
+    /// Serve gRPC and the pages over TLS with this PEM certificate chain
     #[arg(long, value_name = "FILE", env = "OPPOSITION_TLS_CERT", requires = "tls_key")]
     tls_cert: Option<PathBuf>,
     /// The certificate's PEM key
@@ -83,7 +83,7 @@ pub fn announce(coordinator: &Coordinator) {
         eprintln!("listening for workers on {address}");
     }
     if let Some(address) = coordinator.http_address {
-        eprintln!("pages at http://{address}/");
+        eprintln!("pages at {}://{address}/", if coordinator.uses_tls { "https" } else { "http" });
     }
 }
 

@@ -46,9 +46,12 @@ fn tls_serves_only_those_who_trust_its_certificate() {
     let host = Place::new();
     let request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test -keyout key.pem \
                    -out cert.pem -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=critical,CA:FALSE";
-    let made =
-        std::process::Command::new("openssl").args(request.split_whitespace()).current_dir(host.path("")).output();
-    assert!(made.unwrap().status.success());
+    let openssl = |line: &str| {
+        let mut command = std::process::Command::new("openssl");
+        command.args(line.split_whitespace()).current_dir(host.path(""));
+        command
+    };
+    assert!(openssl(request).output().unwrap().status.success());
     let coordinator = host.coordinator("--tls-cert cert.pem --tls-key key.pem");
     let secure = format!("--coordinator https://{}", coordinator.address);
     let _worker = host.spawn(&format!("worker --threads 1 {secure} --tls-ca cert.pem"));
@@ -58,4 +61,10 @@ fn tls_serves_only_those_who_trust_its_certificate() {
     );
     assert!(host.exits(1, &format!("status {secure}")).1.contains("certificate"));
     host.exits(1, &format!("status --coordinator http://{}", coordinator.address));
+
+    let _silent = std::net::TcpStream::connect(&coordinator.http).unwrap();
+    host.write("request.txt", "GET / HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\n\r\n");
+    let client = format!("s_client -quiet -verify_return_error -CAfile cert.pem -connect {}", coordinator.http);
+    let page = openssl(&client).stdin(std::fs::File::open(host.path("request.txt")).unwrap()).output().unwrap();
+    assert!(page.stdout.starts_with(b"HTTP/1.1 200"), "{page:?}");
 }

@@ -1,9 +1,9 @@
 //! Keeps other sites out, checks tokens, and tells browsers what a page may load.
 
-use std::net::IpAddr;
+use std::net::{IpAddr, SocketAddr};
 
 use axum::Json;
-use axum::extract::{Request, State};
+use axum::extract::{ConnectInfo, Request, State};
 use axum::http::header::{
     AUTHORIZATION, CACHE_CONTROL, CONTENT_SECURITY_POLICY, HOST, ORIGIN, REFERRER_POLICY, X_CONTENT_TYPE_OPTIONS,
 };
@@ -55,7 +55,15 @@ pub(crate) fn admit(service: &Service, headers: &HeaderMap, needed: Role) -> Res
 }
 
 /// Wraps every route but the probes. A route may set a policy of its own.
-pub(super) async fn protect(State(service): State<Service>, request: Request, next: Next) -> Response {
+pub(super) async fn protect(
+    State(service): State<Service>,
+    ConnectInfo(peer): ConnectInfo<SocketAddr>,
+    request: Request,
+    next: Next,
+) -> Response {
+    if let Err(refusal) = service.gate.count_call(peer) {
+        return Refusal(refusal).into_response();
+    }
     service.gate.note_page_request();
     protect_site(service.gate.admit(None, Role::Reader).is_err(), request, next).await
 }
