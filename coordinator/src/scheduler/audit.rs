@@ -10,6 +10,8 @@ use super::run::{Run, Slot};
 
 /// In standard deviations. The test is repeated all through a run, so a p-value of 0.001 would blame the honest.
 const CONCLUSIVE_RESIDUAL: f64 = 7.0;
+/// An engine that fails often enough to reach this by luck has paused its run long before.
+const MOST_LONE_FAULTS: u32 = 20;
 
 /// What the plays of one pair say together.
 enum Finding {
@@ -48,15 +50,16 @@ impl Run {
 
     /// Counts the pair if its plays allow it, and says whether it needs another.
     fn judge(&mut self, slot: &mut Slot, roster: &mut Roster, changes: &mut Changes) -> bool {
-        // A foreign engine's crash or hang is a matter of luck.
-        let is_comparable = self.is_deterministic
-            && !(self.spec.has_foreign_engine() && slot.plays.iter().any(|play| play.result.faults() != [0, 0]));
-        let has_witness = is_comparable && self.has_witness(slot, roster);
+        self.weigh_faults(slot, roster);
+        let has_fault = slot.plays.iter().any(|play| self.has_chance_fault(play));
+        let is_comparable = self.is_deterministic && !has_fault;
+        let has_witness =
+            self.is_deterministic && (is_comparable || slot.plays.len() == 1) && self.has_witness(slot, roster);
         match if is_comparable { compare(&slot.plays) } else { Finding::Unchecked } {
             Finding::Unchecked if has_witness && !slot.is_counted && !roster.is_trusted(slot.plays[0].worker) => true,
             Finding::Unchecked => {
                 self.count_once(slot, 0, changes);
-                has_witness && slot.is_sampled
+                is_comparable && has_witness && slot.is_sampled
             }
             Finding::Agreed(index) => {
                 self.count_once(slot, index, changes);
@@ -80,6 +83,27 @@ impl Run {
                     ));
                 }
                 true
+            }
+        }
+    }
+
+    /// A foreign engine's crash or hang is a matter of luck, so such a play cannot be compared with another.
+    fn has_chance_fault(&self, play: &Play) -> bool {
+        self.spec.has_foreign_engine() && play.result.faults() != [0, 0]
+    }
+
+    /// Drops a new worker's fault where another has played the pair without one, lest faults be a way past audits.
+    fn weigh_faults(&mut self, slot: &mut Slot, roster: &mut Roster) {
+        if !self.is_deterministic || slot.plays.iter().all(|play| self.has_chance_fault(play)) {
+            return;
+        }
+        let is_doubtful = |play: &mut Play| self.has_chance_fault(play) && !roster.is_trusted(play.worker);
+        for play in slot.plays.extract_if(.., is_doubtful).collect::<Vec<_>>() {
+            let faults = self.lone_faults.entry(play.worker).or_default();
+            *faults += 1;
+            if *faults >= MOST_LONE_FAULTS {
+                let reason = format!("it reports faults in {faults} pairs of run {} that others play without", self.id);
+                roster.quarantine(play.worker, reason);
             }
         }
     }

@@ -97,6 +97,8 @@ pub(super) struct Run {
     pub shares: BTreeMap<WorkerId, [u64; 3]>,
     /// Whether two plays of a pair must agree.
     pub is_deterministic: bool,
+    /// For each new worker, the faults that did not happen to others.
+    pub lone_faults: BTreeMap<WorkerId, u32>,
 
     pub steered: i64,
     pub is_halted: bool,
@@ -132,6 +134,7 @@ impl Run {
             refusals: BTreeMap::new(),
             shares: stored.shares,
             is_deterministic: stored.spec.deterministic,
+            lone_faults: BTreeMap::new(),
             spec: stored.spec,
             steered: 0,
             is_halted: false,

@@ -157,6 +157,24 @@ fn a_liar_that_joins_honest_workers_changes_nothing() {
 }
 
 #[test]
+fn a_worker_that_blames_a_foreign_engine_for_every_result_changes_nothing() {
+    let database = || {
+        let mut database = tune("games = 1000\nverify = 20");
+        database.spec.rules.first.as_mut().unwrap().engine = Some(player::Engine::Uci(Uci::default()));
+        database
+    };
+    let expected = outcome(&undisturbed(database()).database);
+    for seed in 0..10 {
+        let mut world = World::new(database(), seed);
+        (0..3).for_each(|index| world.add_worker(2, SECOND).claims_crashes = index == 2);
+        world.run();
+        assert_eq!(world.database.quarantined(), [3]);
+        assert!(world.workers[2].reported < 200);
+        assert_eq!(outcome(&world.database), expected);
+    }
+}
+
+#[test]
 fn a_liar_that_was_alone_pauses_the_run_until_a_third_decides_and_redo_undoes_it() {
     let database = || tune("games = 1000\nverify = 20");
     let mut world = World::new(database(), 0);

@@ -28,6 +28,7 @@ pub struct Worker {
     pub seats: usize,
     pub pair_time: Duration,
     pub lies: bool,
+    pub claims_crashes: bool,
     pub frozen_until: Time,
     pub busy: Duration,
     pub reported: u64,
@@ -87,7 +88,14 @@ pub fn game(score: u32) -> Option<GameResult> {
 
 pub fn introduction(id: u64, seats: usize, spec: &Spec) -> JoinRequest {
     let core = Some(spec.core.clone());
-    JoinRequest { worker: id, name: format!("w{id}"), threads: seats as u32, core, ..JoinRequest::default() }
+    JoinRequest {
+        worker: id,
+        name: format!("w{id}"),
+        threads: seats as u32,
+        core,
+        allow_engines: true,
+        ..JoinRequest::default()
+    }
 }
 
 impl World {
@@ -118,6 +126,7 @@ impl World {
             seats,
             pair_time,
             lies: false,
+            claims_crashes: false,
             frozen_until: Time::ZERO,
             busy: Duration::ZERO,
             reported: 0,
@@ -208,7 +217,8 @@ impl World {
                 let Database { pairs: counted, held, spec, .. } = &self.database;
                 let is_stored =
                     |pair: &u64| counted.contains_key(pair) || held.contains_key(&(*pair, WorkerId(worker.id)));
-                assert!(ended || spec.sprt.is_some() || pairs.iter().all(is_stored), "an acknowledged pair is lost");
+                let may_be_dropped = ended || spec.sprt.is_some() || worker.claims_crashes;
+                assert!(may_be_dropped || pairs.iter().all(is_stored), "an acknowledged pair is lost");
                 worker.reported += pairs.len() as u64;
                 worker.unreported.retain(|(of, result)| *of != lease || !pairs.contains(&result.number));
                 worker.waiting.retain(|(of, _)| !ended || *of != lease);
@@ -226,6 +236,9 @@ impl Worker {
             if self.lies {
                 let score = if result.score() == 4 { 0 } else { 2 };
                 (result.as_white, result.as_black) = (game(score), game(score));
+            }
+            if self.claims_crashes {
+                result.as_white = Some(GameResult { termination: Termination::Crash.into(), ..GameResult::default() });
             }
             self.unreported.push((lease, result));
         }
