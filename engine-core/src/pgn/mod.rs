@@ -24,7 +24,7 @@ use crate::{Board, FenError, Game, Move};
 pub const MAX_LINE_BYTES: usize = 1 << 20;
 /// The deepest nesting of variations.
 pub const MAX_NESTING: usize = 256;
-/// The longest main line, which is more than the rules allow.
+/// The longest main line, which is more than the rules allow; also the most moves in a game's variations.
 pub const MAX_PLIES: usize = 20_000;
 /// The most tags in one game.
 pub const MAX_TAGS: usize = 256;
@@ -38,6 +38,8 @@ pub struct Record {
     pub start: Board,
     /// Legal moves; `None` is a null move.
     pub moves: Vec<Option<Move>>,
+    /// The moves of the variations, each with its position. Only [`Reader::with_variations`] fills it.
+    pub variations: Vec<(Board, Move)>,
     /// The position after the last move.
     pub end: Board,
     /// `1-0`, `0-1`, `1/2-1/2` or `*`: from after the moves, or else from the `Result` tag.

@@ -6,7 +6,7 @@ use super::{
     Error, MAX_NESTING, MAX_PLIES, MAX_TAGS, Problem, Record,
     lexer::{Lexer, Token},
 };
-use crate::{Board, text::excerpt};
+use crate::{Board, Move, text::excerpt};
 
 /// Streams games in bounded memory. A broken game is an error item, and the games after it are still read.
 ///
@@ -18,7 +18,22 @@ pub struct Reader<R> {
 
 impl<R: BufRead> Reader<R> {
     pub fn new(input: R) -> Reader<R> {
-        Reader { input, parser: Parser { lexer: Lexer::default(), held: None, standard_start: Board::start() } }
+        Reader {
+            input,
+            parser: Parser {
+                lexer: Lexer::default(),
+                held: None,
+                standard_start: Board::start(),
+                reads_variations: false,
+            },
+        }
+    }
+
+    /// Reads the moves of variations too, which must then be legal.
+    #[must_use]
+    pub fn with_variations(mut self) -> Reader<R> {
+        self.parser.reads_variations = true;
+        self
     }
 }
 
@@ -35,6 +50,7 @@ struct Parser {
     /// The token that showed the last game to be over, and belongs to the next.
     held: Option<Token>,
     standard_start: Board,
+    reads_variations: bool,
 }
 
 impl Parser {
@@ -50,12 +66,12 @@ impl Parser {
                 break;
             }
             let line = self.lexer.line_number;
-            let game = draft.get_or_insert_with(|| Draft::new(self.standard_start, line));
+            let game = draft.get_or_insert_with(|| Draft::new(self.standard_start, line, self.reads_variations));
             let outcome = match token {
                 Token::Tag(name, value) => game.add_tag(name, value),
                 Token::Word => game.add_word(self.lexer.word()),
                 Token::Open => game.open_variation(),
-                Token::Close => game.nesting.checked_sub(1).map(|n| game.nesting = n).ok_or(Problem::Brackets),
+                Token::Close => game.close_variation(),
                 Token::Fault(problem) => Err(problem),
                 Token::End => Ok(()),
             };
@@ -74,17 +90,37 @@ impl Parser {
 /// A game being read. After an error its tokens are still followed, to find where it ends.
 struct Draft {
     record: Record,
+    before_last_move: Board,
     error: Option<Error>,
     nesting: usize,
+    /// The open variations, if they are read: the position before the last move of each, and after it.
+    branches: Option<Vec<[Board; 2]>>,
     last_line: u64,
     in_moves: bool,
     is_over: bool,
 }
 
 impl Draft {
-    fn new(start: Board, line: u64) -> Draft {
-        let record = Record { line, tags: Vec::new(), start, moves: Vec::with_capacity(128), end: start, result: "*" };
-        Draft { record, error: None, nesting: 0, last_line: line, in_moves: false, is_over: false }
+    fn new(start: Board, line: u64, reads_variations: bool) -> Draft {
+        let record = Record {
+            line,
+            tags: Vec::new(),
+            start,
+            moves: Vec::with_capacity(128),
+            variations: Vec::new(),
+            end: start,
+            result: "*",
+        };
+        Draft {
+            record,
+            before_last_move: start,
+            error: None,
+            nesting: 0,
+            branches: reads_variations.then(Vec::new),
+            last_line: line,
+            in_moves: false,
+            is_over: false,
+        }
     }
 
     /// A tag starts a new game after moves. After tags alone it takes a blank line and a name that was seen already.
@@ -114,7 +150,7 @@ impl Draft {
         }
         if name.eq_ignore_ascii_case("FEN") && !value.trim().is_empty() {
             self.record.start = Board::from_fen(&value).map_err(Problem::Fen)?;
-            self.record.end = self.record.start;
+            (self.record.end, self.before_last_move) = (self.record.start, self.record.start);
         } else if name.eq_ignore_ascii_case("Result") {
             self.record.result = parse_result(&value).unwrap_or("*");
         } else if name.eq_ignore_ascii_case("Variant") && has_other_rules(&value) {
@@ -127,13 +163,39 @@ impl Draft {
     fn open_variation(&mut self) -> Result<(), Problem> {
         self.in_moves = true;
         self.nesting += 1;
-        if self.nesting > MAX_NESTING { Err(Problem::TooDeep) } else { Ok(()) }
+        if self.nesting > MAX_NESTING {
+            return Err(Problem::TooDeep);
+        }
+        if let Some(branches) = self.branches.as_mut().filter(|_| self.error.is_none()) {
+            let before = branches.last().map_or(self.before_last_move, |[before, _]| *before);
+            branches.push([before; 2]);
+        }
+        Ok(())
+    }
+
+    fn close_variation(&mut self) -> Result<(), Problem> {
+        self.nesting = self.nesting.checked_sub(1).ok_or(Problem::Brackets)?;
+        self.branches.iter_mut().for_each(|branches| branches.truncate(self.nesting));
+        Ok(())
+    }
+
+    fn add_to_variation(&mut self, word: &str) -> Result<(), Problem> {
+        let branch = self.branches.as_mut().and_then(|branches| branches.last_mut());
+        let Some(branch) = branch.filter(|_| self.error.is_none() && parse_result(word).is_none()) else {
+            return Ok(());
+        };
+        let before = branch[1];
+        if let Some((mv, after)) = read_move(&before, word)? {
+            *branch = [before, after];
+            self.record.variations.extend(mv.map(|mv| (before, mv)));
+        }
+        if self.record.variations.len() > MAX_PLIES { Err(Problem::TooLong) } else { Ok(()) }
     }
 
     fn add_word(&mut self, word: &str) -> Result<(), Problem> {
         self.in_moves = true;
         if self.nesting > 0 {
-            return Ok(());
+            return self.add_to_variation(word);
         }
         if let Some(result) = parse_result(word) {
             if result != "*" {
@@ -142,21 +204,11 @@ impl Draft {
             self.is_over = true;
             return Ok(());
         }
-        if self.error.is_some() || word.bytes().all(|byte| byte.is_ascii_digit()) {
+        if self.error.is_some() {
             return Ok(());
         }
-
-        let board = &self.record.end;
-        let illegal = || Problem::Move { text: excerpt(word), fen: board.fen() };
-        // The lexer splits `exd6e.p.` at its full stops.
-        let mv =
-            board.parse_san(word).or_else(|| board.parse_san(word.strip_suffix('e')?).filter(|mv| mv.is_en_passant()));
-        self.record.end = match mv {
-            Some(mv) => board.play(mv),
-            None if matches!(word, "--" | "Z0" | "@@@@") => board.pass().ok_or_else(illegal)?,
-            None if is_annotation(word) => return Ok(()),
-            None => return Err(illegal()),
-        };
+        let Some((mv, after)) = read_move(&self.record.end, word)? else { return Ok(()) };
+        self.before_last_move = std::mem::replace(&mut self.record.end, after);
         self.record.moves.push(mv);
         if self.record.moves.len() > MAX_PLIES { Err(Problem::TooLong) } else { Ok(()) }
     }
@@ -166,6 +218,22 @@ impl Draft {
             self.fail(self.last_line, Problem::Brackets);
         }
         self.error.map_or(Ok(self.record), Err)
+    }
+}
+
+/// A move, or `None` for a null move, with the position after it. Move numbers and annotations give nothing.
+#[inline]
+fn read_move(board: &Board, word: &str) -> Result<Option<(Option<Move>, Board)>, Problem> {
+    if word.bytes().all(|byte| byte.is_ascii_digit()) {
+        return Ok(None);
+    }
+    let illegal = || Problem::Move { text: excerpt(word), fen: board.fen() };
+    // The lexer splits `exd6e.p.` at its full stops.
+    match board.parse_san(word).or_else(|| board.parse_san(word.strip_suffix('e')?).filter(|mv| mv.is_en_passant())) {
+        Some(mv) => Ok(Some((Some(mv), board.play(mv)))),
+        None if matches!(word, "--" | "Z0" | "@@@@") => Ok(Some((None, board.pass().ok_or_else(illegal)?))),
+        None if is_annotation(word) => Ok(None),
+        None => Err(illegal()),
     }
 }
 

@@ -74,3 +74,16 @@ fn awkward_files_read_as_expected() {
         assert_eq!([games.len().to_string(), plies.to_string(), games[0].end.fen()], row[1..4], "{}", row[0]);
     }
 }
+
+#[test]
+fn variations_are_read_on_request_from_the_position_before_the_move_they_replace() {
+    let read = |text: &str| opposition_core::pgn::Reader::new(text.as_bytes()).with_variations().next().unwrap();
+    let record = read("1. e4 e5 (1... c5 2. Nf3 (2. c3! d5) 2... d6 1-0) (1... e6 $1) 2. Nf3 *").unwrap();
+    let moves = record.variations.iter().map(|(board, mv)| format!("{}{}", board.fullmove_number(), board.san(*mv)));
+    assert_eq!(moves.collect::<Vec<_>>(), ["1c5", "2Nf3", "2c3", "2d5", "2d6", "1e6"]);
+    assert_eq!(record.moves.len(), 3);
+
+    let broken = "1. e4\n(1. e5) e5 *";
+    assert_eq!(read(broken).unwrap_err().line, 2);
+    assert!(opposition_core::pgn::Reader::new(broken.as_bytes()).next().unwrap().unwrap().variations.is_empty());
+}

@@ -71,11 +71,20 @@ pub struct Reading {
 /// Shows `visit` every sound game in order, until it has seen enough.
 pub(super) fn read(
     files: &[PathBuf],
+    visit: impl FnMut(&Record) -> Result<ControlFlow<()>, Error>,
+) -> Result<Reading, Error> {
+    read_with(files, false, visit)
+}
+
+pub(super) fn read_with(
+    files: &[PathBuf],
+    variations: bool,
     mut visit: impl FnMut(&Record) -> Result<ControlFlow<()>, Error>,
 ) -> Result<Reading, Error> {
     let mut reading = Reading::default();
     for path in files {
-        for record in pgn::Reader::new(text::open(path).map_err(|error| Error::Input(error.to_string()))?) {
+        let reader = pgn::Reader::new(text::open(path).map_err(|error| Error::Input(error.to_string()))?);
+        for record in if variations { reader.with_variations() } else { reader } {
             match record {
                 Ok(record) => {
                     reading.games += 1;

@@ -14,17 +14,18 @@ pub const MAX_LESSONS: usize = 2_000;
 /// Positions, each with the move to play there.
 pub struct Repertoire {
     pub lessons: Vec<(Board, Move)>,
-    /// The moves that were left out because an earlier game plays another in the same position.
+    /// The moves that were left out because an earlier line plays another in the same position.
     pub conflicts: usize,
 }
 
 impl Repertoire {
-    /// Takes the moves of one side, or of both, from the main line of every game.
+    /// Takes the moves of one side, or of both, from the main line and then the variations of every game.
     pub fn read(path: &Path, side: Option<Colour>) -> Result<Repertoire, Error> {
         let mut repertoire = Repertoire { lessons: Vec::new(), conflicts: 0 };
         let mut chosen = HashMap::new();
-        let reading = games::read(&[path.into()], |record| {
-            for (board, mv) in record.positions().filter(|(board, _)| side.is_none_or(|s| s == board.side_to_move())) {
+        let reading = games::read_with(&[path.into()], true, |record| {
+            let moves = record.positions().chain(record.variations.iter().copied());
+            for (board, mv) in moves.filter(|(board, _)| side.is_none_or(|s| s == board.side_to_move())) {
                 let first = *chosen.entry(board.key()).or_insert_with(|| {
                     repertoire.lessons.push((board, mv));
                     mv

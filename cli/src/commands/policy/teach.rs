@@ -35,7 +35,7 @@ pub struct TeachArgs {
 
 #[derive(Args)]
 pub(super) struct RepertoireOptions {
-    /// Teach the main line of every game in this PGN file
+    /// Teach the moves of this PGN file, variations included
     #[arg(long, value_name = "FILE")]
     repertoire: Option<PathBuf>,
     /// Teach only this side's moves of the repertoire
@@ -75,7 +75,7 @@ impl RepertoireReport {
 pub(super) fn teach_repertoire(teacher: &mut Teacher, repertoire: &Repertoire) -> RepertoireReport {
     let Repertoire { lessons, conflicts } = repertoire;
     if *conflicts > 0 {
-        eprintln!("warning: moves left out because an earlier game plays another: {conflicts}; --side may help");
+        eprintln!("warning: moves left out because an earlier line plays another: {conflicts}; --side may help");
     }
     let mut corrections = 0;
     let unknown = teacher.teach_all(lessons, |_| {
