@@ -6,6 +6,8 @@
 mod avx2;
 #[cfg(target_arch = "x86_64")]
 mod avx512;
+#[cfg(target_arch = "aarch64")]
+mod neon;
 mod scalar;
 
 use std::{fmt, sync::LazyLock};
@@ -59,6 +61,8 @@ enum Kind {
     Avx2(avx2::Avx2),
     #[cfg(target_arch = "x86_64")]
     Avx512(avx512::Avx512),
+    #[cfg(target_arch = "aarch64")]
+    Neon(neon::Neon),
 }
 
 /// `OPPOSITION_SIMD` names no back end that can run here.
@@ -78,6 +82,8 @@ impl Backend {
             avx2::Avx2::detect().map(Kind::Avx2),
             #[cfg(target_arch = "x86_64")]
             avx512::Avx512::detect().map(Kind::Avx512),
+            #[cfg(target_arch = "aarch64")]
+            neon::Neon::detect().map(Kind::Neon),
         ];
         kinds.into_iter().flatten().map(Backend).collect()
     }
@@ -112,6 +118,8 @@ impl Backend {
             Kind::Avx2(_) => "avx2",
             #[cfg(target_arch = "x86_64")]
             Kind::Avx512(_) => "avx512",
+            #[cfg(target_arch = "aarch64")]
+            Kind::Neon(_) => "neon",
         }
     }
 
@@ -123,6 +131,8 @@ impl Backend {
             Kind::Avx2(simd) => simd.run(work),
             #[cfg(target_arch = "x86_64")]
             Kind::Avx512(simd) => simd.run(work),
+            #[cfg(target_arch = "aarch64")]
+            Kind::Neon(simd) => simd.run(work),
         }
     }
 }
