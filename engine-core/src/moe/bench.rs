@@ -22,11 +22,27 @@ pub struct EvalBench {
     pub uses: [u64; EXPERTS],
 }
 
+/// A part of the network to do without, in order to measure what it is worth and what it costs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ablation {
+    /// There is no router, and one expert judges every position.
+    Experts,
+    /// The heads read only the board-wide layer and the mixer's sum.
+    Convolutions,
+}
+
 /// Plays whole games against itself, so that openings, middlegames and endings all count.
-pub fn bench(network: &Network, games: u64) -> EvalBench {
+///
+/// The time leaves out the work of the part that it is to do `without`.
+pub fn bench(network: &Network, games: u64, without: Option<Ablation>) -> EvalBench {
     let (params, limits) = (Params::default(), Limits { nodes: Some(NODES), ..Limits::default() });
     let mut result = EvalBench { positions: 0, elapsed: Duration::ZERO, uses: [0; EXPERTS] };
     let mut moe = Moe::new(network, &params);
+    let time = match without {
+        None => time::<true, true>,
+        Some(Ablation::Experts) => time::<false, true>,
+        Some(Ablation::Convolutions) => time::<true, false>,
+    };
     for index in 0..games {
         let boards = network.trace(|network| {
             let mut searcher = Searcher::new(&params, Evaluator::Moe(network), Searcher::hash_kib_for(&limits));
@@ -49,10 +65,10 @@ pub fn bench(network: &Network, games: u64) -> EvalBench {
     result
 }
 
-fn time(moe: &mut Moe, boards: &[Board]) -> Duration {
+fn time<const ROUTES: bool, const CONVOLVES: bool>(moe: &mut Moe, boards: &[Board]) -> Duration {
     let started = Instant::now();
     for board in boards {
-        black_box(moe.evaluate(board));
+        black_box(moe.evaluate_with::<ROUTES, CONVOLVES>(board));
     }
     started.elapsed()
 }

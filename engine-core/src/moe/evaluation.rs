@@ -123,13 +123,19 @@ impl Moe {
 
     #[inline]
     pub fn evaluate(&mut self, board: &Board) -> i32 {
+        self.evaluate_with::<true, true>(board)
+    }
+
+    /// Only the benchmark of an ablation turns either part off.
+    #[inline]
+    pub(super) fn evaluate_with<const ROUTES: bool, const CONVOLVES: bool>(&mut self, board: &Board) -> i32 {
         self.network.note(board);
-        let outputs = self.network.backend().run(Forward { moe: self, board });
+        let outputs = self.network.backend().run(Forward::<ROUTES, CONVOLVES> { moe: self, board });
         self.settings.centipawns(self.network.tables(), board, outputs.blend())
     }
 
     pub(super) fn explain(&mut self, board: &Board) -> Verdict {
-        let outputs = self.network.backend().run(Forward { moe: self, board });
+        let outputs = self.network.backend().run(Forward::<true, true> { moe: self, board });
         let opinion = |rank: usize| Opinion {
             expert: Expert::ALL[outputs.route.experts[rank]],
             weight: outputs.route.weights[rank] as f64 / WEIGHT_ONE as f64,
@@ -142,12 +148,12 @@ impl Moe {
     }
 }
 
-struct Forward<'a> {
+struct Forward<'a, const ROUTES: bool, const CONVOLVES: bool> {
     moe: &'a mut Moe,
     board: &'a Board,
 }
 
-impl Work for Forward<'_> {
+impl<const ROUTES: bool, const CONVOLVES: bool> Work for Forward<'_, ROUTES, CONVOLVES> {
     type Output = Outputs;
 
     #[inline(always)]
@@ -162,17 +168,22 @@ impl Work for Forward<'_> {
 
         let ViewSums { pooled, convolutions } = &mut moe.views[2 * view.colour_index() + view.mirror_index()];
         pooled.catch_up(simd, tables, &codes);
-        let route = moe.settings.router.route(&pooled.sums, &tables.router_counts, counts(board));
-        for index in route.experts {
+        let route = match ROUTES {
+            true => moe.settings.router.route(&pooled.sums, &tables.router_counts, counts(board)),
+            false => Route { experts: [0; 2], weights: [WEIGHT_ONE, 0] },
+        };
+        let chosen = &route.experts[..if ROUTES { 2 } else { 1 }];
+        for &index in if CONVOLVES { chosen } else { &[] } {
             convolutions[index].catch_up(simd, &tables.experts[index], &codes, view);
         }
 
         let mut logits = [0; 2];
-        for (logit, index) in logits.iter_mut().zip(route.experts) {
+        for (logit, &index) in logits.iter_mut().zip(chosen) {
             let expert = &tables.experts[index];
             let total = simd.add_activated(simd.zero(), &wide.sums[us.index()].0, &expert.wide_head[0].0);
             let total = simd.add_activated(total, &wide.sums[(!us).index()].0, &expert.wide_head[1].0);
-            let head = i64::from(simd.finish(convolutions[index].add_head(simd, total, expert)));
+            let total = if CONVOLVES { convolutions[index].add_head(simd, total, expert) } else { total };
+            let head = i64::from(simd.finish(total));
             let output = head * LOGIT_ONE / HEAD_SUM_ONE + i64::from(pooled.sums[EXPERTS + index]);
             *logit = output * moe.settings.expert_scales[index];
         }

@@ -26,7 +26,7 @@ mod tests;
 mod wdl;
 mod weights;
 
-pub use bench::{EvalBench, bench};
+pub use bench::{Ablation, EvalBench, bench};
 pub(crate) use evaluation::Moe;
 pub use evaluation::{Opinion, Verdict};
 pub use network::{Network, NetworkError};

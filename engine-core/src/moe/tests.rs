@@ -186,7 +186,7 @@ fn bad_files_are_refused_by_name() {
 
 #[test]
 fn the_benchmark_counts_two_experts_a_position() {
-    let result = bench(&Network::built_in(), 1);
+    let result = bench(&Network::built_in(), 1, None);
     assert!(result.positions > 10_000);
     assert_eq!(result.uses.iter().sum::<u64>(), 2 * result.positions);
 }

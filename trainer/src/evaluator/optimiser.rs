@@ -5,6 +5,7 @@
 
 use std::ops::Range;
 
+use opposition_core::moe::Ablation;
 use opposition_core::moe::model::{CHANNELS, EXPERTS, HEAD_LIMIT, Tensor, WIDTH, Weights};
 use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64Mcg;
@@ -27,7 +28,7 @@ struct Part {
 }
 
 /// The own parts come first, in the order of [`Weights::all`].
-fn parts() -> Vec<Part> {
+fn parts(without: Option<Ablation>) -> Vec<Part> {
     use Tensor::*;
     let own = Tensor::ALL.map(|tensor| {
         let (rate, spread) = match tensor {
@@ -57,9 +58,20 @@ fn parts() -> Vec<Part> {
     let part = |(tensor, copies, length, rate, spread): (Tensor, usize, usize, f32, f32)| {
         let start = end;
         end += tensor.range().len() / copies;
+        // A part that is left out starts at zero and stays there.
+        let (rate, spread) = if is_left_out(without, tensor, copies > 1) { (0.0, 0.0) } else { (rate, spread) };
         Part { tensor, copies, length, rate, spread, parameters: start..end }
     };
     own.into_iter().chain(shared).map(part).collect()
+}
+
+/// Experts that have nothing but their shared parts are all the same expert.
+fn is_left_out(without: Option<Ablation>, tensor: Tensor, is_shared: bool) -> bool {
+    match without {
+        None => false,
+        Some(Ablation::Experts) => !is_shared && !matches!(tensor, Tensor::Mixer | Tensor::Wide | Tensor::WideBiases),
+        Some(Ablation::Convolutions) => tensor == Tensor::SquareHeads,
+    }
 }
 
 pub(super) struct Optimiser {
@@ -71,8 +83,8 @@ pub(super) struct Optimiser {
 
 impl Optimiser {
     /// Starts from a network, or else at random.
-    pub fn new(seed: u64, start: Option<&Weights>) -> Optimiser {
-        let parts = parts();
+    pub fn new(seed: u64, start: Option<&Weights>, without: Option<Ablation>) -> Optimiser {
+        let parts = parts(without);
         let zeros = vec![0.0; parts.last().map_or(0, |part| part.parameters.end)];
         let (mut parameters, mut random) = (zeros.clone(), Pcg64Mcg::seed_from_u64(seed));
         if let Some(weights) = start {

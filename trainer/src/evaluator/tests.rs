@@ -79,7 +79,7 @@ fn the_gradient_agrees_with_finite_differences() {
         tally.loss
     };
     // The experts start alike, which would leave the blend without a gradient.
-    let (mut optimiser, mut random) = (Optimiser::new(1, None), Pcg64Mcg::seed_from_u64(5));
+    let (mut optimiser, mut random) = (Optimiser::new(1, None, None), Pcg64Mcg::seed_from_u64(5));
     optimiser.state[0].iter_mut().for_each(|parameter| *parameter += random.random_range(-0.02..0.02));
     loss(&mut optimiser, Some(&mut gradient));
     let slopes = optimiser.gather(&gradient.weights).to_vec();
@@ -145,6 +145,7 @@ fn train_job(folder: &Path, out: &str) -> TrainJob {
         data,
         out,
         from: None,
+        without: None,
         epochs: 3,
         batch: 512,
         learning_rate: 0.03,
@@ -152,6 +153,25 @@ fn train_job(folder: &Path, out: &str) -> TrainJob {
         seed: 1,
         threads: 2,
     }
+}
+
+#[test]
+fn an_ablation_leaves_its_part_without_effect() {
+    use opposition_core::moe::Ablation;
+    let folder = tempfile::tempdir().unwrap();
+    data_file(folder.path(), 3000);
+    let trained = |without| {
+        let job = TrainJob { without, epochs: 1, ..train_job(folder.path(), "net") };
+        train(&job, |_| ControlFlow::Continue(())).unwrap();
+        let network = Network::load(&job.out).unwrap();
+        let differ = |record: &Record| {
+            let [first, second] = network.explain(&neutral_params(), &record.board).experts;
+            first.score != second.score
+        };
+        (records(50).iter().any(differ), network.weights()[Tensor::SquareHeads].iter().any(|&weight| weight != 0.0))
+    };
+    let found = [None, Some(Ablation::Experts), Some(Ablation::Convolutions)].map(trained);
+    assert_eq!(found, [(true, true), (false, true), (true, false)]);
 }
 
 #[test]

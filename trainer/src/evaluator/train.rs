@@ -11,7 +11,7 @@ use std::{
 
 use opposition_core::{
     moe::{
-        Network, WdlModel,
+        Ablation, Network, WdlModel,
         model::{EXPERTS, Inputs},
     },
     record::Record,
@@ -45,6 +45,8 @@ pub struct TrainJob {
     pub out: PathBuf,
     /// Start from this network instead of at random.
     pub from: Option<Network>,
+    /// A part that is not trained, and has no effect in a network that starts at random.
+    pub without: Option<Ablation>,
     /// Passes over the data.
     pub epochs: u64,
     pub batch: usize,
@@ -119,9 +121,9 @@ fn learn(shards: &mut [Shard], model: &Model, objective: &Objective, batch: &[Pa
 
 impl TrainJob {
     fn fingerprint(&self, files: &[DataFile]) -> u64 {
-        let TrainJob { from, epochs, batch, learning_rate, result_weight, seed, .. } = self;
+        let TrainJob { from, without, epochs, batch, learning_rate, result_weight, seed, .. } = self;
         let files: Vec<_> = files.iter().map(DataFile::identity).collect();
-        fingerprint(&format!("{files:?} {from:?} {epochs} {batch} {learning_rate} {result_weight} {seed}"))
+        fingerprint(&format!("{files:?} {from:?} {without:?} {epochs} {batch} {learning_rate} {result_weight} {seed}"))
     }
 
     /// The objective and the learning rate of a step.
@@ -147,7 +149,7 @@ pub fn train(
     let batch_size = job.batch.max(1) as u64;
     let steps = pass_length.saturating_mul(job.epochs).div_ceil(batch_size);
 
-    let optimiser = Optimiser::new(job.seed, job.from.as_ref().map(Network::weights));
+    let optimiser = Optimiser::new(job.seed, job.from.as_ref().map(Network::weights), job.without);
     let mut state = State { step: 0, optimiser, usage: [2.0 / EXPERTS as f32; EXPERTS] };
     checkpoint.restore(&mut state)?;
     checkpoint.save(&state)?;

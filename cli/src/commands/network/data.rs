@@ -63,7 +63,7 @@ pub struct LabelArgs {
 
 #[derive(Args)]
 pub struct ExportArgs {
-    /// Files that `data label` has made
+    /// Files that `data label` or `data generate` has made
     #[arg(required = true, value_name = "FILE")]
     inputs: Vec<PathBuf>,
     /// [default: standard output]

@@ -6,7 +6,7 @@ use opposition_core::moe::{self, Expert, Opinion};
 use opposition_core::{Board, Params};
 use serde_json::json;
 
-use super::{NetworkOption, percent};
+use super::{NetworkOption, Part, percent};
 use crate::args::Globals;
 use crate::failure::bad_input;
 use crate::output::emit;
@@ -26,6 +26,9 @@ pub struct BenchArgs {
     /// The self-play games whose searches are replayed
     #[arg(long, value_name = "N", default_value_t = 8, value_parser = value_parser!(u64).range(1..=100_000))]
     games: u64,
+    /// Leave this part's work out of the time
+    #[arg(long, value_enum, value_name = "PART")]
+    without: Option<Part>,
     #[command(flatten)]
     network: NetworkOption,
 }
@@ -53,7 +56,7 @@ pub fn eval(globals: &Globals, args: &EvalArgs) -> Result<()> {
 
 pub fn bench(globals: &Globals, args: &BenchArgs) -> Result<()> {
     let network = args.network.load()?;
-    let result = moe::bench(&network, args.games);
+    let result = moe::bench(&network, args.games, args.without.map(Into::into));
     let (positions, backend) = (result.positions, network.backend().name());
     let nanoseconds = result.elapsed.as_nanos() as f64 / positions as f64;
     let shares = result.uses.map(|uses| uses as f64 / positions as f64);

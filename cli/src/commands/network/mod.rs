@@ -8,8 +8,8 @@ pub mod train;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use clap::Args;
-use opposition_core::moe::Network;
+use clap::{Args, ValueEnum};
+use opposition_core::moe::{Ablation, Network};
 use opposition_trainer::evaluator::Error;
 
 use crate::failure::bad_input;
@@ -24,6 +24,23 @@ struct NetworkOption {
 impl NetworkOption {
     fn load(&self) -> Result<Network> {
         self.net.as_deref().map_or_else(|| Ok(Network::built_in()), |path| Network::load(path).map_err(bad_input))
+    }
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Part {
+    /// The router, and all experts but one
+    Experts,
+    /// The 3×3 convolutions
+    Convolutions,
+}
+
+impl From<Part> for Ablation {
+    fn from(part: Part) -> Self {
+        match part {
+            Part::Experts => Self::Experts,
+            Part::Convolutions => Self::Convolutions,
+        }
     }
 }
 

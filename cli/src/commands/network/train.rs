@@ -9,7 +9,7 @@ use opposition_trainer::evaluator::{self, Assessment, Bin, Routing, TrainJob, Wd
 use serde_json::json;
 
 use super::progress::{Progress, interrupted};
-use super::{NetworkOption, from_trainer, percent, refuse_to_overwrite};
+use super::{NetworkOption, Part, from_trainer, percent, refuse_to_overwrite};
 use crate::args::{Globals, thread_count, threads_or_all};
 use crate::failure::{Unfinished, bad_input};
 use crate::output::{OutFile, emit};
@@ -17,7 +17,7 @@ use crate::render;
 
 #[derive(Args)]
 pub struct EvalArgs {
-    /// Files that `data label` has made
+    /// Files that `data label` or `data generate` has made
     #[arg(required = true, value_name = "FILE")]
     data: Vec<PathBuf>,
     /// The network file; the same command carries on an unfinished training
@@ -26,6 +26,9 @@ pub struct EvalArgs {
     /// Start from this network instead of at random
     #[arg(long, value_name = "FILE")]
     from: Option<PathBuf>,
+    /// Do without this part, to see what it is worth
+    #[arg(long, value_enum, value_name = "PART", conflicts_with = "from")]
+    without: Option<Part>,
     /// Passes over the data
     #[arg(long, value_name = "N", default_value_t = 10, value_parser = value_parser!(u64).range(1..=100_000))]
     epochs: u64,
@@ -87,6 +90,7 @@ pub fn eval(globals: &Globals, args: EvalArgs) -> Result<()> {
         data: args.data,
         out: network_file(&args.out)?,
         from: args.from.as_deref().map(Network::load).transpose().map_err(bad_input)?,
+        without: args.without.map(Into::into),
         epochs: args.epochs,
         batch: args.batch as usize,
         learning_rate: args.learning_rate,
