@@ -71,7 +71,7 @@ async fn run(globals: &Globals, command: Command) -> Result<()> {
         Command::Bench(Bench::SimulatedWorkers) => bench::simulated_workers::run(globals),
         Command::Bench(Bench::Eval(args)) => network::inspect::bench(globals, &args),
         Command::Eval(args) => network::inspect::eval(globals, &args),
-        Command::Data(command) => network::data::run(globals, command),
+        Command::Data(command) => network::data::run(globals, command).await,
         Command::Train(args::Train::Eval(args)) => network::train::eval(globals, args),
         Command::Train(args::Train::Wdl(args)) => network::train::wdl(globals, &args),
         Command::Play(args) => policy::play::run(globals, args).await,

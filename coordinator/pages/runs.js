@@ -72,7 +72,7 @@ function runsTable({ runs, gains }, rows) {
 /** @param {Progress} progress */
 function nameCell(progress) {
   const { run, name, optimiser, message, games, games_total, eta } = progress;
-  const kind = optimiser ? `${optimiser} tune` : sprtOf(progress) ? "SPRT" : "match";
+  const kind = optimiser ? `${optimiser} tune` : sprtOf(progress) ? "SPRT" : progress.kind;
   const left = eta === null ? "" : `, ${duration(eta)} left`;
   return html(
     "div",

@@ -28,6 +28,7 @@ export interface Progress extends Partial<Rating> {
   run: number;
   name: string;
   state: State;
+  kind: "tune" | "match" | "data";
   optimiser: string | null;
   generation: number;
   games: number;

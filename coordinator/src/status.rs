@@ -61,6 +61,8 @@ pub struct Progress {
     pub run: u64,
     pub name: String,
     pub state: State,
+    /// `tune`, `match` or `data`.
+    pub kind: String,
     /// Absent in a match.
     pub optimiser: Option<String>,
     pub priority: i32,

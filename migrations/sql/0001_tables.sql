@@ -14,7 +14,7 @@ create table private.runs (
     id bigint primary key,
     submit_key bigint not null unique,
     name text not null,
-    kind text not null check (kind in ('tune', 'match')),
+    kind text not null check (kind in ('tune', 'match', 'data')),
     optimiser text,
     spec text not null,
     sprt jsonb,
@@ -109,6 +109,17 @@ create table private.pairs (
     fault text,
     games bytea,
     primary key (run, pair)
+);
+
+-- Files of training records, each made of a self-play run's pairs from first_pair up to, but without, end_pair.
+create table private.shards (
+    run bigint not null references private.runs,
+    first_pair bigint not null,
+    end_pair bigint not null check (end_pair > first_pair),
+    records bigint not null,
+    sha256 text not null,
+    size bigint not null,
+    primary key (run, first_pair)
 );
 
 create table private.workers (

@@ -56,6 +56,10 @@ create view progress_matches as
 select run, games, 2 * pairs as match_games, elo, elo_error
 from private.progress_matches;
 
+create view data_shards as
+select run, first_pair, end_pair - first_pair as pairs, records, sha256
+from private.shards;
+
 create view worker_stats as
 select w.name as worker, w.threads, w.nps, coalesce(s.pairs, 0) as pairs,
        case when w.state = 'active' and w.last_seen < now() - interval '1 minute' then 'lost'

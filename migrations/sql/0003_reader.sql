@@ -35,7 +35,7 @@ $$;
 do $$
 begin
     grant select on run_progress, parameter_history, parameter_values, population, history_archive, game_pairs,
-        progress_matches, worker_stats to opposition_reader;
+        progress_matches, data_shards, worker_stats to opposition_reader;
 exception when undefined_object then
     null;
 end

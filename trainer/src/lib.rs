@@ -1,4 +1,5 @@
 //! Labels positions and trains networks.
 
 pub mod evaluator;
+mod file;
 pub mod policy;

@@ -13,7 +13,7 @@ use opposition_proto::steer_request::Action;
 use super::export::write_games;
 use super::serve::{ListenOptions, announce};
 use crate::args::Globals;
-use crate::foreground::{self, WorkerOptions};
+use crate::foreground::{self, Chore, WorkerOptions, no_chore};
 use crate::output::{OutFile, emit};
 use crate::render;
 use crate::run_options::{RunOptions, TuneOptions, resolve};
@@ -93,7 +93,7 @@ pub async fn tune(globals: &Globals, args: TuneArgs) -> Result<()> {
         Some(run) => Start::resume(run, options.run.games.take(), options != TuneOptions::default()),
         None => Start::New(resolve(globals, options.into_draft()?, worker.threads)?.into()),
     };
-    let play = async |session: &mut Session| run(session, globals, start, &worker).await;
+    let play = async |session: &mut Session| run(session, globals, start, &worker, no_chore).await;
     let status = Session::with(globals, Purpose::Schedule(listeners), play).await?;
 
     let ended = foreground::require_end(globals, &status);
@@ -118,7 +118,7 @@ pub async fn play_match(globals: &Globals, args: MatchArgs) -> Result<()> {
         }
     };
     let play = async |session: &mut Session| {
-        let status = run(session, globals, start, &worker).await?;
+        let status = run(session, globals, start, &worker, no_chore).await?;
         if let Some(pgn) = &pgn {
             let mut writer = pgn.open()?;
             write_games(session, status.progress.run, |games| writer.append(games)).await?;
@@ -131,7 +131,13 @@ pub async fn play_match(globals: &Globals, args: MatchArgs) -> Result<()> {
     foreground::require_end(globals, &status)
 }
 
-pub async fn run(session: &mut Session, globals: &Globals, start: Start, worker: &WorkerOptions) -> Result<RunStatus> {
+pub async fn run(
+    session: &mut Session,
+    globals: &Globals,
+    start: Start,
+    worker: &WorkerOptions,
+    chore: impl Chore,
+) -> Result<RunStatus> {
     let signals = Signals::listen()?;
     let run = match start {
         Start::New(resolved) => session.submit(&resolved).await?,
@@ -141,7 +147,7 @@ pub async fn run(session: &mut Session, globals: &Globals, start: Start, worker:
     if let Some(coordinator) = session.own_coordinator() {
         announce(coordinator);
     }
-    let status = foreground::play(session, globals, run, worker, &signals).await?;
+    let status = foreground::play(session, globals, run, worker, &signals, chore).await?;
     if let Some(coordinator) = session.own_coordinator() {
         signals.first.run_until_cancelled(coordinator.let_pages_catch_up()).await;
     }

@@ -9,7 +9,7 @@ use anyhow::{Result, bail};
 use bar::Bar;
 use local_worker::LocalWorker;
 pub use local_worker::WorkerOptions;
-use opposition_coordinator::status::{RunStatus, State, UNSERVED};
+use opposition_coordinator::status::{Progress, RunStatus, State, UNSERVED};
 use opposition_proto::steer_request::Action;
 
 use crate::args::Globals;
@@ -23,6 +23,15 @@ const QUICK_POLL: Duration = Duration::from_millis(25);
 /// Until this process's worker has joined, a run's message speaks of the other workers.
 const TIME_TO_JOIN: Duration = Duration::from_secs(3);
 
+/// Work to do whenever there is news of a run. It may be broken off at any point.
+pub trait Chore: AsyncFnMut(&mut Session, &Progress) -> Result<()> {}
+
+impl<F: AsyncFnMut(&mut Session, &Progress) -> Result<()>> Chore for F {}
+
+pub async fn no_chore(_: &mut Session, _: &Progress) -> Result<()> {
+    Ok(())
+}
+
 /// Plays a run on this machine, unless the session is remote. A signal pauses it.
 pub async fn play(
     session: &mut Session,
@@ -30,9 +39,10 @@ pub async fn play(
     run: u64,
     options: &WorkerOptions,
     signals: &Signals,
+    chore: impl Chore,
 ) -> Result<RunStatus> {
     let mut worker = LocalWorker::new(globals, options, run)?;
-    let followed = signals.first.run_until_cancelled(follow(session, run, Some(&mut worker))).await;
+    let followed = signals.first.run_until_cancelled(follow(session, run, Some(&mut worker), chore)).await;
     session.set_patient(false);
     if followed.is_none() && !session.is_remote() {
         eprintln!("interrupted: finishing the games under way; a second Ctrl-C gives them up");
@@ -53,19 +63,25 @@ async fn pause_if_active(session: &mut Session, run: u64) -> Result<()> {
 }
 
 pub async fn wait(session: &mut Session, run: u64) -> Result<()> {
-    follow(session, run, None).await
+    follow(session, run, None, no_chore).await
 }
 
-async fn follow(session: &mut Session, run: u64, mut worker: Option<&mut LocalWorker>) -> Result<()> {
+async fn follow(
+    session: &mut Session,
+    run: u64,
+    mut worker: Option<&mut LocalWorker>,
+    mut chore: impl Chore,
+) -> Result<()> {
     let (mut bar, mut interval) = (Bar::new(), QUICK_POLL);
     loop {
         let progress = session.progress(run).await?;
         session.set_patient(true);
+        chore(session, &progress).await?;
         if !progress.state.is_active() {
             return Ok(());
         }
         if session.own_coordinator().is_some_and(|coordinator| coordinator.has_failed()) {
-            bail!("the coordinator has stopped unexpectedly; nothing is lost, and `tune --resume {run}` carries on");
+            bail!("the coordinator has stopped unexpectedly; nothing is lost, and `--resume {run}` carries on");
         }
         if let Some(worker) = &mut worker {
             worker.serve(session).await?;
@@ -86,13 +102,18 @@ async fn follow(session: &mut Session, run: u64, mut worker: Option<&mut LocalWo
 
 /// Fails unless the run came to an end of its own or was stopped on purpose.
 pub fn require_end(globals: &Globals, status: &RunStatus) -> Result<()> {
+    let kind = status.progress.kind.as_str();
+    require_end_of(globals, status, if kind == "data" { "data generate --out DIR" } else { kind })
+}
+
+/// The same, with the command that resumes the run.
+pub fn require_end_of(globals: &Globals, status: &RunStatus, command: &str) -> Result<()> {
     let (run, message) = (status.progress.run, status.progress.message.as_ref());
     let why = message.map(|message| format!(": {message}")).unwrap_or_default();
     match status.progress.state {
         State::Finished | State::Stopped => Ok(()),
         State::Failed => Err(Unfinished(format!("run {run} failed{why}")).into()),
         state => {
-            let command = if status.progress.optimiser.is_some() { "tune" } else { "match" };
             let place = same_place(globals);
             Err(Unfinished(format!(
                 "run {run} is {state}{why}\nto carry on: opposition {command} --resume {run}{place}"
@@ -113,7 +134,7 @@ fn same_place(globals: &Globals) -> String {
     }
 }
 
-fn shell_word(text: &str) -> String {
+pub fn shell_word(text: &str) -> String {
     let is_plain = text.chars().all(|c| c.is_ascii_alphanumeric() || "/._-:".contains(c));
     if is_plain { text.to_owned() } else { format!("'{}'", text.replace('\'', r"'\''")) }
 }

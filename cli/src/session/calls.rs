@@ -7,7 +7,7 @@ use opposition_coordinator::{Role, random_key, token_hash};
 use opposition_proto::steer_request::Action;
 use opposition_proto::{
     CHUNK_BYTES, Chunk, CreateTokenRequest, GetGamesRequest, Json, ListRunsRequest, ListTokensRequest, PairResult,
-    QueryRequest, RunRef, SteerRequest, SubmitRequest, TokenRef,
+    QueryRequest, RunRef, Shard, SteerRequest, SubmitRequest, TokenRef,
 };
 use serde::de::DeserializeOwned;
 
@@ -58,6 +58,14 @@ impl Session {
 
     pub async fn games(&mut self, run: u64, from_pair: u64) -> Result<Vec<PairResult>> {
         Ok(self.call(async |control| control.get_games(GetGamesRequest { run, from_pair }).await).await?.pairs)
+    }
+
+    pub async fn shards(&mut self, run: u64) -> Result<Vec<Shard>> {
+        Ok(self.call(async |control| control.list_shards(RunRef { run }).await).await?.shards)
+    }
+
+    pub async fn add_shard(&mut self, shard: &Shard) -> Result<()> {
+        self.call(async |control| control.add_shard(shard.clone()).await).await.map(drop)
     }
 
     pub async fn report(&mut self, run: u64) -> Result<String> {

@@ -2,6 +2,7 @@
 
 mod access;
 mod chaos;
+mod data;
 mod engines;
 mod fleet;
 mod local;

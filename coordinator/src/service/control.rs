@@ -2,9 +2,9 @@
 
 use opposition_proto::control_server::Control;
 use opposition_proto::{
-    Artefact, Chunk, CreateTokenRequest, GetGamesReply, GetGamesRequest, GetReportReply, Json, ListRunsRequest,
-    ListTokensRequest, MAX_ARTEFACT_BYTES, QueryRequest, RevokeTokenReply, RunRef, SteerReply, SteerRequest,
-    SubmitRequest, TokenRef,
+    AddShardReply, Artefact, Chunk, CreateTokenRequest, GetGamesReply, GetGamesRequest, GetReportReply, Json,
+    ListRunsRequest, ListShardsReply, ListTokensRequest, MAX_ARTEFACT_BYTES, QueryRequest, RevokeTokenReply, RunRef,
+    Shard, SteerReply, SteerRequest, SubmitRequest, TokenRef,
 };
 use tonic::{Request, Response, Status, Streaming};
 
@@ -79,6 +79,16 @@ impl Control for Service {
     async fn get_games(&self, request: Request<GetGamesRequest>) -> Answer<GetGamesReply> {
         let GetGamesRequest { run, from_pair } = self.open(request, Role::Reader)?;
         Ok(Response::new(GetGamesReply { pairs: self.store.games(run, from_pair).await? }))
+    }
+
+    async fn add_shard(&self, request: Request<Shard>) -> Answer<AddShardReply> {
+        self.store.add_shard(&self.open(request, Role::Admin)?).await?;
+        Ok(Response::new(AddShardReply {}))
+    }
+
+    async fn list_shards(&self, request: Request<RunRef>) -> Answer<ListShardsReply> {
+        let run = self.open(request, Role::Reader)?.run;
+        Ok(Response::new(ListShardsReply { shards: self.store.shards(run).await? }))
     }
 
     async fn get_report(&self, request: Request<RunRef>) -> Answer<GetReportReply> {

@@ -31,6 +31,7 @@ pub struct Draft {
     pub reference_nps: Option<u64>,
     pub keep_all_games: Option<bool>,
     pub skip_preflight: bool,
+    pub(super) is_self_play: bool,
 
     pub preset: Option<Preset>,
     pub(super) parameters: Vec<ParameterDraft>,
@@ -50,6 +51,20 @@ impl Draft {
         draw: Some(Draw { from_move: 34, moves: 8, score: 20 }),
         syzygy_pieces: 0,
     };
+
+    /// Games for training data. Only the rules end them, since adjudication would leave the endings out.
+    pub fn self_play(player: &EngineDraft, nodes: u64) -> Self {
+        let limited =
+            |nodes| EngineDraft { limit: DraftLimit { nodes: Some(nodes), ..DraftLimit::default() }, ..player.clone() };
+        Self {
+            engine: limited(nodes),
+            // Equal players would play the same game with both colours.
+            opponent: Some(limited(nodes.saturating_add(nodes.div_ceil(4)))),
+            adjudication: Some(Adjudication::default()),
+            is_self_play: true,
+            ..Self::default()
+        }
+    }
 
     /// Replaces what is to be tuned by a preset, the parameters of a file, or both.
     pub fn tune_instead(&mut self, preset: Option<Preset>, file: Option<PathBuf>) -> Result<(), SpecError> {

@@ -159,6 +159,7 @@ pub(super) fn parse(source: &Source) -> Result<Draft, SpecError> {
         reference_nps: file.play.reference_nps,
         keep_all_games: file.play.keep_all_games,
         skip_preflight: false,
+        is_self_play: false,
         preset: reader.check(file.preset, |preset| preset.parse())?,
         parameters,
         optimiser: file.optimiser,

@@ -50,6 +50,8 @@ pub struct Spec {
     pub deterministic: bool,
     /// Keep the moves of every game rather than of a sample.
     pub keep_all_games: bool,
+    /// A match whose games become training records.
+    pub is_self_play: bool,
     /// Ends a match or a verification early.
     pub sprt: Option<Sprt>,
     /// Absent in a match.
@@ -103,6 +105,14 @@ impl Spec {
 
     pub fn to_json(&self) -> String {
         serde_json::to_string(self).expect("a spec is plain data")
+    }
+
+    pub(crate) fn kind(&self) -> &'static str {
+        match (&self.tuning, self.is_self_play) {
+            (Some(_), _) => "tune",
+            (None, true) => "data",
+            (None, false) => "match",
+        }
     }
 
     pub fn parameters(&self) -> &[Parameter] {
@@ -162,6 +172,8 @@ impl Spec {
         ensure(self.artefacts().all(Artefact::is_well_formed), "a file's hash is malformed")?;
         ensure((1..=MAX_GAMES).contains(&self.games), format!("games must be between 1 and {MAX_GAMES}"))?;
         ensure(self.games == self.round_games(self.games), "games must fill whole generations")?;
+        let is_plain_match = self.tuning.is_none() && self.sprt.is_none() && self.keep_all_games;
+        ensure(!self.is_self_play || is_plain_match, "self-play is a match that keeps all its games, without an SPRT")?;
         let names = self.parameters().iter().map(|parameter| (&parameter.name, parameter.integer));
         ensure(
             names.eq(self.rules.tuned.iter().map(|tuned| (&tuned.name, tuned.integer))),

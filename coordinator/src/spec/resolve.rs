@@ -88,6 +88,7 @@ impl Draft {
             book: None,
             deterministic: findings.deterministic && !is_timed,
             keep_all_games: self.keep_all_games.unwrap_or(self.opponent.is_some()),
+            is_self_play: self.is_self_play,
             sprt,
             tuning: self.opponent.is_none().then(|| self.tuning(parameters, games / 2, test_games)),
         };
@@ -174,6 +175,7 @@ impl Draft {
 
     fn default_name(&self, players: &[opposition_proto::Player], parameters: &[Parameter]) -> String {
         match (players, self.effective_preset()) {
+            _ if self.is_self_play => "self-play".to_owned(),
             ([first, second], _) => format!("{} vs {}", first.name, second.name),
             (_, Some(preset)) => preset.name().to_owned(),
             _ if parameters.len() == 1 => format!("1 parameter of {}", players[0].name),

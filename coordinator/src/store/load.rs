@@ -116,6 +116,15 @@ impl Lead {
         .fetch_one(&mut *db)
         .await?;
         if let Some(from) = from {
+            // A shard goes whole, and the moves of its earlier pairs are nowhere else.
+            let from: i64 = sqlx::query_scalar(
+                "with gone as (delete from private.shards where run = $1 and end_pair > $2 returning first_pair)
+                 select least($2, min(first_pair)) from gone",
+            )
+            .bind(run)
+            .bind(from)
+            .fetch_one(&mut *db)
+            .await?;
             delete_pairs_from(db, id, from as u64).await?;
             clear_queue(db, id).await?;
             for statement in [

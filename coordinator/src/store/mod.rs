@@ -11,6 +11,7 @@ mod load;
 pub(crate) mod pages;
 mod query;
 mod runs;
+mod shards;
 mod status;
 mod tokens;
 

@@ -39,7 +39,7 @@ impl Store {
         )
         .bind(key as i64)
         .bind(&spec.name)
-        .bind(if spec.tuning.is_some() { "tune" } else { "match" })
+        .bind(spec.kind())
         .bind(spec.tuning.as_ref().map(|tuning| tuning.method.name()))
         .bind(spec.to_json())
         .bind(spec.priority)

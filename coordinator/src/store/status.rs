@@ -117,6 +117,7 @@ fn progress(row: &PgRow) -> Result<Progress> {
         run: whole("run")?,
         name: row.try_get("name")?,
         state: row.try_get::<&str, _>("state")?.parse().map_err(|error| StoreError::unreadable("state", error))?,
+        kind: row.try_get("kind")?,
         optimiser,
         priority: row.try_get("priority")?,
         generation: whole("generation")?,

@@ -79,16 +79,5 @@ impl Checkpoint {
 
 /// Writes a file so that it is at every moment either the old one or the whole new one.
 pub(super) fn replace(path: &Path, bytes: &[u8]) -> Result<(), Error> {
-    let write = || {
-        let mut builder = tempfile::Builder::new();
-        // The umask then decides, as for any new file.
-        #[cfg(unix)]
-        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
-        let mut file = builder.tempfile_in(std::path::absolute(path)?.parent().unwrap_or(Path::new(".")))?;
-        file.write_all(bytes)?;
-        file.as_file().sync_all()?;
-        file.persist(path)?;
-        Ok(())
-    };
-    write().map_err(Error::writing(path))
+    crate::file::replace(path, |file| file.write_all(bytes)).map_err(Error::writing(path))
 }

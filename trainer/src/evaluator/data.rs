@@ -50,10 +50,14 @@ impl Header {
         Ok(Header { records, job, consumed })
     }
 
-    fn write(&self, file: &mut File) -> io::Result<()> {
+    fn to_bytes(self) -> Vec<u8> {
         let fields = [u64::from_le_bytes(MAGIC), VERSION, self.records, self.job, self.consumed, 0, 0, 0];
+        fields.map(u64::to_le_bytes).concat()
+    }
+
+    fn write(&self, file: &mut File) -> io::Result<()> {
         file.rewind()?;
-        file.write_all(fields.map(u64::to_le_bytes).as_flattened())
+        file.write_all(&self.to_bytes())
     }
 }
 
@@ -174,7 +178,16 @@ impl DataWriter {
     }
 }
 
+/// A whole file of these records. Their own hash stands in for that of a job.
+pub(super) fn file_of(records: &[Packed]) -> Vec<u8> {
+    let header = Header { records: records.len() as u64, job: fingerprint(records.as_flattened()), consumed: 0 };
+    [&header.to_bytes(), records.as_flattened()].concat()
+}
+
 /// FNV-1a, which tells one job's settings from another's on any machine.
-pub(super) fn fingerprint(settings: &str) -> u64 {
-    settings.bytes().fold(0xCBF2_9CE4_8422_2325, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01B3))
+pub(super) fn fingerprint(settings: &(impl AsRef<[u8]> + ?Sized)) -> u64 {
+    settings
+        .as_ref()
+        .iter()
+        .fold(0xCBF2_9CE4_8422_2325, |hash, &byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01B3))
 }

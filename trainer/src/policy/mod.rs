@@ -38,22 +38,7 @@ pub fn save(network: &Network, path: &Path) -> Result<(), Error> {
 }
 
 fn replace_file(path: &Path, write: impl FnOnce(&mut File) -> io::Result<()>) -> Result<(), Error> {
-    let replace = || {
-        let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
-        // A device or a pipe must not be replaced.
-        if path.metadata().is_ok_and(|metadata| !metadata.is_file()) {
-            return write(&mut File::create(path)?);
-        }
-        let mut builder = tempfile::Builder::new();
-        #[cfg(unix)]
-        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
-        let folder = path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
-        let mut temporary = builder.tempfile_in(folder)?;
-        write(temporary.as_file_mut())?;
-        temporary.as_file().sync_all()?;
-        temporary.persist(path).map(drop).map_err(|error| error.error)
-    };
-    replace().map_err(|cause| Error::Write { path: path.into(), cause })
+    crate::file::replace(path, write).map_err(|cause| Error::Write { path: path.into(), cause })
 }
 
 /// Does each job on a thread of its own, the first on this one, and returns the results in order.

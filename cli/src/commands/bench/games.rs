@@ -56,7 +56,8 @@ pub async fn run(globals: &Globals, args: GamesArgs) -> Result<()> {
 
     let tune = async |session: &mut Session| {
         let started = Instant::now();
-        let status = play::run(session, globals, Start::New(resolved.into()), &args.worker).await?;
+        let status =
+            play::run(session, globals, Start::New(resolved.into()), &args.worker, foreground::no_chore).await?;
         let seconds = started.elapsed().as_secs_f64();
         foreground::require_end(globals, &status)?;
         let query =

@@ -9,6 +9,7 @@ use opposition_core::{Evaluator, Limits};
 use opposition_trainer::evaluator::{self, DataFile, LabelJob, Teacher};
 use serde_json::json;
 
+use super::generate::{GenerateArgs, generate};
 use super::progress::{Progress, interrupted};
 use super::{NetworkOption, from_trainer};
 use crate::args::{Globals, thread_count, threads_or_all};
@@ -20,6 +21,8 @@ const USUAL_NODES: u64 = 5000;
 
 #[derive(Subcommand)]
 pub enum DataCommand {
+    /// Play self-play games here or on a fleet, and keep their quiet positions for `train eval`
+    Generate(GenerateArgs),
     /// Score quiet positions from games or books, for `train eval`
     Label(LabelArgs),
     /// Write records as `FEN | score | result` lines, from White's side
@@ -71,8 +74,9 @@ pub struct ExportArgs {
     out: Option<PathBuf>,
 }
 
-pub fn run(globals: &Globals, command: DataCommand) -> Result<()> {
+pub async fn run(globals: &Globals, command: DataCommand) -> Result<()> {
     match command {
+        DataCommand::Generate(args) => generate(globals, args).await,
         DataCommand::Label(args) => label(globals, args),
         DataCommand::Export(args) => export(globals, &args),
     }

@@ -1,6 +1,7 @@
 //! The commands of the mixture-of-experts evaluator.
 
 pub mod data;
+mod generate;
 pub mod inspect;
 mod progress;
 pub mod train;
