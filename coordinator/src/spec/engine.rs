@@ -137,11 +137,13 @@ fn evaluator_name(draft: &EngineDraft, ParameterNames { tuned, set }: &Parameter
     let is_classical = |name: &str| names_of(Preset::Eval).chain(["pawn"]).any(|own| own.eq_ignore_ascii_case(name));
     let is_moe = |name: &str| names_of(Preset::Moe).any(|own| own.eq_ignore_ascii_case(name));
     let mut named = set.iter().chain(tuned).copied();
-    let usual = if draft.network.is_none() && named.any(is_classical) { "classical" } else { "moe" };
+    let lacks_network = draft.network.is_none() && Network::built_in().is_none();
+    let usual = if lacks_network || (draft.network.is_none() && named.any(is_classical)) { "classical" } else { "moe" };
     let chosen = draft.evaluator.as_deref().unwrap_or(usual);
     let (ignored, other) = match (chosen, &draft.network) {
         ("classical", None) => (tuned.iter().find(|name| is_moe(name)), "moe"),
         ("classical", Some(_)) => return Err(SpecError::new("the classical evaluator takes no network; remove `net`")),
+        ("moe", _) if lacks_network => return Err(SpecError::new("this build has no network; give one with `net`")),
         ("moe", network) => {
             network.as_deref().map(Network::load).transpose().map_err(|error| SpecError::new(error.to_string()))?;
             (tuned.iter().find(|name| is_classical(name)), "classical")

@@ -22,17 +22,17 @@ pub enum Evaluator {
     Moe(Network),
 }
 
-/// The mixture of experts, with the network that is compiled in.
+/// The mixture of experts, with the network that is compiled in; or without one, the classical evaluator.
 impl Default for Evaluator {
     fn default() -> Evaluator {
-        Evaluator::Moe(Network::built_in())
+        Network::built_in().map_or(Evaluator::Classical, Evaluator::Moe)
     }
 }
 
 impl Evaluator {
     /// Every evaluator that is compiled in.
     pub(crate) fn built_in() -> Vec<Evaluator> {
-        vec![Evaluator::Classical, Evaluator::default()]
+        [Evaluator::Classical].into_iter().chain(Network::built_in().map(Evaluator::Moe)).collect()
     }
 
     /// The static score in centipawns for the side to move. It sets up caches each time, so it is not for loops.

@@ -8,7 +8,7 @@
 //! use opposition_core::{Board, Params, moe::Network};
 //!
 //! let queen_up = Board::from_fen("rnb1kbnr/pppppppp/8/8/8/8/PPPPPPPP/RNBQKBNR w KQkq -").unwrap();
-//! let verdict = Network::built_in().explain(&Params::default(), &queen_up);
+//! let verdict = Network::built_in().unwrap().explain(&Params::default(), &queen_up);
 //! assert!(verdict.score > 300);
 //! assert_eq!(verdict.experts[0].weight + verdict.experts[1].weight, 1.0);
 //! ```

@@ -14,6 +14,11 @@ use crate::{Board, Params};
 /// A network of this format is far smaller.
 const MAX_FILE_BYTES: u64 = 8 << 20;
 
+#[cfg(not(feature = "without-network"))]
+const BUILT_IN_FILE: Option<&[u8]> = Some(include_bytes!("../../networks/evaluator.safetensors"));
+#[cfg(feature = "without-network")]
+const BUILT_IN_FILE: Option<&[u8]> = None;
+
 /// Why a network file was refused, and the remedy.
 #[derive(Debug, thiserror::Error)]
 #[error("{}: {problem}", path.display())]
@@ -37,11 +42,10 @@ pub struct Network {
 }
 
 impl Network {
-    /// The network that is compiled in.
-    pub fn built_in() -> Network {
-        static BUILT_IN: LazyLock<Network> = LazyLock::new(|| {
-            let weights = Weights::from_bytes(include_bytes!("../../networks/evaluator.safetensors"));
-            Network::new(weights.expect("the built-in network is valid"))
+    /// The network that is compiled in, unless the feature `without-network` has left it out.
+    pub fn built_in() -> Option<Network> {
+        static BUILT_IN: LazyLock<Option<Network>> = LazyLock::new(|| {
+            BUILT_IN_FILE.map(|bytes| Network::new(Weights::from_bytes(bytes).expect("the built-in network is valid")))
         });
         BUILT_IN.clone()
     }

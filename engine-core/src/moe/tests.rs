@@ -51,7 +51,7 @@ fn with(settings: &[(&str, i32)]) -> Params {
 #[test]
 fn every_back_end_updates_to_what_scalar_computes_afresh() {
     let (boards, params) = (random_walk(8), Params::default());
-    for network in [Network::built_in(), extreme_network()] {
+    for network in [Network::built_in().unwrap(), extreme_network()] {
         let scalar = network.with_backend(Backend::named("scalar").unwrap());
         let fresh: Vec<_> = boards.iter().map(|board| scalar.explain(&params, board)).collect();
         for backend in Backend::available() {
@@ -107,7 +107,7 @@ fn the_planes_hold_piece_distances_and_pawn_flags() {
 
 #[test]
 fn swapping_the_colours_or_the_wings_changes_nothing() {
-    let explain = |fen| Network::built_in().explain(&Params::default(), &board(fen));
+    let explain = |fen| Network::built_in().unwrap().explain(&Params::default(), &board(fen));
     let verdict = explain("2r3k1/pp3ppp/2n5/3q4/3P4/P4N2/1Q3PPP/1K1R4 w - -");
     assert_eq!(verdict, explain("1k1r4/1q3ppp/p4n2/3p4/3Q4/2N5/PP3PPP/2R3K1 b - -"));
     assert_eq!(verdict, explain("1k3r2/ppp3pp/5n2/4q3/4P3/2N4P/PPP3Q1/4R1K1 w - -"));
@@ -122,7 +122,11 @@ fn each_kind_of_position_goes_to_its_expert() {
         ("8/pp3k2/2n1p1p1/3p3p/3P1P2/2P1K1P1/PPB4P/8 b - -", Expert::MinorEndgame),
     ] {
         assert_eq!(Expert::by_rule(&board(fen)), expert);
-        assert_eq!(Network::built_in().explain(&Params::default(), &board(fen)).experts[0].expert, expert, "{fen}");
+        assert_eq!(
+            Network::built_in().unwrap().explain(&Params::default(), &board(fen)).experts[0].expert,
+            expert,
+            "{fen}"
+        );
     }
 }
 
@@ -133,7 +137,7 @@ fn every_run_time_parameter_counts_and_no_extreme_overflows() {
         let mut moe = Moe::new(network, params);
         boards.iter().map(|board| moe.evaluate(board)).collect::<Vec<_>>()
     };
-    let (network, usual) = (Network::built_in(), scores(&Network::built_in(), &Params::default()));
+    let (network, usual) = (Network::built_in().unwrap(), scores(&Network::built_in().unwrap(), &Params::default()));
     for parameter in crate::Preset::Moe.parameters() {
         assert_ne!(scores(&network, &with(&[(parameter.name, parameter.max)])), usual, "{}", parameter.name);
     }
@@ -147,20 +151,20 @@ fn every_run_time_parameter_counts_and_no_extreme_overflows() {
 #[test]
 fn a_saved_network_loads_as_the_same_tables() {
     let file = tempfile::NamedTempFile::new().unwrap();
-    std::fs::write(file.path(), Network::built_in().weights().to_bytes()).unwrap();
-    assert_eq!(Network::load(file.path()).unwrap(), Network::built_in());
-    assert_ne!(extreme_network(), Network::built_in());
+    std::fs::write(file.path(), Network::built_in().unwrap().weights().to_bytes()).unwrap();
+    assert_eq!(Network::load(file.path()).unwrap(), Network::built_in().unwrap());
+    assert_ne!(extreme_network(), Network::built_in().unwrap());
 }
 
 #[test]
 fn bad_files_are_refused_by_name() {
-    let good = Network::built_in().weights().to_bytes();
+    let good = Network::built_in().unwrap().weights().to_bytes();
     let replaced = |old: &str, new: &str| {
         let at = good.windows(old.len()).position(|window| window == old.as_bytes()).unwrap();
         [&good[..at], new.as_bytes(), &good[at + old.len()..]].concat()
     };
     let with_first = |tensor: Tensor, value| {
-        let mut weights = Network::built_in().weights().clone();
+        let mut weights = Network::built_in().unwrap().weights().clone();
         weights[tensor][0] = value;
         weights.to_bytes()
     };
@@ -186,7 +190,7 @@ fn bad_files_are_refused_by_name() {
 
 #[test]
 fn the_benchmark_counts_two_experts_a_position() {
-    let result = bench(&Network::built_in(), 1, None);
+    let result = bench(&Network::built_in().unwrap(), 1, None);
     assert!(result.positions > 10_000);
     assert_eq!(result.uses.iter().sum::<u64>(), 2 * result.positions);
 }

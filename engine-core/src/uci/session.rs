@@ -145,7 +145,7 @@ impl Session {
             return self.output.line("bestmove 0000");
         }
         if self.options.evaluator == crate::Evaluator::Classical {
-            self.output.remark("EvalFile is none, so the classical evaluator plays");
+            self.output.remark("there is no network, so the classical evaluator plays");
         }
         let mut go = Go::parse(arguments, game.board(), |complaint| self.output.remark(&complaint));
         if self.options.policy {

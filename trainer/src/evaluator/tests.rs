@@ -106,7 +106,7 @@ fn the_gradient_agrees_with_finite_differences() {
 
 #[test]
 fn the_engine_computes_what_was_trained() {
-    let network = Network::built_in();
+    let network = Network::built_in().unwrap();
     let mut model = Model { weights: network.weights().clone(), ..Model::default() };
     model.tables.fill(&model.weights);
     let (mut explain, mut pass, records) = (network.explainer(&neutral_params()), Pass::new(), records(1000));
@@ -328,13 +328,13 @@ fn the_fit_finds_the_model_that_made_the_results() {
 fn fitting_to_self_play_changes_only_the_model_whatever_the_threads() {
     let folder = tempfile::tempdir().unwrap();
     let [one, two] = [1, 2].map(|threads| {
-        let (network, out) = (Network::built_in(), folder.path().join("net"));
+        let (network, out) = (Network::built_in().unwrap(), folder.path().join("net"));
         let job = WdlJob { network, out, games: 3, verify_games: 1, nodes: 100, seed: 1, threads };
         assert!(!fit_wdl(&job, proceed).unwrap().unwrap().is_empty());
         Network::load(&job.out).unwrap()
     });
     assert_eq!(one, two);
-    assert_ne!(one.weights()[Tensor::Wdl], Network::built_in().weights()[Tensor::Wdl]);
+    assert_ne!(one.weights()[Tensor::Wdl], Network::built_in().unwrap().weights()[Tensor::Wdl]);
     let explain = |network: &Network| network.explain(&Params::default(), &Board::start());
-    assert_eq!(explain(&one), explain(&Network::built_in()));
+    assert_eq!(explain(&one), explain(&Network::built_in().unwrap()));
 }

@@ -71,7 +71,9 @@ fn evaluator(player: &Player, builtin: &Builtin, files: &PlayerFiles) -> Result<
         "moe" => match (&player.network, &files.network) {
             (_, Some(path)) => Network::load(path).map(Evaluator::Moe).map_err(|error| SetupError(error.to_string())),
             (Some(_), None) => refuse!("the network of {} is not on this machine; give its file", player.name),
-            (None, None) => Ok(Evaluator::default()),
+            (None, None) => Network::built_in()
+                .map(Evaluator::Moe)
+                .ok_or_else(|| SetupError("this worker was built without the network; use a usual build".to_owned())),
         },
         unknown => refuse!("this worker has no evaluator {unknown:?}; use `moe` or `classical`, or update the worker"),
     }

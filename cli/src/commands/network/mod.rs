@@ -24,7 +24,10 @@ struct NetworkOption {
 
 impl NetworkOption {
     fn load(&self) -> Result<Network> {
-        self.net.as_deref().map_or_else(|| Ok(Network::built_in()), |path| Network::load(path).map_err(bad_input))
+        match &self.net {
+            Some(path) => Network::load(path).map_err(bad_input),
+            None => Network::built_in().ok_or_else(|| bad_input("this build has no network; give one with --net")),
+        }
     }
 }
 
