@@ -6,9 +6,6 @@ use std::time::{Duration, Instant};
 use opposition_core::{Evaluator, Game, Limits, Params, Searcher, bench, openings};
 use opposition_proto::Core;
 
-/// The stack of a thread that searches.
-pub(crate) const SEARCH_STACK_BYTES: usize = 8 << 20;
-
 const MEASURING_TIME: Duration = Duration::from_millis(100);
 /// Speeds within this ratio count as equal, since so short a measurement is noisy.
 const DEAD_BAND: f64 = 1.15;
@@ -24,7 +21,8 @@ pub fn core() -> Core {
 /// The nodes a second of one thread of the classical engine, while `threads` of them search. Takes about 0.1 s.
 pub fn measure_nps(threads: usize) -> u64 {
     std::thread::scope(|scope| {
-        let spawn = |_| std::thread::Builder::new().stack_size(SEARCH_STACK_BYTES).spawn_scoped(scope, thread_nps).ok();
+        let spawn =
+            |_| std::thread::Builder::new().stack_size(Searcher::STACK_BYTES).spawn_scoped(scope, thread_nps).ok();
         let threads: Vec<_> = (0..threads.max(1)).filter_map(spawn).collect();
         let count = threads.len().max(1) as f64;
         let total: f64 = threads.into_iter().map(|thread| thread.join().expect("searching does not panic")).sum();

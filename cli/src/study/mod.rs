@@ -7,7 +7,6 @@ mod plot;
 mod problem;
 mod report;
 
-use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -22,6 +21,7 @@ use self::journal::{Journal, Key, Outcome};
 use self::problem::{Kind, Problem};
 pub use self::report::Report;
 use self::report::Row;
+use crate::args::{thread_count, threads_or_all};
 
 const SIMULATED_ENTRANTS: &str = "guided,guided:no-opposites,guided:no-archive,guided:no-history,guided:no-population,\
                                   classic,spsa,spsa:x3,spsa:c=0.15";
@@ -62,8 +62,8 @@ pub struct Args {
     #[arg(long, value_name = "FILE")]
     book: Option<PathBuf>,
     /// Runs at a time [default: one for each core]
-    #[arg(long, value_name = "N")]
-    threads: Option<NonZeroUsize>,
+    #[arg(long, value_name = "N", value_parser = thread_count())]
+    threads: Option<u16>,
     /// Keep each finished run in this file, and skip the runs that it already holds
     #[arg(long, value_name = "FILE")]
     journal: Option<PathBuf>,
@@ -105,7 +105,7 @@ pub fn run(args: Args) -> Result<Report> {
     }
 
     let journal = Mutex::new(Journal::open(args.journal.as_deref())?);
-    let threads = args.threads.or(thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get);
+    let threads = threads_or_all(args.threads);
     play_missing(&runs, &arena, &journal, threads)?;
 
     let journal = journal.into_inner().expect("no run panicked");

@@ -4,6 +4,9 @@ use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
 
+use opposition_core::text;
+pub(super) use opposition_core::text::excerpt;
+
 /// What is wrong with a run's description, and how to mend it.
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("{place}{message}")]
@@ -54,7 +57,7 @@ impl Source {
     const MAX_BYTES: u64 = 4 << 20;
 
     pub fn read(path: &Path) -> Result<Self, SpecError> {
-        let text = opposition_core::text::read(path, Self::MAX_BYTES);
+        let text = text::read(path, Self::MAX_BYTES);
         Ok(Self::new(path, text.map_err(|error| SpecError::new(error.to_string()))?))
     }
 
@@ -83,16 +86,7 @@ impl Source {
     }
 }
 
-/// The start of `text`, short enough to quote.
-pub(super) fn excerpt(text: &str) -> String {
-    const CHARS: usize = 80;
-    let start: String = text.chars().take(CHARS).map(|c| if c.is_control() { ' ' } else { c }).collect();
-    if text.chars().nth(CHARS).is_some() { start + "…" } else { start }
-}
-
 /// "; did you mean `…`?" with the nearest of `known`.
 pub(super) fn suggestion<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> String {
-    let name = excerpt(name).to_lowercase();
-    let nearest = known.into_iter().min_by_key(|known| strsim::damerau_levenshtein(&name, &known.to_lowercase()));
-    nearest.map(|nearest| format!("; did you mean `{nearest}`?")).unwrap_or_default()
+    text::nearest(name, known).map(|nearest| format!("; did you mean `{nearest}`?")).unwrap_or_default()
 }

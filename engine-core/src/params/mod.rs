@@ -72,7 +72,7 @@ impl Params {
         let Some(index) = Params::index_of(name) else {
             let name = excerpt(name);
             let names = TUNABLES.iter().map(|tunable| tunable.name);
-            let nearest = names.min_by_key(|known| strsim::damerau_levenshtein(known, &name)).unwrap_or_default();
+            let nearest = crate::text::nearest(&name, names).unwrap_or_default();
             return Err(ParamError::Unknown { name, nearest });
         };
         self.set_at(index, value)

@@ -27,9 +27,6 @@ use crate::{Evaluator, Game, Move, Params, Tablebases};
 /// The longest line that the search follows.
 const MAX_PLY: usize = 128;
 
-/// Enough for [`MAX_PLY`] nested calls with their move lists, many times over.
-pub(crate) const STACK_BYTES: usize = 8 << 20;
-
 /// What a search found.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct SearchResult {
@@ -79,6 +76,9 @@ pub struct Searcher {
 }
 
 impl Searcher {
+    /// A stack for a thread that searches: enough for the longest line with its move lists, many times over.
+    pub const STACK_BYTES: usize = 8 << 20;
+
     pub fn new(params: &Params, evaluator: Evaluator, hash_kib: usize) -> Searcher {
         Searcher {
             params: params.clone(),
@@ -144,7 +144,7 @@ impl Searcher {
             for memory in helpers {
                 let help = move || Thread::new(memory, params, table, request, false).deepen(None);
                 // A helper that the system refuses to start only costs speed.
-                let _ = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, help);
+                let _ = std::thread::Builder::new().stack_size(Self::STACK_BYTES).spawn_scoped(scope, help);
             }
             let outcome = lead();
             request.signals.finished.store(true, Relaxed);

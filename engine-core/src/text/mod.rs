@@ -82,9 +82,15 @@ pub(crate) fn read_line(input: &mut dyn BufRead, line: &mut String, max_bytes: u
 }
 
 /// The start of a user's text, short and printable enough to quote in a message.
-pub(crate) fn excerpt(text: &str) -> String {
+pub fn excerpt(text: &str) -> String {
     let mut characters = text.chars().map(|c| if c.is_control() { char::REPLACEMENT_CHARACTER } else { c });
     let mut excerpt: String = characters.by_ref().take(80).collect();
     excerpt.extend(characters.next().map(|_| '…'));
     excerpt
+}
+
+/// The known name that a misspelt one is most like, whatever their case.
+pub fn nearest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let name = excerpt(name).to_lowercase();
+    known.into_iter().min_by_key(|known| strsim::damerau_levenshtein(&name, &known.to_lowercase()))
 }

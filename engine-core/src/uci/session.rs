@@ -11,7 +11,7 @@ use std::{
 use super::{Output, bench_line, go::Go, options::Options, position};
 use crate::{
     Board, Game, Move, Searcher, Tablebases,
-    search::{Progress, Request, STACK_BYTES, Signals},
+    search::{Progress, Request, Signals},
     text::excerpt,
 };
 
@@ -175,7 +175,7 @@ impl Session {
         let job =
             Job { game, go, signals: signals.clone(), output, lines, overhead, chess960, tablebases, model, shows_wdl };
         let searcher = self.searcher.take().expect("no search is running");
-        let thread = thread::Builder::new().stack_size(STACK_BYTES).spawn(move || job.run(searcher));
+        let thread = thread::Builder::new().stack_size(Searcher::STACK_BYTES).spawn(move || job.run(searcher));
         self.search = Some(RunningSearch { thread: thread.expect("the system refused a thread"), signals, is_endless });
     }
 }

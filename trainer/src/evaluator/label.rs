@@ -2,10 +2,10 @@
 
 use std::{ops::ControlFlow, path::PathBuf, thread};
 
-use opposition_core::Limits;
+use opposition_core::{Limits, Searcher};
 
 use super::{
-    Error, SEARCH_STACK_BYTES, Teacher,
+    Error, Teacher,
     data::{DataWriter, fingerprint},
     sample::{Sample, Sampler, holds_positions},
     teacher::Scorer,
@@ -110,7 +110,7 @@ fn score_all(scorers: &mut [Scorer], samples: &[Sample], writer: &mut DataWriter
         let mut running = Vec::new();
         for (scorer, chunk) in scorers.iter_mut().zip(samples.chunks(CHUNK)) {
             let started =
-                thread::Builder::new().stack_size(SEARCH_STACK_BYTES).spawn_scoped(scope, || scorer.score(chunk));
+                thread::Builder::new().stack_size(Searcher::STACK_BYTES).spawn_scoped(scope, || scorer.score(chunk));
             let no_thread = |cause| Error::Failed(format!("cannot start a thread: {cause}; ask for fewer"));
             running.push((started.map_err(no_thread)?, chunk.len() as u64));
         }

@@ -26,6 +26,3 @@ pub use shard::{ShardFile, shard_path};
 pub use teacher::Teacher;
 pub use train::{TrainJob, TrainProgress, train};
 pub use wdl::{Bin, WdlJob, fit_wdl};
-
-/// The stack of a thread that searches.
-const SEARCH_STACK_BYTES: usize = 8 << 20;

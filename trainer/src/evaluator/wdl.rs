@@ -21,7 +21,7 @@ use opposition_core::{
     openings,
 };
 
-use super::{Error, SEARCH_STACK_BYTES, checkpoint::replace};
+use super::{Error, checkpoint::replace};
 
 /// Beyond this a game is decided, and tells nothing more of the model.
 const LARGEST_SCORE: i32 = 1500;
@@ -85,7 +85,7 @@ fn play(job: &WdlJob, games: Range<u64>, report: &mut dyn FnMut(u64) -> ControlF
                     .take_while(|&index| index < end)
                     .try_for_each(|index| sender.send(play_game(&mut searcher, limits, job.seed, index)))
             };
-            let started = thread::Builder::new().stack_size(SEARCH_STACK_BYTES).spawn_scoped(scope, play_games);
+            let started = thread::Builder::new().stack_size(Searcher::STACK_BYTES).spawn_scoped(scope, play_games);
             started.expect("the system refused a thread");
         }
         drop(sender);

@@ -165,7 +165,9 @@ impl Drop for StopOnDrop<'_> {
 fn spawn_game_threads(worker: &Arc<Worker>) -> Result<Vec<JoinHandle<()>>, SetupError> {
     let spawn = |index| {
         let worker = worker.clone();
-        let thread = std::thread::Builder::new().name(format!("game-{index}")).stack_size(speed::SEARCH_STACK_BYTES);
+        let thread = std::thread::Builder::new()
+            .name(format!("game-{index}"))
+            .stack_size(opposition_core::Searcher::STACK_BYTES);
         thread
             .spawn(move || playing::play_until_closed(&worker))
             .map_err(|error| SetupError(format!("cannot start a game thread: {error}; try fewer --threads")))

@@ -111,7 +111,8 @@ async fn on_own_thread<T: Send + 'static>(
     let _stop_if_dropped = StopOnDrop(stop.clone());
     let (sender, outcome) = tokio::sync::oneshot::channel();
     let low_priority = worker.config.low_priority;
-    let thread = std::thread::Builder::new().name("prepare".to_owned()).stack_size(speed::SEARCH_STACK_BYTES);
+    let thread =
+        std::thread::Builder::new().name("prepare".to_owned()).stack_size(opposition_core::Searcher::STACK_BYTES);
     let started = thread.spawn(move || {
         if low_priority {
             os::lower_thread_priority();

@@ -45,10 +45,8 @@ impl Identity {
     /// Like [`Identity::option`], with a message that names the nearest option.
     pub(crate) fn require(&self, name: &str) -> Result<&EngineOption, String> {
         self.option(name).ok_or_else(|| {
-            let wanted = name.to_lowercase();
-            let likeness = |option: &EngineOption| strsim::jaro_winkler(&wanted, &option.name.to_lowercase());
-            let remedy = match self.options.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b))) {
-                Some(nearest) => format!("the nearest is `{}`; correct the name, or declare it", nearest.name),
+            let remedy = match opposition_core::text::nearest(name, self.options.iter().map(|option| &*option.name)) {
+                Some(nearest) => format!("the nearest is `{nearest}`; correct the name, or declare it"),
                 None => "it has none at all; declare it".to_owned(),
             };
             format!("{} has no option `{name}`: {remedy} in the engine's answer to `uci`", self.name)
