@@ -2,11 +2,9 @@
 
 use std::borrow::Cow;
 
-use crate::status::{ParameterStatus, RunStatus};
+use opposition_optimiser::Parameter;
 
-/// What OpenBench and fishtest users write when they have no better idea.
-const USUAL_STEPS_IN_RANGE: f64 = 20.0;
-const USUAL_LEARNING_RATE: f64 = 0.002;
+use crate::status::{ParameterStatus, RunStatus};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
@@ -42,9 +40,8 @@ pub fn render(status: &RunStatus, format: Format) -> String {
     }
 }
 
-fn spsa_rates(parameter: &ParameterStatus) -> (f64, f64) {
-    let c_end = parameter.c_end.unwrap_or((parameter.max - parameter.min) / USUAL_STEPS_IN_RANGE);
-    (c_end, parameter.r_end.unwrap_or(USUAL_LEARNING_RATE))
+fn spsa_rates(&ParameterStatus { min, max, c_end, r_end, .. }: &ParameterStatus) -> (f64, f64) {
+    Parameter { min, max, c_end, r_end, ..Parameter::default() }.spsa_rates()
 }
 
 fn csv_row(parameter: &ParameterStatus) -> String {

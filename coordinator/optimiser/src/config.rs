@@ -24,6 +24,11 @@ pub struct Parameter {
 }
 
 impl Parameter {
+    /// SPSA's `c_end` and `r_end`, with the defaults that OpenBench and fishtest users write.
+    pub fn spsa_rates(&self) -> (f64, f64) {
+        (self.c_end.unwrap_or(self.range() / 20.0), self.r_end.unwrap_or(0.002))
+    }
+
     pub(crate) fn range(&self) -> f64 {
         self.max - self.min
     }

@@ -46,7 +46,7 @@ impl Spsa {
         let net_wins = f64::from(score) - 2.0;
         let mut signs = Random::new(config.seed, Purpose::Signs, pair);
         for (parameter, theta) in config.parameters.iter().zip(&mut self.theta) {
-            let step = gain * parameter.r_end.unwrap_or(0.002) * c_end(parameter);
+            let step = gain * parameter.spsa_rates().1 * c_end(parameter);
             *theta = (*theta + step * signs.sign() * net_wins).clamp(parameter.min, parameter.max);
         }
     }
@@ -59,7 +59,7 @@ impl Spsa {
 }
 
 fn c_end(parameter: &Parameter) -> f64 {
-    parameter.c_end.unwrap_or(parameter.range() / 20.0)
+    parameter.spsa_rates().0
 }
 
 /// The iteration k and their number N, after `told` pairs.
