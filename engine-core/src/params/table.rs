@@ -355,6 +355,17 @@ tunables! {
     futility_base: 80 in 0..=3000, Search 20..=200;
     futility_margin: 80 in 0..=1000, Search 40..=160;
 
+    // Razoring: up to this depth, quiescence decides if the evaluation is below alpha by the margin for each ply.
+    razor_depth: 2 in 0..=32, Search 1..=4;
+    razor_margin: 250 in 0..=3000, Search 120..=450;
+
+    // Singular extensions: from this depth, with an entry at most so many plies shallower, the table's move is
+    // extended if all others fall short of it by the margin, in 1/16 for each ply; twice if by the second one more.
+    singular_depth: 5 in 3..=128, Search 4..=9;
+    singular_entry_depth: 3 in 0..=16, Search 2..=5;
+    singular_margin: 32 in 1..=256, Search 10..=64;
+    singular_double_margin: 40 in 0..=3000, Search 10..=100;
+
     // Aspiration: from this depth, the root starts with a window this far to each side of the last score, and
     // widens it by this many sixteenths after each miss.
     aspiration_depth: 4 in 2..=128, Search 2..=7;

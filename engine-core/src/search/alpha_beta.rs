@@ -1,5 +1,7 @@
 //! Principal variation search.
 
+use std::ops::ControlFlow;
+
 use arrayvec::ArrayVec;
 
 use super::{
@@ -27,6 +29,15 @@ struct Node<'a> {
     is_pv: bool,
     /// Whether a cutoff is expected.
     is_cut: bool,
+}
+
+/// What the move loop does with one particular move.
+#[derive(Clone, Copy)]
+enum Special {
+    /// Tries it first, and searches it this many plies deeper.
+    First(Option<Move>, i32),
+    /// Leaves it out, to see how the others fare.
+    Excluded(Move),
 }
 
 impl Node<'_> {
@@ -98,7 +109,12 @@ impl Thread<'_> {
             }
         }
 
-        let mut result = self.search_moves(node, entry);
+        let extension = match entry.map_or(ControlFlow::Continue(0), |entry| self.test_singularity(&node, entry)) {
+            ControlFlow::Continue(extension) => extension,
+            ControlFlow::Break(score) => return score,
+        };
+        let first = if ply == 0 { self.root_moves.first().copied() } else { entry.and_then(|entry| entry.best) };
+        let mut result = self.search_moves(node, Special::First(first, extension));
         if self.stopped {
             return 0;
         }
@@ -135,6 +151,13 @@ impl Thread<'_> {
             return Some((eval + beta) / 2);
         }
 
+        if depth <= params.razor_depth() && eval + params.razor_margin() * depth < node.alpha {
+            let score = self.quiesce(board, node.alpha, beta, ply);
+            if score <= node.alpha {
+                return Some(score);
+            }
+        }
+
         // With only pawns, having to move is too often a burden for a null move to prove anything.
         let may_pass = self.frames[ply - 1].played.is_some() && board.officers(board.side_to_move()).any();
         if may_pass && depth >= params.null_depth() && eval >= beta {
@@ -154,18 +177,48 @@ impl Thread<'_> {
         None
     }
 
-    /// The move loop. The entry that it returns lacks only the static evaluation.
+    /// The plies to add to the table's move if no other comes near it; or a score, if another refutes the node too.
     #[inline]
-    fn search_moves(&mut self, mut node: Node, entry: Option<Entry>) -> Entry {
+    fn test_singularity(&mut self, node: &Node, entry: Entry) -> ControlFlow<i32, i32> {
+        let (params, &Node { board, beta, depth, ply, is_pv, .. }) = (self.params, node);
+        let is_candidate = depth >= params.singular_depth()
+            && entry.depth >= depth - params.singular_entry_depth()
+            && matches!(entry.bound, Bound::Lower | Bound::Exact)
+            && !is_decisive(entry.score)
+            // Extensions could otherwise follow each other for ever.
+            && (1..2 * self.root_depth).contains(&ply);
+        let Some(mv) = entry.best.filter(|&mv| is_candidate && board.is_legal(mv)) else {
+            return ControlFlow::Continue(0);
+        };
+
+        let bar = entry.score - params.singular_margin() * depth / 16;
+        let others = Node { alpha: bar - 1, beta: bar, depth: (depth - 1) / 2, is_pv: false, ..*node };
+        let score = self.search_moves(others, Special::Excluded(mv)).score;
+        if self.stopped {
+            ControlFlow::Break(0)
+        } else if score < bar {
+            ControlFlow::Continue(1 + i32::from(!is_pv && score < bar - params.singular_double_margin()))
+        } else if bar >= beta && !is_pv {
+            ControlFlow::Break(bar)
+        } else {
+            ControlFlow::Continue(-i32::from(entry.score >= beta))
+        }
+    }
+
+    /// The move loop. The entry that it returns lacks only the static evaluation.
+    fn search_moves(&mut self, mut node: Node, special: Special) -> Entry {
         let Node { board, depth, ply, .. } = node;
         let mut result = Entry { best: None, score: -INFINITE, eval: 0, depth, bound: Bound::Upper };
-        let first = if ply == 0 { self.root_moves.first().copied() } else { entry.and_then(|entry| entry.best) };
+        let (first, extension, excluded) = match special {
+            Special::First(first, extension) => (first, extension, None),
+            Special::Excluded(mv) => (None, 0, Some(mv)),
+        };
         let mut picker = Picker::new(first, true);
         let mut failed_quiets = ArrayVec::<Move, 32>::new();
         let mut count = 0;
 
         while let Some(mv) = picker.next(board, self) {
-            if ply == 0 && !self.root_moves.contains(&mv) {
+            if Some(mv) == excluded || (ply == 0 && !self.root_moves.contains(&mv)) {
                 continue;
             }
             self.table.prefetch(board.likely_key_after(Some(mv)));
@@ -177,7 +230,7 @@ impl Thread<'_> {
             if !self.descend(board, Some(mv), ply) {
                 return result;
             }
-            let score = self.search_move(&node, mv, count, depth - 1);
+            let score = self.search_move(&node, mv, count, depth - 1 + if count == 1 { extension } else { 0 });
             self.ascend();
             if self.stopped {
                 return result;
@@ -204,7 +257,9 @@ impl Thread<'_> {
                 failed_quiets.push(mv);
             }
         }
-        if count == 0 {
+        if count == 0 && excluded.is_some() {
+            result.score = node.alpha;
+        } else if count == 0 {
             result.score = if board.in_check() { -MATE + ply as i32 } else { 0 };
             result.bound = Bound::Exact;
         }

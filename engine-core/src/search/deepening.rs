@@ -47,7 +47,7 @@ impl Thread<'_> {
         let mut completed = 0;
 
         for depth in 1..=self.request.limits.depth.unwrap_or(MAX_DEPTH).clamp(1, MAX_DEPTH) {
-            self.deepest_ply = 0;
+            (self.root_depth, self.deepest_ply) = (depth.into(), 0);
             // A move that was searched to the end counts even if its iteration was cut short.
             if let Some(line) = self.best_line(board, &mut candidates, depth, Some(best.score)) {
                 best = line;

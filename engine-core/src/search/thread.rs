@@ -65,6 +65,7 @@ pub struct Thread<'a> {
     path: ArrayVec<u64, { REPEATABLE + MAX_PLY }>,
     /// The root moves that the current pass may choose from, the one to try first at the front.
     pub root_moves: MoveList,
+    pub root_depth: usize,
     /// The score of the root's variation.
     pub root_score: i32,
     /// The tablebases to probe below the root.
@@ -105,6 +106,7 @@ impl<'a> Thread<'a> {
             frames: [Frame::default(); MAX_PLY + 1],
             path: keys[keys.len().saturating_sub(REPEATABLE)..].iter().copied().collect(),
             root_moves: MoveList::new(),
+            root_depth: 0,
             root_score: 0,
             tablebases: request.tablebases,
             root_wdl: None,
