@@ -306,6 +306,8 @@ tunables! {
     history_penalty_slope: 200 in 0..=2000, Search 80..=400;
     history_penalty_offset: 80 in 0..=2000, Search 0..=200;
     history_penalty_max: 1400 in 0..=8000, Search 600..=3000;
+    // The weight of what is known of a move after each of the last two, in sixteenths.
+    history_continuation: 12 in 0..=64, Search 4..=28;
 
     // Reverse futility: up to this depth, stop if the evaluation beats beta by the margin for each ply.
     rfp_depth: 8 in 0..=32, Search 4..=12;

@@ -217,7 +217,7 @@ impl Thread<'_> {
         let mut failed_quiets = ArrayVec::<Move, 32>::new();
         let mut count = 0;
 
-        while let Some(mv) = picker.next(board, self) {
+        while let Some(mv) = picker.next(board, self, ply) {
             if Some(mv) == excluded || (ply == 0 && !self.root_moves.contains(&mv)) {
                 continue;
             }
@@ -322,7 +322,7 @@ impl Thread<'_> {
             - params.lmr_check() * i32::from(next.in_check())
             + params.lmr_cut_node() * i32::from(node.is_cut)
             + params.lmr_not_improving() * i32::from(!self.is_improving(node.ply))
-            - params.lmr_history() * self.history.quiet(node.board, mv) / (HISTORY_LIMIT / 2);
+            - params.lmr_history() * self.quiet_scorer(node.board, node.ply)(mv) / (HISTORY_LIMIT / 2);
         parts.max(0) / PLY
     }
 
@@ -330,12 +330,12 @@ impl Thread<'_> {
         if !best.is_quiet() {
             return;
         }
-        let params = self.params;
+        let (params, precursors) = (self.params, self.precursors(node.ply));
         let bonus = params.history_bonus_slope() * node.depth - params.history_bonus_offset();
         let penalty = params.history_penalty_slope() * node.depth - params.history_penalty_offset();
-        self.history.reward_quiet(node.board, best, bonus.clamp(0, params.history_bonus_max()));
+        self.history.reward(node.board, precursors, best, bonus.clamp(0, params.history_bonus_max()));
         for &mv in failed_quiets {
-            self.history.reward_quiet(node.board, mv, -penalty.clamp(0, params.history_penalty_max()));
+            self.history.reward(node.board, precursors, mv, -penalty.clamp(0, params.history_penalty_max()));
         }
     }
 }

@@ -93,7 +93,7 @@ impl Thread<'_> {
         }
         self.keep_tablebase_moves(&mut moves);
         let mut picker = Picker::new(self.table.probe(board.key(), 0).and_then(|entry| entry.best), true);
-        if let Some(first) = picker.next(board, self) {
+        if let Some(first) = picker.next(board, self, 0) {
             move_to_front(&mut moves, first);
         }
         moves

@@ -42,7 +42,7 @@ impl Picker {
     }
 
     #[inline]
-    pub fn next(&mut self, board: &Board, thread: &Thread) -> Option<Move> {
+    pub fn next(&mut self, board: &Board, thread: &Thread, ply: usize) -> Option<Move> {
         if self.stage == Stage::TableMove {
             self.stage = Stage::GenerateNoisy;
             if let Some(mv) = self.table_move
@@ -72,7 +72,7 @@ impl Picker {
             self.stage = Stage::Quiet;
             if self.wants_quiets {
                 board.add_quiet_moves(&mut self.moves);
-                self.scores.extend(self.moves.iter().map(|&mv| thread.history.quiet(board, mv)));
+                self.scores.extend(self.moves.iter().copied().map(thread.quiet_scorer(board, ply)));
             }
         }
         if self.stage == Stage::Quiet {

@@ -45,7 +45,7 @@ impl Thread<'_> {
 
         let standing = result.score;
         let mut picker = Picker::new(entry.and_then(|entry| entry.best), in_check);
-        while let Some(mv) = picker.next(board, self) {
+        while let Some(mv) = picker.next(board, self, ply) {
             let escapes_mate = result.score >= -MAX_EVAL;
             if escapes_mate && mv.is_quiet() {
                 break;

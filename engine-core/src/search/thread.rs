@@ -5,7 +5,12 @@ use std::{sync::atomic::Ordering::Relaxed, time::Instant};
 use arrayvec::ArrayVec;
 
 use super::{
-    MAX_PLY, Request, correction::Corrections, history::History, limits::TimeBudget, score::MAX_EVAL, table::Table,
+    MAX_PLY, Request,
+    correction::Corrections,
+    history::{Arrival, History, Precursors},
+    limits::TimeBudget,
+    score::MAX_EVAL,
+    table::Table,
 };
 use crate::{Board, Evaluator, Move, MoveList, Params, Tablebases, eval::Evaluation, rules::PieceValues, syzygy::Wdl};
 
@@ -48,6 +53,7 @@ pub struct Frame {
     pub eval: Option<i32>,
     /// The move being searched from here; `None` for a null move.
     pub played: Option<Move>,
+    arrival: Arrival,
 }
 
 pub struct Thread<'a> {
@@ -133,6 +139,7 @@ impl<'a> Thread<'a> {
         }
         self.nodes += 1;
         self.frames[ply].played = played;
+        self.frames[ply].arrival = played.map(|mv| Arrival::of(board, mv)).unwrap_or_default();
         self.path.push(board.key());
         true
     }
@@ -141,6 +148,17 @@ impl<'a> Thread<'a> {
     #[inline]
     pub fn ascend(&mut self) {
         self.path.pop();
+    }
+
+    #[inline]
+    pub fn precursors(&self, ply: usize) -> Precursors {
+        [1, 2].map(|back| ply.checked_sub(back).map(|earlier| self.frames[earlier].arrival))
+    }
+
+    /// Scores the quiet moves of the position at `ply` by their history.
+    #[inline]
+    pub fn quiet_scorer<'b>(&'b self, board: &'b Board, ply: usize) -> impl Fn(Move) -> i32 + 'b {
+        self.history.scorer(board, self.precursors(ply), self.params.history_continuation())
     }
 
     /// The nodes of all threads, as far as the main thread knows.
