@@ -19,7 +19,7 @@ pub struct PawnCache(Box<[PawnStructure]>);
 
 impl PawnCache {
     pub fn new(hash_kib: usize) -> PawnCache {
-        let entries = hash_kib.clamp(256, 8192).next_power_of_two() * 2;
+        let entries = hash_kib.clamp(256, 2048).next_power_of_two() * 2;
         PawnCache(vec![PawnStructure::default(); entries].into())
     }
 

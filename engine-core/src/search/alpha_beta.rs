@@ -78,8 +78,6 @@ impl Thread<'_> {
         if node.depth >= self.params.null_depth() {
             self.table.prefetch(board.likely_key_after(None));
         }
-        // A cheap evaluation fills the wait for an entry that comes from main memory.
-        let early_eval = if self.table.fits_in_cache() { None } else { self.cheap_eval(board) };
         let entry = self.table.probe(board.key(), ply);
         if let Some(entry) = entry
             && !node.is_pv
@@ -96,8 +94,7 @@ impl Thread<'_> {
             return score;
         }
 
-        let raw_eval = (!board.in_check())
-            .then(|| early_eval.or(entry.map(|entry| entry.eval)).unwrap_or_else(|| self.raw_eval(board)));
+        let raw_eval = (!board.in_check()).then(|| entry.map_or_else(|| self.raw_eval(board), |entry| entry.eval));
         self.frames[ply].eval = raw_eval.map(|raw| self.adjust_eval(board, raw));
         if let Some(eval) = self.frames[ply].eval
             && !node.is_pv
@@ -217,16 +214,21 @@ impl Thread<'_> {
         let mut failed_quiets = ArrayVec::<Move, 32>::new();
         let mut count = 0;
 
-        while let Some(mv) = picker.next(board, self, ply) {
+        loop {
+            // Nothing is skipped until some move is known to escape mate.
+            let may_prune = ply > 0 && result.score >= -MAX_EVAL && board.officers(board.side_to_move()).any();
+            if may_prune && self.are_quiets_hopeless(&node, count + 1) {
+                picker.skip_quiets();
+            }
+            let Some(mv) = picker.next(board, self, ply) else { break };
             if Some(mv) == excluded || (ply == 0 && !self.root_moves.contains(&mv)) {
                 continue;
             }
-            self.table.prefetch(board.likely_key_after(Some(mv)));
             count += 1;
-            // Nothing is skipped until some move is known to escape mate.
-            if ply > 0 && result.score >= -MAX_EVAL && self.is_prunable(&node, mv, count, &mut picker) {
+            if may_prune && self.loses_too_much(&node, mv) {
                 continue;
             }
+            self.table.prefetch(board.likely_key_after(Some(mv)));
             if !self.descend(board, Some(mv), ply) {
                 return result;
             }
@@ -266,23 +268,18 @@ impl Thread<'_> {
         result
     }
 
-    /// Whether the `count`th move is too unpromising to search. It may also call off the remaining quiet moves.
+    /// Whether quiet moves from the `count`th on are too unpromising to search.
     #[inline]
-    fn is_prunable(&self, node: &Node, mv: Move, count: i32, picker: &mut Picker) -> bool {
-        let (params, &Node { board, depth, ply, .. }) = (self.params, node);
-        if board.officers(board.side_to_move()).is_empty() {
-            return false;
-        }
-        if let Some(eval) = self.frames[ply].eval
-            && mv.is_quiet()
-        {
-            let enough = (params.lmp_base() + params.lmp_scale() * depth * depth) << i32::from(self.is_improving(ply));
-            let hope = eval + params.futility_base() + params.futility_margin() * depth;
-            if 16 * count > enough || (depth <= params.futility_depth() && hope <= node.alpha) {
-                picker.skip_quiets();
-                return true;
-            }
-        }
+    fn are_quiets_hopeless(&self, &Node { alpha, depth, ply, .. }: &Node, count: i32) -> bool {
+        let (params, Some(eval)) = (self.params, self.frames[ply].eval) else { return false };
+        let enough = (params.lmp_base() + params.lmp_scale() * depth * depth) << i32::from(self.is_improving(ply));
+        let hope = eval + params.futility_base() + params.futility_margin() * depth;
+        16 * count > enough || (depth <= params.futility_depth() && hope <= alpha)
+    }
+
+    #[inline]
+    fn loses_too_much(&self, &Node { board, depth, .. }: &Node, mv: Move) -> bool {
+        let params = self.params;
         let margin =
             if mv.is_quiet() { params.exchange_quiet_margin() * depth } else { params.exchange_noisy_margin() };
         depth <= params.exchange_depth() && !board.exchange_wins(mv, -margin * depth, &self.piece_values)

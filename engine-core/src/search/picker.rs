@@ -21,6 +21,8 @@ pub struct Picker {
     stage: Stage,
     table_move: Option<Move>,
     wants_quiets: bool,
+    /// Quiescence makes its own test of the exchange.
+    postpones_losses: bool,
     moves: MoveList,
     scores: ArrayVec<i32, MAX_MOVES>,
     /// Captures that seem to lose material, in the order in which they came up.
@@ -35,6 +37,7 @@ impl Picker {
             stage: Stage::TableMove,
             table_move,
             wants_quiets,
+            postpones_losses: wants_quiets,
             moves: MoveList::new(),
             scores: ArrayVec::new(),
             postponed: ArrayVec::new(),
@@ -62,9 +65,8 @@ impl Picker {
         }
         if self.stage == Stage::Noisy {
             while let Some(mv) = self.take_best() {
-                // Quiescence, which wants no quiet moves, makes its own test of the exchange.
-                let is_good =
-                    !self.wants_quiets || board.exchange_wins(mv, thread.params.exchange_good(), &thread.piece_values);
+                let is_good = !self.postpones_losses
+                    || board.exchange_wins(mv, thread.params.exchange_good(), &thread.piece_values);
                 if is_good || self.postponed.try_push(mv).is_err() {
                     return Some(mv);
                 }

@@ -103,11 +103,6 @@ impl Table {
         self.buckets.len() * size_of::<Bucket>() / 1024
     }
 
-    #[inline]
-    pub fn fits_in_cache(&self) -> bool {
-        self.kib() <= 1024
-    }
-
     pub fn clear(&mut self) {
         self.buckets.fill_with(Bucket::default);
         self.age = AtomicU8::new(0);
