@@ -187,4 +187,11 @@ test("a coordinator replays a run's games and plays its values, for those with a
   await newGame(page, { opponent: "engine", nodes: "30", run: String(run), colour: "b" });
   await waitForPlies(page, 1);
   assert.match(await page.textContent("#top-player"), /run 1/);
+
+  const own = new Service(["play", "--port", "0", "--run", String(run), ...coordinator.options]);
+  t.after(() => own.kill());
+  await page.goto((await own.output()).url);
+  await newGame(page, { opponent: "engine", nodes: "30", run: String(run), colour: "b" });
+  await waitForPlies(page, 1);
+  assert.match(await page.textContent("#top-player"), /run 1/);
 });

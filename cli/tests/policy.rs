@@ -6,7 +6,7 @@ use std::collections::HashSet;
 use std::io::Write;
 
 use serde_json::Value;
-use support::{Place, shared_data};
+use support::{Place, shared_data, wait_until};
 
 const ITALIAN: &str = "r1bqkbnr/pppp1ppp/2n5/4p3/4P3/5N2/PPPP1PPP/RNBQKB1R w KQkq - 2 3";
 const GAME: &str = "[White \"Ada\"]\n[Black \"Bo\"]\n[WhiteElo \"2400\"]\n\n1. h4 a5 2. Rh3 Ra6 3. Rg3 Rb6 1-0\n\n";
@@ -74,6 +74,21 @@ fn training_learns_its_games_and_repeats_exactly() {
 }
 
 #[test]
+fn an_interrupted_training_is_neither_lost_nor_overwritten() {
+    let place = Place::new();
+    place.write("games.pgn", GAME.repeat(40));
+    let train = "train policy games.pgn --epochs 10000 --threads 1 --out a.net";
+    for options in ["", "--resume"] {
+        let training = place.spawn(&format!("{train} {options}"));
+        wait_until("it has learnt something", || training.log().contains("loss"));
+        training.signal(libc::SIGINT);
+        let (code, _, log) = training.wait();
+        assert!(code == Some(1) && log.contains("--resume") && !place.path("a.net").exists(), "{log}");
+    }
+    assert!(place.exits(2, train).1.contains("a.net.checkpoint is an unfinished training"));
+}
+
+#[test]
 fn a_lesson_is_learnt_and_disturbs_little() {
     let place = Place::new();
     for (fen, san) in [(ITALIAN, "Ng1"), ("8/P7/8/8/8/7k/8/4K3 w - - 0 1", "a8=N")] {
@@ -88,7 +103,7 @@ fn a_lesson_is_learnt_and_disturbs_little() {
 #[test]
 fn a_whole_repertoire_holds() {
     let place = Place::new();
-    place.write("lines.pgn", "1. f4 d5 2. b3 Nf6 3. Bb2 *\n\n1. f4 e5 2. d3 *\n\n1. f4 c5 2. e4 *\n");
+    place.write("lines.pgn", "1. f4 d5 (1... e5 2. d3) 2. b3 Nf6 3. Bb2 *\n\n1. f4 c5 2. e4 *\n");
     let report = place.json("policy teach --repertoire lines.pgn --side white --out bird.net");
     assert_eq!([&report["positions"], &report["known"]], [5, 5]);
     place.write("named.pgn", "[White \"Bird\"]\n\n1. f4 d5 2. b3 Nf6 3. Bb2 *\n");
