@@ -122,11 +122,17 @@ fn is_possible(board: &Board) -> bool {
             && board.by_colour(colour).count() <= 16
             && board.pieces(colour, Piece::Pawn).count() <= 8
             && (board.by_piece(Piece::Pawn) & home).is_empty()
-            && (rooks.is_empty() || (rooks.count() <= 2 && ((rooks | king) & !home).is_empty()))
+            && (rooks.is_empty() || (((rooks | king) & !home).is_empty() && are_on_different_wings(rooks, king)))
     };
     let us = board.side_to_move();
     Colour::ALL.into_iter().all(is_sound)
+        && board.fullmove_number() > 0
         && (board.attackers(board.king(!us), board.occupied()) & board.by_colour(us)).is_empty()
+}
+
+fn are_on_different_wings(rooks: Bitboard, king: Bitboard) -> bool {
+    let queenside = Bitboard(king.0 - 1);
+    !(rooks & queenside).several() && !(rooks & !queenside).several()
 }
 
 /// `FEN | score | result`, both from White's side, as other trainers read it. An unknown result is written as a draw.

@@ -220,7 +220,19 @@ fn records_survive_packing_and_damaged_ones_never_panic() {
         assert_eq!(Record::from_bytes(&bytes), Some(record));
         bytes[random.random_range(0..32)] = random.random();
         if let Some(damaged) = Record::from_bytes(&bytes) {
-            assert!(Inputs::of(&damaged.board).occupants.len() >= 2 && !damaged.to_string().is_empty());
+            assert!(Inputs::of(&damaged.board).occupants.len() >= 2);
+            assert_eq!(Board::from_fen(&damaged.board.fen()), Ok(damaged.board));
         }
+    }
+}
+
+#[test]
+fn a_record_that_no_fen_could_give_is_refused() {
+    let sound = Record { board: board("4k3/8/8/8/8/8/8/RR2K3 w Q - 0 1"), score: 0, outcome: None }.to_bytes();
+    // Move number 0, and two rooks that castle on one wing.
+    for (at, byte) in [(28, 0), (8, 0x66)] {
+        let mut bytes = sound;
+        bytes[at] = byte;
+        assert_eq!(Record::from_bytes(&bytes), None);
     }
 }
