@@ -50,7 +50,12 @@ impl Thread<'_> {
             (self.root_depth, self.deepest_ply) = (depth.into(), 0);
             // A move that was searched to the end counts even if its iteration was cut short.
             if let Some(line) = self.best_line(board, &mut candidates, depth, Some(best.score)) {
-                best = line;
+                let displaced = std::mem::replace(&mut best, line);
+                // If this iteration is cut short, the last report still has every line, and none twice.
+                if let Some(slot) = others.iter().position(|other| other.moves[0] == best.moves[0]) {
+                    others[slot] = displaced;
+                    others[..=slot].rotate_right(1);
+                }
             }
             let mut found = Vec::with_capacity(lines - 1);
             for rank in 1..lines {
@@ -58,7 +63,6 @@ impl Thread<'_> {
                 found.extend(self.best_line(board, &mut candidates[rank..], depth, expected));
             }
             if self.stopped {
-                others.retain(|line| line.moves[0] != best.moves[0]);
                 break;
             }
             completed = depth;
@@ -133,9 +137,11 @@ impl Thread<'_> {
         if self.request.mate.zip(mate).is_some_and(|(wanted, found)| (1..=wanted).contains(&found)) {
             return true;
         }
-        let Some((started, soft)) = self.clock_started.zip(self.budget.soft) else { return false };
+        if self.clock_started.is_none() || self.budget.soft.is_none() {
+            return false;
+        }
         let mate_is_certain = mate.is_some_and(|moves| i32::from(depth) > 4 * moves.abs() + 4);
-        (choices == 1 && depth >= 4) || mate_is_certain || started.elapsed() >= soft
+        (choices == 1 && depth >= 4) || mate_is_certain || self.is_past_soft_limit()
     }
 
     fn report(&self, report: &mut Option<&mut dyn FnMut(&Progress)>, depth: u8, best: &Line, others: &[Line]) {

@@ -33,7 +33,7 @@ pub struct Clock {
 #[derive(Default)]
 pub(crate) struct Signals {
     pub stop: AtomicBool,
-    /// While this is set, time does not count.
+    /// While this is set, no time limit ends the search.
     pub pondering: AtomicBool,
     /// Set when the main thread is done, to call back its helpers.
     pub(super) finished: AtomicBool,
@@ -43,7 +43,7 @@ pub(crate) struct Signals {
 /// The time for one move.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) struct TimeBudget {
-    /// No new iteration starts after this.
+    /// No new iteration starts after this, and pondering counts towards it.
     pub soft: Option<Duration>,
     /// The search is cut off here.
     pub hard: Option<Duration>,
@@ -64,9 +64,11 @@ impl TimeBudget {
             Some(moves) => spare / moves.clamp(1, HORIZON) / 3 * 2,
             None => thousandths(spare, params.time_share()),
         };
-        let aim = share.saturating_add(thousandths(clock.increment, params.time_increment_share()));
-        // The increment only arrives after the move, so a part of the clock is always kept back.
-        let hard = thousandths(aim, params.time_hard_factor()).min(usable / 4 * 3);
+        // The last iteration overruns the aim. Without this cap that would drain the clock, until any delay lost the game.
+        let gain = thousandths(clock.increment.saturating_sub(overhead), params.time_increment_share()).min(usable / 5);
+        let aim = share.saturating_add(gain);
+        let most = if clock.moves_to_go.is_some() { usable / 4 * 3 } else { usable / 2 };
+        let hard = thousandths(aim, params.time_hard_factor()).min(most);
         TimeBudget { soft: Some(aim.min(hard)), hard: Some(fixed.map_or(hard, |fixed| fixed.min(hard))) }
     }
 }
@@ -94,6 +96,22 @@ mod tests {
                 assert!(soft <= hard && soft > Some(Duration::ZERO), "{clock:?}");
                 let left = clock.remaining.checked_sub(hard.unwrap() + millis(5)).expect("lost on time");
                 clock.remaining = left + clock.increment + millis(if clock.moves_to_go == Some(1) { time } else { 0 });
+            }
+        }
+    }
+
+    #[test]
+    fn a_long_game_keeps_a_reserve_against_delays() {
+        let millis = Duration::from_millis;
+        for (time, increment) in [(500, 10), (2_000, 20), (8_000, 80)] {
+            let mut clock = Clock { remaining: millis(time), increment: millis(increment), moves_to_go: None };
+            for _ in 0..300 {
+                let limits = Limits { clock: Some(clock), ..Limits::default() };
+                let TimeBudget { soft, hard } = TimeBudget::new(&limits, millis(10), &Params::default());
+                // A move takes about 1.6 times its aim.
+                clock.remaining -= (soft.unwrap() * 8 / 5).min(hard.unwrap()) + millis(1);
+                assert!(clock.remaining > millis(80), "{clock:?}");
+                clock.remaining += clock.increment;
             }
         }
     }

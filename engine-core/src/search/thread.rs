@@ -86,6 +86,8 @@ pub struct Thread<'a> {
     pub budget: TimeBudget,
     /// When the clock began to run; `None` if there is no time limit, or while pondering.
     pub clock_started: Option<Instant>,
+    /// When the search began, pondering included; `None` without a soft limit.
+    began: Option<Instant>,
     next_poll: u64,
     published_nodes: u64,
 }
@@ -123,6 +125,7 @@ impl<'a> Thread<'a> {
             stopped: false,
             budget: TimeBudget::new(request.limits, request.overhead, params),
             clock_started: None,
+            began: request.limits.clock.map(|_| Instant::now()),
             next_poll: 0,
             published_nodes: 0,
         };
@@ -170,7 +173,9 @@ impl<'a> Thread<'a> {
     fn poll(&mut self) -> bool {
         let signals = self.request.signals;
         if self.is_main {
+            let was_pondering = self.clock_started.is_none();
             self.start_clock();
+            self.stopped |= was_pondering && self.root_depth > 1 && self.is_past_soft_limit();
             let out_of_nodes = self.request.limits.nodes.is_some_and(|limit| self.total_nodes() >= limit);
             let out_of_time = self.clock_started.zip(self.budget.hard).is_some_and(|(at, hard)| at.elapsed() >= hard);
             self.stopped |= out_of_nodes || out_of_time || signals.stop.load(Relaxed);
@@ -183,6 +188,10 @@ impl<'a> Thread<'a> {
             self.schedule_poll();
         }
         self.stopped
+    }
+
+    pub fn is_past_soft_limit(&self) -> bool {
+        self.clock_started.is_some() && self.began.zip(self.budget.soft).is_some_and(|(at, soft)| at.elapsed() >= soft)
     }
 
     fn schedule_poll(&mut self) {

@@ -108,6 +108,18 @@ fn several_lines_are_distinct_and_in_order() {
 }
 
 #[test]
+fn a_search_that_is_cut_short_still_reports_every_line() {
+    let mut engine = Engine::start();
+    engine.ask("setoption name MultiPV value 3\nisready", "readyok");
+    for nodes in (1000..5000).step_by(40) {
+        let lines = engine.ask(&format!("ucinewgame\nposition startpos\ngo nodes {nodes}"), "bestmove");
+        let last = &lines[lines.len() - 4..lines.len() - 1];
+        assert_eq!(last.iter().map(|line| field(line, "multipv")).collect::<Vec<_>>(), ["1", "2", "3"], "{nodes}");
+        assert_eq!(last.iter().map(|line| field(line, "pv")).collect::<std::collections::HashSet<_>>().len(), 3);
+    }
+}
+
+#[test]
 fn several_threads_find_a_mate() {
     let commands = "setoption name Threads value 3\nposition fen r5k1/5Npp/8/8/2Q5/8/8/6K1 w - -\ngo depth 12";
     let (info, best) = Engine::start().search(commands);
