@@ -35,7 +35,8 @@ def play(engines: dict[chess.Color, SimpleEngine], board: chess.Board, seconds: 
         white, black = clocks[chess.WHITE], clocks[chess.BLACK]
         limit = Limit(white_clock=white, black_clock=black, white_inc=increment, black_inc=increment)
         started = time.perf_counter()
-        move = engines[board.turn].play(board, limit, game=game, ponder=True, info=chess.engine.INFO_ALL).move
+        # python-chess keeps the board, and would take a later change to it for a ponder hit.
+        move = engines[board.turn].play(board.copy(), limit, game=game, ponder=True, info=chess.engine.INFO_ALL).move
         clocks[board.turn] -= time.perf_counter() - started
         if clocks[board.turn] < 0:
             return "lost on time"
