@@ -108,15 +108,15 @@ impl Table {
         pair: &Pair,
         stop: &AtomicBool,
     ) -> Result<Option<PairResult>, SetupError> {
-        let opening = opening(pair)?;
-        for values in pair.values() {
+        let (opening, values) = (opening(pair)?, pair.values());
+        for values in &values {
             if values.len() != self.tuned_count || !values.iter().all(|value| value.is_finite()) {
                 refuse!("pair {} does not give a number for each of {} parameters", pair.number, self.tuned_count);
             }
         }
         let mut digest = Digest::default();
-        let Some(as_white) = self.play_game(pair, &opening, 0, &mut digest, stop)? else { return Ok(None) };
-        let Some(as_black) = self.play_game(pair, &opening, 1, &mut digest, stop)? else { return Ok(None) };
+        let Some(as_white) = self.play_game(pair, &values, &opening, 0, &mut digest, stop)? else { return Ok(None) };
+        let Some(as_black) = self.play_game(pair, &values, &opening, 1, &mut digest, stop)? else { return Ok(None) };
         Ok(Some(PairResult {
             number: pair.number,
             opening: opening.fen(),
@@ -129,6 +129,7 @@ impl Table {
     fn play_game(
         &mut self,
         pair: &Pair,
+        values: &[Vec<f64>; 2],
         opening: &Board,
         white: usize,
         digest: &mut Digest,
@@ -136,7 +137,7 @@ impl Table {
     ) -> Result<Option<GameResult>, SetupError> {
         let budgets = self.limits.map(|limit| Budget::new(&limit, self.time_margin_ms, self.clock_scale));
         let mut arbiter = Arbiter::new(&self.conditions, opening, white, budgets, pair.keep_moves);
-        let (values, mut failure) = (pair.values(), None);
+        let mut failure = None;
         // White is readied first, so that two engines that both fail lose a game each.
         for index in [white, 1 - white] {
             match &mut self.players[index] {

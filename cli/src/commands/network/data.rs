@@ -11,13 +11,11 @@ use serde_json::json;
 
 use super::generate::{GenerateArgs, generate};
 use super::progress::{Progress, interrupted};
-use super::{NetworkOption, from_trainer};
+use super::{NetworkOption, USUAL_NODES, from_trainer};
 use crate::args::{Globals, thread_count, threads_or_all};
 use crate::failure::bad_input;
 use crate::output::{OutFile, emit};
 use crate::render;
-
-const USUAL_NODES: u64 = 5000;
 
 #[derive(Subcommand)]
 pub enum DataCommand {

@@ -11,7 +11,7 @@ use opposition_proto::Shard;
 use opposition_trainer::evaluator::{ShardFile, shard_path};
 use serde_json::json;
 
-use super::from_trainer;
+use super::{USUAL_NODES, from_trainer};
 use crate::args::Globals;
 use crate::commands::play::{self, Start};
 use crate::failure::bad_input;
@@ -44,7 +44,7 @@ pub struct GenerateArgs {
     #[arg(long, value_name = "PLAYER", default_value = "builtin")]
     player: String,
     /// Nodes a move
-    #[arg(long, value_name = "N", default_value_t = 5000, value_parser = value_parser!(u64).range(1..))]
+    #[arg(long, value_name = "N", default_value_t = USUAL_NODES, value_parser = value_parser!(u64).range(1..))]
     nodes: u64,
     /// Openings as EPD, FEN or PGN; without it they are made from the seed
     #[arg(long, value_name = "FILE")]

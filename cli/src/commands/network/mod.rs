@@ -15,6 +15,9 @@ use opposition_trainer::evaluator::Error;
 
 use crate::failure::bad_input;
 
+/// For each search that scores a position.
+const USUAL_NODES: u64 = 5000;
+
 #[derive(Args)]
 struct NetworkOption {
     /// A network that `train eval` has made [default: the built-in one]

@@ -9,7 +9,7 @@ use opposition_trainer::evaluator::{self, Assessment, Bin, Routing, TrainJob, Wd
 use serde_json::json;
 
 use super::progress::{Progress, interrupted};
-use super::{NetworkOption, Part, from_trainer, percent, refuse_to_overwrite};
+use super::{NetworkOption, Part, USUAL_NODES, from_trainer, percent, refuse_to_overwrite};
 use crate::args::{Globals, thread_count, threads_or_all};
 use crate::failure::{Unfinished, bad_input};
 use crate::output::{OutFile, emit};
@@ -62,7 +62,7 @@ pub struct WdlArgs {
     #[arg(long, value_name = "N", default_value_t = 4000, value_parser = value_parser!(u64).range(0..=100_000_000))]
     verify: u64,
     /// Nodes a move
-    #[arg(long, value_name = "N", default_value_t = 5000, value_parser = value_parser!(u64).range(1..))]
+    #[arg(long, value_name = "N", default_value_t = USUAL_NODES, value_parser = value_parser!(u64).range(1..))]
     nodes: u64,
     #[arg(long, value_name = "N", default_value_t = 1)]
     seed: u64,
