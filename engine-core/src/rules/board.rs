@@ -228,6 +228,23 @@ impl Board {
         Some(next)
     }
 
+    /// The position with a piece taken off the board. `None` for a king or an empty square, or if the side to move
+    /// could then take the king.
+    #[must_use]
+    pub fn without(&self, square: Square) -> Option<Board> {
+        let (piece, colour) = (self.piece_on(square).filter(|&piece| piece != Piece::King)?, self.colour_on(square)?);
+        let mut next = *self;
+        next.toggle(colour, piece, square);
+        if next.castling_rooks.contains(square) {
+            next.toggle_castling(square);
+        }
+        if let Some(skipped) = next.en_passant.take() {
+            next.key ^= zobrist::en_passant(skipped);
+        }
+        next.find_checks_and_pins();
+        (next.attackers(next.king(!next.side), next.occupied()) & next.by_colour(next.side)).is_empty().then_some(next)
+    }
+
     #[inline(always)]
     fn apply(&mut self, mv: Move) {
         let (us, from, to) = (self.side, mv.from(), mv.to());

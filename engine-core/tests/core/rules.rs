@@ -123,3 +123,16 @@ fn generated_openings_are_roughly_level() {
     });
     assert!(level.count() >= 170);
 }
+
+#[test]
+fn a_board_without_a_piece_is_the_one_that_its_fen_gives() {
+    for position in random_positions(4) {
+        for square in position.occupied() {
+            if let Some(thinned) = position.without(square) {
+                assert_eq!((thinned.piece_on(square), thinned), (None, board(&thinned.fen())), "{position:?}");
+            }
+        }
+    }
+    let pinned = board("4k3/4n3/8/8/8/8/8/4RK2 w - -");
+    assert_eq!(pinned.occupied().into_iter().filter_map(|square| pinned.without(square)).count(), 1);
+}

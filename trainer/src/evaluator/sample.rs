@@ -11,7 +11,10 @@ use opposition_core::{
     record::{Outcome, winning_capture},
     text,
 };
-use rand::{RngExt, SeedableRng, seq::IndexedRandom};
+use rand::{
+    RngExt, SeedableRng,
+    seq::{IndexedRandom, SliceRandom},
+};
 use rand_pcg::Pcg64Mcg;
 
 use super::Error;
@@ -22,6 +25,8 @@ const OPENING_PLIES: usize = 8;
 const TAIL_PLIES: usize = 60;
 /// Positions of the tail are taken this many times less often than those of the game.
 const TAIL_RARITY: u32 = 6;
+/// One disturbed position in this many also loses pieces, since no game shows most of the lopsided endings.
+const THINNING_RARITY: u32 = 4;
 
 #[derive(Clone, Copy)]
 pub(super) struct Sample {
@@ -85,6 +90,7 @@ impl Sampler {
             }
             // Good games seldom show unequal material or a misplaced piece, while a search meets little else.
             if self.random.random() {
+                let board = if self.random.random_ratio(1, THINNING_RARITY) { self.thinned(board) } else { board };
                 let moves = self.random.random_range(1..=3);
                 let disturbed = (0..moves).try_fold(board, |board, _| self.after_random_move(&board).map(settled));
                 samples.extend(disturbed.map(|board| Sample { board, outcome: None }));
@@ -102,6 +108,14 @@ impl Sampler {
         }
         samples.retain(|sample| is_quiet(&sample.board));
         samples
+    }
+
+    /// Takes any number of pieces off the board, at random.
+    fn thinned(&mut self, board: Board) -> Board {
+        let mut squares: Vec<_> = board.occupied().into_iter().collect();
+        squares.shuffle(&mut self.random);
+        squares.truncate(self.random.random_range(1..squares.len()));
+        squares.into_iter().fold(board, |board, square| board.without(square).unwrap_or(board))
     }
 
     /// Half of the time the move is a capture, if there is one.
