@@ -12,6 +12,7 @@ use sha2::{Digest, Sha256};
 use tempfile::TempDir;
 
 use crate::SetupError;
+use crate::os::open_folder;
 
 /// The number is the version of the layout.
 const FOLDER: &str = "engines-v1";
@@ -48,7 +49,7 @@ impl Cache {
 
     pub fn get(&self, key: &str) -> Option<Entry> {
         let folder = self.root.join(key);
-        let lock = File::open(&folder).ok()?;
+        let lock = open_folder(&folder).ok()?;
         // On a file system without locks, nothing is pruned either.
         let _ = lock.lock_shared();
         let _ = lock.set_modified(SystemTime::now());
@@ -96,7 +97,7 @@ impl Cache {
             }
             total += children(&folder).map(|(_, metadata)| metadata.len()).sum::<u64>();
             if total > capacity
-                && let Ok(lock) = File::open(&folder)
+                && let Ok(lock) = open_folder(&folder)
                 && lock.try_lock().is_ok()
             {
                 self.discard(&folder);

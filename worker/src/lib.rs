@@ -16,6 +16,7 @@ pub mod uci;
 
 pub use error::{SetupError, WorkerError};
 pub use fleet::{Config, Summary, default_name, host_name, run};
+pub use os::allow_open_files;
 pub use pgn::write_pair_pgn;
 pub use play::{LocalFiles, PlayerFiles, Table};
 pub use speed::{core, measure_nps};

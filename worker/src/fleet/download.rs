@@ -1,7 +1,6 @@
 //! Gets files by their hash.
 
-use std::fs::{self, Permissions};
-use std::os::unix::fs::PermissionsExt;
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -50,7 +49,7 @@ pub(super) async fn obtain(
             refuse!("the download of {} does not match its hash; submit the run again", artefact.sha256);
         }
     }
-    fs::set_permissions(path, Permissions::from_mode(0o755)).map_err(|error| cache.error(error))?;
+    crate::os::make_executable(path).map_err(|error| cache.error(error))?;
     let entry = cache.publish(draft, &artefact.sha256)?;
     Ok((entry.folder.join(FILE), entry))
 }

@@ -124,6 +124,7 @@ impl Worker {
             refuse!("a worker cannot have {} threads; give 1 to {MAX_THREADS}", config.threads);
         }
         if config.allow_engines {
+            // Each engine takes five descriptors.
             os::allow_open_files(1024 + 24 * config.threads);
         }
         let tablebases = config.syzygy_path.as_deref().map(Tablebases::open).transpose();

@@ -1,6 +1,5 @@
 //! Gets all that a run needs onto this machine, and tries it.
 
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -89,7 +88,7 @@ async fn gather_binary(
     let Some(artefact) = &binary.file else { refuse!("the run names no file for {}", binary.path) };
     let path = Path::new(&binary.path);
     let original = Original::note(path);
-    let is_executable = path.metadata().is_ok_and(|metadata| metadata.permissions().mode() & 0o111 != 0);
+    let is_executable = path.metadata().is_ok_and(|metadata| os::is_executable(&metadata));
     let is_here = path.is_absolute() && is_executable && holds(path, artefact).await;
     files.original = original.filter(|_| is_here);
     obtain(&worker.link, cache, artefact, is_here.then_some(path)).await

@@ -3,6 +3,7 @@
 mod repository;
 mod tool;
 
+use std::env::consts::EXE_EXTENSION;
 use std::ffi::OsString;
 use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};
@@ -110,7 +111,9 @@ fn build_afresh(
     Repository::new(&git.url, source.path(), stop)?.check_out(&git.revision)?;
     let made = make(source.path(), network, &what, stop)?;
     let program = draft.path().join(EXE);
-    fs::copy(made, &program).and_then(|_| File::open(&program)?.sync_all()).map_err(|error| cache.error(error))?;
+    // Windows syncs only what is open for writing.
+    let sync = |_| File::options().read(true).write(cfg!(windows)).open(&program)?.sync_all();
+    fs::copy(made, &program).and_then(sync).map_err(|error| cache.error(error))?;
     // Games are played without the source, so the bench must do without it too.
     drop(source);
     let bench = bench(&program, &what, stop)?;
@@ -138,7 +141,8 @@ fn make(source: &Path, network: Option<&Path>, what: &str, stop: &AtomicBool) ->
         command.env_remove(variable);
     }
     tool::run(command, &format!("build {what}"), MAKE_TIMEOUT, stop)?;
-    match [folder.join(EXE), source.join(EXE)].into_iter().find(|program| program.is_file()) {
+    let places = [folder.join(EXE), source.join(EXE)].map(|path| [path.with_extension(EXE_EXTENSION), path]);
+    match places.into_iter().flatten().find(|program| program.is_file()) {
         Some(program) => Ok(program),
         None => refuse!("`make EXE={EXE}` left no such file in {what}; have the default target write to $(EXE)"),
     }

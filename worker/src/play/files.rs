@@ -1,6 +1,5 @@
 //! Where a run's programs and data are on this machine.
 
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use opposition_core::Tablebases;
@@ -39,19 +38,11 @@ impl PlayerFiles {
 #[derive(Clone, PartialEq, Eq)]
 pub(crate) struct Original {
     path: PathBuf,
-    inode: u64,
-    size: u64,
-    changed: (i64, i64),
+    stamp: [u64; 4],
 }
 
 impl Original {
     pub fn note(path: &Path) -> Option<Self> {
-        let file = path.metadata().ok()?;
-        Some(Self {
-            path: path.to_owned(),
-            inode: file.ino(),
-            size: file.len(),
-            changed: (file.ctime(), file.ctime_nsec()),
-        })
+        Some(Self { path: path.to_owned(), stamp: crate::os::stamp(&path.metadata().ok()?) })
     }
 }

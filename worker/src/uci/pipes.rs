@@ -1,15 +1,14 @@
 //! Lines to and from a child process, on the caller's thread and without ever blocking past a deadline.
 
 use std::collections::VecDeque;
-use std::io::{self, PipeReader, PipeWriter, Read, Write};
-use std::os::fd::{AsRawFd, RawFd};
+use std::io::{self, Write};
 use std::process::Command;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use super::EngineError;
 use crate::error::one_line;
-use crate::os::{ProcessGroup, STOP_CHECK_INTERVAL};
+use crate::os::{ProcessGroup, STOP_CHECK_INTERVAL, Streams};
 
 const MAX_LINE_BYTES: usize = 64 << 10;
 /// The most output, on both streams together, before the answer to one command.
@@ -34,11 +33,7 @@ impl<'a> Wait<'a> {
 
 pub(super) struct Pipes {
     process: ProcessGroup,
-    stdin: PipeWriter,
-    /// Held open so that writing to a dead engine never raises SIGPIPE.
-    _stdin_reader: PipeReader,
-    stdout: PipeReader,
-    stderr: Option<PipeReader>,
+    streams: Streams,
     unsent: VecDeque<u8>,
     received: Box<[u8]>,
     /// The part of `received` that has not been handed out yet.
@@ -49,20 +44,9 @@ pub(super) struct Pipes {
 
 impl Pipes {
     pub fn spawn(mut command: Command) -> io::Result<Self> {
-        let (stdin_reader, stdin) = io::pipe()?;
-        let (stdout, stdout_writer) = io::pipe()?;
-        let (stderr, stderr_writer) = io::pipe()?;
-        // SAFETY: the descriptor is open, and the call only sets its flags.
-        if unsafe { libc::fcntl(stdin.as_raw_fd(), libc::F_SETFL, libc::O_NONBLOCK) } < 0 {
-            return Err(io::Error::last_os_error());
-        }
-        command.stdin(stdin_reader.try_clone()?).stdout(stdout_writer).stderr(stderr_writer);
         Ok(Self {
+            streams: Streams::attach(&mut command)?,
             process: ProcessGroup::spawn(command)?,
-            stdin,
-            _stdin_reader: stdin_reader,
-            stdout,
-            stderr: Some(stderr),
             unsent: VecDeque::new(),
             received: vec![0; MAX_LINE_BYTES].into(),
             unread: 0..0,
@@ -122,7 +106,7 @@ impl Pipes {
                 self.drain_stderr();
             }
             if has_stdout {
-                let count = self.stdout.read(&mut self.received[self.unread.end..]).unwrap_or(0);
+                let count = self.streams.read_output(&mut self.received[self.unread.end..]);
                 if count == 0 {
                     return Err(self.crash());
                 }
@@ -142,34 +126,20 @@ impl Pipes {
     }
 
     fn flush(&mut self) {
-        if !self.unsent.is_empty()
-            && let Ok(count) = self.stdin.write(self.unsent.as_slices().0)
-        {
+        if !self.unsent.is_empty() {
+            let count = self.streams.write(self.unsent.as_slices().0);
             self.unsent.drain(..count);
         }
     }
 
     /// Whether standard output and standard error can be read. Also returns when unsent input can be written.
-    fn poll(&self, timeout: Duration) -> [bool; 2] {
-        const IGNORED: RawFd = -1;
-        let mut watched = [
-            (self.stdout.as_raw_fd(), libc::POLLIN),
-            (self.stderr.as_ref().map_or(IGNORED, AsRawFd::as_raw_fd), libc::POLLIN),
-            (if self.unsent.is_empty() { IGNORED } else { self.stdin.as_raw_fd() }, libc::POLLOUT),
-        ]
-        .map(|(fd, events)| libc::pollfd { fd, events, revents: 0 });
-        let milliseconds = timeout.as_micros().div_ceil(1000) as libc::c_int;
-        // SAFETY: the pointer and the length describe a live array. A failure leaves every `revents` zero.
-        unsafe { libc::poll(watched.as_mut_ptr(), watched.len() as libc::nfds_t, milliseconds) };
-        [watched[0].revents != 0, watched[1].revents != 0]
+    fn poll(&mut self, timeout: Duration) -> [bool; 2] {
+        self.streams.poll(timeout, !self.unsent.is_empty())
     }
 
     fn drain_stderr(&mut self) {
         let mut chunk = [0; 16 << 10];
-        let count = self.stderr.as_mut().and_then(|stderr| stderr.read(&mut chunk).ok()).unwrap_or(0);
-        if count == 0 {
-            self.stderr = None;
-        }
+        let count = self.streams.read_errors(&mut chunk);
         self.answer_bytes += count;
         self.stderr_tail.extend(&chunk[count.saturating_sub(KEPT_STDERR_BYTES)..count]);
         self.stderr_tail.drain(..self.stderr_tail.len().saturating_sub(KEPT_STDERR_BYTES));

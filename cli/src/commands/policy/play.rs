@@ -61,7 +61,11 @@ pub async fn run(globals: &Globals, args: PlayArgs) -> Result<()> {
 
 /// If this fails, the address has been printed.
 fn open_browser(url: &str) {
-    let mut command = Command::new(if cfg!(target_os = "macos") { "open" } else { "xdg-open" });
+    let mut command = Command::new(match std::env::consts::OS {
+        "macos" => "open",
+        "windows" => "explorer",
+        _ => "xdg-open",
+    });
     command.arg(url).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
     // Ctrl-C must not reach a browser that this starts.
     #[cfg(unix)]

@@ -1,22 +1,21 @@
-//! Child processes that cannot outlive us, priorities and resource limits.
+//! Processes and files on Unix.
 
+use std::fs::{self, File, Metadata, Permissions};
 use std::io;
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::os::unix::process::CommandExt;
+use std::path::Path;
 use std::process::{Child, Command, ExitStatus, Stdio};
-use std::time::Duration;
 
-/// How often a blocked thread looks whether it should give up.
-pub(crate) const STOP_CHECK_INTERVAL: Duration = Duration::from_millis(50);
+use super::{STOP_CHECK_INTERVAL, hide_secrets};
 
 /// Only we hold the other end of the guard's input, so `read` returns when we die, however we die.
 const GUARD_SCRIPT: &str = "trap '' HUP INT TERM; read -r _; kill -s KILL 0";
 
-const OUR_SECRETS: [&str; 2] = ["OPPOSITION_TOKEN", "OPPOSITION_DATABASE_URL"];
-
 /// A child in a process group of its own, killed with all its descendants when this is dropped or we die.
 ///
 /// A parent-death signal would miss the engine behind a wrapper script, so a tiny shell guards the group instead.
-pub(crate) struct ProcessGroup {
+pub struct ProcessGroup {
     guard: Child,
     child: Child,
 }
@@ -33,9 +32,7 @@ impl ProcessGroup {
             .process_group(0)
             .spawn()
             .map_err(|error| io::Error::other(format!("/bin/sh: {error}")))?;
-        for secret in OUR_SECRETS {
-            command.env_remove(secret);
-        }
+        hide_secrets(&mut command);
         match spawn_when_not_busy(command.process_group(guard.id() as i32)) {
             Ok(child) => Ok(Self { guard, child }),
             Err(error) => {
@@ -74,15 +71,15 @@ fn spawn_when_not_busy(command: &mut Command) -> io::Result<Child> {
 }
 
 /// Lowers the calling thread and the processes it starts. Only Linux has a priority for each thread.
-pub(crate) fn lower_thread_priority() {
+pub fn lower_thread_priority() {
     if cfg!(target_os = "linux") {
         // SAFETY: no memory is involved. A failure leaves the priority as it was.
         unsafe { libc::nice(10) };
     }
 }
 
-/// Each engine takes five descriptors, which on a large machine is more than the usual soft limit allows.
-pub(crate) fn allow_open_files(wanted: usize) {
+/// Raises the limit on open files, which is usually about a thousand, as far towards `wanted` as the system lets it.
+pub fn allow_open_files(wanted: usize) {
     let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
     // SAFETY: both calls get a pointer to a live `rlimit`.
     unsafe {
@@ -93,10 +90,27 @@ pub(crate) fn allow_open_files(wanted: usize) {
     }
 }
 
-pub(crate) fn host_name() -> Option<String> {
+pub fn host_name() -> Option<String> {
     let mut bytes = [0u8; 256];
     // SAFETY: the call writes at most the given number of bytes.
     let failed = unsafe { libc::gethostname(bytes.as_mut_ptr().cast(), bytes.len()) } != 0;
     let name = std::ffi::CStr::from_bytes_until_nul(&bytes).ok()?.to_string_lossy();
     (!failed && !name.is_empty()).then(|| name.into_owned())
+}
+
+pub fn make_executable(path: &Path) -> io::Result<()> {
+    fs::set_permissions(path, Permissions::from_mode(0o755))
+}
+
+pub fn is_executable(file: &Metadata) -> bool {
+    file.mode() & 0o111 != 0
+}
+
+/// Differs once the file has been written to or replaced.
+pub fn stamp(file: &Metadata) -> [u64; 4] {
+    [file.len(), file.ino(), file.ctime() as u64, file.ctime_nsec() as u64]
+}
+
+pub fn open_folder(path: &Path) -> io::Result<File> {
+    File::open(path)
 }
