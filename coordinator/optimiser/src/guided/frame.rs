@@ -8,9 +8,9 @@ use super::posterior::Belief;
 
 /// The most that a corner may be weaker than the centre, in logits. Both sides of a pair pay it alike, so it is not
 /// lost; but past it, the errors of some parameters drown the effect of the others.
-const MOST_COST: f64 = 0.6;
+const MOST_COST: f64 = 1.2;
 /// A wide frame also shifts the optimum a little, so it may cost only this many times what the start has to gain.
-const COST_PER_STAKE: f64 = 1.25;
+const COST_PER_STAKE: f64 = 4.0;
 const WIDEST: f64 = 0.3;
 /// Sets the width at which a lopsided hill misleads as much as noise does.
 const BOLDNESS: f64 = 0.5;
