@@ -3,7 +3,8 @@ FROM rust:1.95-bookworm AS build
 WORKDIR /source
 COPY . .
 # Containers use a PostgreSQL server, so the embedded database is left out.
-RUN cargo build --locked --release --package opposition --no-default-features && strip target/release/opposition
+RUN cargo build --locked --release --package opposition --no-default-features --features coordinator \
+    && strip target/release/opposition
 
 # Workers need /bin/sh. For engines that are built from git, add git, make and their compiler.
 FROM debian:bookworm-slim

@@ -4,14 +4,15 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use clap::{Args, CommandFactory, Parser, Subcommand};
-use opposition_coordinator::Database;
-use opposition_core::Preset;
 use opposition_proto::Address;
 
-use crate::commands::{bench, chess, export, network, play, policy, runs, serve, tokens};
 use crate::failure::bad_input;
-use crate::run_options::TuneOptions;
+use crate::worker::WorkerArgs;
 
+#[cfg(not(feature = "coordinator"))]
+const EXAMPLES: &str = "This build is only a worker. Example:
+  opposition worker --coordinator HOST:7171 --token-file worker.token";
+#[cfg(feature = "coordinator")]
 const EXAMPLES: &str = "Examples:
   opposition tune                                        Tune the built-in engine's piece values
   opposition tune --engine ./my-engine --params spsa.txt Tune your own engine
@@ -31,107 +32,29 @@ pub struct Cli {
 }
 
 #[derive(Subcommand)]
+#[allow(clippy::large_enum_variant, reason = "there is only ever one")]
 pub enum Command {
-    /// Run a whole tune on this machine
-    Tune(play::TuneArgs),
-    /// Play two engines against each other
-    Match(play::MatchArgs),
-    /// Serve a fleet of workers
-    Coordinator(serve::CoordinatorArgs),
+    #[cfg(feature = "coordinator")]
+    #[command(flatten)]
+    Full(crate::commands::Command),
     /// Play a coordinator's games until stopped
-    Worker(serve::WorkerArgs),
-    /// Queue a run
-    Submit(TuneOptions),
-    /// Show one run, or list all
-    Status(runs::StatusArgs),
-    /// Hand out no more of a run's games for now
-    Pause { run: u64 },
-    /// Carry on a paused run, or extend one
-    Resume {
-        run: u64,
-        /// A larger budget
-        #[arg(long, value_name = "N")]
-        games: Option<u64>,
-    },
-    /// End a run for good, keeping its results
-    Stop { run: u64 },
-    /// Play a run again from before a quarantined worker's first pair
-    Redo { run: u64 },
-    /// Print a run's values or games
-    Export(export::ExportArgs),
-    /// Write a run's page as one HTML file
-    Report(crate::commands::report::ReportArgs),
-    /// Run one read-only query on the views
-    Sql { query: String },
-    /// Make, list and revoke access tokens
-    #[command(subcommand)]
-    Token(tokens::TokenCommand),
-    /// Write every run and token to a file
-    Backup { file: PathBuf },
-    /// Read a backup into a new database, of either kind
-    Restore { file: PathBuf },
-    /// List the built-in engine's tunables
-    Params {
-        /// Only those of this preset, with its starts and intervals
-        #[arg(long)]
-        preset: Option<Preset>,
-    },
-    /// Write a commented spec
-    Init {
-        #[arg(default_value = "tune.toml")]
-        file: PathBuf,
-    },
-    /// Work out Elo and LLR from pentanomial counts
-    Stats(chess::StatsArgs),
-    /// Check an opening book and print its positions
-    Book { file: PathBuf },
-    /// Count the move sequences of a given length
-    Perft(chess::PerftArgs),
-    /// Show a position's score, and the experts behind it
-    Eval(network::inspect::EvalArgs),
-    /// Make and export the evaluator's training data
-    #[command(subcommand)]
-    Data(network::data::DataCommand),
-    /// Train a network
-    #[command(subcommand)]
-    Train(Train),
-    /// Open a board, to play the move predictor or the engine
-    Play(policy::play::PlayArgs),
-    /// Ask, test and teach the move predictor
-    #[command(subcommand)]
-    Policy(policy::PolicyCommand),
-    /// Measure speed
-    #[command(subcommand)]
-    Bench(Bench),
+    #[command(display_order = 2)]
+    Worker(WorkerArgs),
     /// Print a shell's completion script
+    #[command(
+        after_help = "Example:\n  opposition completions bash > ~/.local/share/bash-completion/completions/opposition"
+    )]
     Completions { shell: clap_complete::Shell },
-    #[cfg(feature = "embedded")]
-    #[command(hide = true)]
-    QuerySnapshot { snapshot: PathBuf },
 }
 
-#[derive(Subcommand)]
-pub enum Train {
-    /// The evaluator, from labelled positions
-    Eval(network::train::EvalArgs),
-    /// An evaluator's win-draw-loss model, from self-play
-    Wdl(network::train::WdlArgs),
-    /// The move predictor, from games in PGN
-    Policy(policy::train::TrainArgs),
-}
-
-#[derive(Subcommand)]
-pub enum Bench {
-    /// The network's time for a position, along real searches
-    Eval(network::inspect::BenchArgs),
-    /// A tune's games a second, beside a bare loop over the same games
-    Games(bench::games::GamesArgs),
-    /// The Elo that each optimiser gains from the same games
-    Optimisers(crate::study::Args),
-    /// The workers and pairs a second that one coordinator can take
-    Fleet(bench::fleet::FleetArgs),
-    #[command(hide = true)]
-    SimulatedWorkers,
+impl Command {
+    pub fn is_coordinator(&self) -> bool {
+        #[cfg(feature = "coordinator")]
+        if let Self::Full(crate::commands::Command::Coordinator(_)) = self {
+            return true;
+        }
+        false
+    }
 }
 
 #[derive(Args, Clone)]
@@ -144,6 +67,7 @@ pub struct Globals {
     #[arg(long, global = true, env = "OPPOSITION_DATA_DIR", value_name = "DIR")]
     pub data_dir: Option<PathBuf>,
     /// Use a PostgreSQL server instead of the embedded database
+    #[cfg(feature = "coordinator")]
     #[arg(long, global = true, env = "OPPOSITION_DATABASE_URL", hide_env_values = true, value_name = "URL")]
     pub database_url: Option<String>,
     /// Send the command to a running coordinator
@@ -173,8 +97,10 @@ impl Globals {
         folder.ok_or_else(|| bad_input("this account has no data folder; give --data-dir"))
     }
 
-    pub fn server(&self) -> Option<Database> {
-        self.database_url.clone().filter(|url| !url.is_empty()).map(|url| Database::Server { url })
+    #[cfg(feature = "coordinator")]
+    pub fn server(&self) -> Option<opposition_coordinator::Database> {
+        let url = self.database_url.clone().filter(|url| !url.is_empty())?;
+        Some(opposition_coordinator::Database::Server { url })
     }
 
     pub fn cache_folder(&self) -> Result<PathBuf> {

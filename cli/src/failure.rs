@@ -3,10 +3,6 @@
 use std::fmt::Display;
 use std::process::ExitCode;
 
-use opposition_coordinator::spec::SpecError;
-use opposition_coordinator::{StartError, StoreError};
-use tonic::{Code, Status};
-
 const FAILED: u8 = 1;
 const BAD_INPUT: u8 = 2;
 
@@ -22,13 +18,6 @@ pub struct Unfinished(pub String);
 /// An error in the arguments or in a file that they name.
 pub fn bad_input(error: impl Display) -> anyhow::Error {
     BadInput(error.to_string()).into()
-}
-
-pub fn from_status(status: &Status) -> anyhow::Error {
-    match status.code() {
-        Code::InvalidArgument | Code::NotFound => bad_input(status.message()),
-        _ => anyhow::anyhow!("{}", status.message()),
-    }
 }
 
 pub fn report(error: &anyhow::Error, json: bool) -> ExitCode {
@@ -47,9 +36,18 @@ pub fn report(error: &anyhow::Error, json: bool) -> ExitCode {
     if json {
         let _ = crate::output::print(&format!("{}\n", serde_json::json!({ "error": message })));
     }
-    let is_bad_start = matches!(
-        error.downcast_ref(),
-        Some(StartError::NeedsToken(_) | StartError::Tls(_) | StartError::Store(StoreError::Invalid(_)))
-    );
-    (if is_bad_start || error.is::<BadInput>() || error.is::<SpecError>() { BAD_INPUT } else { FAILED }).into()
+    (if is_bad_input(error) { BAD_INPUT } else { FAILED }).into()
+}
+
+fn is_bad_input(error: &anyhow::Error) -> bool {
+    #[cfg(feature = "coordinator")]
+    {
+        use opposition_coordinator::StartError::{NeedsToken, Store, Tls};
+        use opposition_coordinator::{StoreError, spec::SpecError};
+        let is_bad_start = matches!(error.downcast_ref(), Some(NeedsToken(_) | Tls(_) | Store(StoreError::Invalid(_))));
+        if is_bad_start || error.is::<SpecError>() {
+            return true;
+        }
+    }
+    error.is::<BadInput>()
 }

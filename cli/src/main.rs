@@ -1,24 +1,36 @@
 //! The `opposition` command: arguments in, the parts wired together, results out.
 
 mod args;
-mod checker;
-mod commands;
 mod failure;
-mod foreground;
 mod output;
-mod render;
-mod run_options;
-mod session;
 mod signals;
+mod worker;
+
+// A worker-only build does without these.
+#[cfg(feature = "coordinator")]
+mod checker;
+#[cfg(feature = "coordinator")]
+mod commands;
+#[cfg(feature = "coordinator")]
+mod foreground;
+#[cfg(feature = "coordinator")]
+mod out_file;
+#[cfg(feature = "coordinator")]
+mod progress;
+#[cfg(feature = "coordinator")]
+mod render;
+#[cfg(feature = "coordinator")]
+mod run_options;
+#[cfg(feature = "coordinator")]
+mod session;
+#[cfg(feature = "coordinator")]
 mod study;
 
 use std::process::ExitCode;
 
 use anyhow::Result;
-use args::{Bench, Cli, Command, Globals};
+use args::{Cli, Command, Globals};
 use clap::Parser;
-use commands::{backup, bench, chess, export, network, play, policy, runs, serve, sql, tokens};
-use opposition_proto::steer_request::Action;
 use tracing::Level;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
@@ -28,9 +40,9 @@ const RUNTIME_THREADS: usize = 2;
 
 fn main() -> ExitCode {
     let Cli { globals, command } = Cli::parse();
-    start_logging(&globals, matches!(command, Command::Coordinator(_) | Command::Worker(_)));
+    start_logging(&globals, command.is_coordinator() || matches!(command, Command::Worker(_)));
     let mut runtime = tokio::runtime::Builder::new_multi_thread();
-    if !matches!(command, Command::Coordinator(_)) {
+    if !command.is_coordinator() {
         runtime.worker_threads(RUNTIME_THREADS);
     }
     let outcome = runtime.enable_all().build().map_err(Into::into).and_then(|runtime| {
@@ -44,42 +56,10 @@ fn main() -> ExitCode {
 async fn run(globals: &Globals, command: Command) -> Result<()> {
     opposition_core::moe::Backend::chosen().map_err(failure::bad_input)?;
     match command {
-        Command::Tune(args) => play::tune(globals, args).await,
-        Command::Match(args) => play::play_match(globals, args).await,
-        Command::Coordinator(args) => serve::coordinator(globals, args).await,
-        Command::Worker(args) => serve::worker(globals, args).await,
-        Command::Submit(options) => runs::submit(globals, options).await,
-        Command::Status(args) => runs::status(globals, args).await,
-        Command::Pause { run } => runs::steer(globals, run, Action::Pause, None).await,
-        Command::Resume { run, games } => runs::steer(globals, run, Action::Resume, games).await,
-        Command::Stop { run } => runs::steer(globals, run, Action::Stop, None).await,
-        Command::Redo { run } => runs::steer(globals, run, Action::Redo, None).await,
-        Command::Export(args) => export::export(globals, args).await,
-        Command::Report(args) => commands::report::report(globals, args).await,
-        Command::Sql { query } => sql::query(globals, query).await,
-        Command::Token(command) => tokens::run(globals, command).await,
-        Command::Backup { file } => backup::backup(globals, &file).await,
-        Command::Restore { file } => backup::restore(globals, &file).await,
-        Command::Params { preset } => chess::params(globals, preset),
-        Command::Init { file } => chess::init(globals, &file),
-        Command::Stats(args) => chess::stats(globals, &args),
-        Command::Book { file } => chess::book(globals, &file),
-        Command::Perft(args) => chess::perft(globals, &args),
-        Command::Bench(Bench::Games(args)) => bench::games::run(globals, args).await,
-        Command::Bench(Bench::Optimisers(args)) => output::emit(globals, &study::run(args)?, ToString::to_string),
-        Command::Bench(Bench::Fleet(args)) => bench::fleet::run(globals, args).await,
-        Command::Bench(Bench::SimulatedWorkers) => bench::simulated_workers::run(globals),
-        Command::Bench(Bench::Eval(args)) => network::inspect::bench(globals, &args),
-        Command::Eval(args) => network::inspect::eval(globals, &args),
-        Command::Data(command) => network::data::run(globals, command).await,
-        Command::Train(args::Train::Eval(args)) => network::train::eval(globals, args),
-        Command::Train(args::Train::Wdl(args)) => network::train::wdl(globals, &args),
-        Command::Play(args) => policy::play::run(globals, args).await,
-        Command::Policy(command) => policy::run(globals, command),
-        Command::Train(args::Train::Policy(args)) => policy::train::run(globals, &args),
+        #[cfg(feature = "coordinator")]
+        Command::Full(command) => commands::run(globals, command).await,
+        Command::Worker(args) => worker::run(globals, args).await,
         Command::Completions { shell } => args::print_completions(shell),
-        #[cfg(feature = "embedded")]
-        Command::QuerySnapshot { snapshot } => sql::query_snapshot(&snapshot).await,
     }
 }
 

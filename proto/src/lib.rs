@@ -3,6 +3,7 @@
 mod artefact;
 mod connection;
 mod limit;
+mod name;
 mod result;
 mod values;
 
@@ -10,6 +11,7 @@ pub use artefact::{CHUNK_BYTES, MAX_ARTEFACT_BYTES};
 pub use connection::{Address, AddressError, Connection, is_transient};
 pub use generated::*;
 pub use limit::ClockError;
+pub use name::{NameError, check_name, check_one_line};
 
 /// The largest message that either side sends or accepts. Files travel in chunks.
 pub const MAX_MESSAGE_BYTES: usize = 16 << 20;

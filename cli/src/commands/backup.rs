@@ -11,7 +11,8 @@ use serde_json::json;
 
 use crate::args::Globals;
 use crate::failure::bad_input;
-use crate::output::{OutFile, emit};
+use crate::out_file::OutFile;
+use crate::output::emit;
 use crate::session::hold_database;
 
 pub async fn backup(globals: &Globals, file: &Path) -> Result<()> {

@@ -1,14 +1,164 @@
-//! One module for each family of commands.
+//! The commands that a worker-only build leaves out: their list, and one module for each family.
 
-pub mod backup;
-pub mod bench;
-pub mod chess;
-pub mod export;
-pub mod network;
-pub mod play;
-pub mod policy;
-pub mod report;
-pub mod runs;
-pub mod serve;
-pub mod sql;
-pub mod tokens;
+mod backup;
+mod bench;
+mod chess;
+mod export;
+mod network;
+mod play;
+mod policy;
+mod report;
+mod runs;
+mod serve;
+mod sql;
+mod tokens;
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::Subcommand;
+use opposition_core::Preset;
+use opposition_proto::steer_request::Action;
+
+use crate::args::Globals;
+use crate::run_options::TuneOptions;
+use crate::{output, study};
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Run a whole tune on this machine
+    Tune(play::TuneArgs),
+    /// Play two engines against each other
+    Match(play::MatchArgs),
+    /// Serve a fleet of workers
+    Coordinator(serve::CoordinatorArgs),
+    /// Queue a run
+    Submit(TuneOptions),
+    /// Show one run, or list all
+    Status(runs::StatusArgs),
+    /// Hand out no more of a run's games for now
+    Pause { run: u64 },
+    /// Carry on a paused run, or extend one
+    Resume {
+        run: u64,
+        /// A larger budget
+        #[arg(long, value_name = "N")]
+        games: Option<u64>,
+    },
+    /// End a run for good, keeping its results
+    Stop { run: u64 },
+    /// Play a run again from before a quarantined worker's first pair
+    Redo { run: u64 },
+    /// Print a run's values or games
+    Export(export::ExportArgs),
+    /// Write a run's page as one HTML file
+    Report(report::ReportArgs),
+    /// Run one read-only query on the views
+    Sql { query: String },
+    /// Make, list and revoke access tokens
+    #[command(subcommand)]
+    Token(tokens::TokenCommand),
+    /// Write every run and token to a file
+    Backup { file: PathBuf },
+    /// Read a backup into a new database, of either kind
+    Restore { file: PathBuf },
+    /// List the built-in engine's tunables
+    Params {
+        /// Only those of this preset, with its starts and intervals
+        #[arg(long)]
+        preset: Option<Preset>,
+    },
+    /// Write a commented spec
+    Init {
+        #[arg(default_value = "tune.toml")]
+        file: PathBuf,
+    },
+    /// Work out Elo and LLR from pentanomial counts
+    Stats(chess::StatsArgs),
+    /// Check an opening book and print its positions
+    Book { file: PathBuf },
+    /// Count the move sequences of a given length
+    Perft(chess::PerftArgs),
+    /// Show a position's score, and the experts behind it
+    Eval(network::inspect::EvalArgs),
+    /// Make and export the evaluator's training data
+    #[command(subcommand)]
+    Data(network::data::DataCommand),
+    /// Train a network
+    #[command(subcommand)]
+    Train(Train),
+    /// Open a board, to play the move predictor or the engine
+    Play(policy::play::PlayArgs),
+    /// Ask, test and teach the move predictor
+    #[command(subcommand)]
+    Policy(policy::PolicyCommand),
+    /// Measure speed
+    #[command(subcommand)]
+    Bench(Bench),
+    #[cfg(feature = "embedded")]
+    #[command(hide = true)]
+    QuerySnapshot { snapshot: PathBuf },
+}
+
+#[derive(Subcommand)]
+pub enum Train {
+    /// The evaluator, from labelled positions
+    Eval(network::train::EvalArgs),
+    /// An evaluator's win-draw-loss model, from self-play
+    Wdl(network::train::WdlArgs),
+    /// The move predictor, from games in PGN
+    Policy(policy::train::TrainArgs),
+}
+
+#[derive(Subcommand)]
+pub enum Bench {
+    /// The network's time for a position, along real searches
+    Eval(network::inspect::BenchArgs),
+    /// A tune's games a second, beside a bare loop over the same games
+    Games(bench::games::GamesArgs),
+    /// The Elo that each optimiser gains from the same games
+    Optimisers(study::Args),
+    /// The workers and pairs a second that one coordinator can take
+    Fleet(bench::fleet::FleetArgs),
+    #[command(hide = true)]
+    SimulatedWorkers,
+}
+
+pub async fn run(globals: &Globals, command: Command) -> Result<()> {
+    match command {
+        Command::Tune(args) => play::tune(globals, args).await,
+        Command::Match(args) => play::play_match(globals, args).await,
+        Command::Coordinator(args) => serve::coordinator(globals, args).await,
+        Command::Submit(options) => runs::submit(globals, options).await,
+        Command::Status(args) => runs::status(globals, args).await,
+        Command::Pause { run } => runs::steer(globals, run, Action::Pause, None).await,
+        Command::Resume { run, games } => runs::steer(globals, run, Action::Resume, games).await,
+        Command::Stop { run } => runs::steer(globals, run, Action::Stop, None).await,
+        Command::Redo { run } => runs::steer(globals, run, Action::Redo, None).await,
+        Command::Export(args) => export::export(globals, args).await,
+        Command::Report(args) => report::report(globals, args).await,
+        Command::Sql { query } => sql::query(globals, query).await,
+        Command::Token(command) => tokens::run(globals, command).await,
+        Command::Backup { file } => backup::backup(globals, &file).await,
+        Command::Restore { file } => backup::restore(globals, &file).await,
+        Command::Params { preset } => chess::params(globals, preset),
+        Command::Init { file } => chess::init(globals, &file),
+        Command::Stats(args) => chess::stats(globals, &args),
+        Command::Book { file } => chess::book(globals, &file),
+        Command::Perft(args) => chess::perft(globals, &args),
+        Command::Bench(Bench::Games(args)) => bench::games::run(globals, args).await,
+        Command::Bench(Bench::Optimisers(args)) => output::emit(globals, &study::run(args)?, ToString::to_string),
+        Command::Bench(Bench::Fleet(args)) => bench::fleet::run(globals, args).await,
+        Command::Bench(Bench::SimulatedWorkers) => bench::simulated_workers::run(globals),
+        Command::Bench(Bench::Eval(args)) => network::inspect::bench(globals, &args),
+        Command::Eval(args) => network::inspect::eval(globals, &args),
+        Command::Data(command) => network::data::run(globals, command).await,
+        Command::Train(Train::Eval(args)) => network::train::eval(globals, args),
+        Command::Train(Train::Wdl(args)) => network::train::wdl(globals, &args),
+        Command::Train(Train::Policy(args)) => policy::train::run(globals, &args),
+        Command::Play(args) => policy::play::run(globals, args).await,
+        Command::Policy(command) => policy::run(globals, command),
+        #[cfg(feature = "embedded")]
+        Command::QuerySnapshot { snapshot } => sql::query_snapshot(&snapshot).await,
+    }
+}

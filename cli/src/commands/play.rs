@@ -13,12 +13,14 @@ use opposition_proto::steer_request::Action;
 use super::export::write_games;
 use super::serve::{ListenOptions, announce};
 use crate::args::Globals;
-use crate::foreground::{self, Chore, WorkerOptions, no_chore};
-use crate::output::{OutFile, emit};
+use crate::foreground::{self, Chore, no_chore};
+use crate::out_file::OutFile;
+use crate::output::emit;
 use crate::render;
 use crate::run_options::{RunOptions, TuneOptions, resolve};
 use crate::session::{Purpose, Session};
 use crate::signals::Signals;
+use crate::worker::WorkerOptions;
 
 const TUNE_EXAMPLES: &str = "Examples:
   opposition tune --preset eval --book openings.epd --out tuned.txt

@@ -7,7 +7,8 @@ use clap::Args;
 use serde_json::json;
 
 use crate::args::Globals;
-use crate::output::{OutFile, emit};
+use crate::out_file::OutFile;
+use crate::output::emit;
 use crate::session::{Purpose, Session};
 
 #[derive(Args)]

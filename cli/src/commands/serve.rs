@@ -1,4 +1,4 @@
-//! `coordinator` and `worker`: the two services of a fleet.
+//! `coordinator`, and the addresses at which it listens.
 
 use std::net::{Ipv4Addr, SocketAddr, ToSocketAddrs};
 use std::path::PathBuf;
@@ -9,15 +9,17 @@ use clap::Args;
 use opposition_coordinator::{Coordinator, Listeners};
 use serde_json::json;
 
-use crate::args::{Globals, read_pem, threads_or_all};
-use crate::failure::bad_input;
-use crate::foreground::WorkerOptions;
+use crate::args::{Globals, read_pem};
 use crate::output::emit;
 use crate::session::{Purpose, Session};
 use crate::signals::Signals;
 
 const GRPC_PORT: u16 = 7171;
 const HTTP_PORT: u16 = 7172;
+
+const EXAMPLES: &str = "Examples:
+  opposition coordinator
+  opposition coordinator --database-url postgres://USER@HOST/NAME --listen 0.0.0.0:7171 --http 0.0.0.0:7172";
 
 #[derive(Args)]
 pub struct ListenOptions {
@@ -36,24 +38,10 @@ pub struct ListenOptions {
 }
 
 #[derive(Args)]
+#[command(after_help = EXAMPLES)]
 pub struct CoordinatorArgs {
     #[command(flatten)]
     listen: ListenOptions,
-}
-
-#[derive(Args)]
-pub struct WorkerArgs {
-    #[command(flatten)]
-    options: WorkerOptions,
-    /// Download, build and run the engines that the coordinator's admins submit
-    #[arg(long, env = "OPPOSITION_ALLOW_ENGINES", value_parser = clap::builder::BoolishValueParser::new())]
-    allow_engines: bool,
-    /// What status and SQL call this worker [default: HOST-PID]
-    #[arg(long, env = "OPPOSITION_NAME")]
-    name: Option<String>,
-    /// Compete with the machine's other work, instead of yielding to it
-    #[arg(long, env = "OPPOSITION_NORMAL_PRIORITY", value_parser = clap::builder::BoolishValueParser::new())]
-    normal_priority: bool,
 }
 
 fn socket_address(text: &str) -> Result<SocketAddr, String> {
@@ -110,37 +98,7 @@ pub async fn coordinator(globals: &Globals, args: CoordinatorArgs) -> Result<()>
     Session::with(&globals, Purpose::Schedule(listeners), serve).await
 }
 
-/// Each worker takes a socket, and the usual soft limit is about a thousand.
+/// Each worker takes a socket.
 pub fn raise_open_file_limit() {
-    #[cfg(unix)]
-    {
-        let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
-        // SAFETY: both calls get a pointer to a live `rlimit`. If either fails, the limit stays as it was.
-        unsafe {
-            if libc::getrlimit(libc::RLIMIT_NOFILE, &raw mut limit) == 0 {
-                limit.rlim_cur = limit.rlim_max.min(1 << 20).max(limit.rlim_cur);
-                libc::setrlimit(libc::RLIMIT_NOFILE, &raw const limit);
-            }
-        }
-    }
-}
-
-pub async fn worker(globals: &Globals, args: WorkerArgs) -> Result<()> {
-    let coordinator = globals.remote()?.ok_or_else(|| bad_input("a worker needs --coordinator HOST:PORT"))?;
-    let name = args.name.unwrap_or_else(opposition_worker::default_name);
-    opposition_coordinator::spec::check_name(&name)?;
-    let config = opposition_worker::Config {
-        coordinator,
-        name,
-        threads: threads_or_all(args.options.threads),
-        allow_engines: args.allow_engines,
-        cache_dir: globals.cache_folder()?,
-        syzygy_path: args.options.syzygy_path,
-        only_run: None,
-        scale_clocks: true,
-        low_priority: !args.normal_priority,
-    };
-    let signals = Signals::listen()?;
-    let summary = opposition_worker::run(config, signals.first, signals.second).await?;
-    emit(globals, &json!({ "pairs": summary.pairs }), |_| String::new())
+    opposition_worker::allow_open_files(1 << 20);
 }

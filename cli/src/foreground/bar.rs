@@ -1,21 +1,19 @@
-//! Progress on standard error: a bar on a terminal, and a line now and then in a log.
+//! A run's progress, in one line.
 
 use std::time::{Duration, Instant};
 
-use indicatif::{ProgressBar, ProgressStyle};
 use opposition_coordinator::status::{Progress, ProgressMatch, State};
 
+use crate::progress::Meter;
 use crate::render;
 
-const LINE_INTERVAL: Duration = Duration::from_secs(10);
 const EVIDENCE_INTERVAL: Duration = Duration::from_secs(5);
 /// A run waits for a moment whenever it starts, which is not worth a message.
 const MESSAGE_DELAY: Duration = Duration::from_secs(2);
 
 pub(super) struct Bar {
-    bar: ProgressBar,
+    meter: Meter,
     started: Instant,
-    last_line: Instant,
     last_evidence: Instant,
     evidence: Option<ProgressMatch>,
     message: Option<String>,
@@ -23,9 +21,8 @@ pub(super) struct Bar {
 
 impl Bar {
     pub fn new() -> Self {
-        let style = ProgressStyle::with_template("{prefix:>9} [{bar:20}] {wide_msg}").expect("the template is valid");
-        let (bar, now) = (ProgressBar::new(1).with_style(style.progress_chars("=> ")), Instant::now());
-        Self { bar, started: now, last_line: now, last_evidence: now, evidence: None, message: None }
+        let now = Instant::now();
+        Self { meter: Meter::new(), started: now, last_evidence: now, evidence: None, message: None }
     }
 
     pub fn wants_evidence(&self, progress: &Progress) -> bool {
@@ -40,19 +37,10 @@ impl Bar {
         if progress.message != self.message && self.started.elapsed() >= MESSAGE_DELAY {
             self.message.clone_from(&progress.message);
             if let Some(message) = &self.message {
-                self.bar.suspend(|| eprintln!("{message}"));
+                self.meter.say(message);
             }
         }
-        let line = self.line(progress);
-        if !self.bar.is_hidden() {
-            self.bar.set_length(progress.games_total);
-            self.bar.set_position(progress.games);
-            self.bar.set_prefix(progress.state.name());
-            self.bar.set_message(line);
-        } else if self.last_line.elapsed() >= LINE_INTERVAL {
-            self.last_line = Instant::now();
-            eprintln!("{}: {line}", progress.state);
-        }
+        self.meter.show(progress.games, progress.games_total, format!("{}: {}", progress.state, self.line(progress)));
     }
 
     fn line(&self, progress: &Progress) -> String {
@@ -73,11 +61,5 @@ impl Bar {
             (None, None) => {}
         }
         parts.join(", ")
-    }
-}
-
-impl Drop for Bar {
-    fn drop(&mut self) {
-        self.bar.finish_and_clear();
     }
 }

@@ -4,24 +4,14 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
-use clap::Args;
 use opposition_coordinator::LocalDoor;
 use opposition_worker::{Config, Summary, WorkerError};
 use tokio::task::JoinHandle;
 use tokio_util::sync::CancellationToken;
 
-use crate::args::{Globals, thread_count, threads_or_all};
+use crate::args::{Globals, threads_or_all};
 use crate::session::{Session, address_of};
-
-#[derive(Args, Clone, Default)]
-pub struct WorkerOptions {
-    /// Cores to play on [default: all]
-    #[arg(long, value_name = "N", env = "OPPOSITION_THREADS", value_parser = thread_count())]
-    pub threads: Option<u16>,
-    /// Folders of Syzygy tables, separated as in PATH
-    #[arg(long, value_name = "DIRS", env = "OPPOSITION_SYZYGY_PATH")]
-    pub syzygy_path: Option<String>,
-}
+use crate::worker::WorkerOptions;
 
 pub(super) struct LocalWorker {
     options: WorkerOptions,

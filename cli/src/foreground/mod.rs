@@ -8,14 +8,15 @@ use std::time::Duration;
 use anyhow::{Result, bail};
 use bar::Bar;
 use local_worker::LocalWorker;
-pub use local_worker::WorkerOptions;
 use opposition_coordinator::status::{Progress, RunStatus, State, UNSERVED};
 use opposition_proto::steer_request::Action;
 
 use crate::args::Globals;
 use crate::failure::Unfinished;
+use crate::render::shell_word;
 use crate::session::Session;
 use crate::signals::Signals;
+use crate::worker::WorkerOptions;
 
 const POLL: Duration = Duration::from_millis(500);
 /// Polls come faster at first and near the end, so that a short run is not kept waiting.
@@ -132,9 +133,4 @@ fn same_place(globals: &Globals) -> String {
         (None, None, Some(folder)) => format!(" --data-dir {}", shell_word(&folder.to_string_lossy())),
         (None, None, None) => String::new(),
     }
-}
-
-pub fn shell_word(text: &str) -> String {
-    let is_plain = text.chars().all(|c| c.is_ascii_alphanumeric() || "/._-:".contains(c));
-    if is_plain { text.to_owned() } else { format!("'{}'", text.replace('\'', r"'\''")) }
 }

@@ -10,10 +10,10 @@ use folder::{DataFolder, FolderLock};
 use opposition_coordinator::{Config, Coordinator, Database, Listeners, LocalDoor};
 use opposition_proto::control_client::ControlClient;
 use opposition_proto::{Address, Connection, ListRunsRequest, is_transient};
-use tonic::{Response, Status};
+use tonic::{Code, Response, Status};
 
 use crate::args::Globals;
-use crate::failure::{bad_input, from_status};
+use crate::failure::bad_input;
 
 const RETRY_INTERVAL: Duration = Duration::from_millis(200);
 /// How long a command tries to reach a coordinator that has never answered it.
@@ -175,6 +175,13 @@ impl Link {
     fn through(door: &LocalDoor, host: Host) -> Result<Self> {
         let address = address_of(door)?;
         Ok(Self { control: address.control(), address, host })
+    }
+}
+
+fn from_status(status: &Status) -> anyhow::Error {
+    match status.code() {
+        Code::InvalidArgument | Code::NotFound => bad_input(status.message()),
+        _ => anyhow::anyhow!("{}", status.message()),
     }
 }
 

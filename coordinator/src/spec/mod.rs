@@ -26,7 +26,6 @@ use serde::{Deserialize, Serialize};
 
 pub const MAX_PARAMETERS: usize = 10_000;
 pub const MAX_GAMES: u64 = 1_000_000_000;
-pub const MAX_NAME_BYTES: usize = 200;
 /// The window times the parameters: the values of every pair in flight are held in memory.
 const MAX_VALUES_IN_FLIGHT: u64 = 50_000_000;
 const MAX_WINDOW: u64 = 1_000_000;
@@ -209,16 +208,12 @@ fn ensure(holds: bool, otherwise: impl Into<String>) -> Result<(), SpecError> {
     if holds { Ok(()) } else { Err(SpecError::new(otherwise)) }
 }
 
-/// Names end up in UCI commands, PGN tags and logs, where a line break would start something new.
-pub fn check_name(name: &str) -> Result<(), SpecError> {
-    ensure(name.len() <= MAX_NAME_BYTES, format!("a name is longer than {MAX_NAME_BYTES} bytes; shorten it"))?;
-    ensure(!name.trim().is_empty(), "a name is empty; give it some text")?;
-    check_one_line(name)
+pub(crate) fn check_name(name: &str) -> Result<(), SpecError> {
+    opposition_proto::check_name(name).map_err(|error| SpecError::new(error.to_string()))
 }
 
 fn check_one_line(text: &str) -> Result<(), SpecError> {
-    let is_break = |c: char| c.is_control() || matches!(c, '\u{2028}' | '\u{2029}');
-    ensure(!text.contains(is_break), format!("{text:?} holds a line break or a control character; remove it"))
+    opposition_proto::check_one_line(text).map_err(|error| SpecError::new(error.to_string()))
 }
 
 /// The nearest value that an engine may be given.

@@ -17,10 +17,11 @@ use serde::Serialize;
 
 use crate::args::{Globals, threads_or_all};
 use crate::commands::play::{self, Start};
-use crate::foreground::{self, WorkerOptions};
+use crate::foreground;
 use crate::output::emit;
 use crate::run_options::resolve;
 use crate::session::{Purpose, Session};
+use crate::worker::WorkerOptions;
 
 #[derive(Args)]
 pub struct GamesArgs {

@@ -10,11 +10,12 @@ use opposition_trainer::evaluator::{self, DataFile, LabelJob, Teacher};
 use serde_json::json;
 
 use super::generate::{GenerateArgs, generate};
-use super::progress::{Progress, interrupted};
 use super::{NetworkOption, USUAL_NODES, from_trainer};
 use crate::args::{Globals, thread_count, threads_or_all};
 use crate::failure::bad_input;
-use crate::output::{OutFile, emit};
+use crate::out_file::OutFile;
+use crate::output::emit;
+use crate::progress::{Progress, interrupted};
 use crate::render;
 
 #[derive(Subcommand)]
@@ -101,7 +102,7 @@ fn label(globals: &Globals, args: LabelArgs) -> Result<()> {
     };
     let mut progress = Progress::new("positions")?;
     let done = evaluator::label(&job, |now| progress.show(now.positions, job.positions, "")).map_err(from_trainer)?;
-    if progress.is_interrupted() {
+    if progress.flow().is_break() {
         return Err(interrupted());
     }
     drop(progress);

@@ -15,11 +15,12 @@ use super::{USUAL_NODES, from_trainer};
 use crate::args::Globals;
 use crate::commands::play::{self, Start};
 use crate::failure::bad_input;
-use crate::foreground::{WorkerOptions, require_end_of, shell_word};
+use crate::foreground::require_end_of;
 use crate::output::emit;
 use crate::render;
 use crate::run_options::resolve;
 use crate::session::{Purpose, Session};
+use crate::worker::WorkerOptions;
 
 const USUAL_GAMES: u64 = 10_000;
 
@@ -108,7 +109,7 @@ pub async fn generate(globals: &Globals, args: GenerateArgs) -> Result<()> {
         let (records, files) = (render::count(records, "record"), render::count(files.len() as u64, "file"));
         format!("run {run}: {state}, {games} games; {records} in {files} in {}\n", folder.display())
     })?;
-    require_end_of(globals, &status, &format!("data generate --out {}", shell_word(&folder.to_string_lossy())))
+    require_end_of(globals, &status, &format!("data generate --out {}", render::shell_word(&folder.to_string_lossy())))
 }
 
 struct Collector<'a> {

@@ -3,7 +3,6 @@
 pub mod data;
 mod generate;
 pub mod inspect;
-mod progress;
 pub mod train;
 
 use std::path::{Path, PathBuf};

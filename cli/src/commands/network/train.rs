@@ -8,11 +8,12 @@ use opposition_core::moe::{Expert, Network};
 use opposition_trainer::evaluator::{self, Assessment, Bin, Routing, TrainJob, WdlJob};
 use serde_json::json;
 
-use super::progress::{Progress, interrupted};
 use super::{NetworkOption, Part, USUAL_NODES, from_trainer, percent, refuse_to_overwrite};
 use crate::args::{Globals, thread_count, threads_or_all};
 use crate::failure::{Unfinished, bad_input};
-use crate::output::{OutFile, emit};
+use crate::out_file::OutFile;
+use crate::output::emit;
+use crate::progress::{Progress, interrupted};
 use crate::render;
 
 #[derive(Args)]

@@ -14,7 +14,8 @@ use serde_json::json;
 use super::{NetOption, explain, position};
 use crate::args::Globals;
 use crate::failure::bad_input;
-use crate::output::{OutFile, emit};
+use crate::out_file::OutFile;
+use crate::output::emit;
 
 #[derive(Args)]
 pub struct TeachArgs {

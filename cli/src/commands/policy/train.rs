@@ -2,22 +2,22 @@
 
 use std::ops::ControlFlow;
 use std::path::PathBuf;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use anyhow::Result;
 use clap::Args;
 use opposition_core::policy::{Network, Teacher};
-use opposition_trainer::policy::{Progress, Trained, Training, save};
+use opposition_trainer::policy::{self, Trained, Training, save};
 use serde_json::json;
 
 use super::teach::{RepertoireOptions, teach_repertoire};
 use super::{FilterOptions, explain, hits_in_words, percent, warn_of_broken_games};
 use crate::args::{Globals, thread_count, threads_or_all};
 use crate::failure::{Unfinished, bad_input};
-use crate::output::{OutFile, emit};
-use crate::signals::Signals;
+use crate::out_file::OutFile;
+use crate::output::emit;
+use crate::progress::Progress;
 
-const LINE_INTERVAL: Duration = Duration::from_secs(10);
 /// A trained network needs gentler steps than a random one, or it forgets what it knew.
 const FRESH_RATE: f32 = 0.003;
 const REFINING_RATE: f32 = 0.0003;
@@ -93,12 +93,13 @@ impl TrainArgs {
 /// Blocks its thread until the training ends; call it inside the runtime, which listens for Ctrl-C.
 pub fn run(globals: &Globals, args: &TrainArgs) -> Result<()> {
     OutFile::check(&args.out)?;
-    let (training, repertoire, signals) = (args.training()?, args.repertoire.read()?, Signals::listen()?);
-    let (started, mut reporter) = (Instant::now(), Reporter::default());
-    let outcome = training.run(|progress| {
-        progress.into_iter().for_each(|progress| reporter.show(progress));
-        if signals.first.is_cancelled() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    let (training, repertoire) = (args.training()?, args.repertoire.read()?);
+    let (started, mut progress) = (Instant::now(), Progress::new("positions")?);
+    let outcome = training.run(|report| match report {
+        Some(report) => show(&mut progress, report),
+        None => progress.flow(),
     });
+    drop(progress);
     let Some(Trained { network, reading, positions, held_out }) = outcome.map_err(explain)? else {
         let advice = if training.checkpoint.exists() { "; repeat the command with --resume to carry on" } else { "" };
         return Err(Unfinished(format!("interrupted{advice}")).into());
@@ -125,28 +126,10 @@ pub fn run(globals: &Globals, args: &TrainArgs) -> Result<()> {
     })
 }
 
-/// Writes a line now and then to standard error.
-#[derive(Default)]
-struct Reporter {
-    /// When the last line was written, and the positions learnt by then.
-    last: Option<(Instant, u64)>,
-}
-
-impl Reporter {
-    fn show(&mut self, progress: &Progress) {
-        let Progress { positions, total, loss, top1, held_out } = *progress;
-        if held_out.is_none() && self.last.is_some_and(|(time, _)| time.elapsed() < LINE_INTERVAL) {
-            return;
-        }
-        let mut line = format!("{positions} of {total} positions: loss {loss:.3}, top 1 {}", percent(Some(top1)));
-        if let Some((time, before)) = self.last {
-            let seconds = time.elapsed().as_secs_f64() * (total - positions) as f64 / (positions - before) as f64;
-            line += &format!(", {:.0} min left", (seconds / 60.0).ceil());
-        }
-        if let Some(held_out) = held_out {
-            line += &format!("; held out: {}", hits_in_words(&held_out.all));
-        }
-        eprintln!("{line}");
-        self.last = Some((Instant::now(), positions));
+fn show(progress: &mut Progress, report: &policy::Progress) -> ControlFlow<()> {
+    let policy::Progress { positions, total, loss, top1, held_out } = *report;
+    if let Some(held_out) = held_out {
+        progress.meter.say(&format!("after {positions} positions, held out: {}", hits_in_words(&held_out.all)));
     }
+    progress.show(positions, Some(total), &format!(", loss {loss:.3}, top 1 {}", percent(Some(top1))))
 }

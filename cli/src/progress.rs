@@ -1,0 +1,83 @@
+//! Progress on standard error: a bar on a terminal, and a line now and then in a log.
+
+use std::ops::ControlFlow;
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use indicatif::{ProgressBar, ProgressStyle};
+
+use crate::failure::Unfinished;
+use crate::render;
+use crate::signals::Signals;
+
+const LINE_INTERVAL: Duration = Duration::from_secs(10);
+
+pub struct Meter {
+    bar: ProgressBar,
+    last_line: Instant,
+}
+
+impl Meter {
+    pub fn new() -> Self {
+        let style = ProgressStyle::with_template("[{bar:20}] {wide_msg}").expect("the template is valid");
+        Self { bar: ProgressBar::new(1).with_style(style.progress_chars("=> ")), last_line: Instant::now() }
+    }
+
+    pub fn show(&mut self, done: u64, total: u64, line: String) {
+        if !self.bar.is_hidden() {
+            self.bar.set_length(total);
+            self.bar.set_position(done);
+            self.bar.set_message(line);
+        } else if self.last_line.elapsed() >= LINE_INTERVAL {
+            self.last_line = Instant::now();
+            eprintln!("{line}");
+        }
+    }
+
+    /// Writes a line that stays.
+    pub fn say(&self, line: &str) {
+        self.bar.suspend(|| eprintln!("{line}"));
+    }
+}
+
+impl Drop for Meter {
+    fn drop(&mut self) {
+        self.bar.finish_and_clear();
+    }
+}
+
+/// The progress of a job that this process does itself, and that Ctrl-C interrupts.
+pub struct Progress {
+    pub meter: Meter,
+    unit: &'static str,
+    signals: Signals,
+    /// The first report, from which the speed is measured: earlier commands may have done much of the work.
+    first: Option<(Instant, u64)>,
+}
+
+impl Progress {
+    /// From now on Ctrl-C makes [`show`](Progress::show) break.
+    pub fn new(unit: &'static str) -> Result<Self> {
+        Ok(Self { meter: Meter::new(), unit, signals: Signals::listen()?, first: None })
+    }
+
+    pub fn show(&mut self, done: u64, total: Option<u64>, details: &str) -> ControlFlow<()> {
+        let (since, done_then) = *self.first.get_or_insert_with(|| (Instant::now(), done));
+        let mut line = format!("{done}{} {}", total.map(|total| format!("/{total}")).unwrap_or_default(), self.unit);
+        if done > done_then {
+            let speed = (done - done_then) as f64 / since.elapsed().as_secs_f64();
+            line += &format!(", {speed:.0}/s");
+            line.extend(total.map(|total| format!(", {} left", render::duration((total - done) as f64 / speed))));
+        }
+        self.meter.show(done, total.unwrap_or(u64::MAX), line + details);
+        self.flow()
+    }
+
+    pub fn flow(&self) -> ControlFlow<()> {
+        if self.signals.first.is_cancelled() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    }
+}
+
+pub fn interrupted() -> anyhow::Error {
+    Unfinished("interrupted; the same command carries on from here".to_owned()).into()
+}
