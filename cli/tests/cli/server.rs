@@ -258,3 +258,26 @@ fn a_backup_moves_a_paused_tune_to_a_server_and_back() {
     other.text("restore all.gz");
     assert_eq!(other.text("export 2 --format pgn"), place.text("export 2 --format pgn"));
 }
+
+#[test]
+#[ignore = "needs a PostgreSQL server"]
+fn a_servers_own_settings_are_overridden_or_refused_by_name() {
+    let server = Postgres::start();
+    for statement in [
+        "create database lax",
+        "alter database lax set synchronous_commit = off",
+        "alter database lax set default_transaction_isolation = serializable",
+        "alter database lax set statement_timeout = 1",
+        "create database latin encoding 'LATIN1' locale 'C' template template0",
+        "create database replica",
+        "alter database replica set default_transaction_read_only = on",
+    ] {
+        server.psql(statement);
+    }
+    let place = |name| Place::new().with("OPPOSITION_DATABASE_URL", &server.url_of("postgres", name));
+    assert_eq!(place("lax").json("match builtin builtin --games 4 --nodes 50")["games"], 4);
+    let settings = "select current_setting('synchronous_commit'), current_setting('transaction_isolation')";
+    assert_eq!(place("lax").sql(settings), serde_json::json!([["local", "read committed"]]));
+    assert!(place("latin").exits(2, "status").1.contains("the database is in LATIN1"));
+    assert!(place("replica").exits(2, "status").1.contains("read-only"));
+}

@@ -37,7 +37,7 @@ impl Store {
             #[cfg(feature = "embedded")]
             Backend::Embedded(_) => Lead::Shared(self.pool.clone()),
             Backend::Server(options) => {
-                let mut connection = super::connect(options).await?;
+                let mut connection = super::server::connect(options).await?;
                 let lock = sqlx::query_scalar("select pg_try_advisory_lock($1)").bind(LEADER_LOCK);
                 if !lock.fetch_one(&mut connection).await? {
                     sqlx::Connection::close(connection).await?;

@@ -11,6 +11,7 @@ mod load;
 pub(crate) mod pages;
 mod query;
 mod runs;
+mod server;
 mod shards;
 mod status;
 mod tokens;
@@ -18,25 +19,22 @@ mod tokens;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
-use std::time::Duration;
 
 pub use backup::{back_up, restore};
 #[cfg(feature = "embedded")]
 pub use embedded::answer_on_snapshot;
 pub use error::StoreError;
 pub(crate) use lead::Lead;
+use sqlx::PgPool;
 use sqlx::migrate::MigrateError;
-use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
-use sqlx::{ConnectOptions, Connection, PgPool};
+use sqlx::postgres::PgConnectOptions;
 use tokio::sync::Semaphore;
 
 use crate::spec::Spec;
 
-const SERVER_CONNECTIONS: u32 = 4;
 const QUERIES_AT_ONCE: usize = 4;
 /// "oppnumbr", in ASCII.
 const NUMBERING_LOCK: i64 = 0x6f70_706e_756d_6272;
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 
 type Result<T, E = StoreError> = std::result::Result<T, E>;
 
@@ -93,11 +91,8 @@ impl Store {
                 ));
             }
             Database::Server { url } => {
-                let options = server_options(url)?;
-                // A pool would retry in silence and report only that time ran out.
-                connect(&options).await?.close().await?;
-                let pool = PgPoolOptions::new().max_connections(SERVER_CONNECTIONS).acquire_timeout(CONNECT_TIMEOUT);
-                (pool.connect_lazy_with(options.clone()), Backend::Server(Box::new(options)))
+                let (pool, options) = server::open(url).await?;
+                (pool, Backend::Server(Box::new(options)))
             }
         };
         Ok(Self { pool, backend, specs: Mutex::default(), query_turns: Semaphore::new(QUERIES_AT_ONCE) })
@@ -128,23 +123,6 @@ fn migration_error(error: MigrateError) -> StoreError {
         MigrateError::VersionMissing(version) => StoreError::Newer(version),
         other => StoreError::Migration(other),
     }
-}
-
-fn server_options(url: &str) -> Result<PgConnectOptions> {
-    // The URL may hold a password, so no message repeats it.
-    let malformed = || {
-        StoreError::Invalid("the database URL is malformed; write postgres://USER:PASSWORD@HOST:PORT/NAME".to_owned())
-    };
-    if !["postgres://", "postgresql://"].iter().any(|scheme| url.starts_with(scheme)) {
-        return Err(malformed());
-    }
-    let options: PgConnectOptions = url.parse().map_err(|_| malformed())?;
-    Ok(options.application_name("opposition").disable_statement_logging())
-}
-
-async fn connect(options: &PgConnectOptions) -> Result<sqlx::PgConnection> {
-    let timed_out = |_| sqlx::Error::Io(std::io::ErrorKind::TimedOut.into());
-    Ok(tokio::time::timeout(CONNECT_TIMEOUT, options.connect()).await.map_err(timed_out)??)
 }
 
 /// The values of one column, for a statement that takes many rows through `unnest`.

@@ -25,7 +25,7 @@ impl Store {
             Backend::Embedded(embedded) => embedded.query(&self.pool, sql).await,
             Backend::Server(options) => {
                 // A connection of its own, so that no setting or lock outlives the query.
-                let mut connection = super::connect(options).await?;
+                let mut connection = super::server::connect(options).await?;
                 if !is_admin && !is_confined(&mut connection).await? {
                     return Err(StoreError::Forbidden(
                         "this database lacks the role opposition_query, so only an admin may send queries".to_owned(),

@@ -1,0 +1,74 @@
+//! Connections to a PostgreSQL server, whose version and settings are not ours to choose.
+
+use std::time::Duration;
+
+use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
+use sqlx::{ConnectOptions, Connection, PgConnection, PgPool};
+
+use super::{Result, StoreError};
+
+const CONNECTIONS: u32 = 4;
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+/// The first with `idle_session_timeout`, which frees the lock of a frozen leader.
+const OLDEST_VERSION: i32 = 14;
+
+/// An acknowledged result must be on disk, a statement must see what was committed while it waited for a lock, and
+/// loading or backing up a large run must not be cut off. These are statements, since poolers refuse start-up options.
+const SETTINGS: &str = "select set_config('synchronous_commit', 'local', false) \
+                        where current_setting('synchronous_commit') = 'off'; \
+                        set default_transaction_isolation = 'read committed'; \
+                        set statement_timeout = 0; \
+                        set lock_timeout = 0";
+
+pub(super) async fn open(url: &str) -> Result<(PgPool, PgConnectOptions)> {
+    let options = options(url)?;
+    // A pool would retry in silence and report only that time ran out.
+    let mut first = connect(&options).await?;
+    check(&mut first).await?;
+    first.close().await?;
+    let pool = PgPoolOptions::new()
+        .max_connections(CONNECTIONS)
+        .acquire_timeout(CONNECT_TIMEOUT)
+        .after_connect(|connection, _| Box::pin(settle(connection)));
+    Ok((pool.connect_lazy_with(options.clone()), options))
+}
+
+/// A connection outside the pool.
+pub(super) async fn connect(options: &PgConnectOptions) -> Result<PgConnection> {
+    let timed_out = |_| sqlx::Error::Io(std::io::ErrorKind::TimedOut.into());
+    let mut connection = tokio::time::timeout(CONNECT_TIMEOUT, options.connect()).await.map_err(timed_out)??;
+    settle(&mut connection).await?;
+    Ok(connection)
+}
+
+async fn settle(connection: &mut PgConnection) -> sqlx::Result<()> {
+    sqlx::Executor::execute(connection, SETTINGS).await.map(drop)
+}
+
+async fn check(connection: &mut PgConnection) -> Result<()> {
+    let query = "select current_setting('server_version_num')::integer / 10000, current_setting('server_encoding'), \
+                 current_setting('transaction_read_only')::boolean";
+    let (version, encoding, is_read_only): (i32, String, bool) = sqlx::query_as(query).fetch_one(connection).await?;
+    let problem = if version < OLDEST_VERSION {
+        format!("the server is PostgreSQL {version}; use {OLDEST_VERSION} or later")
+    } else if encoding != "UTF8" {
+        format!("the database is in {encoding}; make one with `createdb --encoding UTF8 --template template0`")
+    } else if is_read_only {
+        "the database is read-only, as a replica is; give the URL of the primary".to_owned()
+    } else {
+        return Ok(());
+    };
+    Err(StoreError::Invalid(problem))
+}
+
+fn options(url: &str) -> Result<PgConnectOptions> {
+    // The URL may hold a password, so no message repeats it.
+    let malformed = || {
+        StoreError::Invalid("the database URL is malformed; write postgres://USER:PASSWORD@HOST:PORT/NAME".to_owned())
+    };
+    if !["postgres://", "postgresql://"].iter().any(|scheme| url.starts_with(scheme)) {
+        return Err(malformed());
+    }
+    let options: PgConnectOptions = url.parse().map_err(|_| malformed())?;
+    Ok(options.application_name("opposition").disable_statement_logging())
+}
