@@ -15,7 +15,7 @@ use tokio_rustls::server::TlsStream;
 
 /// The usual 128 drops connections when a whole fleet reconnects.
 const BACKLOG: u32 = 4096;
-const HANDSHAKE_TIME: Duration = Duration::from_secs(10);
+pub(crate) const HANDSHAKE_TIME: Duration = Duration::from_secs(10);
 
 /// The listener, and the address that it got.
 pub(crate) fn bind(address: SocketAddr) -> io::Result<(TcpListener, SocketAddr)> {

@@ -168,7 +168,8 @@ impl Coordinator {
         let mut server =
             Server::builder().http2_keepalive_interval(Some(KEEPALIVE)).max_concurrent_streams(CALLS_ON_A_CONNECTION);
         if let Some((certificate, key)) = tls {
-            let tls = ServerTlsConfig::new().identity(Identity::from_pem(certificate, key));
+            let tls =
+                ServerTlsConfig::new().identity(Identity::from_pem(certificate, key)).timeout(listen::HANDSHAKE_TIME);
             server = server.tls_config(tls).map_err(|error| StartError::Tls(format!("{error:?}")))?;
         }
         let (health, health_service) = tonic_health::server::health_reporter();

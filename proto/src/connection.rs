@@ -71,6 +71,8 @@ impl Address {
     }
 
     fn with_tls(self, tls: ClientTlsConfig) -> Result<Self, AddressError> {
+        // The limit on connecting need not cover the handshake, and keepalives begin only after it.
+        let tls = tls.timeout(CONNECT_TIMEOUT);
         // A small container image has no certificates of its own.
         let with_roots = self.endpoint.clone().tls_config(tls.clone().with_native_roots());
         let endpoint = with_roots.or_else(|_| self.endpoint.clone().tls_config(tls));

@@ -62,6 +62,10 @@ fn tls_serves_only_those_who_trust_its_certificate() {
     assert!(host.exits(1, &format!("status {secure}")).1.contains("certificate"));
     host.exits(1, &format!("status --coordinator http://{}", coordinator.address));
 
+    let mute = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let unanswered = format!("status --coordinator https://{} --tls-ca cert.pem", mute.local_addr().unwrap());
+    assert!(host.exits(1, &unanswered).1.contains("cannot reach"));
+
     let _silent = std::net::TcpStream::connect(&coordinator.http).unwrap();
     host.write("request.txt", "GET / HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\n\r\n");
     let client = format!("s_client -quiet -verify_return_error -CAfile cert.pem -connect {}", coordinator.http);
