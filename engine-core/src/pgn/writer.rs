@@ -2,7 +2,9 @@ use std::io::{self, Write};
 
 use crate::{Board, Colour, Game};
 
-const LINE_WIDTH: usize = 80;
+/// The standard's export format keeps lines under 80 characters, and has these tags first and the rest in ASCII order.
+const LINE_WIDTH: usize = 79;
+const ROSTER: [&str; 7] = ["Event", "Site", "Date", "Round", "White", "Black", "Result"];
 
 /// Writes one game and a blank line.
 ///
@@ -33,6 +35,7 @@ fn header(tags: &[(&str, &str)], start: &Board, result: &str) -> String {
     if *start != Board::start() {
         tags.extend([("SetUp", "1"), ("FEN", &fen)]);
     }
+    tags.sort_by_key(|&(name, _)| (ROSTER.iter().position(|&first| first == name).unwrap_or(ROSTER.len()), name));
     let line = |(name, value): &(&str, &str)| {
         let name = name.replace(|c: char| !c.is_ascii_alphanumeric(), "_");
         let value = value.replace('\\', "\\\\").replace('"', "\\\"").replace(char::is_control, " ");

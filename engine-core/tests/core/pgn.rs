@@ -87,3 +87,16 @@ fn variations_are_read_on_request_from_the_position_before_the_move_they_replace
     assert_eq!(read(broken).unwrap_err().line, 2);
     assert!(opposition_core::pgn::Reader::new(broken.as_bytes()).next().unwrap().unwrap().variations.is_empty());
 }
+
+#[test]
+fn written_games_keep_to_the_export_format() {
+    let mut text = Vec::new();
+    for seed in 0..20 {
+        text.clear();
+        pgn::write(&mut text, &[("TimeControl", "-"), ("White", "w"), ("Event", "e")], &random_game(seed), &[], "*")
+            .unwrap();
+        assert!(str::from_utf8(&text).unwrap().lines().all(|line| line.len() < 80 || line.starts_with('[')));
+    }
+    let names = str::from_utf8(&text).unwrap().lines().filter_map(|line| line.strip_prefix('[')?.split(' ').next());
+    assert_eq!(names.collect::<Vec<_>>(), ["Event", "White", "Result", "FEN", "SetUp", "TimeControl", "Variant"]);
+}
