@@ -14,10 +14,10 @@ const EXAMPLES: &str = "This build is only a worker. Example:
   opposition worker --coordinator HOST:7171 --token-file worker.token";
 #[cfg(feature = "coordinator")]
 const EXAMPLES: &str = "Examples:
-  opposition tune                                        Tune the built-in engine's piece values
-  opposition tune --engine ./my-engine --params spsa.txt Tune your own engine
-  opposition match cmd=./dev cmd=./base --sprt 0,5       Test a change
-  opposition sql 'select * from run_progress'            Ask the database";
+  opposition tune                                          # the built-in engine's piece values
+  opposition tune --engine ./my-engine --params spsa.txt   # your own engine
+  opposition match cmd=./dev cmd=./base --sprt 0,5         # test a change
+  opposition sql 'select * from run_progress'              # ask the database";
 
 const MAX_TOKEN_FILE_BYTES: u64 = 4096;
 
@@ -142,4 +142,31 @@ pub fn threads_or_all(threads: Option<u16>) -> usize {
 
 pub fn thread_count() -> clap::builder::RangedI64ValueParser<u16> {
     clap::value_parser!(u16).range(1..=4096)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn examples(command: &clap::Command) -> Vec<String> {
+        let help = command.get_after_help().map(ToString::to_string).unwrap_or_default();
+        let own = help.lines().filter(|line| line.starts_with("  opposition ")).map(str::to_owned);
+        own.chain(command.get_subcommands().flat_map(examples)).collect()
+    }
+
+    /// The words before a redirection or a description, with what is quoted as one.
+    fn words(line: &str) -> Vec<&str> {
+        let command = line.trim().split(['>', '#']).next().unwrap();
+        let split = |(index, part)| if index % 2 == 1 { vec![part] } else { str::split_whitespace(part).collect() };
+        command.split('\'').enumerate().flat_map(split).collect()
+    }
+
+    #[test]
+    fn every_example_in_the_help_is_accepted() {
+        let examples = examples(&Cli::command());
+        assert!(examples.len() > 2);
+        for example in examples {
+            assert_eq!(Cli::try_parse_from(words(&example)).err().map(|error| error.to_string()), None, "{example}");
+        }
+    }
 }

@@ -33,12 +33,19 @@ pub enum Command {
     /// Serve a fleet of workers
     Coordinator(serve::CoordinatorArgs),
     /// Queue a run
+    #[command(after_help = "Example:
+  opposition submit tune.toml --coordinator HOST:7171 --token-file admin.token")]
     Submit(TuneOptions),
     /// Show one run, or list all
+    #[command(after_help = "Examples:
+  opposition status
+  opposition status 7 --wait --json")]
     Status(runs::StatusArgs),
     /// Hand out no more of a run's games for now
     Pause { run: u64 },
     /// Carry on a paused run, or extend one
+    #[command(after_help = "Example:
+  opposition resume 7 --games 40000")]
     Resume {
         run: u64,
         /// A larger budget
@@ -50,19 +57,35 @@ pub enum Command {
     /// Play a run again from before a quarantined worker's first pair
     Redo { run: u64 },
     /// Print a run's values or games
+    #[command(after_help = "Examples:
+  opposition export 7 --format openbench
+  opposition export 7 --format pgn > games.pgn")]
     Export(export::ExportArgs),
     /// Write a run's page as one HTML file
+    #[command(after_help = "Example:
+  opposition report 7 --out run.html")]
     Report(report::ReportArgs),
     /// Run one read-only query on the views
+    #[command(after_help = "Examples:
+  opposition sql 'select * from run_progress'
+  opposition sql 'select games, value from parameter_history where run = 7'")]
     Sql { query: String },
     /// Make, list and revoke access tokens
+    #[command(after_help = "Example:
+  opposition token create --role worker --name lab > worker.token")]
     #[command(subcommand)]
     Token(tokens::TokenCommand),
     /// Write every run and token to a file
+    #[command(after_help = "Example:
+  opposition backup runs.gz")]
     Backup { file: PathBuf },
     /// Read a backup into a new database, of either kind
+    #[command(after_help = "Example:
+  opposition restore runs.gz --database-url postgres://USER@HOST/NAME")]
     Restore { file: PathBuf },
     /// List the built-in engine's tunables
+    #[command(after_help = "Example:
+  opposition params --preset search")]
     Params {
         /// Only those of this preset, with its starts and intervals
         #[arg(long)]
@@ -74,14 +97,21 @@ pub enum Command {
         file: PathBuf,
     },
     /// Work out Elo and LLR from pentanomial counts
+    #[command(after_help = "Example:
+  opposition stats 60,480,1000,580,80 --sprt 0,5")]
     Stats(chess::StatsArgs),
     /// Check an opening book and print its positions
     Book { file: PathBuf },
     /// Count the move sequences of a given length
     Perft(chess::PerftArgs),
     /// Show a position's score, and the experts behind it
+    #[command(after_help = "Example:
+  opposition eval --fen '8/5pk1/r5p1/P6p/7P/6P1/5PK1/R7 w - -'")]
     Eval(network::inspect::EvalArgs),
     /// Make and export the evaluator's training data
+    #[command(after_help = "Examples:
+  opposition data label games.pgn --teacher stockfish --depth 1 --successors 8 --out games.data
+  opposition data export games.data")]
     #[command(subcommand)]
     Data(network::data::DataCommand),
     /// Train a network
@@ -90,6 +120,8 @@ pub enum Command {
     /// Open a board, to play the move predictor or the engine
     Play(policy::play::PlayArgs),
     /// Ask, test and teach the move predictor
+    #[command(after_help = "Example:
+  opposition policy test games.pgn")]
     #[command(subcommand)]
     Policy(policy::PolicyCommand),
     /// Measure speed
@@ -103,8 +135,12 @@ pub enum Command {
 #[derive(Subcommand)]
 pub enum Train {
     /// The evaluator, from labelled positions
+    #[command(after_help = "Example:
+  opposition train eval games.data --out first.safetensors")]
     Eval(network::train::EvalArgs),
     /// An evaluator's win-draw-loss model, from self-play
+    #[command(after_help = "Example:
+  opposition train wdl --net first.safetensors --out mine.safetensors")]
     Wdl(network::train::WdlArgs),
     /// The move predictor, from games in PGN
     Policy(policy::train::TrainArgs),
@@ -117,6 +153,9 @@ pub enum Bench {
     /// A tune's games a second, beside a bare loop over the same games
     Games(bench::games::GamesArgs),
     /// The Elo that each optimiser gains from the same games
+    #[command(after_help = "Examples:
+  opposition bench optimisers --problems bowl-30 --optimisers guided,spsa:x3
+  opposition bench optimisers --real --journal study.jsonl --plot study.svg")]
     Optimisers(study::Args),
     /// The workers and pairs a second that one coordinator can take
     Fleet(bench::fleet::FleetArgs),
