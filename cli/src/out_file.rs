@@ -46,6 +46,7 @@ impl OutFile {
     }
 
     fn temporary(&self) -> std::io::Result<NamedTempFile> {
+        #[cfg_attr(not(unix), expect(unused_mut))]
         let mut builder = tempfile::Builder::new();
         // The umask then decides, as for any new file.
         #[cfg(unix)]

@@ -10,6 +10,7 @@ pub(crate) fn replace(path: &Path, write: impl FnOnce(&mut File) -> io::Result<(
     if path.metadata().is_ok_and(|metadata| !metadata.is_file()) {
         return write(&mut File::create(path)?);
     }
+    #[cfg_attr(not(unix), expect(unused_mut))]
     let mut builder = tempfile::Builder::new();
     // The umask then decides, as for any new file.
     #[cfg(unix)]
