@@ -11,6 +11,7 @@ macro_rules! assets {
     };
 }
 
+const STYLE: &str = concat!(include_str!("../../pages/base.css"), include_str!("assets/style.css"));
 const SCRIPTS: &[(&str, &str)] = assets![
     "api.js",
     "board.js",
@@ -31,7 +32,7 @@ pub(super) fn router() -> Router {
     let router = Router::new()
         .route("/board", get(async || Redirect::permanent("board/")))
         .route("/board/", file("text/html; charset=utf-8", include_str!("assets/index.html")))
-        .route("/board/style.css", file("text/css; charset=utf-8", include_str!("assets/style.css")))
+        .route("/board/style.css", file("text/css; charset=utf-8", STYLE))
         .route("/board/icon.svg", file("image/svg+xml", include_str!("assets/icon.svg")));
     SCRIPTS.iter().fold(router, |router, (name, text)| {
         router.route(&format!("/board/{name}"), file("text/javascript; charset=utf-8", text))

@@ -32,7 +32,8 @@ pub(super) const RUN_SCRIPTS: &[Asset] = &assets![
 const LIVE_SCRIPTS: &[Asset] =
     &assets!["api.js", "app.js", "live-run.js", "runs.js", "sign-in.js", "submit.js", "workers.js"];
 
-pub(super) const STYLE: &str = include_str!("../../../pages/style.css");
+pub(super) const STYLE: &str =
+    concat!(include_str!("../../../pages/base.css"), include_str!("../../../pages/style.css"));
 pub(super) const ICON: &str = include_str!("../../../pages/icon.svg");
 const INDEX: &str = include_str!("../../../pages/index.html");
 
