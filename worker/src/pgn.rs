@@ -49,7 +49,7 @@ pub fn write_pair_pgn(out: &mut impl Write, event: &str, rules: &Rules, pair: &P
 fn replay(opening: Board, moves: &[PlayedMove]) -> Result<Game, usize> {
     let mut game = Game::new(opening);
     for (played, ply) in moves.iter().zip(1usize..) {
-        game.play(u16::try_from(played.bits).ok().and_then(|bits| game.board().move_from_bits(bits)).ok_or(ply)?);
+        game.play(game.board().move_from_bits(played.bits).ok_or(ply)?);
     }
     Ok(game)
 }

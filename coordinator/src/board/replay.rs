@@ -41,7 +41,7 @@ pub(super) async fn games(State(host): State<Arc<Host>>, Body(request): Body<Gam
 fn describe(pair: &PairResult, result: &GameResult, [white, black]: [&str; 2], white_score: u32) -> Option<Value> {
     let mut game = Game::new(Board::from_fen(&pair.opening).ok()?);
     for played in &result.moves {
-        game.play(game.board().move_from_bits(played.bits.try_into().ok()?)?);
+        game.play(game.board().move_from_bits(played.bits)?);
     }
     let outcome = *["0-1", "1/2-1/2", "1-0"].get(white_score as usize)?;
     Some(json!({

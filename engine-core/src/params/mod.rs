@@ -52,6 +52,14 @@ impl Default for Params {
 }
 
 impl Params {
+    /// The defaults, but with the network's run-time parameters at the values that leave it as it was trained.
+    pub fn neutral() -> Params {
+        const BY_PREFIX: [(&str, i32); 3] = [("moe_temperature", 100), ("moe_scale_", 1000), ("moe_", 0)];
+        Params(TUNABLES.map(|Tunable { name, default, .. }| {
+            BY_PREFIX.into_iter().find(|(prefix, _)| name.starts_with(prefix)).map_or(default, |(_, value)| value)
+        }))
+    }
+
     /// Every parameter, in the order of their indices.
     pub fn tunables() -> &'static [Tunable] {
         &TUNABLES

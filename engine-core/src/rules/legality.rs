@@ -5,8 +5,8 @@ use super::{Bitboard, Board, Colour, Move, Piece, Square, attacks};
 impl Board {
     /// Reads back [`Move::to_bits`]; `None` unless the move is legal here.
     #[inline]
-    pub fn move_from_bits(&self, bits: u16) -> Option<Move> {
-        Move::from_bits(bits).filter(|&mv| self.is_legal(mv))
+    pub fn move_from_bits(&self, bits: impl TryInto<u16>) -> Option<Move> {
+        Move::from_bits(bits.try_into().ok()?).filter(|&mv| self.is_legal(mv))
     }
 
     pub fn is_legal(&self, mv: Move) -> bool {

@@ -52,7 +52,7 @@ pub(super) fn held_out_loss(model: &Model, records: &[Record], result_weight: f3
 pub(super) fn assess(network: &Network, records: &[Record], result_weight: f32) -> Assessment {
     let mut model = Model { weights: network.weights().clone(), ..Model::default() };
     model.tables.fill(&model.weights);
-    let mut explain = network.explainer(&neutral_params());
+    let mut explain = network.explainer(&Params::neutral());
     let (mut error, mut routing) = (0.0, [Routing::default(); EXPERTS]);
     for record in records {
         let verdict = explain(&record.board);
@@ -71,16 +71,4 @@ pub(super) fn assess(network: &Network, records: &[Record], result_weight: f32) 
         quantised_loss: error / records.len() as f64,
         routing,
     }
-}
-
-/// The run-time parameters that leave a network as it was trained, whatever the engine's defaults are.
-pub(super) fn neutral_params() -> Params {
-    let mut params = Params::default();
-    for tunable in Params::tunables() {
-        let neutral = [("moe_temperature", 100), ("moe_scale_", 1000), ("moe_", 0)];
-        if let Some((_, value)) = neutral.into_iter().find(|(prefix, _)| tunable.name.starts_with(prefix)) {
-            params.set(tunable.name, value).expect("the neutral value is in range");
-        }
-    }
-    params
 }

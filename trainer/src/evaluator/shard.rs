@@ -44,7 +44,7 @@ impl ShardFile {
         // The result of a game that an engine's fault has ended says nothing of its positions.
         let moves = if game.termination().is_fault() { &[][..] } else { &game.moves };
         for (ply, played) in moves.iter().enumerate() {
-            let Some(mv) = u16::try_from(played.bits).ok().and_then(|bits| board.move_from_bits(bits)) else { return };
+            let Some(mv) = board.move_from_bits(played.bits) else { return };
             if let Some(Score::Centipawns(score)) = played.score
                 && ply >= skipped_plies
                 && mv.is_quiet()

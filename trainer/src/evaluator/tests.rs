@@ -17,7 +17,6 @@ use rand::{RngExt, SeedableRng, seq::IndexedRandom};
 use rand_pcg::Pcg64Mcg;
 
 use super::{
-    assess::neutral_params,
     data::DataWriter,
     gradient::{Model, Objective, Pass, Tally, unfold},
     optimiser::Optimiser,
@@ -109,7 +108,7 @@ fn the_engine_computes_what_was_trained() {
     let network = Network::built_in().unwrap();
     let mut model = Model { weights: network.weights().clone(), ..Model::default() };
     model.tables.fill(&model.weights);
-    let (mut explain, mut pass, records) = (network.explainer(&neutral_params()), Pass::new(), records(1000));
+    let (mut explain, mut pass, records) = (network.explainer(&Params::neutral()), Pass::new(), records(1000));
     let mut miss = |record: &Record| {
         let logit = pass.forward(&model, &OBJECTIVE, record, &Inputs::of(&record.board), &mut Tally::default());
         (logit * CENTIPAWNS_PER_LOGIT as f32 - explain(&record.board).score as f32).abs()
@@ -165,7 +164,7 @@ fn an_ablation_leaves_its_part_without_effect() {
         train(&job, |_| ControlFlow::Continue(())).unwrap();
         let network = Network::load(&job.out).unwrap();
         let differ = |record: &Record| {
-            let [first, second] = network.explain(&neutral_params(), &record.board).experts;
+            let [first, second] = network.explain(&Params::neutral(), &record.board).experts;
             first.score != second.score
         };
         (records(50).iter().any(differ), network.weights()[Tensor::SquareHeads].iter().any(|&weight| weight != 0.0))
