@@ -199,8 +199,12 @@ fn bad_parameters_are_refused_by_name() {
 /// Stored runs are replayed, so a change to what any method asks needs a new checkpoint version.
 #[test]
 fn this_format_always_asks_the_same_pairs() {
-    let digests = METHODS.map(|method| {
-        let mut tuner = Tuner::new(pieces(method, 1000, 1));
+    // With many parameters, guided's frame is sized by other rules.
+    let mut many = pieces(Method::Guided, 1000, 1);
+    many.parameters = vec![many.parameters[0].clone(); 200];
+    let [guided, classic, spsa] = METHODS.map(|method| pieces(method, 1000, 1));
+    let digests = [guided, classic, spsa, many].map(|config| {
+        let mut tuner = Tuner::new(config);
         let mut digest = 0u32;
         while let Some(Trial { pair, first, second }) = tuner.ask() {
             digest = first.iter().chain(&second).fold(digest, |sum, &x| sum.wrapping_mul(31).wrapping_add(x as u32));
@@ -209,5 +213,5 @@ fn this_format_always_asks_the_same_pairs() {
         digest
     });
     let version = serde_json::to_value(Tuner::new(pieces(CLASSIC, 100, 1))).unwrap()["version"].as_u64();
-    assert_eq!((version, digests), (Some(1), [283_660_811, 19_473_388, 311_993_320]));
+    assert_eq!((version, digests), (Some(1), [283_660_811, 19_473_388, 311_993_320, 2_728_617_495]));
 }

@@ -32,7 +32,7 @@ fn a_game_from_a_position_is_written_in_export_format() {
     let mut text = Vec::new();
     let fen = "4k3/8/8/8/8/8/4P3/4K3 b - - 3 40";
     pgn::write(&mut text, &[("Event", "?")], &game(fen, "Kd7 e4 Kd6"), &["".into(), "+1.0".into()], "*").unwrap();
-    let tags = format!("[Event \"?\"]\n[Result \"*\"]\n[SetUp \"1\"]\n[FEN \"{fen}\"]\n");
+    let tags = format!("[Event \"?\"]\n[Result \"*\"]\n[FEN \"{fen}\"]\n[SetUp \"1\"]\n");
     assert_eq!(String::from_utf8(text).unwrap(), format!("{tags}\n40... Kd7 41. e4 {{+1.0}} 41... Kd6 *\n\n"));
 }
 
