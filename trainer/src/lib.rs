@@ -3,3 +3,5 @@
 pub mod evaluator;
 mod file;
 pub mod policy;
+
+pub use file::Replacement;
