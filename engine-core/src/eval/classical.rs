@@ -3,7 +3,7 @@
 //! Material and placement cost no pass of their own: the pawns' share is cached with their structure, and each other
 //! piece adds its share in the loop that finds its mobility.
 
-use super::{pawns::PawnCache, tapered::Tapered, weights::Weights};
+use super::{bare_king, pawns::PawnCache, tapered::Tapered, weights::Weights};
 use crate::{Bitboard, Board, Colour, Params, Piece, attacks, cpu::with_best_instructions};
 
 /// The [`phase`] of the starting position.
@@ -233,16 +233,6 @@ impl<'a> Side<'a> {
         if board.by_colour(!us).several() || board.officers(us).is_empty() {
             return Tapered::ZERO;
         }
-        let (ours, theirs) = (board.king(us), board.king(!us));
-        let apart = ours.file().abs_diff(theirs.file()) + ours.rank().abs_diff(theirs.rank());
-        let bishops = board.pieces(us, Piece::Bishop);
-        let cornered = if bishops.count() == 1 && board.by_colour(us).count() == 3 {
-            // Bishop and knight mate only in a corner of the bishop's colour.
-            let file = if (bishops & Bitboard::DARK).any() { 7 - theirs.file() } else { theirs.file() };
-            4 * file.abs_diff(theirs.rank())
-        } else {
-            ((2 * theirs.file()).abs_diff(7) + (2 * theirs.rank()).abs_diff(7)) / 2
-        };
-        self.weights.mop_up * u32::from(14 - apart + cornered)
+        self.weights.mop_up * bare_king::progress(board, us)
     }
 }

@@ -1,5 +1,6 @@
 //! Static evaluation.
 
+pub(crate) mod bare_king;
 mod classical;
 mod pawns;
 mod tapered;

@@ -6,12 +6,13 @@ use super::{
     Expert, Network,
     accumulators::{Convolution, Pooled, Wide},
     inputs::{Codes, Placement, View, counts},
-    router::{FULL_PHASE, Route, Router, WEIGHT_ONE, phase},
+    router::{Route, WEIGHT_ONE},
+    settings::Settings,
     simd::{Simd, Work},
-    tables::{HEAD_SUM_ONE, LOGIT_ONE, Tables, boxed},
-    weights::{CENTIPAWNS_PER_LOGIT, EXPERTS},
+    tables::{HEAD_SUM_ONE, LOGIT_ONE, boxed},
+    weights::EXPERTS,
 };
-use crate::{Board, Colour, Params, search::MAX_EVAL};
+use crate::{Board, Colour, Params};
 
 /// A score with the experts behind it.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -29,51 +30,6 @@ pub struct Opinion {
     pub weight: f64,
     /// What it would have said alone.
     pub score: i32,
-}
-
-/// The run-time parameters, ready for use.
-struct Settings {
-    router: Router,
-    /// Both in thousandths.
-    expert_scales: [i64; EXPERTS],
-    phase_scales: [i64; FULL_PHASE as usize + 1],
-    /// Both in 1/256.
-    fifty_move_fade: i32,
-    draw_aversion: i32,
-}
-
-impl Settings {
-    fn new(params: &Params) -> Settings {
-        let scales = [
-            params.moe_scale_tactical(),
-            params.moe_scale_strategic(),
-            params.moe_scale_major(),
-            params.moe_scale_minor(),
-        ];
-        let (bare, full) = (params.moe_scale_bare_board(), params.moe_scale_full_board());
-        Settings {
-            router: Router::new(params),
-            expert_scales: scales.map(i64::from),
-            phase_scales: from_fn(|phase| (bare + (full - bare) * phase as i32 / FULL_PHASE).into()),
-            fifty_move_fade: params.moe_fifty_move_fade(),
-            draw_aversion: params.moe_draw_aversion(),
-        }
-    }
-
-    /// `blend` is a sum of [`Outputs::logits`], each times its weight.
-    #[inline(always)]
-    fn centipawns(&self, tables: &Tables, board: &Board, blend: i64) -> i32 {
-        let scaled = blend / WEIGHT_ONE * self.phase_scales[phase(board) as usize] * i64::from(CENTIPAWNS_PER_LOGIT);
-        let mut score = (scaled / (LOGIT_ONE * 1000 * 1000)).clamp((-MAX_EVAL).into(), MAX_EVAL.into()) as i32;
-        if self.draw_aversion != 0 {
-            // A lead counts for less where it is likely to end in a draw, so the side ahead steers elsewhere.
-            score -= score * (self.draw_aversion * tables.draw_rates.get(score, board) / 256) / 256;
-        }
-        if self.fifty_move_fade != 0 {
-            score -= score * self.fifty_move_fade * i32::from(board.halfmove_clock().min(100)) / (256 * 100);
-        }
-        score.clamp(-MAX_EVAL, MAX_EVAL)
-    }
 }
 
 struct ViewSums {

@@ -19,6 +19,7 @@ mod evaluation;
 mod inputs;
 mod network;
 mod router;
+mod settings;
 mod simd;
 mod tables;
 #[cfg(test)]

@@ -149,6 +149,17 @@ fn every_run_time_parameter_counts_and_no_extreme_overflows() {
 }
 
 #[test]
+fn only_enough_force_against_a_bare_king_counts_as_won() {
+    let score = |params: &Params, pieces| {
+        Network::built_in().unwrap().explain(params, &board(&format!("4k3/8/8/8/8/8/8/{pieces} b - -"))).score
+    };
+    for (pieces, is_won) in [("KR6", true), ("KBB5", true), ("KBN5", true), ("KB1B4", false), ("KNN5", false)] {
+        assert_eq!(score(&Params::default(), pieces) < -3000, is_won, "{pieces}");
+        assert!(score(&Params::neutral(), pieces) > -3000, "{pieces}");
+    }
+}
+
+#[test]
 fn a_saved_network_loads_as_the_same_tables() {
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(file.path(), Network::built_in().unwrap().weights().to_bytes()).unwrap();

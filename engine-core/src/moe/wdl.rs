@@ -1,6 +1,6 @@
 //! Turns a score into the chances of a win, a draw and a loss.
 
-use crate::{Board, Piece, Score};
+use crate::{Bitboard, Board, Piece, Score};
 
 /// The model's numbers are given at this many amounts of material, evenly spaced from none to that of the start.
 pub const KNOTS: usize = 7;
@@ -8,6 +8,16 @@ pub const FULL_MATERIAL: usize = 78;
 
 /// Scores beyond this stand for proven results, and are not rescaled.
 const LARGEST_ESTIMATE: i32 = crate::search::MAX_EVAL;
+
+/// The pieces on `squares`, at 1, 3, 3, 5 and 9.
+#[inline(always)]
+pub(super) fn material_of(board: &Board, squares: Bitboard) -> i32 {
+    let count = |piece| (board.by_piece(piece) & squares).count() as i32;
+    count(Piece::Pawn)
+        + 3 * (count(Piece::Knight) + count(Piece::Bishop))
+        + 5 * count(Piece::Rook)
+        + 9 * count(Piece::Queen)
+}
 
 /// The chance of a win is `1 / (1 + exp((midpoint - score) / spread))`, and that of a loss is the same for `-score`.
 ///
@@ -25,9 +35,7 @@ impl WdlModel {
     /// Both sides' pieces at 1, 3, 3, 5 and 9, up to [`FULL_MATERIAL`].
     #[inline]
     pub fn material(board: &Board) -> usize {
-        let values = [(Piece::Pawn, 1), (Piece::Knight, 3), (Piece::Bishop, 3), (Piece::Rook, 5), (Piece::Queen, 9)];
-        let total: u32 = values.into_iter().map(|(piece, value)| value * board.by_piece(piece).count()).sum();
-        FULL_MATERIAL.min(total as usize)
+        FULL_MATERIAL.min(material_of(board, Bitboard::ALL) as usize)
     }
 
     /// The knot at or below an amount of material, and how far it is towards the next.

@@ -280,99 +280,104 @@ tunables! {
     tempo: 15 in -200..=200, Eval 0..=30;
 
     // The network's router, in hundredths: the temperature of its softmax, and a bias on each expert's logit.
-    moe_temperature: 100 in 1..=10000, Moe 30..=300;
-    moe_bias_tactical: 0 in -10000..=10000, Moe -150..=150;
-    moe_bias_strategic: 0 in -10000..=10000, Moe -150..=150;
-    moe_bias_major: 0 in -10000..=10000, Moe -150..=150;
-    moe_bias_minor: 0 in -10000..=10000, Moe -150..=150;
+    moe_temperature: 255 in 1..=10000, Moe 80..=500;
+    moe_bias_tactical: 73 in -10000..=10000, Moe -150..=150;
+    moe_bias_strategic: -16 in -10000..=10000, Moe -150..=150;
+    moe_bias_major: 39 in -10000..=10000, Moe -150..=150;
+    moe_bias_minor: -17 in -10000..=10000, Moe -150..=150;
 
     // In thousandths: the scale of each expert's score, and of their blend with all pieces on the board and with none.
-    moe_scale_tactical: 1000 in 0..=4000, Moe 700..=1400;
-    moe_scale_strategic: 1000 in 0..=4000, Moe 700..=1400;
-    moe_scale_major: 1000 in 0..=4000, Moe 700..=1400;
-    moe_scale_minor: 1000 in 0..=4000, Moe 700..=1400;
-    moe_scale_full_board: 1000 in 0..=4000, Moe 600..=1800;
-    moe_scale_bare_board: 1000 in 0..=4000, Moe 600..=1800;
+    moe_scale_tactical: 926 in 0..=4000, Moe 700..=1400;
+    moe_scale_strategic: 958 in 0..=4000, Moe 700..=1400;
+    moe_scale_major: 1163 in 0..=4000, Moe 700..=1400;
+    moe_scale_minor: 873 in 0..=4000, Moe 700..=1400;
+    moe_scale_full_board: 918 in 0..=4000, Moe 600..=1800;
+    moe_scale_bare_board: 1097 in 0..=4000, Moe 600..=1800;
 
     // In 1/256: what the network's score loses by the fiftieth move beside the search's own fading, and what a lead
     // loses if it is certain to be drawn.
-    moe_fifty_move_fade: 0 in -256..=256, Moe -100..=200;
-    moe_draw_aversion: 0 in -256..=256, Moe -100..=200;
+    moe_fifty_move_fade: -3 in -256..=256, Moe -100..=200;
+    moe_draw_aversion: 32 in -256..=256, Moe -100..=200;
+
+    // In centipawns: for each pawn's worth of a lead in material beyond two; and for each step that a bare king is
+    // driven, where 0 leaves such endings to the network.
+    moe_material_lead: 14 in -100..=200, Moe -20..=100;
+    moe_mop_up: 15 in 0..=100;
 
     // History: a cutoff at depth d moves a score by `slope * d - offset`, at most `max`; likewise for failures.
-    history_bonus_slope: 200 in 0..=2000, Search 80..=400;
-    history_bonus_offset: 80 in 0..=2000, Search 0..=200;
-    history_bonus_max: 1800 in 0..=8000, Search 800..=3200;
-    history_penalty_slope: 200 in 0..=2000, Search 80..=400;
-    history_penalty_offset: 80 in 0..=2000, Search 0..=200;
-    history_penalty_max: 1400 in 0..=8000, Search 600..=3000;
+    history_bonus_slope: 245 in 0..=2000, Search 80..=400;
+    history_bonus_offset: 97 in 0..=2000, Search 0..=200;
+    history_bonus_max: 2431 in 0..=8000, Search 800..=3200;
+    history_penalty_slope: 231 in 0..=2000, Search 80..=400;
+    history_penalty_offset: 76 in 0..=2000, Search 0..=200;
+    history_penalty_max: 1134 in 0..=8000, Search 600..=3000;
     // The weight of what is known of a move after each of the last two, in sixteenths.
-    history_continuation: 12 in 0..=64, Search 4..=28;
+    history_continuation: 14 in 0..=64, Search 4..=28;
 
     // Reverse futility: up to this depth, stop if the evaluation beats beta by the margin for each ply.
-    rfp_depth: 8 in 0..=32, Search 4..=12;
-    rfp_margin: 75 in 0..=1000, Search 30..=150;
+    rfp_depth: 9 in 0..=32, Search 4..=12;
+    rfp_margin: 65 in 0..=1000, Search 30..=150;
 
     // Null move. The reduction is in 1/256 ply: a base, a part for each ply of depth and for each pawn above beta.
     null_depth: 3 in 1..=128, Search 1..=5;
-    null_base: 820 in 0..=2048, Search 512..=1280;
-    null_per_depth: 64 in 0..=256, Search 30..=110;
-    null_per_pawn: 128 in 0..=1024, Search 40..=260;
-    null_surplus_max: 600 in 0..=3000, Search 200..=1000;
+    null_base: 748 in 0..=2048, Search 512..=1280;
+    null_per_depth: 70 in 0..=256, Search 30..=110;
+    null_per_pawn: 98 in 0..=1024, Search 40..=260;
+    null_surplus_max: 647 in 0..=3000, Search 200..=1000;
 
     // Late move reductions, in 1/256 ply: `base + scale * log2(depth) * log2(move number)`, then the adjustments.
     lmr_depth: 3 in 2..=128, Search 2..=5;
-    lmr_base: 200 in -1024..=1024, Search 50..=350;
-    lmr_scale: 54 in 0..=256, Search 30..=85;
-    lmr_pv: 256 in 0..=1024, Search 50..=450;
-    lmr_check: 256 in 0..=1024, Search 50..=450;
-    lmr_cut_node: 200 in 0..=1024, Search 0..=512;
-    lmr_not_improving: 128 in 0..=1024, Search 0..=350;
-    lmr_history: 256 in 0..=2048, Search 80..=600;
+    lmr_base: 222 in -1024..=1024, Search 50..=350;
+    lmr_scale: 59 in 0..=256, Search 30..=85;
+    lmr_pv: 223 in 0..=1024, Search 50..=450;
+    lmr_check: 278 in 0..=1024, Search 50..=450;
+    lmr_cut_node: 183 in 0..=1024, Search 0..=512;
+    lmr_not_improving: 172 in 0..=1024, Search 0..=350;
+    lmr_history: 272 in 0..=2048, Search 80..=600;
 
     // Quiescence skips a capture whose exchange wins less than this, or that leaves the score this far below alpha.
-    quiescence_exchange: 0 in -1000..=1000, Search -100..=50;
-    quiescence_futility: 150 in 0..=3000, Search 50..=350;
+    quiescence_exchange: 31 in -1000..=1000, Search -60..=100;
+    quiescence_futility: 294 in 0..=3000, Search 120..=480;
 
     // Static exchange: a capture that wins less than this is tried last. Up to a depth, a move that loses more
     // than a margin is skipped: times the depth for captures, and times its square for quiet moves.
-    exchange_good: -50 in -1000..=1000, Search -150..=50;
-    exchange_depth: 8 in 0..=32, Search 4..=12;
-    exchange_noisy_margin: 90 in 0..=1000, Search 40..=160;
-    exchange_quiet_margin: 25 in 0..=1000, Search 8..=60;
+    exchange_good: -53 in -1000..=1000, Search -150..=50;
+    exchange_depth: 7 in 0..=32, Search 4..=12;
+    exchange_noisy_margin: 106 in 0..=1000, Search 40..=160;
+    exchange_quiet_margin: 22 in 0..=1000, Search 8..=60;
 
     // Correction history: how fast it learns, and the centipawns that a full entry adds for the pawns and for each
     // side's other pieces.
-    correction_rate: 32 in 0..=256, Search 8..=96;
-    correction_pawns: 100 in 0..=1000, Search 30..=200;
-    correction_pieces: 70 in 0..=1000, Search 20..=160;
+    correction_rate: 36 in 0..=256, Search 8..=96;
+    correction_pawns: 75 in 0..=1000, Search 30..=200;
+    correction_pieces: 94 in 0..=1000, Search 20..=160;
 
     // Late move pruning: quiet moves are skipped after `(base + scale * depth * depth) / 16` moves, or twice as many
     // if the position is improving.
-    lmp_base: 40 in 0..=4096, Search 16..=96;
-    lmp_scale: 9 in 0..=4096, Search 4..=20;
+    lmp_base: 81 in 0..=4096, Search 30..=130;
+    lmp_scale: 20 in 0..=4096, Search 6..=36;
 
     // Futility: up to this depth, quiet moves are skipped if the evaluation is this far below alpha.
     futility_depth: 6 in 0..=32, Search 2..=10;
-    futility_base: 80 in 0..=3000, Search 20..=200;
-    futility_margin: 80 in 0..=1000, Search 40..=160;
+    futility_base: 51 in 0..=3000, Search 10..=150;
+    futility_margin: 52 in 0..=1000, Search 25..=120;
 
     // Razoring: up to this depth, quiescence decides if the evaluation is below alpha by the margin for each ply.
     razor_depth: 2 in 0..=32, Search 1..=4;
-    razor_margin: 250 in 0..=3000, Search 120..=450;
+    razor_margin: 234 in 0..=3000, Search 120..=450;
 
     // Singular extensions: from this depth, with an entry at most so many plies shallower, the table's move is
     // extended if all others fall short of it by the margin, in 1/16 for each ply; twice if by the second one more.
     singular_depth: 5 in 3..=128, Search 4..=9;
-    singular_entry_depth: 3 in 0..=16, Search 2..=5;
-    singular_margin: 32 in 1..=256, Search 10..=64;
-    singular_double_margin: 40 in 0..=3000, Search 10..=100;
+    singular_entry_depth: 2 in 0..=16, Search 1..=5;
+    singular_margin: 42 in 1..=256, Search 10..=64;
+    singular_double_margin: 36 in 0..=3000, Search 10..=100;
 
     // Aspiration: from this depth, the root starts with a window this far to each side of the last score, and
     // widens it by this many sixteenths after each miss.
-    aspiration_depth: 4 in 2..=128, Search 2..=7;
-    aspiration_window: 20 in 1..=3000, Search 8..=50;
-    aspiration_growth: 12 in 1..=256, Search 4..=24;
+    aspiration_depth: 3 in 2..=128, Search 2..=7;
+    aspiration_window: 18 in 1..=3000, Search 8..=50;
+    aspiration_growth: 16 in 1..=256, Search 4..=24;
 
     // Time, in thousandths: of the clock for one move, of the increment, and of that sum for the hard limit.
     // Games at a node or depth limit never use these, so no preset tunes them.

@@ -39,8 +39,15 @@ fn draws_are_seen() {
 
 #[test]
 fn a_bare_king_is_mated_at_a_small_node_limit() {
-    for fen in ["8/8/8/4k3/8/8/8/KQ6 w - -", "8/8/8/4k3/8/8/8/KR6 w - -"] {
-        assert_eq!(play_out(&mut searcher(), game(fen, ""), &nodes(2_000)).ending(), Some(Ending::Checkmate), "{fen}");
+    for evaluator in [Evaluator::Classical, Evaluator::default()] {
+        let mut searcher = Searcher::new(&Params::default(), evaluator, 256);
+        for fen in ["8/8/8/4k3/8/8/8/KQ6 w - -", "8/8/8/4k3/8/8/8/KR6 w - -", "kbb5/8/8/8/4K3/8/8/8 w - -"] {
+            assert_eq!(
+                play_out(&mut searcher, game(fen, ""), &nodes(2_000)).ending(),
+                Some(Ending::Checkmate),
+                "{fen}"
+            );
+        }
     }
 }
 

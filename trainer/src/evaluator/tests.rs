@@ -278,7 +278,7 @@ fn label_a_queen_up(teacher: Teacher) {
 
 #[test]
 fn positions_of_a_book_are_scored_as_they_stand() {
-    label_a_queen_up(Teacher::Builtin(Evaluator::Classical));
+    label_a_queen_up(Teacher::Builtin(Evaluator::default()));
 }
 
 #[test]
