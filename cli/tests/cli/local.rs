@@ -141,13 +141,3 @@ fn the_large_presets_run_on_a_real_book() {
         assert!(openings.contains(played[0][0].as_str().unwrap().split(' ').next().unwrap()));
     }
 }
-
-#[test]
-fn the_commands_of_the_tuning_guide_work() {
-    let guide = include_str!("../../../docs/tuning.md");
-    let blocks = guide.split("```sh\n").skip(1).map(|block| block.split("```").next().unwrap());
-    let commands: Vec<_> = blocks.flat_map(str::lines).map(|line| line.strip_prefix("opposition ").unwrap()).collect();
-    let place = Place::new();
-    let outputs: Vec<_> = commands.iter().map(|command| place.text(command)).collect();
-    assert!(outputs.last().unwrap().contains("finished    600"), "{outputs:?}");
-}

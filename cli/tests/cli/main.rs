@@ -5,7 +5,9 @@ mod chaos;
 mod data;
 mod engines;
 mod fleet;
+mod formats;
 mod local;
+mod manual;
 #[path = "../../../worker/tests/worker/misbehaving.rs"]
 mod misbehaving;
 mod offline;

@@ -108,9 +108,7 @@ impl Place {
     pub fn coordinator(&self, options: &str) -> Coordinator {
         let listen = if options.contains("--listen") { "" } else { "--listen 127.0.0.1:0" };
         let mut process = self.spawn(&format!("coordinator --json {listen} {options}"));
-        let mut line = String::new();
-        BufReader::new(process.child.stdout.as_mut().unwrap()).read_line(&mut line).unwrap();
-        let addresses: Value = serde_json::from_str(&line).unwrap_or_default();
+        let addresses: Value = serde_json::from_str(&process.first_line()).unwrap_or_default();
         let address = |key: &str| addresses[key].as_str().unwrap_or_else(|| panic!("{}", process.log())).to_owned();
         Coordinator { address: address("listen"), http: address("http"), process }
     }
@@ -143,6 +141,12 @@ impl Process {
     pub fn signal(&self, signal: i32) {
         // SAFETY: the child has not been waited for, so the id is still its own.
         assert_eq!(unsafe { libc::kill(self.child.id() as i32, signal) }, 0);
+    }
+
+    pub fn first_line(&mut self) -> String {
+        let mut line = String::new();
+        BufReader::new(self.child.stdout.as_mut().unwrap()).read_line(&mut line).unwrap();
+        line
     }
 
     pub fn log(&self) -> String {

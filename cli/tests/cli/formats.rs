@@ -1,0 +1,92 @@
+//! What users have stored must open in every later version. Never change a sample: add one for each new version.
+
+use std::path::{Path, PathBuf};
+
+use opposition_core::moe::Network;
+use opposition_core::{Board, Params};
+use serde_json::json;
+
+use crate::support::*;
+
+const FEN: &str = "r1bq1rk1/pp2bppp/2n1pn2/3p4/2PP4/2N2N2/PP2BPPP/R2QKB1R w KQ - 0 9";
+
+fn sample(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/formats").join(name)
+}
+
+fn place_with(names: &[&str]) -> Place {
+    let place = Place::new();
+    names.iter().for_each(|name| place.write(name, std::fs::read(sample(name)).unwrap()));
+    place
+}
+
+#[test]
+fn a_backup_and_a_spec_of_format_1_open_whole() {
+    let place = place_with(&["backup-1.gz", "spec-1.toml", "openings.epd"]);
+    assert_eq!(place.json("restore backup-1.gz")["rows"], 963);
+    let _holder = place.coordinator("");
+    let found = place.sql(
+        "select (select array_agg(state || ' ' || games order by run) from run_progress),
+                (select array[count(*), sum(score)] from game_pairs), (select count(*) from parameter_history),
+                (select count(*) from population), (select count(*) from history_archive)",
+    );
+    assert_eq!(
+        found,
+        json!([[["finished 100", "finished 200", "finished 4", "paused 1158"], [735, 743], 16, 120, 25]])
+    );
+    assert_eq!(place.text("export 1"), "knight, 448\nbishop, 333\n");
+    assert_eq!(place.json("status 1")["verification"]["pentanomial"], json!([0, 0, 2, 0, 2]));
+    assert_eq!(place.text("export 3 --format pgn").matches("[Result ").count(), 4);
+    assert!(place.text("token list").contains("sample"));
+
+    // Both of these load a stored optimiser.
+    assert_eq!(place.json("resume 4")["games"], 1158);
+    let continued = place.json("tune spec-1.toml --from 1 --verify 0 --games 50");
+    assert_eq!(
+        (&continued["state"], &continued["start"]),
+        (&json!("finished"), &json!({ "knight": 448, "bishop": 333 }))
+    );
+
+    let fresh = place.json("tune spec-1.toml");
+    assert_eq!((&fresh["name"], &fresh["games"], &fresh["seed"]), (&json!("every key"), &json!(100), &json!(5)));
+    assert_eq!(fresh["start"], json!({ "knight": 500, "bishop": 330 }));
+}
+
+/// PostgreSQL opens only the folders of its own major version, so another one needs a new format and a migration.
+#[test]
+fn the_data_folder_is_format_1_and_a_newer_one_is_left_alone() {
+    let place = Place::new();
+    let settings = "select current_setting('server_version_num')::int / 10000, current_setting('fsync'), \
+                    current_setting('synchronous_commit')";
+    assert_eq!((place.sql(settings), place.read("data/database/format").trim()), (json!([[18, "on", "on"]]), "1"));
+    place.write("data/database/format", "2\n");
+    assert!(place.exits(1, "status").1.contains("has format 2"));
+    assert_eq!(place.read("data/database/format"), "2\n");
+}
+
+#[test]
+fn an_evaluator_of_format_1_gives_the_same_score() {
+    let (place, mut bytes) = (Place::new(), Vec::new());
+    let packed = std::fs::File::open(sample("evaluator-1.safetensors.gz")).unwrap();
+    std::io::copy(&mut flate2::read::GzDecoder::new(packed), &mut bytes).unwrap();
+    place.write("net", bytes);
+    let (network, board) = (Network::load(&place.path("net")).unwrap(), Board::from_fen(FEN).unwrap());
+    let score = network.explain(&Params::neutral(), &board).score;
+    assert_eq!((score, network.wdl().per_mille(score, &board)), (213, [462, 302, 236]));
+}
+
+#[test]
+fn a_predictor_records_and_a_journal_of_format_1_read_the_same() {
+    let place = place_with(&["policy-1.safetensors.gz", "records-1.data", "journal-1.jsonl"]);
+    let predicted = place.json(&format!("policy predict --net policy-1.safetensors.gz --fen '{FEN}'"));
+    assert_eq!(predicted["move"], "Ne4");
+    assert!((predicted["moves"][0]["probability"].as_f64().unwrap() - 0.7245).abs() < 0.001, "{predicted}");
+
+    let records = place.text("data export records-1.data");
+    assert_eq!(records.lines().count(), 3);
+    assert!(records.ends_with("rnbqkbnr/p1pppppp/1p6/8/8/1P6/P1PPPPPP/RNBQKBNR w KQkq - 0 1 | 19 | 0.5\n"));
+
+    let journal = place.read("journal-1.jsonl");
+    place.text("bench optimisers --problems flat --optimisers spsa --games 100 --seeds 1 --journal journal-1.jsonl");
+    assert_eq!(place.read("journal-1.jsonl"), journal, "the run was not played again");
+}
