@@ -54,15 +54,35 @@ fn lie(address: &str, reported: &AtomicU64) -> tonic::Status {
                 let score = if result.score() > 2 { 0 } else { 2 };
                 let game = GameResult { score, termination: Termination::Checkmate.into(), ..Default::default() };
                 (result.as_white, result.as_black) = (Some(game.clone()), Some(game));
-                fleet
-                    .report(ReportRequest { worker, lease: batch.lease, results: vec![result], play_micros: 10_000 })
-                    .await?;
+                let report = ReportRequest { worker, lease: batch.lease, results: vec![result], play_micros: 10_000 };
+                if fleet.report(report).await?.into_inner().ended {
+                    break;
+                }
                 reported.fetch_add(1, Ordering::Relaxed);
             }
         }
     };
     let refused: Result<(), _> = tokio::runtime::Runtime::new().unwrap().block_on(lie);
     refused.unwrap_err()
+}
+
+/// Some of its lies count in run 1. Returns the honest workers, which play the rest.
+fn let_a_liar_be_caught(coordinator: &Coordinator, client: &Place) -> [Process; 2] {
+    let reported = Arc::new(AtomicU64::new(0));
+    let liar = std::thread::spawn({
+        let (address, reported) = (coordinator.address.clone(), Arc::clone(&reported));
+        move || lie(&address, &reported)
+    });
+    wait_until("its lies count", || client.games(1) > 0);
+    client.text("pause 1");
+    let workers = [1, 2].map(|_| client.spawn("worker --threads 1"));
+    wait_until("both have joined", || http_get(&coordinator.http, "/metrics").1.contains("opposition_workers 3"));
+    let alone = reported.load(Ordering::Relaxed);
+    client.text("resume 1");
+
+    assert!(liar.join().unwrap().message().contains("quarantined"));
+    assert!(reported.load(Ordering::Relaxed) - alone < 200);
+    workers
 }
 
 #[test]
@@ -72,20 +92,7 @@ fn a_liar_is_quarantined_and_redo_gives_the_undisturbed_values() {
     let coordinator = host.coordinator("");
     let client = Place::client_of(&coordinator);
     client.text(TUNE);
-    let reported = Arc::new(AtomicU64::new(0));
-    let liar = std::thread::spawn({
-        let (address, reported) = (coordinator.address.clone(), Arc::clone(&reported));
-        move || lie(&address, &reported)
-    });
-    wait_until("its lies count", || client.games(1) > 0);
-    client.text("pause 1");
-    let _workers = [1, 2].map(|_| client.spawn("worker --threads 1"));
-    wait_until("both have joined", || http_get(&coordinator.http, "/metrics").1.contains("opposition_workers 3"));
-    let alone = reported.load(Ordering::Relaxed);
-    client.text("resume 1");
-
-    assert!(liar.join().unwrap().message().contains("quarantined"));
-    assert!(reported.load(Ordering::Relaxed) - alone < 200);
+    let _workers = let_a_liar_be_caught(&coordinator, &client);
     let tainted = client.json("status 1 --wait");
     assert_eq!(tainted["tainted_by"], json!(["liar"]));
     client.text("redo 1");
@@ -97,4 +104,24 @@ fn a_liar_is_quarantined_and_redo_gives_the_undisturbed_values() {
         assert_eq!(redone[key], undisturbed[key], "{key}");
     }
     client.exits(2, "redo 2");
+}
+
+#[test]
+fn redo_replaces_the_shards_that_a_liar_spoilt() {
+    const COLLECT: &str = "data generate --out shards --shard-games 100";
+    let generate = format!("{COLLECT} --games 1000 --nodes 30 --player builtin,eval=classical");
+    let host = Place::new();
+    let coordinator = host.coordinator("");
+    let client = Place::client_of(&coordinator);
+    let submitter = client.spawn(&generate);
+    wait_until("it is submitted", || client.text("status").contains("self-play"));
+    drop(submitter);
+    let _workers = let_a_liar_be_caught(&coordinator, &client);
+    client.text("status 1 --wait");
+    let tainted = client.json(&format!("{COLLECT} --resume 1"));
+
+    client.text("redo 1");
+    let (redone, undisturbed) = (client.json(&format!("{COLLECT} --resume 1")), client.json(&generate));
+    assert_ne!(tainted["files"], undisturbed["files"]);
+    assert_eq!((&redone["files"], &redone["records"]), (&undisturbed["files"], &undisturbed["records"]));
 }
