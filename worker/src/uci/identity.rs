@@ -122,7 +122,8 @@ fn parse_option(text: &str) -> Option<EngineOption> {
         "float" => OptionKind::String { default: first_word() },
         "check" => OptionKind::Check { default: first_word().eq_ignore_ascii_case("true") },
         "combo" => {
-            let mut parts = default.split(" var ").map(|part| part.trim().to_owned());
+            let words: Vec<_> = default.split_whitespace().collect();
+            let mut parts = words.split(|&word| word == "var").map(|part| part.join(" "));
             OptionKind::Combo { default: parts.next().unwrap_or_default(), choices: parts.collect() }
         }
         "button" => OptionKind::Button,

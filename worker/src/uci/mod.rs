@@ -19,6 +19,8 @@
 mod identity;
 mod pipes;
 mod report;
+#[cfg(test)]
+mod tests;
 
 use std::collections::HashMap;
 use std::fmt::Display;

@@ -44,7 +44,7 @@ impl SearchReport {
             match word {
                 "string" => break,
                 // The line is most of the text, and nearly always comes last.
-                "pv" if score.is_some() && has_nodes => break,
+                "pv" if score.is_some() && depth.is_some() && has_nodes => break,
                 "depth" => depth = number(words.next()),
                 "nodes" => (self.nodes, has_nodes) = (number(words.next()).unwrap_or(self.nodes), true),
                 "multipv" => is_best_line = words.next() == Some("1"),
