@@ -2,11 +2,15 @@
 
 use std::fmt::Write;
 
-use opposition_coordinator::status::{ParameterStatus, Progress, Rating, RunList, RunStatus, SprtStatus, State};
+use opposition_coordinator::status::{
+    ParameterStatus, Progress, ProgressMatch, Rating, RunList, RunStatus, SprtStatus, State,
+};
 use opposition_optimiser::stats::Model;
 
 /// With fewer pairs, the Elo figures are artefacts of the formulas.
 pub const FEWEST_PAIRS: u64 = 10;
+/// So are they, unless the weaker side took something from this many.
+const FEWEST_UNSWEPT_PAIRS: u64 = 5;
 
 /// Columns of numbers are aligned to the right, others to the left.
 pub fn table<S: AsRef<str>>(titles: &[S], rows: &[Vec<String>]) -> String {
@@ -118,13 +122,20 @@ fn significant(value: f64, digits: i32) -> String {
 }
 
 /// What fresh games say of a tune's values.
+/// A small match that one side nearly swept has no Elo worth reading.
+pub fn standing(&ProgressMatch { elo, elo_error, .. }: &ProgressMatch) -> String {
+    match elo {
+        _ if elo.abs() < 400.0 || elo_error < 100.0 => format!("{elo:+.0} ± {elo_error:.0} Elo"),
+        0.0.. => "well ahead".to_owned(),
+        _ => "well behind".to_owned(),
+    }
+}
+
 fn claim(status: &RunStatus) -> String {
     let Some(verification) = &status.progress.verification else {
         let evidence = status.progress_match.as_ref().map(|evidence| {
-            format!(
-                "after {} games: {:+.0} ± {:.0} Elo against the start, on {} fresh games\n",
-                evidence.after_games, evidence.elo, evidence.elo_error, evidence.games
-            )
+            let ProgressMatch { after_games, games, .. } = evidence;
+            format!("after {after_games} games: {}, on {games} fresh games against the start\n", standing(evidence))
         });
         return evidence.unwrap_or_default() + "not verified: no match has shown that these values gain\n";
     };
@@ -157,6 +168,9 @@ pub fn rating(subject: &str, rating: &Rating) -> String {
             100.0 * los
         )
     };
+    if rating.pairs() >= FEWEST_PAIRS && rating.pairs() - pentanomial[0].max(pentanomial[4]) < FEWEST_UNSWEPT_PAIRS {
+        text += "one side won nearly every game, so this Elo and its interval mean only that the gap is very large\n";
+    }
     text += &rating.sprt.as_ref().map(sprt).unwrap_or_default();
     text
 }
@@ -176,4 +190,18 @@ fn sprt(sprt: &SprtStatus) -> String {
 pub fn shell_word(text: &str) -> String {
     let is_plain = text.chars().all(|c| c.is_ascii_alphanumeric() || "/._-:".contains(c));
     if is_plain { text.to_owned() } else { format!("'{}'", text.replace('\'', r"'\''")) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_nearly_swept_progress_match_shows_no_figure() {
+        let shown = |(elo, elo_error)| standing(&ProgressMatch { after_games: 500, games: 24, elo, elo_error });
+        assert_eq!(
+            [(1200.0, 173.0), (-416.0, 473.0), (466.0, 43.0), (-30.0, 140.0)].map(shown),
+            ["well ahead", "well behind", "+466 ± 43 Elo", "-30 ± 140 Elo"]
+        );
+    }
 }

@@ -55,9 +55,7 @@ impl Bar {
                 parts.push(format!("{:+.0} ± {:.0} Elo", rating.elo, rating.elo_error));
                 parts.extend(rating.sprt.as_ref().map(|sprt| format!("LLR {:.2}", sprt.llr)));
             }
-            (None, Some(evidence)) => {
-                parts.push(format!("so far {:+.0} ± {:.0} Elo", evidence.elo, evidence.elo_error))
-            }
+            (None, Some(evidence)) => parts.push(format!("so far {}", render::standing(evidence))),
             (None, None) => {}
         }
         parts.join(", ")

@@ -27,6 +27,8 @@ fn stats_gives_elo_and_llr_under_either_model() {
     assert!(llr("--sprt 0,5") > 0.0 && llr("--sprt 5,200") < 0.0 && llr("--sprt -1.75,0.25") > 0.0);
     assert_ne!(llr("--sprt 0,5 --model logistic"), llr("--sprt 0,5"));
     assert!(place.text("stats 0,0,1,2,0").contains("not enough games"));
+    let is_off_the_scale = |counts: &str| place.text(&format!("stats {counts}")).contains("nearly every game");
+    assert_eq!(["0,0,0,1,99", "99,0,1,0,0", "0,0,2,3,95"].map(is_off_the_scale), [true, true, false]);
     for bad in ["1,2,3", "1,2,3,4,-5", "1,2,3,4,5 --sprt 5,0", "1,2,3,4,5 --sprt 0,300", "1,2,3,4,5 --sprt nan,1"] {
         place.exits(2, &format!("stats {bad}"));
     }
