@@ -3,10 +3,12 @@
 pub(crate) mod bare_king;
 mod classical;
 mod pawns;
+mod scores;
 mod tapered;
 mod weights;
 
 use classical::Classical;
+use scores::ScoreCache;
 
 use crate::{
     Board, Params,
@@ -44,7 +46,7 @@ impl Evaluator {
 
 /// An evaluator with the caches that one search thread keeps for it. They never change a result.
 pub(crate) enum Evaluation {
-    Classical(Box<Classical>),
+    Classical(Box<Classical>, ScoreCache),
     Moe(Box<Moe>),
 }
 
@@ -52,14 +54,19 @@ impl Evaluation {
     /// `hash_kib` is the size of the searcher's table, a hint of how long its searches are.
     pub fn new(evaluator: &Evaluator, params: &Params, hash_kib: usize) -> Evaluation {
         match evaluator {
-            Evaluator::Classical => Evaluation::Classical(Box::new(Classical::new(params, hash_kib))),
+            Evaluator::Classical => {
+                Evaluation::Classical(Box::new(Classical::new(params, hash_kib)), ScoreCache::new(hash_kib))
+            }
             Evaluator::Moe(network) => Evaluation::Moe(Box::new(Moe::new(network, params))),
         }
     }
 
     pub fn set_params(&mut self, params: &Params) {
         match self {
-            Evaluation::Classical(classical) => classical.set_params(params),
+            Evaluation::Classical(classical, scores) => {
+                classical.set_params(params);
+                scores.clear();
+            }
             Evaluation::Moe(moe) => moe.set_params(params),
         }
     }
@@ -67,10 +74,12 @@ impl Evaluation {
     /// The score for the side to move. Every static evaluation goes through here.
     #[inline]
     pub fn evaluate(&mut self, board: &Board) -> i32 {
-        let score = match self {
-            Evaluation::Classical(classical) => classical.evaluate(board),
-            Evaluation::Moe(moe) => moe.evaluate(board),
-        };
-        score.clamp(-MAX_EVAL, MAX_EVAL)
+        let bounded = |score: i32| score.clamp(-MAX_EVAL, MAX_EVAL);
+        match self {
+            Evaluation::Classical(classical, scores) => {
+                scores.get_or(board.key(), || bounded(classical.evaluate(board)))
+            }
+            Evaluation::Moe(moe) => bounded(moe.evaluate(board)),
+        }
     }
 }

@@ -87,8 +87,15 @@ impl Board {
         use Piece::*;
         let any = |pieces: Bitboard| usize::from(pieces.contains(square));
         let [_, knights, bishops, rooks, queens, kings] = self.pieces;
-        let index = any(knights | rooks | kings) + 2 * any(bishops | rooks) + 4 * any(queens | kings);
-        [Pawn, Knight, Bishop, Rook, Queen, King, King, King][index]
+        // The match compiles to nothing, where an array would be built on the stack.
+        match any(knights | rooks | kings) + 2 * any(bishops | rooks) + 4 * any(queens | kings) {
+            0 => Pawn,
+            1 => Knight,
+            2 => Bishop,
+            3 => Rook,
+            4 => Queen,
+            _ => King,
+        }
     }
 
     #[inline]

@@ -225,7 +225,7 @@ impl<'a> Thread<'a> {
     /// The raw evaluation outside check, if computing it is about as quick as reading it from the table.
     #[inline]
     pub fn cheap_eval(&mut self, board: &Board) -> Option<i32> {
-        (matches!(self.evaluation, Evaluation::Classical(_)) && !board.in_check()).then(|| self.raw_eval(board))
+        (matches!(self.evaluation, Evaluation::Classical(..)) && !board.in_check()).then(|| self.raw_eval(board))
     }
 
     /// A raw evaluation, faded as the fifty-move rule draws near and corrected by what searches have found.
