@@ -71,6 +71,13 @@ impl Evaluation {
         }
     }
 
+    /// Forgets the scores, so that a search is no quicker for having been made before.
+    pub fn clear(&mut self) {
+        if let Evaluation::Classical(_, scores) = self {
+            scores.clear();
+        }
+    }
+
     /// The score for the side to move. Every static evaluation goes through here.
     #[inline]
     pub fn evaluate(&mut self, board: &Board) -> i32 {

@@ -24,3 +24,23 @@ impl ScoreCache {
         (*slot as i16).into()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::{Evaluator, Params, eval::Evaluation, openings};
+
+    #[test]
+    fn a_cached_score_is_the_fresh_one_even_after_new_parameters() {
+        let mut params = Params::default();
+        let mut cached = Evaluation::new(&Evaluator::Classical, &params, 0);
+        let replies = |board: crate::Board| board.legal_moves().into_iter().map(move |mv| board.play(mv));
+        let boards: Vec<_> = (0..10).map(|index| openings::generate(1, index)).flat_map(replies).collect();
+        for knight in [250, 400] {
+            params.set("knight", knight).unwrap();
+            cached.set_params(&params);
+            for board in boards.iter().chain(&boards) {
+                assert_eq!(cached.evaluate(board), Evaluator::Classical.evaluate(&params, board), "{board:?}");
+            }
+        }
+    }
+}

@@ -208,7 +208,8 @@ fn the_benchmark_counts_two_experts_a_position() {
 
 #[test]
 fn a_normalised_pawn_is_an_even_chance_to_win() {
-    let model = WdlModel { midpoints: from_fn(|knot| 300.0 - 20.0 * knot as f32), spreads: [60.0; 7] };
+    let model =
+        WdlModel { midpoints: from_fn(|knot| 300.0 - 20.0 * knot as f32), spreads: [60.0; 7], ..WdlModel::UNFITTED };
     assert_eq!(model.in_uci(Score::default(), &Board::start(), true), "cp 0 wdl 47 906 47");
     assert_eq!(model.normalise(180, &Board::start()), 100);
     assert_eq!(model.per_mille(180, &Board::start()), [500, 498, 2]);
@@ -218,6 +219,24 @@ fn a_normalised_pawn_is_an_even_chance_to_win() {
         (model.normalise(31_900, &Board::start()), model.per_mille(31_900, &Board::start())),
         (31_900, [1000, 0, 0])
     );
+}
+
+#[test]
+fn any_model_gives_chances_that_sum_to_one_and_rise_with_the_score() {
+    let bent = WdlModel { powers: [0.5; 7], safeties: [0.25; 7], ..WdlModel::UNFITTED };
+    assert_eq!(bent.per_mille(400, &Board::start()), [731, 87, 182]);
+    let mut random = Pcg64::seed_from_u64(4);
+    for _ in 0..300 {
+        let mut row = |middle: f32| from_fn(|_| middle * random.random_range(-4.6..4.6f32).exp());
+        let model = WdlModel { midpoints: row(160.0), spreads: row(160.0), powers: row(1.0), safeties: row(1.0) };
+        let (material, mut least) = (random.random_range(0..=78), 0.0);
+        for score in [-32_000, -900, -40, -1, 0, 1, 40, 900, 32_000] {
+            let [win, draw, loss] = model.chances(score, material);
+            assert!(win >= least && draw >= 0.0 && (win + draw + loss - 1.0).abs() < 1e-9, "{model:?} at {score}");
+            assert_eq!(model.chances(-score, material), [loss, draw, win]);
+            least = win;
+        }
+    }
 }
 
 #[test]

@@ -19,18 +19,23 @@ pub(super) fn material_of(board: &Board, squares: Bitboard) -> i32 {
         + 9 * count(Piece::Queen)
 }
 
-/// The chance of a win is `1 / (1 + exp((midpoint - score) / spread))`, and that of a loss is the same for `-score`.
+/// With `lead = (|score| / midpoint) ^ power`, the side ahead wins with a logit of `(lead - 1) * midpoint / spread`,
+/// and loses with one of `(-safety * lead - 1) * midpoint / spread`.
 ///
-/// Both numbers are in centipawns, and run in straight lines between the knots.
+/// A power and a safety of 1 give the usual logistic curve, whose tails are too thin for endings. Midpoints and spreads
+/// are in centipawns. All four numbers run in straight lines between the knots.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct WdlModel {
     pub midpoints: [f32; KNOTS],
     pub spreads: [f32; KNOTS],
+    pub powers: [f32; KNOTS],
+    pub safeties: [f32; KNOTS],
 }
 
 impl WdlModel {
     /// What a network carries until a model has been fitted for it. It leaves scores as they are.
-    pub const UNFITTED: WdlModel = WdlModel { midpoints: [100.0; KNOTS], spreads: [100.0; KNOTS] };
+    pub const UNFITTED: WdlModel =
+        WdlModel { midpoints: [100.0; KNOTS], spreads: [100.0; KNOTS], powers: [1.0; KNOTS], safeties: [1.0; KNOTS] };
 
     /// Both sides' pieces at 1, 3, 3, 5 and 9, up to [`FULL_MATERIAL`].
     #[inline]
@@ -45,17 +50,20 @@ impl WdlModel {
         (knot, place - knot as f64)
     }
 
-    fn midpoint_and_spread(&self, material: usize) -> [f64; 2] {
+    fn numbers_at(&self, material: usize) -> [f64; 4] {
         let (knot, part) = WdlModel::knot_of(material);
-        [self.midpoints, self.spreads].map(|at| (1.0 - part) * f64::from(at[knot]) + part * f64::from(at[knot + 1]))
+        [self.midpoints, self.spreads, self.powers, self.safeties]
+            .map(|at| (1.0 - part) * f64::from(at[knot]) + part * f64::from(at[knot + 1]))
     }
 
     /// Win, draw and loss for the side whose score it is.
     pub fn chances(&self, score: i32, material: usize) -> [f64; 3] {
-        let [midpoint, spread] = self.midpoint_and_spread(material);
-        let [win, loss] =
-            [1.0, -1.0].map(|sign| 1.0 / (1.0 + libm::exp((midpoint - sign * f64::from(score)) / spread)));
-        [win, (1.0 - win - loss).max(0.0), loss]
+        let [midpoint, spread, power, safety] = self.numbers_at(material);
+        let lead = libm::pow(f64::from(score).abs() / midpoint, power);
+        let [win, upset] = [lead, -safety * lead].map(|at| 1.0 / (1.0 + libm::exp((1.0 - at) * midpoint / spread)));
+        let upset = upset.min(1.0 - win);
+        let draw = 1.0 - win - upset;
+        if score < 0 { [upset, draw, win] } else { [win, draw, upset] }
     }
 
     /// As UCI reports them: in thousandths, which sum to 1000.
@@ -70,7 +78,7 @@ impl WdlModel {
         if !(-LARGEST_ESTIMATE..=LARGEST_ESTIMATE).contains(&score) {
             return score;
         }
-        let [midpoint, _] = self.midpoint_and_spread(WdlModel::material(board));
+        let [midpoint, ..] = self.numbers_at(WdlModel::material(board));
         ((100.0 * f64::from(score) / midpoint).round() as i32).clamp(-LARGEST_ESTIMATE, LARGEST_ESTIMATE)
     }
 

@@ -42,7 +42,7 @@ pub enum Tensor {
     HeadBiases,
     Wide,
     WideBiases,
-    /// The midpoints and spreads of the [`WdlModel`], in logits.
+    /// The midpoints and spreads of the [`WdlModel`] in logits, then its powers and safeties.
     Wdl,
 }
 
@@ -78,7 +78,7 @@ impl Tensor {
             Tensor::HeadBiases => ("experts.bias", &[EXPERTS]),
             Tensor::Wide => ("wide.weight", &[PLACEMENTS, WIDTH]),
             Tensor::WideBiases => ("wide.bias", &[WIDTH]),
-            Tensor::Wdl => ("wdl", &[2, KNOTS]),
+            Tensor::Wdl => ("wdl", &[4, KNOTS]),
         }
     }
 
@@ -154,14 +154,15 @@ impl Weights {
     }
 
     pub(super) fn wdl(&self) -> WdlModel {
-        let row =
-            |index: usize| self.rows::<KNOTS>(Tensor::Wdl)[index].map(|logit| logit * CENTIPAWNS_PER_LOGIT as f32);
-        WdlModel { midpoints: row(0), spreads: row(1) }
+        let rows = self.rows::<KNOTS>(Tensor::Wdl);
+        let [midpoints, spreads] = [rows[0], rows[1]].map(|row| row.map(|logit| logit * CENTIPAWNS_PER_LOGIT as f32));
+        WdlModel { midpoints, spreads, powers: rows[2], safeties: rows[3] }
     }
 
     pub fn set_wdl(&mut self, model: &WdlModel) {
-        let rows = [model.midpoints, model.spreads].map(|row| row.map(|score| score / CENTIPAWNS_PER_LOGIT as f32));
-        self.rows_mut(Tensor::Wdl).copy_from_slice(&rows);
+        let [midpoints, spreads] =
+            [model.midpoints, model.spreads].map(|row| row.map(|score| score / CENTIPAWNS_PER_LOGIT as f32));
+        self.rows_mut(Tensor::Wdl).copy_from_slice(&[midpoints, spreads, model.powers, model.safeties]);
     }
 
     /// The contents of a network file.
@@ -210,7 +211,7 @@ impl Weights {
                 }
             }
         }
-        if weights[Tensor::Wdl].iter().any(|&logit| logit <= 0.0) {
+        if weights[Tensor::Wdl].iter().any(|&number| number <= 0.0) {
             return Err(format!("the tensor `wdl` holds a number that is not positive; {REMEDY}"));
         }
         Ok(weights)

@@ -41,6 +41,7 @@ impl Memory {
     }
 
     pub fn clear(&mut self) {
+        self.evaluation.clear();
         self.history.clear();
         self.corrections.clear();
     }
