@@ -78,10 +78,10 @@ pub struct Globals {
     token: Option<String>,
     /// Read the token from a file
     #[arg(long, global = true, env = "OPPOSITION_TOKEN_FILE", value_name = "FILE")]
-    token_file: Option<PathBuf>,
+    pub token_file: Option<PathBuf>,
     /// Trust this PEM certificate for an https:// coordinator, besides the system's
     #[arg(long, global = true, env = "OPPOSITION_TLS_CA", value_name = "FILE")]
-    tls_ca: Option<PathBuf>,
+    pub tls_ca: Option<PathBuf>,
     /// error, warn, info or debug
     #[arg(long, global = true, env = "OPPOSITION_LOG", value_name = "LEVEL")]
     pub log_level: Option<tracing::Level>,

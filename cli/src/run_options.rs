@@ -162,9 +162,10 @@ pub fn resolve(globals: &Globals, draft: Draft, threads: Option<u16>) -> Result<
     }
     if let Some(core_seconds) = resolved.core_seconds {
         let threads = threads_or_all(threads);
+        let at_most = if resolved.spec.sprt.is_some() { "at most " } else { "" };
         let repeatable = if resolved.spec.deterministic { "deterministic" } else { "not deterministic" };
         eprintln!(
-            "preflight passed: games are {repeatable}; estimated time {} on {}",
+            "preflight passed: games are {repeatable}; estimated time {at_most}{} on {}",
             render::duration(core_seconds / threads as f64),
             render::count(threads as u64, "core")
         );

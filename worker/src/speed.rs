@@ -30,19 +30,22 @@ pub fn measure_nps(threads: usize) -> u64 {
     })
 }
 
+/// The median of searches so short that few are interrupted, so a program that runs for a moment changes nothing.
 fn thread_nps() -> f64 {
-    let limits = Limits { nodes: Some(5_000), ..Limits::default() };
+    let limits = Limits { nodes: Some(1_000), ..Limits::default() };
     let mut searcher = Searcher::new(&Params::default(), Evaluator::Classical, Searcher::hash_kib_for(&limits));
     let games: Vec<_> = (0..8).map(|index| Game::new(openings::generate(0, index))).collect();
-    let (started, mut nodes) = (Instant::now(), 0);
+    let (started, mut speeds) = (Instant::now(), Vec::new());
     for game in games.iter().cycle() {
         searcher.new_game();
-        nodes += searcher.search(game, &limits).nodes;
+        let began = Instant::now();
+        speeds.push(searcher.search(game, &limits).nodes as f64 / began.elapsed().as_secs_f64());
         if started.elapsed() >= MEASURING_TIME {
             break;
         }
     }
-    nodes as f64 / started.elapsed().as_secs_f64()
+    speeds.sort_by(f64::total_cmp);
+    speeds[speeds.len() / 2]
 }
 
 /// What to multiply a run's times by, so that this machine searches as many nodes as the reference.

@@ -126,11 +126,16 @@ pub fn require_end_of(globals: &Globals, status: &RunStatus, command: &str) -> R
 
 /// The options that lead another command to the same runs.
 fn same_place(globals: &Globals) -> String {
+    let file = |option: &str, path: &Option<std::path::PathBuf>| {
+        path.as_ref().map(|path| format!(" {option} {}", shell_word(&path.to_string_lossy()))).unwrap_or_default()
+    };
     match (&globals.coordinator, &globals.database_url, &globals.data_dir) {
-        (Some(url), _, _) => format!(" --coordinator {}", shell_word(url)),
+        (Some(url), _, _) => {
+            let files = [file("--token-file", &globals.token_file), file("--tls-ca", &globals.tls_ca)];
+            format!(" --coordinator {}{}", shell_word(url), files.concat())
+        }
         // The URL may hold a password.
         (None, Some(_), _) => " (with the same database URL)".to_owned(),
-        (None, None, Some(folder)) => format!(" --data-dir {}", shell_word(&folder.to_string_lossy())),
-        (None, None, None) => String::new(),
+        (None, None, folder) => file("--data-dir", folder),
     }
 }

@@ -11,7 +11,7 @@ use super::run::Run;
 use super::{Lease, LeaseId, RunId, Time};
 
 const BATCH_TIME: Duration = Duration::from_secs(5);
-/// For a worker that a run of higher priority will want back in a moment.
+/// For a worker that another run will want back in a moment. A run with a narrow window gets one turn for each batch.
 const SPARE_BATCH_TIME: Duration = Duration::from_millis(500);
 /// With their moves, this many results fit in one report.
 const MAX_BATCH: usize = 1024;
@@ -37,8 +37,9 @@ pub(super) fn choose(
     let mut open: Vec<&Run> = runs.values().filter(is_open).collect();
     // Equals share the fleet: the run with the fewest leases goes first, then the one that has waited longest.
     open.sort_by_key(|run| (Reverse(run.spec.priority), run.leases.len(), run.last_granted));
-    let top_priority = open.first()?.spec.priority;
-    let offers = || open.iter().map(|run| Offer::new(run, worker, run.spec.priority < top_priority));
+    let has_rival =
+        |run: &Run| open.iter().take(2).any(|top| top.id != run.id && top.spec.priority >= run.spec.priority);
+    let offers = || open.iter().map(|run| Offer::new(run, worker, has_rival(run)));
 
     // A replay holds up its own run and a worker's trust, so it goes before all new work.
     let replays = offers().find_map(|offer| offer.replays(leases));

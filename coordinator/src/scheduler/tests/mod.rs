@@ -301,15 +301,30 @@ fn a_run_pauses_past_a_tenth_of_faults_in_forty_games() {
     }
 }
 
+fn add_match(world: &mut World, run: u64, priority: i32) {
+    let mut stored = Database::new(spec(&format!("priority = {priority}\n[play]\ntc = '1+0'\n[opponent]"))).load();
+    stored.id = RunId(run);
+    world.scheduler.load(Time::ZERO, stored);
+    world.scheduler.steer(Time::ZERO, Steering { run: RunId(run), ..world.database.steering });
+}
+
+#[test]
+fn batches_are_short_while_an_equal_run_wants_the_worker_too() {
+    let batch_beside = |priority| {
+        let mut world = World::new(Database::new(spec("[play]\ntc = '1+0'\n[opponent]")), 0);
+        add_match(&mut world, 2, priority);
+        world.scheduler.join(Time::ZERO, introduction(1, 1, &world.database.spec)).unwrap();
+        world.scheduler.roster.get_mut(super::WorkerId(1)).unwrap().pair_times.insert(RUN, Duration::from_millis(250));
+        ask(&mut world.scheduler, 1).unwrap().pairs.len()
+    };
+    assert_eq!([-1, 0].map(batch_beside), [20, 2]);
+}
+
 #[test]
 fn higher_priority_goes_first_and_equals_share() {
     let mut world = World::new(Database::new(spec("[play]\ntc = '1+0'\n[opponent]")), 0);
-    for (run, priority) in [(2, 5), (3, 5)] {
-        let mut stored = Database::new(spec(&format!("priority = {priority}\n[play]\ntc = '1+0'\n[opponent]"))).load();
-        stored.id = RunId(run);
-        world.scheduler.load(Time::ZERO, stored);
-        world.scheduler.steer(Time::ZERO, Steering { run: RunId(run), ..world.database.steering });
-    }
+    add_match(&mut world, 2, 5);
+    add_match(&mut world, 3, 5);
     let run_for = |worker| {
         world.scheduler.join(Time::ZERO, introduction(worker, 1, &world.database.spec)).unwrap();
         ask(&mut world.scheduler, worker).unwrap().run
