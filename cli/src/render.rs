@@ -121,7 +121,6 @@ fn significant(value: f64, digits: i32) -> String {
     format!("{value:.*}", (digits - 1 - magnitude).clamp(0, 15) as usize)
 }
 
-/// What fresh games say of a tune's values.
 /// A small match that one side nearly swept has no Elo worth reading.
 pub fn standing(&ProgressMatch { elo, elo_error, .. }: &ProgressMatch) -> String {
     match elo {
@@ -131,6 +130,7 @@ pub fn standing(&ProgressMatch { elo, elo_error, .. }: &ProgressMatch) -> String
     }
 }
 
+/// What fresh games say of a tune's values.
 fn claim(status: &RunStatus) -> String {
     let Some(verification) = &status.progress.verification else {
         let evidence = status.progress_match.as_ref().map(|evidence| {
