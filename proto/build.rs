@@ -3,6 +3,8 @@ use std::path::Path;
 use protox::prost::Message;
 
 const FILES: [&str; 3] = ["opposition/v1/play.proto", "opposition/v1/fleet.proto", "opposition/v1/control.proto"];
+/// The messages of these files are `#[non_exhaustive]`, so they may gain fields without breaking a Rust program.
+const GROWING_FILES: [&str; 2] = ["opposition/v1/terms.proto", "opposition/v1/work.proto"];
 
 /// The messages that a stored spec holds as JSON.
 const STORED_MESSAGES: [&str; 16] = [
@@ -37,7 +39,11 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         let attributes = format!("{DERIVE_SERDE} #[serde(rename_all = \"lowercase\")]");
         builder = builder.enum_attribute(format!(".opposition.v1.{oneof}"), attributes);
     }
-    let descriptors = protox::compile(FILES, ["."])?;
+    let descriptors = protox::compile(FILES.iter().chain(&GROWING_FILES), ["."])?;
+    let growing_files = descriptors.file.iter().filter(|file| GROWING_FILES.contains(&file.name()));
+    for message in growing_files.flat_map(|file| &file.message_type) {
+        builder = builder.message_attribute(format!(".opposition.v1.{}", message.name()), "#[non_exhaustive]");
+    }
     std::fs::write(Path::new(&std::env::var("OUT_DIR")?).join("descriptors.bin"), descriptors.encode_to_vec())?;
     builder.compile_fds(descriptors)?;
     Ok(())

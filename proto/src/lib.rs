@@ -2,6 +2,7 @@
 
 mod artefact;
 mod connection;
+pub mod feature;
 mod limit;
 mod name;
 mod result;

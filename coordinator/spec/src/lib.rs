@@ -1,0 +1,1 @@
+//! What users write, turned into the checked definition of a run.

@@ -1,0 +1,1 @@
+//! Plays pairs of games between engines, and builds and checks the engines.
