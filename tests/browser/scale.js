@@ -1,5 +1,5 @@
 // Measures the page of a tune with 1,000 parameters. docs/pages.md gives the method and the figures. Linux only.
-// Usage: OPPOSITION_BIN=target/release/opposition node .ci/browser/scale.js [URL of an empty PostgreSQL database]
+// Usage: OPPOSITION_BIN=target/release/opposition node tests/browser/scale.js [URL of an empty PostgreSQL database]
 import { execFileSync } from "node:child_process";
 import { readFileSync, readdirSync, writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";

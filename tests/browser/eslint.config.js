@@ -1,4 +1,4 @@
-// Patterns are relative to the repository's root, from which `.ci/pages` runs ESLint.
+// Patterns are relative to the repository's root, from which `scripts/pages` runs ESLint.
 import js from "@eslint/js";
 import globals from "globals";
 
@@ -22,5 +22,5 @@ export default [
       ],
     },
   },
-  { files: [".ci/browser/**/*.js"], languageOptions: { globals: globals.node } },
+  { files: ["tests/browser/**/*.js"], languageOptions: { globals: globals.node } },
 ];
