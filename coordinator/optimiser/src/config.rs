@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{classic, guided, spsa};
+use crate::{Answer, classic, guided, spsa};
 
 /// Past this size, whole numbers are no longer exact in floating point.
 const LARGEST_VALUE: f64 = 1e15;
@@ -158,6 +158,18 @@ impl Config {
             if let Some(fault) = parameter.fault() {
                 return Err(ConfigError::Parameter { index, name: parameter.name.clone(), fault });
             }
+        }
+        Ok(())
+    }
+
+    /// Moves the starts to `answers`, which a run of `earlier` gave.
+    pub(crate) fn start_from(&mut self, earlier: &Self, answers: &[Answer]) -> Result<(), ConfigError> {
+        self.validate()?;
+        if !self.parameters.iter().map(|new| &new.name).eq(earlier.parameters.iter().map(|old| &old.name)) {
+            return Err(ConfigError::OtherParameters);
+        }
+        for (parameter, answer) in self.parameters.iter_mut().zip(answers) {
+            parameter.start = answer.value.clamp(parameter.min, parameter.max);
         }
         Ok(())
     }

@@ -1,6 +1,7 @@
 //! Optimisers and match statistics, free of I/O, clocks and chess.
 //!
 //! The caller owns the loop: it asks a [`Tuner`] for pairs to play, and tells it their results in the same order.
+//! A [`Ladder`] is driven in the same way, and plays part of its games at cheaper limits.
 //!
 //! ```
 //! use opposition_optimiser::{Config, Method, Parameter, Tuner};
@@ -26,8 +27,9 @@ pub mod simulation;
 mod spsa;
 pub mod stats;
 mod tuner;
+mod version;
 
 pub use config::{Config, ConfigError, Method, Parameter};
-pub use guided::Ablation;
+pub use guided::{Ablation, Ladder};
 pub use report::{Answer, Archived, Member, Note, Origin};
 pub use tuner::{TellError, Trial, Tuner};

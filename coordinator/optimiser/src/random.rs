@@ -16,6 +16,7 @@ pub(crate) enum Purpose {
     Signs = 4,
     Landscape = 5,
     Dice = 6,
+    Rungs = 7,
 }
 
 pub(crate) struct Random(Pcg64Mcg);

@@ -1,10 +1,13 @@
 //! The ask and tell loop that every method shares.
 
+use std::ops::Range;
+
 use serde::{Deserialize, Serialize};
 
 use crate::classic::Classic;
 use crate::guided::Guided;
 use crate::spsa::Spsa;
+use crate::version::Version;
 use crate::{Ablation, Answer, Archived, Config, ConfigError, Member, Method};
 
 /// Two players that are to meet in a pair of games, as values in the parameters' own units.
@@ -27,13 +30,29 @@ pub enum TellError {
     Score { score: u8 },
 }
 
+impl TellError {
+    /// Accepts only a possible score for the oldest of the pairs `in_flight`.
+    pub(crate) fn check(pair: u64, score: u8, in_flight: Range<u64>) -> Result<(), Self> {
+        if pair >= in_flight.end {
+            return Err(Self::NotAsked { pair });
+        }
+        if pair != in_flight.start {
+            return Err(Self::OutOfOrder { pair, expected: in_flight.start });
+        }
+        if score > 4 {
+            return Err(Self::Score { score });
+        }
+        Ok(())
+    }
+}
+
 /// A run of one optimiser. Its serialised form is a complete checkpoint.
 ///
 /// A run is reproducible, from any checkpoint, when driven like this: ask until there is nothing to ask, tell one
 /// result, and repeat.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Tuner {
-    version: Version,
+    version: Version<1>,
     config: Config,
     asked: u64,
     told: u64,
@@ -64,13 +83,7 @@ impl Tuner {
     ///
     /// If the method is the same, it also takes over the history. Intervals may differ. Use a new seed.
     pub fn continuing(mut config: Config, earlier: &Self) -> Result<Self, ConfigError> {
-        config.validate()?;
-        if !config.parameters.iter().map(|new| &new.name).eq(earlier.config.parameters.iter().map(|old| &old.name)) {
-            return Err(ConfigError::OtherParameters);
-        }
-        for (parameter, answer) in config.parameters.iter_mut().zip(earlier.answer()) {
-            parameter.start = answer.value.clamp(parameter.min, parameter.max);
-        }
+        config.start_from(&earlier.config, &earlier.answer())?;
         let mut tuner = Self::new(config);
         match (&mut tuner.search, &earlier.search) {
             (Search::Guided(new), Search::Guided(old)) => **new = old.continued(&tuner.config),
@@ -107,7 +120,7 @@ impl Tuner {
         }
         let is_ahead = pair / self.config.method.step() > self.generation();
         let trial = match &mut self.search {
-            Search::Guided(guided) => guided.ask(&self.config, pair)?,
+            Search::Guided(guided) => guided.ask(&self.config.parameters, self.config.seed, pair)?,
             Search::Classic(_) if is_ahead => return None,
             Search::Classic(classic) => classic.ask(&self.config, pair),
             Search::Spsa(spsa) => spsa.ask(&self.config, pair, self.told),
@@ -118,15 +131,7 @@ impl Tuner {
 
     /// Takes the half-points, 0 to 4, that `first` scored in the oldest pair in flight.
     pub fn tell(&mut self, pair: u64, score: u8) -> Result<(), TellError> {
-        if pair >= self.asked {
-            return Err(TellError::NotAsked { pair });
-        }
-        if pair != self.told {
-            return Err(TellError::OutOfOrder { pair, expected: self.told });
-        }
-        if score > 4 {
-            return Err(TellError::Score { score });
-        }
+        TellError::check(pair, score, self.told..self.asked)?;
         match &mut self.search {
             Search::Guided(guided) => guided.tell(&self.config, score),
             Search::Classic(classic) => classic.tell(&self.config, pair, score),
@@ -187,34 +192,5 @@ impl Tuner {
             Search::Classic(classic) => classic.archive(&self.config),
             Search::Spsa(_) => Vec::new(),
         }
-    }
-}
-
-/// The checkpoint's format. Reading any other fails.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(try_from = "u32", into = "u32")]
-struct Version;
-
-impl Version {
-    const NUMBER: u32 = 1;
-}
-
-impl From<Version> for u32 {
-    fn from(_: Version) -> Self {
-        Version::NUMBER
-    }
-}
-
-impl TryFrom<u32> for Version {
-    type Error = String;
-
-    fn try_from(number: u32) -> Result<Self, String> {
-        if number == Self::NUMBER {
-            return Ok(Self);
-        }
-        Err(format!(
-            "the checkpoint has format {number} and this build reads format {}; use the release that wrote it",
-            Self::NUMBER
-        ))
     }
 }

@@ -25,11 +25,13 @@ pub(super) struct Frame {
 }
 
 impl Frame {
-    /// The frame for what is believed after `pairs` pairs. It stays within reach of where `previous` has looked.
-    pub fn new(since: u64, axes: &[Axis], beliefs: &[Belief], pairs: u64, previous: Option<&Self>) -> Self {
+    /// The frame for what is believed after `pairs` pairs. It stays within reach of the `explored` frames.
+    pub fn new(since: u64, axes: &[Axis], beliefs: &[Belief], pairs: u64, explored: &[&Self]) -> Self {
         let place = |(i, (axis, belief)): (usize, (&Axis, &Belief))| {
             let optimum = axis.clamp(belief.parabola().peak());
-            previous.map_or(optimum, |old| optimum.clamp(old.centre[i] - old.widths[i], old.centre[i] + old.widths[i]))
+            let lowest = explored.iter().map(|old| old.centre[i] - old.widths[i]).reduce(f64::min);
+            let highest = explored.iter().map(|old| old.centre[i] + old.widths[i]).reduce(f64::max);
+            optimum.clamp(lowest.unwrap_or(optimum), highest.unwrap_or(optimum))
         };
         let centre = axes.iter().zip(beliefs).enumerate().map(place).collect();
         Self { since, centre, widths: widths(axes, beliefs, pairs) }
@@ -42,7 +44,7 @@ impl Frame {
 }
 
 /// Noise costs 1 / (curvature · width² · pairs) and lopsidedness costs curvature · width⁴, which gives the powers.
-fn widths(axes: &[Axis], beliefs: &[Belief], pairs: u64) -> Vec<f64> {
+pub(super) fn widths(axes: &[Axis], beliefs: &[Belief], pairs: u64) -> Vec<f64> {
     let curvatures: Vec<f64> = beliefs.iter().map(|belief| belief.parabola().curvature).collect();
     let shapes: Vec<f64> = curvatures.iter().map(|&curvature| 1.0 / libm::cbrt(curvature)).collect();
     let at_scale = |scale: f64| shapes.iter().map(move |shape| (scale * shape).min(WIDEST));

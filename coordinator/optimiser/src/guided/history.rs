@@ -52,6 +52,17 @@ impl Sums {
             vy: weight * v * self.vy,
         }
     }
+
+    /// The sums when distances are measured from `origin`.
+    pub fn around(&self, origin: f64) -> Self {
+        let shift = 2.0 * origin;
+        Self {
+            uv: self.uv + shift * self.uu,
+            vv: self.vv + shift * (2.0 * self.uv + shift * self.uu),
+            vy: self.vy + shift * self.uy,
+            ..*self
+        }
+    }
 }
 
 /// What straying from the centre has cost. Each such pair speaks of all curvatures at once, so they are kept apart.

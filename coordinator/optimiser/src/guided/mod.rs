@@ -11,6 +11,7 @@ mod axis;
 mod corner;
 mod frame;
 mod history;
+mod ladder;
 mod population;
 mod posterior;
 mod verdict;
@@ -24,8 +25,9 @@ use self::axis::Axis;
 use self::corner::Corner;
 use self::frame::Frame;
 use self::history::{History, Parabola};
+pub use self::ladder::Ladder;
 use self::population::{Individual, Population};
-use self::posterior::Belief;
+use self::posterior::{Belief, CurvaturePrior};
 use crate::random::{Purpose, Random};
 use crate::{Answer, Archived, Config, Member, Parameter, Trial};
 
@@ -36,6 +38,11 @@ pub(crate) const WIDEST_WINDOW: u64 = 50_000;
 const SIZING_GENERATIONS: u64 = 12;
 /// More games also mend what the model has wrong, so simulated runs gain this many times what it expects.
 const FORECAST_FACTOR: f64 = 1.7;
+/// With fewer generations than this, the priors are not learnt well enough for a forecast.
+const FORECAST_GENERATIONS: u64 = 20;
+/// What a pair adds to a slope's precision, for each squared width and before the dispersion. A duel measures the
+/// slope over two widths at a weight of a quarter, which would give 1; probes and fading take their share.
+const PAIR_PRECISION: f64 = 0.8;
 
 /// A part of `guided` to do without, in order to measure its worth.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -94,55 +101,56 @@ pub(crate) struct Guided {
 
 impl Guided {
     pub fn new(config: &Config, ablation: Option<Ablation>) -> Self {
-        let axes = config.parameters.iter().map(|parameter| Axis::new(parameter, parameter.start)).collect();
-        let count = config.parameters.len();
-        Self::with_history(config, ablation, axes, History::new(count), posterior::usual_log_curvature(count))
+        Self::unplanned(&config.parameters, ablation).started(config)
     }
 
     /// A new run that knows every game of this one. The intervals may have changed.
     pub fn continued(&self, config: &Config) -> Self {
-        let axes: Vec<Axis> =
-            config.parameters.iter().zip(&self.axes).map(|(p, old)| Axis::new(p, old.anchor)).collect();
-        let (mut history, mut typical) = (self.history.clone(), self.typical);
-        for (i, (new, old)) in axes.iter().zip(&self.axes).enumerate() {
-            let stretch = old.range / new.range;
-            history.sums[i] = history.sums[i].scaled(1.0, stretch);
-            history.straying.squares[i] *= stretch * stretch;
-            typical -= 2.0 * libm::log(stretch) / axes.len() as f64;
-        }
-        Self::with_history(config, None, axes, history, typical)
+        self.inherited(&config.parameters).started(config)
     }
 
-    fn with_history(
-        config: &Config,
-        ablation: Option<Ablation>,
-        axes: Vec<Axis>,
-        history: History,
-        typical: f64,
-    ) -> Self {
-        let mut guided = Self {
+    /// A search with no games, and no frame yet.
+    fn unplanned(parameters: &[Parameter], ablation: Option<Ablation>) -> Self {
+        Self {
             ablation,
-            axes,
-            history,
-            typical,
+            axes: parameters.iter().map(|parameter| Axis::new(parameter, parameter.start)).collect(),
+            history: History::new(parameters.len()),
+            typical: CurvaturePrior::usual(parameters.len()).typical.mean,
             model: Vec::new(),
             population: Population::default(),
             finished: 0,
             plans: VecDeque::new(),
             frames: VecDeque::new(),
             scores: Vec::new(),
-        };
-        guided.refit();
-        guided.plan(config);
-        guided
+        }
+    }
+
+    /// A search with the games of this one, and no frame yet.
+    fn inherited(&self, parameters: &[Parameter]) -> Self {
+        let axes: Vec<Axis> = parameters.iter().zip(&self.axes).map(|(p, old)| Axis::new(p, old.anchor)).collect();
+        let mut history = self.history.clone();
+        let mut typical = self.typical;
+        for (i, (new, old)) in axes.iter().zip(&self.axes).enumerate() {
+            let stretch = old.range / new.range;
+            history.sums[i] = history.sums[i].scaled(1.0, stretch);
+            history.straying.squares[i] *= stretch * stretch;
+            typical -= 2.0 * libm::log(stretch) / axes.len() as f64;
+        }
+        Self { axes, history, typical, ..Self::unplanned(parameters, None) }
+    }
+
+    fn started(mut self, config: &Config) -> Self {
+        self.refit();
+        self.plan(config);
+        self
     }
 
     /// `None` if the pair's generation is not planned yet.
-    pub fn ask(&self, config: &Config, pair: u64) -> Option<Trial> {
+    pub fn ask(&self, parameters: &[Parameter], seed: u64, pair: u64) -> Option<Trial> {
         let generation = pair / GENERATION_PAIRS;
         let contenders = self.plans.get((generation - self.finished) as usize)?;
         let frame = self.frame(generation);
-        let mut random = Random::new(config.seed, Purpose::Signs, pair);
+        let mut random = Random::new(seed, Purpose::Signs, pair);
         let mut random_corner = || Corner::random(self.axes.len(), &mut random);
         let points = match Board::of(pair, self.axes.len()) {
             Board::Duel(place) => {
@@ -158,8 +166,8 @@ impl Guided {
         };
         // Sharing the dither makes the sides differ by their distance, to within one.
         let [first, second] = points.map(|point| {
-            let mut dither = Random::new(config.seed, Purpose::Rounding, pair);
-            let coordinates = config.parameters.iter().zip(&self.axes).zip(point);
+            let mut dither = Random::new(seed, Purpose::Rounding, pair);
+            let coordinates = parameters.iter().zip(&self.axes).zip(point);
             coordinates.map(|((parameter, axis), z)| parameter.playable(axis.value(z), dither.uniform())).collect()
         });
         Some(Trial { pair, first, second })
@@ -168,30 +176,37 @@ impl Guided {
     pub fn tell(&mut self, config: &Config, score: u8) {
         self.scores.push(score);
         if self.scores.len() as u64 == GENERATION_PAIRS {
-            self.finish_generation(config);
+            self.finish_generation(&config.parameters, config.seed);
+            if self.is_fit_due() {
+                self.refit();
+            }
+            self.plan(config);
         }
     }
 
     pub fn answer(&self, config: &Config) -> Vec<Answer> {
-        let (beliefs, trust) = (self.beliefs(), self.history.trust());
-        let stakes = self.axes.iter().zip(&beliefs).map(|(axis, belief)| verdict::stake(axis, belief));
+        self.answer_from(&config.parameters, &self.beliefs())
+    }
+
+    fn answer_from(&self, parameters: &[Parameter], beliefs: &[Belief]) -> Vec<Answer> {
+        let trust = self.history.trust();
+        let stakes = self.axes.iter().zip(beliefs).map(|(axis, belief)| verdict::stake(axis, belief));
         let mean_stake = stakes.sum::<f64>() / beliefs.len() as f64;
         let answer = |(i, parameter): (usize, &Parameter)| {
             let sums = self.history.sums[i].scaled(trust, 1.0);
             let answer = verdict::answer(&self.axes[i], &beliefs[i], &sums, self.newest_frame().widths[i], mean_stake);
             Answer { value: answer.value.clamp(parameter.min, parameter.max), ..answer }
         };
-        config.parameters.iter().enumerate().map(answer).collect()
+        parameters.iter().enumerate().map(answer).collect()
     }
 
     /// `None` until there are enough games to have learnt the priors.
     pub fn forecast(&self, more_pairs: u64) -> Option<f64> {
-        // A duel's slope is measured over two widths, at a weight of a quarter; probes and fading take their share.
-        let precision = 0.8 * more_pairs as f64 / self.history.dispersion();
+        let precision = PAIR_PRECISION * more_pairs as f64 / self.history.dispersion();
         let beliefs = self.beliefs();
         let parts = self.axes.iter().zip(&beliefs).zip(&self.newest_frame().widths);
         let gain: f64 = parts.map(|((axis, belief), w)| verdict::expected_gain(axis, belief, precision * w * w)).sum();
-        (self.history.generations() >= 20).then_some(FORECAST_FACTOR * gain * verdict::ELO_PER_LOGIT)
+        (self.history.generations() >= FORECAST_GENERATIONS).then_some(FORECAST_FACTOR * gain * verdict::ELO_PER_LOGIT)
     }
 
     pub fn population(&self) -> Vec<Member> {
@@ -237,14 +252,14 @@ impl Guided {
         posterior::beliefs(&self.axes, &self.history, self.typical)
     }
 
-    fn finish_generation(&mut self, config: &Config) {
+    fn finish_generation(&mut self, parameters: &[Parameter], seed: u64) {
         let scores = std::mem::take(&mut self.scores);
         if self.lacks(Ablation::History) {
             self.history.fade(0.9);
         }
         self.history.begin_generation();
         for (pair, &score) in (self.finished * GENERATION_PAIRS..).zip(&scores) {
-            self.record(&self.ask(config, pair).expect("the pair was asked"), f64::from(score) / 4.0);
+            self.record(&self.ask(parameters, seed, pair).expect("the pair was asked"), f64::from(score) / 4.0);
         }
 
         while self.frames.get(1).is_some_and(|next| next.since <= self.finished) {
@@ -254,13 +269,6 @@ impl Guided {
         let strength = |corner: &Corner| history::strength(&self.model, &self.frames[0].point(corner, |_| 1.0));
         self.population.select(contenders, &scores, strength);
         self.finished += 1;
-
-        // Fits grow rarer as each generation adds less, and only a few frames are ever in flight.
-        let interval = (self.finished / 32).max(self.plans.len() as u64 / 8);
-        if self.planned() >= self.newest_frame().since + interval {
-            self.refit();
-        }
-        self.plan(config);
     }
 
     fn record(&mut self, trial: &Trial, score: f64) {
@@ -273,32 +281,53 @@ impl Guided {
         }
     }
 
+    /// Fits grow rarer as each generation adds less, and only a few frames are ever in flight.
+    fn is_fit_due(&self) -> bool {
+        let interval = (self.finished / 32).max(self.plans.len() as u64 / 8);
+        self.planned() >= self.newest_frame().since + interval
+    }
+
     /// Fits the model, and gives the generations that are not yet planned a new frame.
     fn refit(&mut self) {
         let beliefs = self.beliefs();
-        self.typical = posterior::refine_typical(&beliefs, &self.history, self.typical);
+        self.adopt(&beliefs, &CurvaturePrior::usual(beliefs.len()));
+        self.frames.push_back(self.next_frame(&beliefs, self.frames.back().as_slice()));
+    }
+
+    /// Makes `beliefs` the model against which further results are weighed.
+    fn adopt(&mut self, beliefs: &[Belief], prior: &CurvaturePrior) {
+        self.typical = posterior::refine_typical(beliefs, &self.history, self.typical, prior);
         self.model = beliefs.iter().map(Belief::parabola).collect();
-        let pairs = self.history.generations() * GENERATION_PAIRS;
-        self.frames.push_back(Frame::new(self.planned(), &self.axes, &beliefs, pairs, self.frames.back()));
+    }
+
+    fn next_frame(&self, beliefs: &[Belief], explored: &[&Frame]) -> Frame {
+        Frame::new(self.planned(), &self.axes, beliefs, self.history.generations() * GENERATION_PAIRS, explored)
     }
 
     fn planned(&self) -> u64 {
         self.finished + self.plans.len() as u64
     }
 
-    /// Plans every generation that the window can reach before the next one finishes.
     fn plan(&mut self, config: &Config) {
-        let ahead = (config.window.min(WIDEST_WINDOW) - 1).div_ceil(GENERATION_PAIRS);
-        while self.plans.len() as u64 <= ahead {
-            let mut random = Random::new(config.seed, Purpose::Breeding, self.planned());
-            if self.lacks(Ablation::Population) {
-                self.population.disband();
-            }
-            let mut contenders = self.population.breed(self.axes.len(), &mut random);
-            if !self.lacks(Ablation::Archive) {
-                self.population.inject(&mut contenders);
-            }
-            self.plans.push_back(contenders);
+        while self.plans.len() < generations_in_reach(config.window) {
+            self.plan_generation(config.seed);
         }
     }
+
+    fn plan_generation(&mut self, seed: u64) {
+        let mut random = Random::new(seed, Purpose::Breeding, self.planned());
+        if self.lacks(Ablation::Population) {
+            self.population.disband();
+        }
+        let mut contenders = self.population.breed(self.axes.len(), &mut random);
+        if !self.lacks(Ablation::Archive) {
+            self.population.inject(&mut contenders);
+        }
+        self.plans.push_back(contenders);
+    }
+}
+
+/// The generations that `window` can reach before the next one finishes.
+fn generations_in_reach(window: u64) -> usize {
+    (window.min(WIDEST_WINDOW) - 1).div_ceil(GENERATION_PAIRS) as usize + 1
 }

@@ -13,7 +13,7 @@ const CURVATURES: usize = 29;
 const LEAST_LOG_CURVATURE: f64 = -8.0;
 const LOG_CURVATURE_STEP: f64 = 0.5;
 /// The standard deviation of the logarithms of the curvatures.
-const UNEVENNESS: f64 = 1.6;
+pub(super) const UNEVENNESS: f64 = 1.6;
 /// The sum of all curvatures that is expected before any game, and the deviation of its logarithm.
 const USUAL_TOTAL_CURVATURE: f64 = 20.0;
 const TOTAL_CURVATURE_DOUBT: f64 = 1.5;
@@ -25,7 +25,7 @@ const TYPICAL_REACHES: [f64; 6] = [0.0125, 0.025, 0.045, 0.07, 0.1, 0.14];
 /// The deviation of the logarithm of the reach between the parameters of one engine.
 const REACH_SCATTER: f64 = 0.5;
 /// The typical reach that is expected before any game, and the deviation of its logarithm.
-const USUAL_REACH: f64 = 0.12;
+pub(super) const USUAL_REACH: f64 = 0.12;
 const REACH_DOUBT: f64 = 1.0;
 /// The least share of any reach, so that one bad value among many good ones is still found.
 const LEAST_REACH_SHARE: f64 = 0.004;
@@ -65,6 +65,17 @@ impl Belief {
         self.slope_squared / (4.0 * self.curvature)
     }
 
+    /// The best value. Its deviation leaves out the doubt about the curvature, which `log_curvature` has.
+    pub fn best(&self) -> Normal {
+        let mean = self.parabola().peak();
+        Normal { mean, deviation: (self.slope_variance(mean) / (4.0 * self.curvature_squared)).sqrt() }
+    }
+
+    pub fn log_curvature(&self) -> Normal {
+        let variance = self.log_curvature_squared - self.log_curvature * self.log_curvature;
+        Normal { mean: self.log_curvature, deviation: variance.max(0.0).sqrt() }
+    }
+
     pub fn curvature_variance(&self) -> f64 {
         (self.curvature_squared - self.curvature * self.curvature).max(0.0)
     }
@@ -85,7 +96,7 @@ impl Belief {
     }
 
     /// The mean of `parts`, and the sum of their weights.
-    fn mixture(parts: impl Iterator<Item = (f64, Self)>) -> (f64, Self) {
+    pub fn mixture(parts: impl Iterator<Item = (f64, Self)>) -> (f64, Self) {
         let (mut total, mut sum) = (0.0, Self::default());
         for (weight, part) in parts {
             total += weight;
@@ -109,38 +120,68 @@ impl Belief {
 }
 
 /// For each reach, its likelihood and the belief that follows from it.
-type ByReach = [(f64, Belief); REACHES.len()];
+pub(super) type ByReach = [(f64, Belief); REACHES.len()];
+/// The share of parameters at each reach.
+pub(super) type Shares = [f64; REACHES.len()];
 
-/// The logarithm of the median curvature that is expected before any game.
-pub(super) fn usual_log_curvature(parameters: usize) -> f64 {
-    libm::log(USUAL_TOTAL_CURVATURE / parameters as f64) - UNEVENNESS * UNEVENNESS / 2.0
+/// A normal distribution.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Normal {
+    pub mean: f64,
+    pub deviation: f64,
+}
+
+impl Normal {
+    /// A best value's reach is measured from here, unless a cheaper limit suggests a better place.
+    pub const ANCHOR: Self = Self { mean: 0.0, deviation: 0.0 };
+
+    pub fn variance(&self) -> f64 {
+        self.deviation * self.deviation
+    }
+}
+
+/// What is expected of the logarithms of the curvatures, before a history is read.
+pub(super) struct CurvaturePrior {
+    /// That of the median curvature.
+    pub typical: Normal,
+    /// For each parameter, how far its own lies above that.
+    pub offsets: Vec<Normal>,
+}
+
+impl CurvaturePrior {
+    /// The prior before any game.
+    pub fn usual(parameters: usize) -> Self {
+        let mean = libm::log(USUAL_TOTAL_CURVATURE / parameters as f64) - UNEVENNESS * UNEVENNESS / 2.0;
+        Self {
+            typical: Normal { mean, deviation: TOTAL_CURVATURE_DOUBT },
+            offsets: vec![Normal { mean: 0.0, deviation: UNEVENNESS }; parameters],
+        }
+    }
 }
 
 /// The beliefs about all parameters, when the logarithm of their median curvature is `typical`.
 pub(super) fn beliefs(axes: &[Axis], history: &History, typical: f64) -> Vec<Belief> {
-    let grid: [(f64, f64); CURVATURES] = array::from_fn(|k| {
-        let log_curvature = LEAST_LOG_CURVATURE + LOG_CURVATURE_STEP * k as f64;
-        (log_curvature, libm::exp(log_curvature))
-    });
+    let grid = Grid::new();
     let trust = history.trust();
-    let fit = |(axis, sums): (&Axis, &Sums)| fit_each_reach(axis, &sums.scaled(trust, 1.0), &grid, typical);
+    let log_curvature = Normal { mean: typical, deviation: UNEVENNESS };
+    let fit = |(axis, sums): (&Axis, &Sums)| {
+        let [fit] = grid.fit(axis, &sums.scaled(trust, 1.0), log_curvature, [Normal::ANCHOR]);
+        fit
+    };
     let fits: Vec<ByReach> = axes.iter().zip(&history.sums).map(fit).collect();
     let shares = reach_shares(&fits);
-    let mix = |fit: &ByReach| {
-        Belief::mixture(fit.iter().zip(shares).map(|(&(likelihood, belief), share)| (likelihood * share, belief))).1
-    };
-    fits.iter().map(mix).collect()
+    fits.iter().map(|fit| mix_reaches(fit, &shares).1).collect()
 }
 
 /// A better value of `typical`: one Newton step on the evidence of each parameter and of the cost of straying.
-pub(super) fn refine_typical(beliefs: &[Belief], history: &History, typical: f64) -> f64 {
-    let variance = UNEVENNESS * UNEVENNESS;
-    let mut information = 1.0 / (TOTAL_CURVATURE_DOUBT * TOTAL_CURVATURE_DOUBT);
-    let mut pull = (usual_log_curvature(beliefs.len()) - typical) * information;
+pub(super) fn refine_typical(beliefs: &[Belief], history: &History, typical: f64, prior: &CurvaturePrior) -> f64 {
+    let mut information = 1.0 / prior.typical.variance();
+    let mut pull = (prior.typical.mean - typical) * information;
     let (mut cost, mut cost_variance, mut cost_gradient) = (0.0, 0.0, 0.0);
-    for (belief, square) in beliefs.iter().zip(&history.straying.squares) {
+    for ((belief, square), offset) in beliefs.iter().zip(&history.straying.squares).zip(&prior.offsets) {
+        let variance = offset.variance();
         let remaining = belief.log_curvature_squared - belief.log_curvature * belief.log_curvature;
-        pull += (belief.log_curvature - typical) / variance;
+        pull += (belief.log_curvature - typical - offset.mean) / variance;
         information += (1.0 - remaining / variance).max(0.0) / variance;
         cost += square * belief.curvature;
         cost_variance += square * square * belief.curvature_variance();
@@ -154,41 +195,84 @@ pub(super) fn refine_typical(beliefs: &[Belief], history: &History, typical: f64
     typical + (pull / information).clamp(-0.5, 0.5)
 }
 
-/// Given the curvature and the reach, the best value's posterior is normal, so only those two need a grid.
-fn fit_each_reach(axis: &Axis, sums: &Sums, grid: &[(f64, f64); CURVATURES], typical: f64) -> ByReach {
-    let cells = REACHES.map(|reach| {
-        let prior_variance = reach * reach + axis.grain * axis.grain / 4.0;
-        grid.map(|(log_curvature, curvature)| {
-            let variance = 1.0 / (4.0 * curvature * curvature * sums.uu + 1.0 / prior_variance);
-            let pull = 2.0 * curvature * (sums.uy - curvature * sums.uv);
-            let oddness = (log_curvature - typical) / UNEVENNESS;
-            let exponent =
-                curvature * (sums.vy - curvature * sums.vv / 2.0) + (pull * pull * variance - oddness * oddness) / 2.0;
-            (exponent, pull * variance, variance, prior_variance)
-        })
-    });
-    let highest = cells.as_flattened().iter().fold(f64::MIN, |highest, cell| cell.0.max(highest));
-    cells.map(|row| {
-        let likely = row.into_iter().zip(grid).filter(|(cell, _)| cell.0 > highest - 25.0);
-        Belief::mixture(likely.map(|((exponent, best, variance, prior_variance), &(log_curvature, curvature))| {
-            let likelihood = libm::exp(exponent - highest) * (variance / prior_variance).sqrt();
-            (likelihood, Belief::given(log_curvature, curvature, best, variance))
+/// The curvatures that are tried, each after its logarithm.
+pub(super) struct Grid([(f64, f64); CURVATURES]);
+
+impl Grid {
+    pub fn new() -> Self {
+        Self(array::from_fn(|k| {
+            let log_curvature = LEAST_LOG_CURVATURE + LOG_CURVATURE_STEP * k as f64;
+            (log_curvature, libm::exp(log_curvature))
         }))
-    })
+    }
+
+    /// Fits one parameter for each of the `origins` from which its best value may be within reach. All likelihoods
+    /// are on one scale.
+    ///
+    /// Given the curvature and the reach, the best value's posterior is normal, so only those two need a grid.
+    pub fn fit<const N: usize>(&self, axis: &Axis, sums: &Sums, prior: Normal, origins: [Normal; N]) -> [ByReach; N] {
+        let cells = origins.map(|origin| {
+            let sums = sums.around(origin.mean);
+            REACHES.map(|reach| {
+                let prior_variance = reach * reach + axis.grain * axis.grain / 4.0 + origin.variance();
+                self.0.map(|(log_curvature, curvature)| {
+                    let variance = 1.0 / (4.0 * curvature * curvature * sums.uu + 1.0 / prior_variance);
+                    let pull = 2.0 * curvature * (sums.uy - curvature * sums.uv);
+                    let oddness = (log_curvature - prior.mean) / prior.deviation;
+                    let exponent = curvature * (sums.vy - curvature * sums.vv / 2.0)
+                        + (pull * pull * variance - oddness * oddness) / 2.0;
+                    Cell { exponent, best: origin.mean + pull * variance, variance, prior_variance }
+                })
+            })
+        });
+        let highest = cells.as_flattened().as_flattened().iter().fold(f64::MIN, |most, cell| cell.exponent.max(most));
+        cells.map(|rows| rows.map(|row| self.mix_curvatures(&row, highest)))
+    }
+
+    fn mix_curvatures(&self, row: &[Cell; CURVATURES], highest: f64) -> (f64, Belief) {
+        let likely = row.iter().zip(&self.0).filter(|(cell, _)| cell.exponent > highest - 25.0);
+        Belief::mixture(likely.map(|(cell, &(log_curvature, curvature))| {
+            let likelihood = libm::exp(cell.exponent - highest) * (cell.variance / cell.prior_variance).sqrt();
+            (likelihood, Belief::given(log_curvature, curvature, cell.best, cell.variance))
+        }))
+    }
 }
 
-/// The share of parameters at each reach, averaged over the typical reaches that explain the games.
-fn reach_shares(fits: &[ByReach]) -> [f64; REACHES.len()] {
+/// A best value's posterior for one curvature and one reach.
+struct Cell {
+    exponent: f64,
+    best: f64,
+    variance: f64,
+    prior_variance: f64,
+}
+
+/// The likelihood of a parameter's games, and the belief that follows, when the reaches have these `shares`.
+pub(super) fn mix_reaches(fit: &ByReach, shares: &Shares) -> (f64, Belief) {
+    Belief::mixture(fit.iter().zip(shares).map(|(&(likelihood, belief), share)| (likelihood * share, belief)))
+}
+
+/// The first part of [`mix_reaches`] alone.
+pub(super) fn likelihood(fit: &ByReach, shares: &Shares) -> f64 {
+    fit.iter().zip(shares).map(|(part, share)| part.0 * share).sum()
+}
+
+/// For each candidate for the typical reach, the logarithm of its prior density around `usual`, and its shares.
+pub(super) fn reach_candidates(usual: f64) -> [(f64, Shares); TYPICAL_REACHES.len()] {
     let log_density = |value: f64, median: f64, deviation: f64| {
         let oddness = libm::log(value / median) / deviation;
         -oddness * oddness / 2.0
     };
-    let candidates = TYPICAL_REACHES.map(|typical| {
+    TYPICAL_REACHES.map(|typical| {
         let density = REACHES.map(|reach| libm::exp(log_density(reach, typical, REACH_SCATTER)) + LEAST_REACH_SHARE);
-        let shares = normalised(density);
-        let likelihood = |fit: &ByReach| fit.iter().zip(shares).map(|(part, share)| part.0 * share).sum::<f64>();
-        let evidence: f64 = fits.iter().map(|fit| libm::log(likelihood(fit))).sum();
-        (evidence + log_density(typical, USUAL_REACH, REACH_DOUBT), shares)
+        (log_density(typical, usual, REACH_DOUBT), normalised(density))
+    })
+}
+
+/// The share of parameters at each reach, averaged over the typical reaches that explain the games.
+fn reach_shares(fits: &[ByReach]) -> Shares {
+    let candidates = reach_candidates(USUAL_REACH).map(|(log_prior, shares)| {
+        let evidence: f64 = fits.iter().map(|fit| libm::log(likelihood(fit, &shares))).sum();
+        (evidence + log_prior, shares)
     });
     let highest = candidates.iter().fold(f64::MIN, |highest, candidate| candidate.0.max(highest));
     normalised(array::from_fn(|reach| {
@@ -196,7 +280,7 @@ fn reach_shares(fits: &[ByReach]) -> [f64; REACHES.len()] {
     }))
 }
 
-fn normalised<const N: usize>(weights: [f64; N]) -> [f64; N] {
+pub(super) fn normalised<const N: usize>(weights: [f64; N]) -> [f64; N] {
     let total: f64 = weights.iter().sum();
     weights.map(|weight| weight / total)
 }
