@@ -1,6 +1,7 @@
 //! Opening books: EPD, FEN or PGN, told apart by their content.
 
 use std::{
+    fs::File,
     io::{self, BufRead, Cursor, Read},
     path::{Path, PathBuf},
 };
@@ -33,23 +34,75 @@ enum Fault {
     At(u64, String),
 }
 
-/// Reads every opening in file order: a line of EPD or FEN, or the end of a PGN game's main line.
-///
-/// The book is refused if it is empty, or if any opening is illegal or already over.
-pub fn read(path: &Path) -> Result<Vec<Board>, BookError> {
-    let mut input = text::open(path)?.take(MAX_BYTES + 1);
-    let openings = read_openings(&mut input);
-    if input.limit() == 0 {
-        return Err(TextError::TooLong { path: path.into(), max_bytes: MAX_BYTES }.into());
-    }
-    openings.map_err(|fault| match fault {
-        Fault::Io(cause) => TextError::Unreadable { path: path.into(), cause }.into(),
-        Fault::At(line, problem) => BookError::Invalid { path: path.into(), line, problem },
-    })
+/// A file of openings.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Book {
+    /// In file order: each line of EPD or FEN, or the end of each PGN game's main line.
+    pub openings: Vec<Board>,
+    /// Where the first opening begins whose castling rights only Chess960 allows.
+    pub first_chess960_line: Option<u64>,
 }
 
-fn read_openings(input: &mut dyn BufRead) -> Result<Vec<Board>, Fault> {
-    let mut openings = Vec::new();
+impl Book {
+    /// The book is refused if it is empty, or if any opening is illegal or already over.
+    pub fn read(path: &Path) -> Result<Book, BookError> {
+        let mut input = text::open(path)?.take(MAX_BYTES + 1);
+        let book = read_openings(&mut input);
+        if input.limit() == 0 {
+            return Err(TextError::TooLong { path: path.into(), max_bytes: MAX_BYTES }.into());
+        }
+        book.map_err(|fault| match fault {
+            Fault::Io(cause) => TextError::Unreadable { path: path.into(), cause }.into(),
+            Fault::At(..) if is_polyglot(path) => {
+                let problem = "this is a Polyglot book, which lists moves and no openings; give EPD, FEN or PGN";
+                BookError::Invalid { path: path.into(), line: 1, problem: problem.into() }
+            }
+            Fault::At(line, problem) => BookError::Invalid { path: path.into(), line, problem },
+        })
+    }
+
+    fn add(&mut self, game: &Game, line: u64) -> Result<(), Fault> {
+        if let Some(ending) = game.ending() {
+            return Err(Fault::At(line, format!("the opening is already over by {ending}; remove it")));
+        }
+        if self.openings.len() == MAX_POSITIONS {
+            return Err(Fault::At(line, format!("the book has more than {MAX_POSITIONS} openings; use a part of it")));
+        }
+        if game.board().is_chess960() {
+            self.first_chess960_line.get_or_insert(line);
+        }
+        self.openings.push(*game.board());
+        Ok(())
+    }
+}
+
+/// The openings of [`Book::read`].
+pub fn read(path: &Path) -> Result<Vec<Board>, BookError> {
+    Book::read(path).map(|book| book.openings)
+}
+
+/// A Polyglot book has no header. It is binary, and its entries are sorted by the position's key that each begins with.
+fn is_polyglot(path: &Path) -> bool {
+    const ENTRY_BYTES: usize = 16;
+    const KEY_BYTES: usize = 8;
+    /// Text is not sorted by chance over this many entries.
+    const CONVINCING_ENTRIES: usize = 64;
+
+    if !path.metadata().is_ok_and(|file| file.is_file() && file.len().is_multiple_of(ENTRY_BYTES as u64)) {
+        return false;
+    }
+    let mut head = Vec::new();
+    let head_bytes = (CONVINCING_ENTRIES * ENTRY_BYTES) as u64;
+    let read = File::open(path).and_then(|file| file.take(head_bytes).read_to_end(&mut head));
+    let keys: Vec<&[u8]> = head.chunks_exact(ENTRY_BYTES).map(|entry| &entry[..KEY_BYTES]).collect();
+    let is_long = keys.len() == CONVINCING_ENTRIES && keys.first() != keys.last();
+    let is_named_so = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("bin"));
+    read.is_ok() && head.contains(&0) && keys.is_sorted() && (is_long || is_named_so)
+}
+
+fn read_openings(input: &mut dyn BufRead) -> Result<Book, Fault> {
+    let mut book = Book::default();
     let mut line = String::new();
     for number in 1.. {
         match text::read_line(input, &mut line, MAX_LINE_BYTES).map_err(Fault::Io)? {
@@ -61,17 +114,17 @@ fn read_openings(input: &mut dyn BufRead) -> Result<Vec<Board>, Fault> {
         if content.is_empty() || content.starts_with(['#', ';', '%']) || content.starts_with("//") {
             continue;
         }
-        if openings.is_empty() && !starts_with_board(content) {
-            read_games(&mut Cursor::new(&line).chain(input), number - 1, &mut openings)?;
+        if book.openings.is_empty() && !starts_with_board(content) {
+            read_games(&mut Cursor::new(&line).chain(input), number - 1, &mut book)?;
             break;
         }
         let board = parse_position(content).map_err(|problem| Fault::At(number, problem))?;
-        add(&mut openings, &Game::new(board), number)?;
+        book.add(&Game::new(board), number)?;
     }
-    if openings.is_empty() {
+    if book.openings.is_empty() {
         return Err(Fault::At(1, "the book has no openings; add EPD or FEN lines, or PGN games".into()));
     }
-    Ok(openings)
+    Ok(book)
 }
 
 /// Lenient, so that a mistyped first FEN is reported as a FEN and not as a bad move.
@@ -80,7 +133,7 @@ fn starts_with_board(line: &str) -> bool {
     !word.starts_with(['[', '{']) && word.matches('/').count() > 2
 }
 
-fn read_games(input: &mut dyn BufRead, lines_before: u64, openings: &mut Vec<Board>) -> Result<(), Fault> {
+fn read_games(input: &mut dyn BufRead, lines_before: u64, book: &mut Book) -> Result<(), Fault> {
     for record in pgn::Reader::new(input) {
         let record = record.map_err(|error| match error.problem {
             pgn::Problem::Io(cause) => Fault::Io(cause),
@@ -88,19 +141,8 @@ fn read_games(input: &mut dyn BufRead, lines_before: u64, openings: &mut Vec<Boa
         })?;
         let line = lines_before + record.line;
         let game = record.game().ok_or_else(|| Fault::At(line, "the opening has a null move; remove it".into()))?;
-        add(openings, &game, line)?;
+        book.add(&game, line)?;
     }
-    Ok(())
-}
-
-fn add(openings: &mut Vec<Board>, game: &Game, line: u64) -> Result<(), Fault> {
-    if let Some(ending) = game.ending() {
-        return Err(Fault::At(line, format!("the opening is already over by {ending}; remove it")));
-    }
-    if openings.len() == MAX_POSITIONS {
-        return Err(Fault::At(line, format!("the book has more than {MAX_POSITIONS} openings; use a part of it")));
-    }
-    openings.push(*game.board());
     Ok(())
 }
 

@@ -5,6 +5,7 @@
 
 pub mod bench;
 pub mod book;
+mod compat;
 mod cpu;
 mod eval;
 pub mod moe;
@@ -16,14 +17,17 @@ pub mod policy;
 mod random;
 pub mod record;
 mod rules;
+mod score;
 mod search;
 pub mod syzygy;
 pub mod text;
 pub mod uci;
 
+pub use cpu::with_widest_vectors;
 pub use eval::Evaluator;
 pub use notation::FenError;
 pub use params::{ParamError, Params, Preset, PresetParameter, Tunable, UnknownPreset};
 pub use rules::{Bitboard, Board, Colour, Ending, Game, Move, MoveList, Piece, Square, attacks, perft};
-pub use search::{Clock, Limits, Score, SearchResult, Searcher};
+pub use score::Score;
+pub use search::{Clock, Limits, SearchResult, Searcher};
 pub use syzygy::Tablebases;

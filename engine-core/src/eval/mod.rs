@@ -13,7 +13,7 @@ use scores::ScoreCache;
 use crate::{
     Board, Params,
     moe::{Moe, Network},
-    search::MAX_EVAL,
+    score::MAX_EVAL,
 };
 
 /// A way to judge a position without searching.

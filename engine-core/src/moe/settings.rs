@@ -8,7 +8,7 @@ use super::{
     wdl::material_of,
     weights::{CENTIPAWNS_PER_LOGIT, EXPERTS},
 };
-use crate::{Board, Params, eval::bare_king, search::MAX_EVAL};
+use crate::{Board, Params, eval::bare_king, score::MAX_EVAL};
 
 /// More than the network says of any position, so that the winner is glad to take the last pawn.
 const BARE_KING: i32 = 3000;

@@ -144,7 +144,7 @@ fn every_run_time_parameter_counts_and_no_extreme_overflows() {
     let own = Params::tunables().iter().filter(|tunable| tunable.name.starts_with("moe_"));
     let (least, most): (Vec<_>, Vec<_>) = own.map(|t| ((t.name, t.min), (t.name, t.max))).unzip();
     for params in [with(&least), with(&most)] {
-        assert!(scores(&extreme_network(), &params).iter().all(|score| score.abs() <= crate::search::MAX_EVAL));
+        assert!(scores(&extreme_network(), &params).iter().all(|score| score.abs() <= crate::score::MAX_EVAL));
     }
 }
 

@@ -7,7 +7,7 @@ pub const KNOTS: usize = 7;
 pub const FULL_MATERIAL: usize = 78;
 
 /// Scores beyond this stand for proven results, and are not rescaled.
-const LARGEST_ESTIMATE: i32 = crate::search::MAX_EVAL;
+const LARGEST_ESTIMATE: i32 = crate::score::MAX_EVAL;
 
 /// The pieces on `squares`, at 1, 3, 3, 5 and 9.
 #[inline(always)]

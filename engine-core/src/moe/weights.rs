@@ -6,6 +6,7 @@ use safetensors::{Dtype, SafeTensors, tensor::TensorView};
 
 use super::{
     inputs::{COUNTS, PLACEMENTS, PLANES},
+    simd::LANES,
     wdl::{KNOTS, WdlModel},
 };
 use crate::text::excerpt;
@@ -14,7 +15,7 @@ pub const EXPERTS: usize = 4;
 /// The mixer's channels.
 pub const MIXED: usize = 48;
 /// The channels of an expert's convolution.
-pub const CHANNELS: usize = 16;
+pub const CHANNELS: usize = LANES;
 /// The squares of a convolution's window.
 pub const TAPS: usize = 9;
 /// The neurons of the board-wide layer, for each side.

@@ -28,10 +28,15 @@ pub struct Tunable {
 /// Why a parameter could not be set.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum ParamError {
-    #[error("unknown parameter `{name}`; the nearest is `{nearest}`")]
+    /// `nearest` is empty if no name is close.
+    #[error("unknown parameter `{name}`; {}", remedy_for_unknown(nearest))]
     Unknown { name: String, nearest: &'static str },
     #[error("{name} = {value} is outside {min}..={max}; choose a value in that range")]
     OutOfRange { name: &'static str, value: i32, min: i32, max: i32 },
+}
+
+fn remedy_for_unknown(nearest: &str) -> String {
+    if nearest.is_empty() { "`opposition params` lists them".into() } else { format!("the nearest is `{nearest}`") }
 }
 
 /// A value for every tunable, each within its range.

@@ -31,6 +31,7 @@ pub mod layers {
             Activity, HIDDEN, MIN_STEEPNESS, MOVE_HIDDEN, Narrow, OUTPUTS, WEIGHT_STEP, Wide, active_neurons, softmax,
         },
         predictor::highest,
-        vector::{Row, with_widest_vectors},
+        vector::Row,
     };
+    pub use crate::with_widest_vectors;
 }

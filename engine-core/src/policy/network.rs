@@ -2,8 +2,9 @@
 
 use super::{
     inputs::{BOARD_INPUTS, Inputs, MOVE_INPUTS, PROMOTION_INPUTS},
-    vector::{Row, with_widest_vectors},
+    vector::Row,
 };
+use crate::with_widest_vectors;
 
 /// One output neuron for each pair of different squares.
 pub const OUTPUTS: usize = 64 * 63;

@@ -5,14 +5,15 @@ use std::ops::ControlFlow;
 use arrayvec::ArrayVec;
 
 use super::{
-    MAX_PLY,
     history::HISTORY_LIMIT,
     picker::Picker,
-    score::{INFINITE, MATE, MAX_EVAL, is_decisive},
     table::{Bound, Entry},
     thread::Thread,
 };
-use crate::{Board, Move};
+use crate::{
+    Board, Move,
+    score::{INFINITE, MATE, MAX_EVAL, MAX_PLY, is_decisive},
+};
 
 /// Reductions are reckoned in this many parts of a ply.
 const PLY: i32 = 256;

@@ -1,12 +1,14 @@
 //! Iterative deepening: the loop at the root.
 
 use super::{
-    MAX_PLY, Score, SearchResult,
+    SearchResult,
     picker::Picker,
-    score::{INFINITE, MATE},
     thread::{Thread, Variation},
 };
-use crate::{Board, Move, MoveList};
+use crate::{
+    Board, Move, MoveList, Score,
+    score::{INFINITE, MATE, MAX_PLY},
+};
 
 const MAX_DEPTH: u8 = MAX_PLY as u8 - 8;
 

@@ -7,7 +7,6 @@ mod history;
 mod limits;
 mod picker;
 mod quiescence;
-mod score;
 mod table;
 mod tablebase;
 mod thread;
@@ -17,15 +16,10 @@ use std::{collections::TryReserveError, sync::atomic::Ordering::Relaxed, time::D
 pub(crate) use deepening::Progress;
 pub(crate) use limits::Signals;
 pub use limits::{Clock, Limits};
-pub(crate) use score::MAX_EVAL;
-pub use score::Score;
 use table::Table;
 use thread::{Memory, Thread};
 
-use crate::{Evaluator, Game, Move, Params, Tablebases};
-
-/// The longest line that the search follows.
-const MAX_PLY: usize = 128;
+use crate::{Evaluator, Game, Move, Params, Score, Tablebases};
 
 /// What a search found.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,13 +1,14 @@
 //! The search of captures and promotions that lets a position settle before it is judged.
 
 use super::{
-    MAX_PLY,
     picker::Picker,
-    score::{MATE, MAX_EVAL},
     table::{Bound, Entry},
     thread::Thread,
 };
-use crate::{Board, Move, Piece};
+use crate::{
+    Board, Move, Piece,
+    score::{MATE, MAX_EVAL, MAX_PLY},
+};
 
 impl Thread<'_> {
     pub fn quiesce(&mut self, board: &Board, mut alpha: i32, beta: i32, ply: usize) -> i32 {

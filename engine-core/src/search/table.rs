@@ -8,8 +8,7 @@ use std::{
     sync::atomic::{AtomicU8, AtomicU16, AtomicU64, Ordering::Relaxed},
 };
 
-use super::score::is_decisive;
-use crate::Move;
+use crate::{Move, score::is_decisive};
 
 const WAYS: usize = 3;
 const AGES: u8 = 64;

@@ -1,7 +1,7 @@
 //! How the search uses tablebases.
 
-use super::{Score, score::TABLEBASE_WIN, thread::Thread};
-use crate::{Board, MoveList, syzygy::Wdl};
+use super::thread::Thread;
+use crate::{Board, MoveList, Score, score::TABLEBASE_WIN, syzygy::Wdl};
 
 /// A winning side may choose freely while it can reset the fifty-move counter before that reaches this.
 const RELAXED_PLIES: u16 = 40;

@@ -5,14 +5,19 @@ use std::{sync::atomic::Ordering::Relaxed, time::Instant};
 use arrayvec::ArrayVec;
 
 use super::{
-    MAX_PLY, Request,
+    Request,
     correction::Corrections,
     history::{Arrival, History, Precursors},
     limits::TimeBudget,
-    score::MAX_EVAL,
     table::Table,
 };
-use crate::{Board, Evaluator, Move, MoveList, Params, Tablebases, eval::Evaluation, rules::PieceValues, syzygy::Wdl};
+use crate::{
+    Board, Evaluator, Move, MoveList, Params, Tablebases,
+    eval::Evaluation,
+    rules::PieceValues,
+    score::{MAX_EVAL, MAX_PLY},
+    syzygy::Wdl,
+};
 
 /// Nodes between looks at the clock and the signals.
 const POLL_INTERVAL: u64 = 512;

@@ -14,6 +14,8 @@ use std::{
 use encoding::Decoder;
 use flate2::read::MultiGzDecoder;
 
+use crate::compat;
+
 /// Why a file could not be read.
 #[derive(Debug, thiserror::Error)]
 pub enum TextError {
@@ -23,7 +25,8 @@ pub enum TextError {
     TooLong { path: PathBuf, max_bytes: u64 },
 }
 
-/// Opens a file for streaming. It may be gzip or zstd, and in UTF-8, UTF-16 or Latin-1 with any line ends.
+/// Opens a file for streaming. It may be gzip or zstd, and in UTF-8, UTF-16 or a code page such as
+/// Latin-1, with any line ends.
 pub fn open(path: &Path) -> Result<impl BufRead + Send + use<>, TextError> {
     File::open(path).and_then(decode).map_err(|cause| TextError::Unreadable { path: path.into(), cause })
 }
@@ -50,7 +53,7 @@ pub fn decode<R: Read + Send + 'static>(source: R) -> io::Result<impl BufRead + 
         _ => Box::new(source),
     };
     let (head, source) = peek(source, 256)?;
-    Ok(Decoder::new(source, &head))
+    Ok(Decoder::new(compat::missing_utf16_mark(&head).chain(source)))
 }
 
 /// The first bytes of a stream, and the whole stream.
@@ -89,8 +92,25 @@ pub fn excerpt(text: &str) -> String {
     excerpt
 }
 
-/// The known name that a misspelt one is most like, whatever their case.
+/// The known name that a misspelt one is most like, whatever their case; `None` if it is like none of them.
+///
+/// ```
+/// use opposition_core::text::nearest;
+///
+/// assert_eq!(nearest("Knigth", ["king", "knight"]), Some("knight"));
+/// assert_eq!(nearest("dir", ["net", "git"]), None);
+/// ```
 pub fn nearest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let name = excerpt(name).to_lowercase();
-    known.into_iter().min_by_key(|known| strsim::damerau_levenshtein(&name, &known.to_lowercase()))
+    let likely = known.into_iter().filter_map(|known| Some((known, edits_if_alike(&name, &known.to_lowercase())?)));
+    likely.min_by_key(|&(_, edits)| edits).map(|(known, _)| known)
+}
+
+/// Two names are alike if at most a third of the letters differ, or if one is a word within the other.
+fn edits_if_alike(one: &str, other: &str) -> Option<usize> {
+    const SHORTEST_WORD: usize = 4;
+    let edits = strsim::damerau_levenshtein(one, other);
+    let letters = one.chars().count().max(other.chars().count());
+    let is_within = |part: &str, whole: &str| part.len() >= SHORTEST_WORD && whole.contains(part);
+    (3 * edits <= letters || is_within(one, other) || is_within(other, one)).then_some(edits)
 }

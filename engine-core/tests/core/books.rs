@@ -1,4 +1,5 @@
 use opposition_core::{Board, book};
+use rand::RngExt;
 
 use crate::{support::*, text::saved_forms};
 
@@ -50,6 +51,41 @@ fn bad_books_are_refused_with_file_and_line() {
         assert!(message.starts_with(&format!("{}:{line}: ", file.path().display())), "{message}");
         assert!(message.contains(complaint), "{message}");
     }
+}
+
+#[test]
+fn the_line_that_makes_a_book_chess960_is_known() {
+    let rook_has_moved = "r3k1r1/pppppppp/8/8/8/8/PPPPPPPP/R3K2R w KQkq - 0 9";
+    for (text, line) in [
+        (format!("{START}\n{KIWIPETE}\n"), None),
+        (format!("# a book\n{START}\n\n{rook_has_moved}\n{rook_has_moved}\n"), Some(4)),
+        (format!("\n1. e4 *\n\n[FEN \"{rook_has_moved}\"]\n\n9. e4 *\n"), Some(4)),
+    ] {
+        assert_eq!(book::Book::read(file_with(&text).path()).unwrap().first_chess960_line, line, "{text}");
+    }
+}
+
+#[test]
+fn a_polyglot_book_is_named_and_nothing_else_is_taken_for_one() {
+    let folder = tempfile::tempdir().unwrap();
+    let is_named = |name: &str, bytes: &[u8]| {
+        std::fs::write(folder.path().join(name), bytes).unwrap();
+        book::read(&folder.path().join(name)).unwrap_err().to_string().contains("Polyglot")
+    };
+    let mut random = random(3);
+    for _ in 0..20 {
+        // A key, the move e2e4, a weight, and four unused bytes.
+        let mut entry = || [random.random::<u64>().to_be_bytes(), [3, 28, 0, 1, 0, 0, 0, 0]].concat();
+        let mut entries: Vec<Vec<u8>> = (0..100).map(|_| entry()).collect();
+        assert!(!is_named("unsorted.bin", &entries.concat()));
+        entries.sort();
+        assert!(is_named("book", &entries.concat()));
+        assert!(is_named("short.bin", &entries[..2].concat()));
+    }
+    for form in saved_forms("1. e5 *\n") {
+        assert!(!is_named("book.pgn", &form) && !is_named("book.pgn", &form.repeat(128)));
+    }
+    assert!(!is_named("text.bin", b"1. e5 e6 2. d4 *"));
 }
 
 #[test]

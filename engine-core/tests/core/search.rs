@@ -80,7 +80,12 @@ fn a_game_does_not_depend_on_what_the_searcher_did_before() {
     used.set_params(&Params::default());
     used.new_game();
     assert_eq!(play_out(&mut used, opening, &nodes(1_000)), fresh);
-    assert_eq!(bench::signature(), bench::signature());
+}
+
+/// A coordinator gives a run of the built-in engine only to workers with this number, so change it on purpose.
+#[test]
+fn the_engine_plays_as_the_release_does() {
+    assert_eq!(bench::signature(), 21_176);
 }
 
 #[test]

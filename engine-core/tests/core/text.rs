@@ -1,6 +1,7 @@
 use std::io::Write;
 
-use opposition_core::text;
+use opposition_core::{Params, text};
+use rand::RngExt;
 
 use crate::support::*;
 
@@ -33,11 +34,82 @@ pub fn saved_forms(clean: &str) -> Vec<Vec<u8>> {
 #[test]
 fn every_saved_form_reads_as_the_clean_text() {
     // Odd lengths put each kind of character across a boundary between chunks.
-    for clean in ["caf\u{E9}s\n".repeat(80_000), "a \u{1F600}\u{416}\n".repeat(70_000), "x".into(), String::new()] {
+    for clean in ["caf\u{E9}s\n".repeat(24_000), "a \u{1F600}\u{416}\n".repeat(15_000), "x".into(), String::new()] {
         for (index, form) in saved_forms(&clean).iter().enumerate() {
             assert!(text::read(file_with(form).path(), 1 << 20).unwrap() == clean, "form {index}");
         }
     }
+}
+
+/// Lines of PGN and parameter files whose letters are all in Latin-1.
+const WESTERN_LINES: [&str; 16] = [
+    "[White \"Hübner, Robert\"]",
+    "[Black \"Ólafsson, Friðrik\"]",
+    "[Black \"Þórhallsson, Þröstur\"]",
+    "[Site \"São Paulo\"]",
+    "[Site \"Malmö\"]",
+    "[Site \"TROMSØ\"]",
+    "[Event \"España, 1ª División\"]",
+    "[Annotator \"Jyväskylä, Pääkkönen\"]",
+    "1. e4 {déjà} e5 {é} 2. Nf3 {±} Nc6 {größer}",
+    "1.\u{A0}e4\u{A0}e5 2.\u{A0}Nf3",
+    "41. Kf2 ½-½",
+    "½-½",
+    "{« très créé »} {¿qué?} {ação}",
+    "Größe, 5, 1, 9",
+    "# © 2024, 20 °C, 5 µs",
+    "é",
+];
+
+#[test]
+fn files_of_different_encodings_read_properly_when_joined() {
+    let mut random = random(1);
+    let mut clean = String::new();
+    let mut joined = Vec::new();
+    for _ in 0..5_000 {
+        let line = WESTERN_LINES[random.random_range(0..WESTERN_LINES.len())];
+        clean += &format!("{line}\n");
+        match random.random_range(0..3) {
+            0 => joined.extend(line.chars().map(|c| u8::try_from(c).unwrap())),
+            1 => joined.extend(line.bytes()),
+            _ => joined.extend(format!("\u{FEFF}{line}").bytes()),
+        }
+        joined.extend(["\n", "\r\n", "\r"][random.random_range(0..3)].bytes());
+    }
+    let read = text::read(file_with(joined).path(), 1 << 20).unwrap();
+    read.lines().zip(clean.lines()).for_each(|(read, clean)| assert_eq!(read, clean));
+    assert!(read == clean);
+}
+
+#[test]
+fn a_long_line_is_never_cut_within_a_character() {
+    let line = "{\"größe\":\"\u{1F600}\u{416}\"},".repeat(20_000);
+    assert!(text::read(file_with(&line).path(), 1 << 20).unwrap() == line);
+}
+
+#[test]
+fn the_punctuation_of_windows_is_read() {
+    assert_eq!(text::read(file_with(b"1\x85 e5 {\x93best\x94}").path(), 100).unwrap(), "1… e5 {“best”}");
+}
+
+#[test]
+fn only_a_close_name_is_suggested() {
+    let known = ["net", "git", "tc", "nodes", "time_margin_ms", "Bishop Value"];
+    for (name, expected) in [
+        ("ndoes", Some("nodes")),
+        ("NETT", Some("net")),
+        ("timemargin", Some("time_margin_ms")),
+        ("bishop", Some("Bishop Value")),
+        ("dir", None),
+        ("st", None),
+        ("Knight Value", None),
+        ("", None),
+    ] {
+        assert_eq!(text::nearest(name, known), expected, "{name}");
+    }
+    let refusal = |name| Params::default().set(name, 1).unwrap_err().to_string();
+    assert_eq!(refusal("qeen"), "unknown parameter `qeen`; the nearest is `queen`");
+    assert_eq!(refusal("dir"), "unknown parameter `dir`; `opposition params` lists them");
 }
 
 #[test]

@@ -14,15 +14,16 @@ use std::{fmt, sync::LazyLock};
 
 pub(super) use scalar::Scalar;
 
-use super::weights::CHANNELS;
 use crate::{Square, text::excerpt};
 
+/// The 16-bit numbers in a [`Cell`].
+pub(super) const LANES: usize = 16;
 /// The fixed-point one of the sums, at which the activation is clipped.
 pub(super) const ACTIVATION_ONE: i16 = 255;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(C, align(32))]
-pub(super) struct Cell(pub [i16; CHANNELS]);
+pub(super) struct Cell(pub [i16; LANES]);
 
 /// A value of such a type is proof that the processor has its instructions.
 pub(super) trait Simd: Copy {

@@ -1,6 +1,6 @@
 //! The back end in plain Rust, which defines what the others must compute.
 
-use super::{ACTIVATION_ONE, CHANNELS, Cell, Simd, Work};
+use super::{ACTIVATION_ONE, Cell, LANES, Simd, Work};
 use crate::Square;
 
 #[derive(Clone, Copy)]
@@ -16,15 +16,15 @@ impl Scalar {
 /// Compilers turn one flat loop into the vector instructions of any processor, but not a loop over cells.
 #[inline(always)]
 fn lanes<const N: usize>(cells: &[Cell; N]) -> &[i16] {
-    const { assert!(size_of::<Cell>() == CHANNELS * size_of::<i16>()) };
-    // SAFETY: a cell is `repr(C)` and holds exactly `CHANNELS` lanes, without padding.
-    unsafe { std::slice::from_raw_parts(cells.as_ptr().cast(), N * CHANNELS) }
+    const { assert!(size_of::<Cell>() == LANES * size_of::<i16>()) };
+    // SAFETY: a cell is `repr(C)` and holds exactly `LANES` lanes, without padding.
+    unsafe { std::slice::from_raw_parts(cells.as_ptr().cast(), N * LANES) }
 }
 
 #[inline(always)]
 fn lanes_mut<const N: usize>(cells: &mut [Cell; N]) -> &mut [i16] {
     // SAFETY: as in `lanes`.
-    unsafe { std::slice::from_raw_parts_mut(cells.as_mut_ptr().cast(), N * CHANNELS) }
+    unsafe { std::slice::from_raw_parts_mut(cells.as_mut_ptr().cast(), N * LANES) }
 }
 
 impl Simd for Scalar {

@@ -10,9 +10,10 @@ use crate::{
         network::{Activity, HIDDEN, Wide, sigmoid},
         openings,
         predictor::highest,
-        vector::{Row, with_widest_vectors},
+        vector::Row,
     },
     random::SplitMix,
+    with_widest_vectors,
 };
 
 const POSITIONS: usize = 3_000;

@@ -1,6 +1,9 @@
+//! The scale that evaluations, tablebase results and mates share.
+
 use std::{fmt, ops::Neg};
 
-use super::MAX_PLY;
+/// The longest line that the search follows.
+pub const MAX_PLY: usize = 128;
 
 /// The score for giving mate now; each ply of delay takes one off.
 pub const MATE: i32 = 32_000;
@@ -20,7 +23,7 @@ pub fn is_decisive(score: i32) -> bool {
 
 /// The value of a position for the side to move. Greater is better.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Score(pub(super) i32);
+pub struct Score(pub(crate) i32);
 
 impl Score {
     /// `None` for a mate.
