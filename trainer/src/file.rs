@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 
 use tempfile::NamedTempFile;
 
+use crate::error::WriteError;
+
 /// A file's new contents, which take its place only on [`finish`](Replacement::finish).
 ///
 /// A link is followed, and a device or a pipe is only written to.
@@ -49,10 +51,12 @@ impl Replacement {
     }
 }
 
-pub(crate) fn replace(path: &Path, write: impl FnOnce(&mut File) -> io::Result<()>) -> io::Result<()> {
-    let mut replacement = Replacement::begin(path)?;
-    write(replacement.file())?;
-    replacement.finish()
+pub(crate) fn replace(path: &Path, write: impl FnOnce(&mut File) -> io::Result<()>) -> Result<(), WriteError> {
+    let written = Replacement::begin(path).and_then(|mut replacement| {
+        write(replacement.file())?;
+        replacement.finish()
+    });
+    written.map_err(WriteError::of(path))
 }
 
 fn folder_of(path: &Path) -> &Path {

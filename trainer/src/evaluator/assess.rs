@@ -7,12 +7,10 @@ use opposition_core::{
         model::{CENTIPAWNS_PER_LOGIT, EXPERTS, Inputs},
     },
     record::Record,
+    with_widest_vectors,
 };
 
-use super::{
-    gradient::{Model, Objective, Pass, Tally, logistic, target},
-    vector::with_widest_vectors,
-};
+use super::gradient::{Model, Objective, Pass, Tally, logistic, target};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Assessment {

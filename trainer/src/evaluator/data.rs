@@ -12,7 +12,7 @@ use std::{
 
 use opposition_core::record::{self, Record};
 
-use super::Error;
+use crate::error::{Error, WriteError};
 
 const MAGIC: [u8; 8] = *b"OPPODATA";
 const VERSION: u64 = 1;
@@ -143,7 +143,7 @@ impl DataWriter {
         }
         let mut header = Header { records: 0, job, consumed: 0 };
         if file.metadata().map_err(Error::reading(path))?.len() == 0 {
-            header.write(&mut file).map_err(Error::writing(path))?;
+            header.write(&mut file).map_err(WriteError::of(path))?;
         } else {
             let taken =
                 |_| Error::in_file(path, "it holds something else than whole training records; name another file");
@@ -174,7 +174,7 @@ impl DataWriter {
             self.header.consumed += consumed;
             self.header.write(&mut self.file)
         };
-        write().map_err(Error::writing(&self.path))
+        Ok(write().map_err(WriteError::of(&self.path))?)
     }
 }
 

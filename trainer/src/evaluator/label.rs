@@ -1,8 +1,8 @@
 //! Scores positions with a teacher, into a file of records.
 
-use std::{ops::ControlFlow, path::PathBuf, thread};
+use std::{ops::ControlFlow, path::PathBuf};
 
-use opposition_core::{Limits, Searcher};
+use opposition_core::Limits;
 
 use super::{
     Error, Teacher,
@@ -10,6 +10,7 @@ use super::{
     sample::{Sample, Sampler, holds_positions},
     teacher::Scorer,
 };
+use crate::{error::WriteError, threads::search_in_parallel};
 
 /// A teacher starts afresh for each run of this many positions, so labels do not depend on the number of threads.
 const CHUNK: usize = 4096;
@@ -95,7 +96,7 @@ pub fn label(
     if seen == 0 {
         drop(writer);
         if done_before == 0 {
-            std::fs::remove_file(&job.out).map_err(Error::writing(&job.out))?;
+            std::fs::remove_file(&job.out).map_err(WriteError::of(&job.out))?;
         }
         let problem = sampler.first_problem.map(|problem| format!(" ({problem})")).unwrap_or_default();
         return Err(Error::Input(format!(
@@ -106,16 +107,10 @@ pub fn label(
 }
 
 fn score_all(scorers: &mut [Scorer], samples: &[Sample], writer: &mut DataWriter) -> Result<(), Error> {
-    thread::scope(|scope| {
-        let mut running = Vec::new();
-        for (scorer, chunk) in scorers.iter_mut().zip(samples.chunks(CHUNK)) {
-            let started =
-                thread::Builder::new().stack_size(Searcher::STACK_BYTES).spawn_scoped(scope, || scorer.score(chunk));
-            let no_thread = |cause| Error::Failed(format!("cannot start a thread: {cause}; ask for fewer"));
-            running.push((started.map_err(no_thread)?, chunk.len() as u64));
-        }
-        running.into_iter().try_for_each(|(thread, consumed)| {
-            writer.append(&thread.join().expect("scoring does not panic")?, consumed)
-        })
-    })
+    let jobs = scorers.iter_mut().zip(samples.chunks(CHUNK));
+    let (scored, ()) = search_in_parallel(jobs, |(scorer, chunk)| scorer.score(chunk), || ())?;
+    for (records, chunk) in scored.into_iter().zip(samples.chunks(CHUNK)) {
+        writer.append(&records?, chunk.len() as u64)?;
+    }
+    Ok(())
 }

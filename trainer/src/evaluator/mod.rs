@@ -1,9 +1,7 @@
 //! Makes the mixture-of-experts evaluator: labels positions, and trains a network on them.
 
 mod assess;
-mod checkpoint;
 mod data;
-mod error;
 mod gradient;
 mod label;
 mod optimiser;
@@ -20,9 +18,10 @@ mod wdl;
 
 pub use assess::{Assessment, Routing};
 pub use data::DataFile;
-pub use error::Error;
 pub use label::{LabelJob, LabelProgress, label};
 pub use shard::{ShardFile, shard_path};
 pub use teacher::Teacher;
 pub use train::{TrainJob, TrainProgress, train};
 pub use wdl::{Bin, WdlJob, fit_wdl};
+
+pub use crate::Error;

@@ -1,5 +1,6 @@
 //! Turns self-play games into a file of records that is named by its hash.
 
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use opposition_core::{Board, Colour, record::Outcome};
@@ -7,11 +8,11 @@ use opposition_proto::{Artefact, GameResult, PairResult, played_move::Score};
 
 use super::{
     Error,
-    checkpoint::replace,
     data::{Packed, file_of},
     sample::is_quiet,
     teacher::record,
 };
+use crate::file::replace;
 
 #[derive(Default)]
 pub struct ShardFile {
@@ -65,7 +66,7 @@ impl ShardFile {
     pub fn save(&self, folder: &Path) -> Result<Artefact, Error> {
         let bytes = file_of(&self.records);
         let file = Artefact::of(&bytes);
-        replace(&shard_path(folder, &file), &bytes)?;
+        replace(&shard_path(folder, &file), |out| out.write_all(&bytes))?;
         Ok(file)
     }
 }

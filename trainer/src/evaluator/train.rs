@@ -3,10 +3,10 @@
 use std::{
     array::from_fn,
     f32::consts::PI,
+    io::{ErrorKind, Write},
     ops::ControlFlow,
     path::PathBuf,
-    thread,
-    time::{Duration, Instant},
+    time::Duration,
 };
 
 use opposition_core::{
@@ -15,20 +15,23 @@ use opposition_core::{
         model::{EXPERTS, Inputs},
     },
     record::Record,
+    with_widest_vectors,
 };
 
 use super::{
     Assessment, DataFile, Error,
     assess::{assess, held_out_loss},
-    checkpoint::{Checkpoint, State, replace},
     data::{Packed, fingerprint},
     gradient::{Model, Objective, Pass, Tally, unfold},
     optimiser::Optimiser,
     shuffle::DataSet,
-    vector::with_widest_vectors,
+};
+use crate::{
+    checkpoint::{Checkpoint, Layout, RestoreError},
+    file::replace,
+    threads::in_parallel,
 };
 
-const CHECKPOINT_INTERVAL: Duration = Duration::from_secs(30);
 const WARM_UP_STEPS: f32 = 100.0;
 /// The rule-made classes lead the router at first. They fade over this share of the training, down to a trace that
 /// keeps each expert true to its name.
@@ -70,13 +73,53 @@ pub struct TrainProgress {
     pub held_out_loss: Option<f64>,
 }
 
+/// All that a checkpoint holds.
+struct State {
+    /// The steps that have been taken.
+    step: u64,
+    optimiser: Optimiser,
+    /// For each expert, the share of recent positions that used it.
+    usage: [f32; EXPERTS],
+}
+
+impl State {
+    fn layout() -> Layout {
+        Layout {
+            format: "opposition-moe-training 1",
+            tensors: ["parameters", "means", "squares", "usage"].map(String::from).into(),
+            interval: Duration::from_secs(30),
+        }
+    }
+
+    fn save(&self, checkpoint: &mut Checkpoint) -> Result<(), Error> {
+        let [parameters, means, squares] = &self.optimiser.state;
+        Ok(checkpoint.save(self.step, vec![parameters, means, squares, &self.usage])?)
+    }
+
+    /// Changes nothing if there is no checkpoint yet.
+    fn restore(&mut self, checkpoint: &Checkpoint) -> Result<(), Error> {
+        let [parameters, means, squares] = &mut self.optimiser.state;
+        let refuse = |problem: String| Err(Error::in_file(checkpoint.path(), problem));
+        match checkpoint.restore(vec![parameters, means, squares, &mut self.usage]) {
+            Ok(step) => self.step = step,
+            Err(RestoreError::Unreadable(cause)) if cause.kind() == ErrorKind::NotFound => {}
+            Err(RestoreError::Unreadable(cause)) => return Err(Error::reading(checkpoint.path())(cause)),
+            Err(why @ RestoreError::Damaged) => return refuse(format!("{why}; remove it to start afresh")),
+            Err(why @ RestoreError::OtherJob) => {
+                return refuse(format!("{why}; use those, or remove it to start afresh"));
+            }
+        }
+        Ok(())
+    }
+}
+
 /// One thread's buffers.
-struct Shard {
+struct Learner {
     pass: Box<Pass>,
     gradient: Model,
 }
 
-impl Shard {
+impl Learner {
     /// Leaves the gradient of the records in `self.gradient.weights`. `None` if one is damaged.
     fn learn(&mut self, model: &Model, objective: &Objective, records: &[Packed]) -> Option<Tally> {
         with_widest_vectors(
@@ -97,26 +140,21 @@ impl Shard {
     }
 }
 
-/// Shares out a batch, and leaves its summed gradient with the first shard.
-fn learn(shards: &mut [Shard], model: &Model, objective: &Objective, batch: &[Packed]) -> Option<Tally> {
-    let mut shares = batch.chunks(batch.len().div_ceil(shards.len()));
-    let (first, others) = shards.split_first_mut()?;
-    let own_share = shares.next()?;
-    thread::scope(|scope| {
-        let helpers = others.iter_mut().zip(shares).map(|(shard, share)| {
-            scope.spawn(move || shard.learn(model, objective, share).map(|tally| (tally, &shard.gradient.weights)))
-        });
-        let helpers: Vec<_> = helpers.collect();
-        let mut total = first.learn(model, objective, own_share)?;
-        for helper in helpers {
-            let (tally, gradient) = helper.join().expect("learning does not panic")?;
-            total.merge(&tally);
-            for (sum, slope) in first.gradient.weights.all_mut().iter_mut().zip(gradient.all()) {
-                *sum += slope;
-            }
+/// Shares out a batch, and leaves its summed gradient with the first learner.
+fn learn(learners: &mut [Learner], model: &Model, objective: &Objective, batch: &[Packed]) -> Option<Tally> {
+    let shares = batch.chunks(batch.len().div_ceil(learners.len()));
+    let tallies =
+        in_parallel(learners.iter_mut().zip(shares), |(learner, share)| learner.learn(model, objective, share));
+    let mut tallies = tallies.into_iter();
+    let mut total = tallies.next()??;
+    let (first, others) = learners.split_first_mut()?;
+    for (other, tally) in others.iter().zip(tallies) {
+        total.merge(&tally?);
+        for (sum, slope) in first.gradient.weights.all_mut().iter_mut().zip(other.gradient.weights.all()) {
+            *sum += slope;
         }
-        Some(total)
-    })
+    }
+    Some(total)
 }
 
 impl TrainJob {
@@ -143,27 +181,31 @@ pub fn train(
     mut report: impl FnMut(&TrainProgress) -> ControlFlow<()>,
 ) -> Result<Option<Assessment>, Error> {
     let files = job.data.iter().map(|path| DataFile::open(path)).collect::<Result<Vec<_>, _>>()?;
-    let checkpoint = Checkpoint::beside(&job.out, job.fingerprint(&files));
+    let checkpoint_path = job.out.with_added_extension("checkpoint");
+    let mut checkpoint = Checkpoint::new(checkpoint_path, State::layout(), job.fingerprint(&files).to_string());
     let data = DataSet::new(files)?;
-    let (held_out, pass_length) = (data.held_out()?, data.training_records());
+    let held_out = data.held_out()?;
+    let pass_length = data.training_records();
     let batch_size = job.batch.max(1) as u64;
     let steps = pass_length.saturating_mul(job.epochs).div_ceil(batch_size);
 
     let optimiser = Optimiser::new(job.seed, job.from.as_ref().map(Network::weights), job.without);
     let mut state = State { step: 0, optimiser, usage: [2.0 / EXPERTS as f32; EXPERTS] };
-    checkpoint.restore(&mut state)?;
-    checkpoint.save(&state)?;
+    state.restore(&checkpoint)?;
+    state.save(&mut checkpoint)?;
 
-    let shard = |_| Shard { pass: Box::new(Pass::new()), gradient: Model::default() };
-    let mut shards: Vec<Shard> = (0..job.threads.min(job.batch / LEAST_SHARE).max(1)).map(shard).collect();
-    let (mut model, mut batch) = (Model::default(), Vec::new());
+    let learner = |_| Learner { pass: Box::new(Pass::new()), gradient: Model::default() };
+    let mut learners: Vec<Learner> = (0..job.threads.min(job.batch / LEAST_SHARE).max(1)).map(learner).collect();
+    let mut model = Model::default();
+    let mut batch = Vec::new();
     let mut stream = data.stream(job.seed, state.step * batch_size);
-    let (mut loss, mut last_held_out_loss, mut saved) = (None, None, Instant::now());
+    let mut loss = None;
+    let mut last_held_out_loss = None;
     rebuild(&mut model, &mut state.optimiser);
     while state.step < steps {
         stream.read(batch_size as usize, &mut batch)?;
         let (objective, rate) = job.schedule(&state, steps);
-        let tally = learn(&mut shards, &model, &objective, &batch).ok_or_else(|| data.find_damage())?;
+        let tally = learn(&mut learners, &model, &objective, &batch).ok_or_else(|| data.find_damage())?;
         if !tally.loss.is_finite() {
             checkpoint.remove()?;
             return Err(Error::Failed("the training has diverged; lower the learning rate".into()));
@@ -171,7 +213,7 @@ pub fn train(
         let scale = 1.0 / batch_size as f32;
         with_widest_vectors(
             #[inline(always)]
-            || state.optimiser.step(&shards[0].gradient.weights, scale, rate, state.step),
+            || state.optimiser.step(&learners[0].gradient.weights, scale, rate, state.step),
         );
         state.usage = from_fn(|expert| 0.9 * state.usage[expert] + 0.1 * scale * tally.uses[expert] as f32);
         state.step += 1;
@@ -183,11 +225,10 @@ pub fn train(
             TrainProgress { positions, total_positions: steps * batch_size, loss, held_out_loss: last_held_out_loss };
         // Saved before the heads are clipped, so that a resumed training clips them once, as this one does.
         if report(&progress).is_break() {
-            return checkpoint.save(&state).map(|()| None);
+            return state.save(&mut checkpoint).map(|()| None);
         }
-        if saved.elapsed() >= CHECKPOINT_INTERVAL {
-            checkpoint.save(&state)?;
-            saved = Instant::now();
+        if checkpoint.is_due() {
+            state.save(&mut checkpoint)?;
         }
         rebuild(&mut model, &mut state.optimiser);
         if positions % pass_length < batch_size {
@@ -196,7 +237,7 @@ pub fn train(
     }
 
     model.weights.set_wdl(&WdlModel::UNFITTED);
-    replace(&job.out, &model.weights.to_bytes())?;
+    replace(&job.out, |file| file.write_all(&model.weights.to_bytes()))?;
     checkpoint.remove()?;
     let network = Network::load(&job.out).map_err(|error| Error::Failed(error.to_string()))?;
     Ok(Some(assess(&network, &held_out, job.result_weight)))

@@ -32,29 +32,3 @@ pub(super) fn dot<const N: usize>(a: &[f32; N], b: &[f32; N]) -> f32 {
     }
     lanes.iter().sum()
 }
-
-/// Runs `work`, compiled for the widest vectors that the processor has. Only what is inlined into it gains.
-#[inline(always)]
-pub(super) fn with_widest_vectors<T>(work: impl FnOnce() -> T) -> T {
-    #[cfg(target_arch = "x86_64")]
-    {
-        #[target_feature(enable = "avx512f")]
-        fn with_avx512<T>(work: impl FnOnce() -> T) -> T {
-            work()
-        }
-        #[target_feature(enable = "avx2")]
-        fn with_avx2<T>(work: impl FnOnce() -> T) -> T {
-            work()
-        }
-
-        if is_x86_feature_detected!("avx512f") {
-            // SAFETY: the processor has just been found to have this feature.
-            return unsafe { with_avx512(work) };
-        }
-        if is_x86_feature_detected!("avx2") {
-            // SAFETY: the processor has just been found to have this feature.
-            return unsafe { with_avx2(work) };
-        }
-    }
-    work()
-}

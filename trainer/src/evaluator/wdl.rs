@@ -3,13 +3,13 @@
 use std::{
     array::from_fn,
     collections::BTreeMap,
+    io::Write,
     ops::{ControlFlow, Range, RangeInclusive},
     path::PathBuf,
     sync::{
         atomic::{AtomicU64, Ordering::Relaxed},
         mpsc,
     },
-    thread,
 };
 
 use opposition_core::{
@@ -21,7 +21,7 @@ use opposition_core::{
     openings,
 };
 
-use super::{Error, checkpoint::replace};
+use crate::{Error, file::replace, threads::search_in_parallel};
 
 /// Beyond this a game is decided, and tells nothing more of the model.
 const LARGEST_SCORE: i32 = 1500;
@@ -66,31 +66,33 @@ pub(super) type Counts = BTreeMap<(usize, i32), [u64; 3]>;
 
 /// Plays, fits and writes the network. `report` is told the number of games so far; if it breaks, this returns `None`.
 pub fn fit_wdl(job: &WdlJob, mut report: impl FnMut(u64) -> ControlFlow<()>) -> Result<Option<Vec<Bin>>, Error> {
-    let Some(counts) = play(job, 0..job.games, &mut report) else { return Ok(None) };
-    let Some(fresh) = play(job, job.games..job.games + job.verify_games, &mut report) else { return Ok(None) };
-    let (model, mut weights) = (fit(&counts), job.network.weights().clone());
+    let Some(counts) = play(job, 0..job.games, &mut report)? else { return Ok(None) };
+    let Some(fresh) = play(job, job.games..job.games + job.verify_games, &mut report)? else { return Ok(None) };
+    let model = fit(&counts);
+    let mut weights = job.network.weights().clone();
     weights.set_wdl(&model);
-    replace(&job.out, &weights.to_bytes())?;
+    replace(&job.out, |file| file.write_all(&weights.to_bytes()))?;
     Ok(Some(check(&model, &fresh)))
 }
 
-fn play(job: &WdlJob, games: Range<u64>, report: &mut dyn FnMut(u64) -> ControlFlow<()>) -> Option<Counts> {
-    let (next, limits) = (AtomicU64::new(games.start), Limits { nodes: Some(job.nodes), ..Limits::default() });
-    thread::scope(|scope| {
-        let (sender, finished) = mpsc::sync_channel(job.threads);
-        for _ in 0..job.threads.max(1) {
-            let (sender, next, limits, end) = (sender.clone(), &next, &limits, games.end);
-            let play_games = move || {
-                let evaluator = Evaluator::Moe(job.network.clone());
-                let mut searcher = Searcher::new(&Params::default(), evaluator, Searcher::hash_kib_for(limits));
-                std::iter::repeat_with(|| next.fetch_add(1, Relaxed))
-                    .take_while(|&index| index < end)
-                    .try_for_each(|index| sender.send(play_game(&mut searcher, limits, job.seed, index)))
-            };
-            let started = thread::Builder::new().stack_size(Searcher::STACK_BYTES).spawn_scoped(scope, play_games);
-            started.expect("the system refused a thread");
-        }
-        drop(sender);
+/// `None` if `report` breaks.
+fn play(
+    job: &WdlJob,
+    games: Range<u64>,
+    report: &mut dyn FnMut(u64) -> ControlFlow<()>,
+) -> Result<Option<Counts>, Error> {
+    let next_game = AtomicU64::new(games.start);
+    let limits = Limits { nodes: Some(job.nodes), ..Limits::default() };
+    let (sender, finished) = mpsc::sync_channel(job.threads);
+    // A thread stops when the games run out, or when nobody listens any more.
+    let play_games = |sender: mpsc::SyncSender<_>| {
+        let evaluator = Evaluator::Moe(job.network.clone());
+        let mut searcher = Searcher::new(&Params::default(), evaluator, Searcher::hash_kib_for(&limits));
+        std::iter::repeat_with(|| next_game.fetch_add(1, Relaxed))
+            .take_while(|&index| index < games.end)
+            .try_for_each(|index| sender.send(play_game(&mut searcher, &limits, job.seed, index)))
+    };
+    let count_outcomes = || {
         let mut counts = Counts::new();
         for (played, positions) in (games.start + 1..).zip(finished) {
             for (key, outcome) in positions {
@@ -99,7 +101,9 @@ fn play(job: &WdlJob, games: Range<u64>, report: &mut dyn FnMut(u64) -> ControlF
             report(played).continue_value()?;
         }
         Some(counts)
-    })
+    };
+    let (_, counts) = search_in_parallel(vec![sender; job.threads.max(1)], play_games, count_outcomes)?;
+    Ok(counts)
 }
 
 /// Each position's material and score, with the place of its outcome in the counts. Only the rules end the game.

@@ -8,8 +8,9 @@ use opposition_core::policy::{Network, Predictor};
 use opposition_core::{Board, Colour, Move, Piece};
 use serde::Serialize;
 
+use super::Error;
 use super::games::{self, Filter, Reading};
-use super::{Error, in_parallel};
+use crate::threads::in_parallel;
 
 /// After this many plies, memory of openings is little help.
 const OPENING_PLIES: u32 = 20;

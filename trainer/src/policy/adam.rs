@@ -1,9 +1,12 @@
 //! The weights in training, and the step that changes them.
 
 use opposition_core::policy::Network;
-use opposition_core::policy::layers::{HIDDEN, MIN_STEEPNESS, OUTPUTS, Row, with_widest_vectors};
+use opposition_core::policy::layers::{HIDDEN, MIN_STEEPNESS, OUTPUTS, Row};
+use opposition_core::with_widest_vectors;
 use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64;
+
+use crate::threads::in_parallel;
 
 const MOMENTUM: f32 = 0.9;
 const SMOOTHING: f32 = 0.995;
@@ -36,6 +39,22 @@ impl Adam {
         Adam { network, means: Network::zeroed(), squares: Network::zeroed() }
     }
 
+    /// The names of [`tensors`](Adam::tensors).
+    pub fn tensor_names(&self) -> Vec<String> {
+        let tables = self.network.tables();
+        let names_in = |group| tables.iter().map(move |(table, _, _)| format!("{group}.{table}"));
+        ["weights", "means", "squares"].into_iter().flat_map(names_in).collect()
+    }
+
+    pub fn tensors(&self) -> Vec<&[f32]> {
+        let tables = [&self.network, &self.means, &self.squares].into_iter().flat_map(Network::tables);
+        tables.map(|(_, _, numbers)| numbers).collect()
+    }
+
+    pub fn tensors_mut(&mut self) -> Vec<&mut [f32]> {
+        [&mut self.network, &mut self.means, &mut self.squares].into_iter().flat_map(Network::tables_mut).collect()
+    }
+
     /// Applies the sum of the gradients, and clears them.
     pub fn step(&mut self, gradients: Vec<&mut Network>, rate: f32) {
         let threads = gradients.len();
@@ -53,7 +72,7 @@ impl Adam {
                 share.push(Stretch { weights, means, squares, gradients, decay });
             }
         }
-        super::in_parallel(shares, |share| {
+        in_parallel(shares, |share| {
             for stretch in share {
                 with_widest_vectors(
                     #[inline(always)]

@@ -6,8 +6,9 @@ use opposition_core::{Board, Move};
 use rand::SeedableRng;
 use rand::seq::IndexedRandom;
 use rand_pcg::Pcg64;
+use safetensors::SafeTensors;
 
-use super::adam::{constrain, random_network};
+use super::adam::{Adam, constrain, random_network};
 use super::gradient::{Backpropagator, CENTRING};
 use super::{Filter, Training};
 
@@ -93,6 +94,28 @@ fn an_interrupted_training_ends_in_the_same_network() {
     assert!(stopped.unwrap().is_none());
     training.resume = true;
     assert!(finish(&training).unwrap() == whole);
+    let refuses = |training: &Training, why| finish(training).is_err_and(|error| error.to_string().contains(why));
     training.seed = 2;
-    assert!(finish(&training).is_err_and(|error| error.to_string().contains("other games or options")));
+    assert!(refuses(&training, "other games or options"));
+
+    let version_1 = as_version_1(&std::fs::read(&training.checkpoint).unwrap());
+    std::fs::write(&training.checkpoint, &version_1).unwrap();
+    assert!(refuses(&training, "other games or options"));
+    training.seed = 1;
+    assert!(finish(&training).unwrap() == whole);
+    std::fs::write(&training.checkpoint, &version_1[..version_1.len() - 1]).unwrap();
+    assert!(refuses(&training, "not a whole checkpoint"));
+}
+
+/// A checkpoint as the first release wrote it. A real one is too large to keep as a sample.
+fn as_version_1(checkpoint: &[u8]) -> Vec<u8> {
+    let fields = SafeTensors::read_metadata(checkpoint).unwrap().1.metadata().clone().unwrap();
+    let (job, step) = (&fields["job"], &fields["step"]);
+    let header = format!("{{\"format\":\"opposition-policy-checkpoint 1\",\"plan\":{job},\"blocks\":{step}}}\n");
+    let file = SafeTensors::deserialize(checkpoint).unwrap();
+    let mut bytes = header.into_bytes();
+    for name in Adam::new(Network::zeroed()).tensor_names() {
+        bytes.extend(file.tensor(&name).unwrap().data());
+    }
+    bytes
 }
