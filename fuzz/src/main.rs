@@ -1,6 +1,6 @@
 //! Feeds any bytes to one of the parsers, which must refuse or understand them. `FUZZ_TARGET` names the parser.
 //!
-//! `.ci/fuzz` links this with libFuzzer. Built as usual, it tries the files that it is given.
+//! `scripts/fuzz` links this with libFuzzer. Built as usual, it tries the files that it is given.
 #![cfg_attr(fuzzing, no_main)]
 
 use std::path::Path;
