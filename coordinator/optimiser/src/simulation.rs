@@ -1,11 +1,12 @@
 //! A simulated engine whose true Elo is known, on which optimisers can be compared in seconds.
 
+use std::collections::VecDeque;
 use std::f64::consts::LN_10;
 
 use serde::{Deserialize, Serialize};
 
 use crate::random::{Purpose, Random};
-use crate::{Parameter, Trial, Tuner};
+use crate::{Ladder, Parameter, Trial, Tuner};
 
 /// In logits: about 27% draws between equal players.
 const DRAW_MARGIN: f64 = 0.55;
@@ -40,6 +41,30 @@ impl Landscape {
             Self::Cliff => "cliff",
         }
     }
+}
+
+/// How a simulated engine's best values move as its limit gets shorter.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Drift {
+    /// They stay where they are.
+    None,
+    /// One in six moves far, and another one in six stops mattering.
+    Few,
+    /// All move at random: at an eighth of the limit, two thirds as far as the start is from the best.
+    All,
+    /// All move back past the start, so that whatever gains at a short limit loses at the full one.
+    Against,
+}
+
+/// `parameters` with each start moved at random within its interval, by up to `share` of the interval's width.
+pub fn displace(parameters: &[Parameter], share: f64, seed: u64) -> Vec<Parameter> {
+    let mut random = Random::new(seed, Purpose::Landscape, 2);
+    let moved = |parameter: &Parameter| {
+        let shift = (2.0 * random.uniform() - 1.0) * share * parameter.range();
+        Parameter { start: parameter.playable(parameter.start + shift, 0.5), ..parameter.clone() }
+    };
+    parameters.iter().map(moved).collect()
 }
 
 /// A random `count` of `parameters`, each with its start and interval moved by up to the interval's width.
@@ -97,6 +122,29 @@ impl SimulatedEngine {
         engine
     }
 
+    /// This engine at a limit that is `ratio` times shorter. Its Elo differences are larger, and less evenly so.
+    pub fn shortened(&self, ratio: u32, drift: Drift) -> Self {
+        let halvings = libm::log2(ratio.into());
+        let mut random = Random::new(self.seed, Purpose::Landscape, 3);
+        let mut engine = self.clone();
+        for (i, term) in engine.terms.iter_mut().enumerate() {
+            let mut log_growth = 0.1 + 0.15 * random.normal();
+            let step = match drift {
+                Drift::Few if i % 6 == 0 => 0.08 * random.sign(),
+                Drift::Few if i % 6 == 1 => {
+                    log_growth = -1.5;
+                    0.0
+                }
+                Drift::None | Drift::Few => 0.0,
+                Drift::All => 0.033 * random.normal(),
+                Drift::Against => 0.75 * (0.5 - term.best),
+            };
+            term.best += halvings * step;
+            term.curvature *= libm::exp(halvings * log_growth);
+        }
+        engine
+    }
+
     pub fn parameters(&self) -> Vec<Parameter> {
         vec![Parameter { start: 0.5, min: 0.0, max: 1.0, ..Default::default() }; self.terms.len()]
     }
@@ -123,13 +171,26 @@ impl SimulatedEngine {
 
     /// Plays out `tuner`'s budget with its window always full, and returns the loss of its answer.
     pub fn tune(&self, tuner: &mut Tuner) -> f64 {
-        let mut scores = std::collections::VecDeque::new();
+        let mut scores = VecDeque::new();
         loop {
             scores.extend(std::iter::from_fn(|| tuner.ask()).map(|trial| (trial.pair, self.play(&trial))));
             let Some((pair, score)) = scores.pop_front() else { break };
             tuner.tell(pair, score).expect("no pair was in flight before, and results are told in order");
         }
         self.loss(&tuner.answer().iter().map(|answer| answer.value).collect::<Vec<_>>())
+    }
+
+    /// As [`tune`](Self::tune), for a ladder whose target is this engine's limit.
+    pub fn climb(&self, ladder: &mut Ladder, drift: Drift) -> f64 {
+        let rungs: Vec<Self> = ladder.ratios().into_iter().map(|ratio| self.shortened(ratio, drift)).collect();
+        let mut scores = VecDeque::new();
+        loop {
+            let asked = std::iter::from_fn(|| ladder.ask());
+            scores.extend(asked.map(|(trial, rung)| (trial.pair, rungs[rung].play(&trial))));
+            let Some((pair, score)) = scores.pop_front() else { break };
+            ladder.tell(pair, score).expect("no pair was in flight before, and results are told in order");
+        }
+        self.loss(&ladder.answer().iter().map(|answer| answer.value).collect::<Vec<_>>())
     }
 
     fn bowl(&self, values: &[f64]) -> f64 {

@@ -24,6 +24,8 @@ use crate::{Answer, Archived, Config, ConfigError, Member, Method, TellError, Tr
 const TARGET: usize = 0;
 /// The target gets one block in this many at least, since only its games can show that the others mislead.
 const BLOCKS_PER_CHECK: u64 = 5;
+/// The model is fitted, and the rung chosen, whenever the games have grown by one part in this many.
+const GROWTH_PER_FIT: u64 = 12;
 
 /// A run of `guided` for one limit, the target, that plays at cheaper limits as far as those help.
 ///
@@ -144,7 +146,7 @@ impl Ladder {
             asked: 0,
             told: 0,
         };
-        for (rung, fit) in ladder.refit().iter().enumerate() {
+        for (rung, fit) in refit(&mut ladder.rungs).iter().enumerate() {
             let search = &mut ladder.rungs[rung].search;
             search.frames.push_back(search.next_frame(&fit.beliefs, &[]));
         }
@@ -155,6 +157,11 @@ impl Ladder {
     /// The configuration, with the budget as rounded and extended.
     pub fn config(&self) -> &Config {
         &self.config
+    }
+
+    /// How many times cheaper than the target each rung is.
+    pub fn ratios(&self) -> Vec<u32> {
+        self.rungs.iter().map(|rung| rung.ratio).collect()
     }
 
     /// The next pair, and the index of the rung to play it on. `None` while results are awaited, and once the whole
@@ -274,12 +281,12 @@ impl Ladder {
     fn plan(&mut self) {
         while self.schedule.len() < generations_in_reach(self.config.window) {
             if self.stint.generations == 0 {
-                let fits = self.refit();
+                let fits = refit(&mut self.rungs);
                 self.stint = self.next_stint(&fits);
                 self.reframe(&fits[self.stint.rung]);
-            } else if self.rungs[self.stint.rung].search.is_fit_due() {
-                let fits = self.refit();
-                self.reframe(&fits[self.stint.rung]);
+            } else if self.rungs[self.stint.rung].is_fit_due() {
+                let fits = refit(&mut self.rungs[self.stint.rung..]);
+                self.reframe(&fits[0]);
             }
             let block = self.planned_blocks();
             let Rung { seed, search, .. } = &mut self.rungs[self.stint.rung];
@@ -294,14 +301,6 @@ impl Ladder {
         self.rungs.iter().map(|rung| rung.search.planned() / u64::from(rung.ratio)).sum()
     }
 
-    fn refit(&mut self) -> Vec<Fit> {
-        let fits = carry::fits(&self.rungs);
-        for (rung, fit) in self.rungs.iter_mut().zip(&fits) {
-            rung.search.adopt(&fit.beliefs, &fit.curvature_prior);
-        }
-        fits
-    }
-
     /// Gives the stint's rung a new frame, which may go wherever that rung or a cheaper one has looked.
     fn reframe(&mut self, fit: &Fit) {
         let explored: Vec<_> = self.rungs[self.stint.rung..].iter().map(|rung| rung.search.newest_frame()).collect();
@@ -314,12 +313,27 @@ impl Ladder {
         let is_check_due = (self.rungs[TARGET].search.planned() + 1) * BLOCKS_PER_CHECK <= planned + 2;
         let rung = if is_check_due { TARGET } else { Outlook::with_plans(&self.rungs, fits).best_rung() };
         // As with fits, choices grow rarer as each block adds less.
-        let blocks = (planned / 32).max(1);
+        let blocks = (planned / GROWTH_PER_FIT).max(1);
         Stint { rung, generations: blocks * u64::from(self.rungs[rung].ratio) }
     }
 }
 
+/// Fits `rungs`, which must reach down to the cheapest, and gives each its new model.
+fn refit(rungs: &mut [Rung]) -> Vec<Fit> {
+    let fits = carry::fits(rungs);
+    for (rung, fit) in rungs.iter_mut().zip(&fits) {
+        rung.search.adopt(&fit.beliefs, &fit.curvature_prior);
+    }
+    fits
+}
+
 impl Rung {
+    /// A fit takes longer than `guided`'s, so it waits until the games have grown by a larger share.
+    fn is_fit_due(&self) -> bool {
+        let since = self.search.newest_frame().since;
+        self.search.is_fit_due() && self.search.planned() >= since + self.search.finished / GROWTH_PER_FIT
+    }
+
     fn told(&self) -> u64 {
         self.search.finished * GENERATION_PAIRS + self.search.scores.len() as u64
     }
