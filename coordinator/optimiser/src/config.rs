@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Answer, classic, guided, spsa};
+use crate::{Answer, classic, spsa};
 
 /// Past this size, whole numbers are no longer exact in floating point.
 const LARGEST_VALUE: f64 = 1e15;
@@ -99,9 +99,9 @@ impl Method {
     }
 
     /// The pairs in one generation. Budgets are rounded up to a multiple of it.
-    pub fn step(&self) -> u64 {
+    pub const fn step(&self) -> u64 {
         match self {
-            Self::Guided => guided::GENERATION_PAIRS,
+            Self::Guided => 25,
             Self::Classic { .. } => classic::GENERATION_PAIRS,
             Self::Spsa => spsa::GENERATION_PAIRS,
         }

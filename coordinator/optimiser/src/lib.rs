@@ -26,10 +26,12 @@ mod report;
 pub mod simulation;
 mod spsa;
 pub mod stats;
+mod trial;
 mod tuner;
 mod version;
 
 pub use config::{Config, ConfigError, Method, Parameter};
 pub use guided::{Ablation, Ladder};
 pub use report::{Answer, Archived, Member, Note, Origin};
-pub use tuner::{TellError, Trial, Tuner};
+pub use trial::{TellError, Trial};
+pub use tuner::Tuner;

@@ -12,6 +12,12 @@ impl Corner {
         Self((0..parameters.div_ceil(64)).map(|_| random.bits()).collect())
     }
 
+    /// The corner that lies above the centre wherever `direction` is positive.
+    pub fn towards(direction: &[f64]) -> Self {
+        let word = |steps: &[f64]| steps.iter().rev().fold(0, |bits, &step| bits << 1 | u64::from(step > 0.0));
+        Self(direction.chunks(64).map(word).collect())
+    }
+
     pub fn is_above(&self, parameter: usize) -> bool {
         self.0[parameter / 64] >> (parameter % 64) & 1 == 1
     }

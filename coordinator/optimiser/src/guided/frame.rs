@@ -22,6 +22,9 @@ pub(super) struct Frame {
     pub centre: Vec<f64>,
     /// The distance from the centre to either face.
     pub widths: Vec<f64>,
+    /// On a ladder, the corner in the direction that the next cheaper rung has moved in.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub advice: Option<Corner>,
 }
 
 impl Frame {
@@ -34,7 +37,7 @@ impl Frame {
             optimum.clamp(lowest.unwrap_or(optimum), highest.unwrap_or(optimum))
         };
         let centre = axes.iter().zip(beliefs).enumerate().map(place).collect();
-        Self { since, centre, widths: widths(axes, beliefs, pairs) }
+        Self { since, centre, widths: widths(axes, beliefs, pairs), advice: None }
     }
 
     /// The point `stretch` times as far from the centre as `corner`. It may lie out of bounds.

@@ -74,10 +74,22 @@ pub(super) struct Straying {
     pub squares: Vec<f64>,
 }
 
+/// How a cheaper rung's advice has fared. Such pairs move all parameters together, so they are kept as one result:
+/// `edge` is about the sum over parameters of `slope · u + curvature · v`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(super) struct Advice {
+    pub weight: f64,
+    pub edge: f64,
+    /// For each parameter, `u` and `v`.
+    pub terms: Vec<(f64, f64)>,
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct History {
     pub sums: Vec<Sums>,
     pub straying: Straying,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub advice: Option<Advice>,
     generations: u64,
     /// The sum of the generations' weights, and of their squares.
     weights: [f64; 2],
@@ -90,6 +102,7 @@ impl History {
         Self {
             sums: vec![Sums::default(); parameters],
             straying: Straying { weight: 0.0, cost: 0.0, squares: vec![0.0; parameters] },
+            advice: None,
             generations: 0,
             weights: [0.0; 2],
             squared_surprise: 10.0 * USUAL_DISPERSION,
@@ -115,6 +128,14 @@ impl History {
         self.straying.weight *= factor;
         self.straying.cost *= factor;
         self.straying.squares.iter_mut().for_each(|square| *square *= factor);
+        if let Some(advice) = &mut self.advice {
+            advice.weight *= factor;
+            advice.edge *= factor;
+            for (u, v) in &mut advice.terms {
+                *u *= factor;
+                *v *= factor;
+            }
+        }
         self.weights = [self.weights[0] * factor, self.weights[1] * factor * factor];
     }
 
@@ -136,6 +157,30 @@ impl History {
             self.straying.squares[i] += weight * offset * offset;
             self.straying.cost += weight * offset * offset * model[i].curvature;
             self.add(i, model[i], (offset, -2.0 * b * offset), weight, surprise);
+        }
+    }
+
+    /// Records that `advised` took the share `score` of the points from its `opposite`.
+    pub fn record_advice(&mut self, model: &[Parabola], advised: &[f64], opposite: &[f64], score: f64) {
+        let edge = strength(model, advised) - strength(model, opposite);
+        let (weight, surprise) = self.weigh(edge, score);
+        let advice = self.advice.get_or_insert_default();
+        advice.weight += weight;
+        advice.edge += surprise + weight * edge;
+        advice.terms.resize(model.len(), (0.0, 0.0));
+        for ((u, v), (a, b)) in advice.terms.iter_mut().zip(advised.iter().zip(opposite)) {
+            *u += weight * (a - b);
+            *v += weight * (b * b - a * a);
+        }
+    }
+
+    /// Multiplies every distance of one `parameter` by `stretch`.
+    pub fn stretch(&mut self, parameter: usize, stretch: f64) {
+        self.sums[parameter] = self.sums[parameter].scaled(1.0, stretch);
+        self.straying.squares[parameter] *= stretch * stretch;
+        if let Some(advice) = &mut self.advice {
+            advice.terms[parameter].0 *= stretch;
+            advice.terms[parameter].1 *= stretch * stretch;
         }
     }
 

@@ -29,9 +29,9 @@ pub use self::ladder::Ladder;
 use self::population::{Individual, Population};
 use self::posterior::{Belief, CurvaturePrior};
 use crate::random::{Purpose, Random};
-use crate::{Answer, Archived, Config, Member, Parameter, Trial};
+use crate::{Answer, Archived, Config, Member, Method, Parameter, Trial};
 
-pub(crate) const GENERATION_PAIRS: u64 = 25;
+const GENERATION_PAIRS: u64 = Method::Guided.step();
 /// Bounds the plans that are kept. A wider window is not filled.
 pub(crate) const WIDEST_WINDOW: u64 = 50_000;
 /// For this many generations all probes measure the cost of straying, since the first frame is a guess.
@@ -59,22 +59,31 @@ pub enum Ablation {
 }
 
 /// What a pair is for.
-#[derive(Clone, Copy, PartialEq)]
-enum Board {
+#[derive(Clone, Copy)]
+enum Board<'a> {
     /// The contender for this place meets its opposite.
     Duel(usize),
     /// A random corner meets the centre.
     Straying,
     /// Each parameter is off centre on one side only, which shows its own curvature.
     Split,
+    /// The corner that a cheaper rung advises meets its opposite.
+    Advice(&'a Corner),
 }
 
-impl Board {
-    fn of(pair: u64, parameters: usize) -> Self {
-        let duels = population::size(parameters);
+impl<'a> Board<'a> {
+    fn of(pair: u64, frame: &'a Frame) -> Self {
+        let duels = population::size(frame.centre.len());
+        let is_early = pair / GENERATION_PAIRS < SIZING_GENERATIONS;
+        let advice_pairs = if is_early { 2 } else { 1 };
+        if let Some(corner) = &frame.advice
+            && pair % GENERATION_PAIRS >= GENERATION_PAIRS - advice_pairs
+        {
+            return Self::Advice(corner);
+        }
         match (pair % GENERATION_PAIRS) as usize {
             place if place < duels => Self::Duel(place),
-            place if place == duels || pair / GENERATION_PAIRS < SIZING_GENERATIONS => Self::Straying,
+            place if place == duels || is_early => Self::Straying,
             _ => Self::Split,
         }
     }
@@ -132,8 +141,7 @@ impl Guided {
         let mut typical = self.typical;
         for (i, (new, old)) in axes.iter().zip(&self.axes).enumerate() {
             let stretch = old.range / new.range;
-            history.sums[i] = history.sums[i].scaled(1.0, stretch);
-            history.straying.squares[i] *= stretch * stretch;
+            history.stretch(i, stretch);
             typical -= 2.0 * libm::log(stretch) / axes.len() as f64;
         }
         Self { axes, history, typical, ..Self::unplanned(parameters, None) }
@@ -152,12 +160,13 @@ impl Guided {
         let frame = self.frame(generation);
         let mut random = Random::new(seed, Purpose::Signs, pair);
         let mut random_corner = || Corner::random(self.axes.len(), &mut random);
-        let points = match Board::of(pair, self.axes.len()) {
+        let points = match Board::of(pair, frame) {
             Board::Duel(place) => {
                 let corner = &contenders[place].corner;
                 let rival = if self.lacks(Ablation::Opposites) { random_corner() } else { corner.opposite() };
                 [frame.point(corner, |_| 1.0), frame.point(&rival, |_| 1.0)]
             }
+            Board::Advice(corner) => [frame.point(corner, |_| 1.0), frame.point(&corner.opposite(), |_| 1.0)],
             Board::Straying => [frame.point(&random_corner(), |_| 1.0), frame.centre.clone()],
             Board::Split => {
                 let (corner, sides) = (random_corner(), random_corner());
@@ -274,10 +283,10 @@ impl Guided {
     fn record(&mut self, trial: &Trial, score: f64) {
         let [first, second] = [&trial.first, &trial.second]
             .map(|values| self.axes.iter().zip(values).map(|(axis, &value)| axis.distance(value)).collect::<Vec<_>>());
-        if Board::of(trial.pair, self.axes.len()) == Board::Straying {
-            self.history.record_straying(&self.model, &first, &second, score);
-        } else {
-            self.history.record(&self.model, &first, &second, score);
+        match Board::of(trial.pair, self.frame(trial.pair / GENERATION_PAIRS)) {
+            Board::Duel(_) | Board::Split => self.history.record(&self.model, &first, &second, score),
+            Board::Straying => self.history.record_straying(&self.model, &first, &second, score),
+            Board::Advice(_) => self.history.record_advice(&self.model, &first, &second, score),
         }
     }
 

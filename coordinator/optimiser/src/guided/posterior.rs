@@ -76,6 +76,13 @@ impl Belief {
         Normal { mean: self.log_curvature, deviation: variance.max(0.0).sqrt() }
     }
 
+    /// The mean of `slope · u + curvature · v`, and the mean of its square.
+    pub fn moments(&self, u: f64, v: f64) -> (f64, f64) {
+        let square =
+            u * u * self.slope_squared + 2.0 * u * v * self.slope_by_curvature + v * v * self.curvature_squared;
+        (self.slope * u + self.curvature * v, square)
+    }
+
     pub fn curvature_variance(&self) -> f64 {
         (self.curvature_squared - self.curvature * self.curvature).max(0.0)
     }
@@ -252,7 +259,7 @@ pub(super) fn mix_reaches(fit: &ByReach, shares: &Shares) -> (f64, Belief) {
 }
 
 /// The first part of [`mix_reaches`] alone.
-pub(super) fn likelihood(fit: &ByReach, shares: &Shares) -> f64 {
+fn likelihood(fit: &ByReach, shares: &Shares) -> f64 {
     fit.iter().zip(shares).map(|(part, share)| part.0 * share).sum()
 }
 

@@ -3,30 +3,26 @@
 //! A parameter either carries over, and has its best value near the cheaper rung's, or it does not, and has it within
 //! the usual reach of its anchor. The share that carry over is learnt from all parameters together, as are both
 //! reaches. A parameter that is idle on the cheaper rung hands on a wide belief, and so is free on the longer one.
+//!
+//! Random corners would take long to show that share, since each has only a sliver of the cheaper rung's move in it.
+//! So a few pairs play that whole move, the advice, against its opposite.
 
 use std::array;
 
 use super::Rung;
+use super::blend::{Blend, Cases, Chances, USUAL_CHANCES};
 use crate::guided::Guided;
-use crate::guided::posterior::{
-    self, Belief, ByReach, CurvaturePrior, Grid, Normal, Shares, UNEVENNESS, USUAL_REACH, mix_reaches, normalised,
-    reach_candidates,
-};
+use crate::guided::corner::Corner;
+use crate::guided::posterior::{Belief, CurvaturePrior, Grid, Normal, UNEVENNESS};
 
-/// The candidates for the share of parameters that carry over.
-const CARRIED_SHARES: [f64; 5] = [0.02, 0.3, 0.6, 0.85, 0.98];
-/// The chance of each, before any game.
-const USUAL_CHANCES: Chances = [0.15, 0.1, 0.15, 0.25, 0.35];
 /// The chance that a step of the ladder carries over as much as the step below it.
 const STEP_LIKENESS: f64 = 0.5;
-/// How far a best value that carries over is expected to drift, as a share of its interval.
-const USUAL_DRIFT: f64 = 0.02;
+/// The chance that a parameter behaves at a step as it did at the step below.
+const PARAMETER_LIKENESS: f64 = 0.9;
 /// The correlation between the logarithms of a parameter's curvatures on neighbouring rungs.
 const CURVATURE_LIKENESS: f64 = 0.8;
 /// The deviation between the logarithms of their median curvatures.
 const SCALE_DOUBT: f64 = 0.4;
-
-type Chances = [f64; CARRIED_SHARES.len()];
 
 /// What is believed of one rung, from its games and those of all cheaper ones.
 pub(super) struct Fit {
@@ -34,20 +30,11 @@ pub(super) struct Fit {
     /// For each parameter, the chance that it carries over from the next cheaper rung.
     pub carried: Vec<f64>,
     pub curvature_prior: CurvaturePrior,
+    /// The direction in which the next cheaper rung has moved, if there is one.
+    pub advice: Option<Corner>,
+    /// For each parameter, the factor by which this step changes the odds that it carries over the next one.
+    odds_factors: Vec<f64>,
     chances: Chances,
-}
-
-/// One parameter's games, as each of the two cases explains them.
-struct Cases {
-    carried: ByReach,
-    apart: ByReach,
-}
-
-/// The prior that all parameters of a rung share.
-struct Blend {
-    chances: Chances,
-    drifts: Shares,
-    reaches: Shares,
 }
 
 /// The fit of each rung, the target's first.
@@ -66,6 +53,8 @@ impl Fit {
             beliefs: search.beliefs(),
             carried: vec![0.0; search.axes.len()],
             curvature_prior: CurvaturePrior::usual(search.axes.len()),
+            advice: None,
+            odds_factors: vec![1.0; search.axes.len()],
             chances: USUAL_CHANCES,
         }
     }
@@ -80,14 +69,23 @@ impl Fit {
             let log_curvature = Normal { mean: search.typical + offset.mean, ..offset };
             let origins = [cheaper.beliefs[i].best(), Normal::ANCHOR];
             let [carried, apart] = grid.fit(&search.axes[i], &sums, log_curvature, origins);
-            Cases { carried, apart }
+            Cases { carried, apart, odds_factor: cheaper.odds_factors[i] }
         };
         let cases: Vec<Cases> = (0..search.axes.len()).map(explain).collect();
         let expected =
             array::from_fn(|k| STEP_LIKENESS * cheaper.chances[k] + (1.0 - STEP_LIKENESS) * USUAL_CHANCES[k]);
-        let blend = Blend::learn(&cases, expected);
-        let (carried, beliefs) = cases.iter().map(|cases| blend.conclude(cases)).unzip();
-        Self { beliefs, carried, curvature_prior, chances: blend.chances }
+        let blend = Blend::learn(&cases, &search.history, expected);
+        let (carried, beliefs): (Vec<f64>, _) = cases.iter().map(|cases| blend.conclude(cases)).unzip();
+        let odds_factors = carried.iter().map(|&chance| odds_factor(chance, blend.share())).collect();
+        let moves: Vec<f64> = cheaper.beliefs.iter().map(|belief| belief.parabola().peak()).collect();
+        Self {
+            beliefs,
+            carried,
+            curvature_prior,
+            advice: Some(Corner::towards(&moves)),
+            odds_factors,
+            chances: blend.chances,
+        }
     }
 
     fn curvatures_handed_on(&self, typical: f64) -> CurvaturePrior {
@@ -104,64 +102,8 @@ impl Fit {
     }
 }
 
-impl Blend {
-    /// Averages over the candidates for the share and for both reaches, each by how well it explains the games.
-    fn learn(cases: &[Cases], expected: Chances) -> Self {
-        let drifts = reach_candidates(USUAL_DRIFT);
-        let reaches = reach_candidates(USUAL_REACH);
-        let if_carried = drifts.map(|(_, shares)| likelihoods(cases.iter().map(|case| &case.carried), &shares));
-        let if_apart = reaches.map(|(_, shares)| likelihoods(cases.iter().map(|case| &case.apart), &shares));
-
-        let mut candidates = Vec::new();
-        for (k, share) in CARRIED_SHARES.into_iter().enumerate() {
-            for (drift, carried) in drifts.iter().zip(&if_carried) {
-                for (reach, apart) in reaches.iter().zip(&if_apart) {
-                    let each =
-                        carried.iter().zip(apart).map(|(carried, apart)| share * carried + (1.0 - share) * apart);
-                    let evidence = log_of_product(each) + libm::log(expected[k]) + drift.0 + reach.0;
-                    candidates.push((evidence, k, &drift.1, &reach.1));
-                }
-            }
-        }
-
-        let highest = candidates.iter().fold(f64::MIN, |highest, candidate| candidate.0.max(highest));
-        let mut sum = Self { chances: Chances::default(), drifts: Shares::default(), reaches: Shares::default() };
-        for (evidence, k, drifts, reaches) in candidates {
-            let weight = libm::exp(evidence - highest);
-            sum.chances[k] += weight;
-            for reach in 0..drifts.len() {
-                sum.drifts[reach] += weight * CARRIED_SHARES[k] * drifts[reach];
-                sum.reaches[reach] += weight * (1.0 - CARRIED_SHARES[k]) * reaches[reach];
-            }
-        }
-        Self { chances: normalised(sum.chances), drifts: normalised(sum.drifts), reaches: normalised(sum.reaches) }
-    }
-
-    /// The chance that a parameter carries over, and the belief about it.
-    fn conclude(&self, cases: &Cases) -> (f64, Belief) {
-        let share: f64 = self.chances.iter().zip(CARRIED_SHARES).map(|(chance, share)| chance * share).sum();
-        let (if_carried, carried) = mix_reaches(&cases.carried, &self.drifts);
-        let (if_apart, apart) = mix_reaches(&cases.apart, &self.reaches);
-        let parts = [(share * if_carried, carried), ((1.0 - share) * if_apart, apart)];
-        let (total, belief) = Belief::mixture(parts.into_iter());
-        (share * if_carried / total, belief)
-    }
-}
-
-fn likelihoods<'a>(fits: impl Iterator<Item = &'a ByReach>, shares: &Shares) -> Vec<f64> {
-    fits.map(|fit| posterior::likelihood(fit, shares)).collect()
-}
-
-/// Takes a logarithm only when the product is about to vanish, since one for each factor would be most of a fit's time.
-fn log_of_product(factors: impl Iterator<Item = f64>) -> f64 {
-    let mut logarithm = 0.0;
-    let mut product = 1.0;
-    for factor in factors {
-        product *= factor;
-        if !(1e-200..1e200).contains(&product) {
-            logarithm += libm::log(product);
-            product = 1.0;
-        }
-    }
-    logarithm + libm::log(product)
+/// The factor on the odds of a parameter that carried over the step below with this `chance`, where `share` did.
+fn odds_factor(chance: f64, share: f64) -> f64 {
+    let tempered = |ratio: f64| PARAMETER_LIKENESS * ratio + 1.0 - PARAMETER_LIKENESS;
+    tempered(chance / share) / tempered((1.0 - chance) / (1.0 - share))
 }

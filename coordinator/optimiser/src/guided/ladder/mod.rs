@@ -4,6 +4,7 @@
 //! the games there bear it out (`carry`). The budget is handed out in blocks that all cost the same, each to the rung
 //! that promises the most at the target (`outlook`).
 
+mod blend;
 mod carry;
 mod drift;
 mod outlook;
@@ -304,7 +305,8 @@ impl Ladder {
     /// Gives the stint's rung a new frame, which may go wherever that rung or a cheaper one has looked.
     fn reframe(&mut self, fit: &Fit) {
         let explored: Vec<_> = self.rungs[self.stint.rung..].iter().map(|rung| rung.search.newest_frame()).collect();
-        let frame = self.rungs[self.stint.rung].search.next_frame(&fit.beliefs, &explored);
+        let mut frame = self.rungs[self.stint.rung].search.next_frame(&fit.beliefs, &explored);
+        frame.advice = fit.advice.clone();
         self.rungs[self.stint.rung].search.frames.push_back(frame);
     }
 
