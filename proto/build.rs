@@ -3,7 +3,7 @@ use std::path::Path;
 use protox::prost::Message;
 
 const FILES: [&str; 3] = ["opposition/v1/play.proto", "opposition/v1/fleet.proto", "opposition/v1/control.proto"];
-/// The messages of these files are `#[non_exhaustive]`, so they may gain fields without breaking a Rust program.
+/// The messages and enums of these files are `#[non_exhaustive]`, so they may grow without breaking a Rust program.
 const GROWING_FILES: [&str; 2] = ["opposition/v1/terms.proto", "opposition/v1/work.proto"];
 
 /// The messages that a stored spec holds as JSON.
@@ -25,6 +25,8 @@ const STORED_MESSAGES: [&str; 16] = [
     "Draw",
     "Core",
 ];
+/// These are stored too. They may grow, so a build that meets a field which it does not know must not play without it.
+const STRICTLY_STORED_MESSAGES: [&str; 2] = ["Terms", "PlayerTerms"];
 const STORED_ONEOFS: [&str; 2] = ["Player.engine", "Uci.source"];
 const DERIVE_SERDE: &str = "#[derive(serde::Serialize, serde::Deserialize)]";
 
@@ -35,14 +37,21 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         let attributes = format!("{DERIVE_SERDE} #[serde(default)]");
         builder = builder.message_attribute(format!(".opposition.v1.{message}"), attributes);
     }
+    for message in STRICTLY_STORED_MESSAGES {
+        let attributes = format!("{DERIVE_SERDE} #[serde(default, deny_unknown_fields)]");
+        builder = builder.message_attribute(format!(".opposition.v1.{message}"), attributes);
+    }
     for oneof in STORED_ONEOFS {
         let attributes = format!("{DERIVE_SERDE} #[serde(rename_all = \"lowercase\")]");
         builder = builder.enum_attribute(format!(".opposition.v1.{oneof}"), attributes);
     }
     let descriptors = protox::compile(FILES.iter().chain(&GROWING_FILES), ["."])?;
-    let growing_files = descriptors.file.iter().filter(|file| GROWING_FILES.contains(&file.name()));
-    for message in growing_files.flat_map(|file| &file.message_type) {
-        builder = builder.message_attribute(format!(".opposition.v1.{}", message.name()), "#[non_exhaustive]");
+    for file in descriptors.file.iter().filter(|file| GROWING_FILES.contains(&file.name())) {
+        let messages = file.message_type.iter().map(|message| message.name());
+        let enums = file.enum_type.iter().map(|enumeration| enumeration.name());
+        for name in messages.chain(enums) {
+            builder = builder.type_attribute(format!(".opposition.v1.{name}"), "#[non_exhaustive]");
+        }
     }
     std::fs::write(Path::new(&std::env::var("OUT_DIR")?).join("descriptors.bin"), descriptors.encode_to_vec())?;
     builder.compile_fds(descriptors)?;

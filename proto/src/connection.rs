@@ -97,7 +97,8 @@ impl Address {
         (fleet, WorkClient::new(connection).max_decoding_message_size(MAX_MESSAGE_BYTES))
     }
 
-    fn connection(&self) -> Connection {
+    /// A connection for several clients to share. It connects at its first call, and again after every break.
+    pub fn connection(&self) -> Connection {
         InterceptedService::new(self.endpoint.connect_lazy(), self.bearer.clone())
     }
 }

@@ -2,3 +2,16 @@
 
 /// Plays a pair at the limit that its [`Assignment`](crate::Assignment) names.
 pub const PAIR_LIMITS: &str = "pair-limits";
+
+/// Starts and builds an engine by the `args`, `dir` and `make` of its [`PlayerTerms`](crate::PlayerTerms).
+pub const ENGINE_SETUP: &str = "engine-setup";
+
+/// Scales clocks by an engine's own bench, against the `nps` of its [`PlayerTerms`](crate::PlayerTerms).
+pub const BENCH_CLOCKS: &str = "bench-clocks";
+
+/// The name under which a worker offers a feature of its CPU, such as `cpu:avx2`.
+///
+/// Case, dots and underscores do not count, so OpenBench's `SSE41` and Linux's `sse4_1` are one feature.
+pub fn cpu(name: &str) -> String {
+    format!("cpu:{}", name.to_ascii_lowercase().replace(['.', '_'], ""))
+}

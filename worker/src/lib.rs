@@ -1,22 +1,24 @@
 //! Leases game pairs, plays them and reports the results.
 //!
-//! [`run`] is a whole worker. A [`Table`] plays pairs without a coordinator. [`preflight`] and [`git`] check and build
-//! an author's own engine, and [`uci`] talks to one.
+//! [`run`] is a whole worker. The games themselves, and the building and checking of engines, are in
+//! [`opposition_play`].
 
-mod cache;
+mod clock_scale;
+mod compat;
+mod config;
+mod download;
 mod error;
-mod fleet;
-pub mod git;
-mod os;
-mod pgn;
-mod play;
-pub mod preflight;
-mod speed;
-pub mod uci;
+mod leasing;
+mod link;
+mod playing;
+mod prepare;
+mod queue;
+mod reporting;
+mod runs;
+mod services;
+mod worker;
 
-pub use error::{SetupError, WorkerError};
-pub use fleet::{Config, Summary, default_name, host_name, run};
-pub use os::allow_open_files;
-pub use pgn::write_pair_pgn;
-pub use play::{LocalFiles, PlayerFiles, Table};
-pub use speed::{core, measure_nps};
+pub use compat::*;
+pub use config::{Config, Options, default_name, host_name};
+pub use error::WorkerError;
+pub use worker::{Summary, run, run_with};

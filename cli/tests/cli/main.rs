@@ -8,7 +8,7 @@ mod fleet;
 mod formats;
 mod local;
 mod manual;
-#[path = "../../../worker/tests/worker/misbehaving.rs"]
+#[path = "../../../worker/play/tests/play/misbehaving.rs"]
 mod misbehaving;
 mod offline;
 mod server;

@@ -18,7 +18,7 @@ fn sorted_results(coordinator: &Coordinator) -> Vec<PairResult> {
 }
 
 #[test]
-fn every_pair_of_several_runs_is_reported_once_as_a_table_plays_it() {
+fn every_pair_of_several_runs_is_reported_once_as_it_is_played_alone() {
     let coordinator = Coordinator::new();
     let runs = [quick(), rules(builtin(), Player { limit: nodes(30), ..builtin() })];
     // More runs than a worker remembers.
@@ -26,8 +26,9 @@ fn every_pair_of_several_runs_is_reported_once_as_a_table_plays_it() {
         coordinator.queue(batch, &runs[batch as usize % 2], 2 * batch..2 * batch + 2);
     }
     assert_eq!(coordinator.work_off().pairs, 40);
-    let mut tables = runs.each_ref().map(table);
-    let expected: Vec<_> = (0..40).map(|number| tables[number as usize / 2 % 2].play(&pair(number)).unwrap()).collect();
+    let mut players = runs.each_ref().map(pair_player);
+    let expected: Vec<_> =
+        (0..40).map(|number| players[number as usize / 2 % 2].play(&pair(number)).unwrap()).collect();
     assert_eq!(sorted_results(&coordinator), expected);
     let state = coordinator.state();
     assert_eq!((state.joins[0].threads, &state.joins[0].core), (2, &Some(opposition_worker::core())));

@@ -1,11 +1,10 @@
 //! The worker with real engine processes, real git repositories and a small coordinator on loopback.
 
-mod builds;
 mod coordinator;
-mod engines;
 mod fleet;
 mod fleet_engines;
-mod games;
+#[path = "../../play/tests/play/misbehaving.rs"]
 mod misbehaving;
-mod preflight;
+#[allow(dead_code, reason = "the other crate's tests use more of it")]
+#[path = "../../play/tests/play/support.rs"]
 mod support;

@@ -1,0 +1,110 @@
+//! Reported pairs as PGN.
+
+use std::io::{self, Write};
+
+use opposition_core::pgn;
+use opposition_proto::played_move::Score;
+use opposition_proto::{GameResult, Limit, PairResult, PlayedMove, Rules, Termination};
+
+use crate::replay;
+
+/// Writes both games, with comments such as `{+0.31/12 0.052s}` from the mover's side.
+///
+/// A pair with an illegal opening or move gives [`io::ErrorKind::InvalidData`], and nothing of it is written.
+pub fn write_pair_pgn(out: &mut impl Write, event: &str, rules: &Rules, pair: &PairResult) -> io::Result<()> {
+    write_played_pgn(out, event, rules, pair, [None, None])
+}
+
+/// Like [`write_pair_pgn`], with the limits that the first and the second player really had.
+///
+/// Those differ from the rules' if the worker scaled the clocks, or the pair had a limit of its own. `None` stands for
+/// the limit in the rules.
+pub fn write_played_pgn(
+    out: &mut impl Write,
+    event: &str,
+    rules: &Rules,
+    pair: &PairResult,
+    [first_limit, second_limit]: [Option<Limit>; 2],
+) -> io::Result<()> {
+    let invalid =
+        |problem: String| io::Error::new(io::ErrorKind::InvalidData, format!("pair {}: {problem}", pair.number));
+    let [first, second] = [(&rules.first, first_limit), (&rules.second, second_limit)].map(|(player, played)| Side {
+        name: player.as_ref().map_or("", |player| &player.name),
+        time_control: time_control(&played.or_else(|| player.as_ref()?.limit).unwrap_or_default()),
+    });
+    let round = pair.number.saturating_add(1).to_string();
+    let mut text = Vec::new();
+    for (result, first_is_white) in [(&pair.as_white, true), (&pair.as_black, false)] {
+        let result = result.as_ref().ok_or_else(|| invalid("a game is missing".to_owned()))?;
+        let game = replay(&pair.opening, result).map_err(|error| invalid(error.to_string()))?;
+        let [white, black] = if first_is_white { [&first, &second] } else { [&second, &first] };
+        let outcome = match (result.score, first_is_white) {
+            (1, _) => "1/2-1/2",
+            (2, true) | (0, false) => "1-0",
+            (0, true) | (2, false) => "0-1",
+            (score, _) => return Err(invalid(format!("{score} is not a score"))),
+        };
+        let plies = game.moves().len().to_string();
+        let mut tags = vec![("Event", event), ("Site", "?"), ("Date", "????.??.??"), ("Round", &round)];
+        tags.extend([("White", white.name), ("Black", black.name), ("Result", outcome)]);
+        if white.time_control == black.time_control {
+            tags.push(("TimeControl", &white.time_control));
+        } else {
+            tags.push(("WhiteTimeControl", &white.time_control));
+            tags.push(("BlackTimeControl", &black.time_control));
+        }
+        tags.extend([("PlyCount", plies.as_str()), ("Termination", termination_tag(result.termination()))]);
+        if !result.fault.is_empty() {
+            tags.push(("Fault", &result.fault));
+        }
+        pgn::write(&mut text, &tags, &game, &comments(result), outcome)?;
+    }
+    out.write_all(&text)
+}
+
+/// What the tags say of one player.
+struct Side<'a> {
+    name: &'a str,
+    time_control: String,
+}
+
+fn time_control(limit: &Limit) -> String {
+    match limit.clock {
+        Some(clock) => clock.to_string(),
+        None if limit.move_time_ms > 0 => format!("{}/move", f64::from(limit.move_time_ms) / 1000.0),
+        None => "-".to_owned(),
+    }
+}
+
+fn termination_tag(termination: Termination) -> &'static str {
+    use Termination::*;
+    match termination {
+        Checkmate | Stalemate | Repetition | FiftyMoves | InsufficientMaterial => "normal",
+        ResignRule | DrawRule | Tablebase => "adjudication",
+        Crash | Hang | Flood => "abandoned",
+        IllegalMove => "illegal move",
+        TimeLoss => "time forfeit",
+        Unspecified => "unterminated",
+    }
+}
+
+fn comments(result: &GameResult) -> Vec<String> {
+    let mut comments: Vec<_> = result.moves.iter().map(comment).collect();
+    if let Some(last) = comments.last_mut() {
+        *last = format!("{last}, {}", result.termination().describe());
+    }
+    comments
+}
+
+fn comment(played: &PlayedMove) -> String {
+    let seconds = f64::from(played.time_ms) / 1000.0;
+    let score = match played.score {
+        Some(Score::Centipawns(0)) => "0.00".to_owned(),
+        Some(Score::Centipawns(centipawns)) => format!("{:+.2}", f64::from(centipawns) / 100.0),
+        // As in cutechess and fastchess, mates are counted in plies.
+        Some(Score::MateIn(moves @ 1..)) => format!("+M{}", 2 * i64::from(moves) - 1),
+        Some(Score::MateIn(moves)) => format!("-M{}", -2 * i64::from(moves)),
+        None => return format!("{seconds:.3}s"),
+    };
+    format!("{score}/{} {seconds:.3}s", played.depth)
+}

@@ -1,0 +1,77 @@
+//! Whether an engine makes the same searches when it is asked again.
+
+use opposition_proto::Limit;
+
+use super::probe::{Probe, ProbeFault, Subject};
+use super::trace::Trace;
+use crate::uci::EngineError;
+
+/// From the worst to the best.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Repeatability {
+    /// Something outlives `ucinewgame`.
+    OnlyInNewProcesses,
+    /// It is random or has a fault, with some of the values at least.
+    Unreliable,
+    Always,
+}
+
+/// Compares `used`, a process that has played before, with new ones: at the start values and at both extremes.
+///
+/// Also returns the searches at the start values, if a new process repeats them.
+pub(super) fn check(
+    subject: &Subject,
+    used: &mut Probe,
+    limit: &Limit,
+    warnings: &mut Vec<String>,
+) -> (Repeatability, Option<Trace>) {
+    let name = subject.name();
+    let mut stages = vec![("start values", subject.start_values())];
+    if !subject.parameters.is_empty() {
+        stages.push(("lowest values", subject.values(|range| range.min)));
+        stages.push(("highest values", subject.values(|range| range.max)));
+    }
+    let mut worst = Repeatability::Always;
+    let mut start_trace = None;
+    for (stage, values) in stages {
+        let (repeatability, trace) = compare(subject, used, &values, limit).unwrap_or_else(|fault| {
+            warnings.push(match fault {
+                ProbeFault::Engine(EngineError::Timeout) if subject.limit().is_timed() => {
+                    format!("{name} gave no move at {limit} with its {stage}, so that is unchecked")
+                }
+                fault => format!("at {limit} with its {stage}, {name} {fault}; each such fault loses a game"),
+            });
+            (Repeatability::Unreliable, None)
+        });
+        worst = worst.min(repeatability);
+        start_trace = start_trace.or(trace);
+        if start_trace.is_none() {
+            break;
+        }
+    }
+    if worst == Repeatability::OnlyInNewProcesses {
+        warnings.push(format!(
+            "{name} keeps state from game to game despite `ucinewgame`, perhaps scores cached under earlier values; \
+             set `restart` for it, or clear that state"
+        ));
+    }
+    (worst, start_trace)
+}
+
+fn compare(
+    subject: &Subject,
+    used: &mut Probe,
+    values: &[f64],
+    limit: &Limit,
+) -> Result<(Repeatability, Option<Trace>), ProbeFault> {
+    let mut new = Probe::new(subject.setup.clone());
+    let trace = Trace::record(&mut new, values, limit)?;
+    if trace.is_repeated_by(used, values, limit)? {
+        return Ok((Repeatability::Always, Some(trace)));
+    }
+    new.restart();
+    if !subject.setup.restarts() && trace.is_repeated_by(&mut new, values, limit)? {
+        return Ok((Repeatability::OnlyInNewProcesses, Some(trace)));
+    }
+    Ok((Repeatability::Unreliable, None))
+}

@@ -1,0 +1,206 @@
+//! One engine process, and what can be asked of it.
+
+use std::fmt::Display;
+use std::path::Path;
+use std::sync::atomic::AtomicBool;
+use std::time::Duration;
+
+use opposition_core::{Board, Move};
+use opposition_proto::Limit;
+
+use super::commands::position_of;
+use super::pipes::Pipes;
+use super::{
+    CHESS960_OPTION, EngineError, Go, Handshake, Identity, Launch, OptionKind, SearchReport, TUNABLES_VARIABLE, Wait,
+};
+use crate::budget::Budget;
+use crate::os::NEVER_STOP;
+use crate::revision::Revision;
+
+const DEFAULT_PATIENCE: Duration = Duration::from_secs(10);
+/// Loading a network or clearing a large table may take this many times the patience.
+const READY_PATIENCE_FACTOR: u32 = 6;
+
+/// How long an engine may be silent when it should answer at once: `OPPOSITION_ENGINE_PATIENCE` seconds, or 10.
+pub(crate) fn patience() -> Duration {
+    let seconds = std::env::var("OPPOSITION_ENGINE_PATIENCE").ok().and_then(|text| text.trim().parse::<f64>().ok());
+    seconds.filter(|seconds| (0.001..=1e6).contains(seconds)).map_or(DEFAULT_PATIENCE, Duration::from_secs_f64)
+}
+
+/// A running engine. It dies, with all it has started, when this is dropped or this process is killed.
+pub struct Engine {
+    pipes: Pipes,
+    handshake: Handshake,
+    /// What [`Engine::set_chess960`] last set.
+    chess960: bool,
+}
+
+impl Engine {
+    /// Starts a program and reads its answer to `uci`.
+    pub fn start(program: &Path) -> Result<Self, EngineError> {
+        Self::launch(&Launch::new(program))
+    }
+
+    /// Like [`Engine::start`], with arguments, a working folder or a log.
+    pub fn launch(launch: &Launch) -> Result<Self, EngineError> {
+        Self::launch_within(launch, patience(), &NEVER_STOP)
+    }
+
+    pub(crate) fn launch_within(launch: &Launch, patience: Duration, stop: &AtomicBool) -> Result<Self, EngineError> {
+        if let Some(dir) = launch.dir.as_ref().filter(|dir| !dir.is_dir()) {
+            let problem = format!("its working folder {} is not on this machine", dir.display());
+            return Err(EngineError::Start(std::io::Error::other(problem)));
+        }
+        let mut command = launch.command();
+        command.env(TUNABLES_VARIABLE, "1");
+        let log = launch.log.as_ref().map(|log| log.for_new_process(&launch.name));
+        let mut pipes = Pipes::spawn(command, log).map_err(EngineError::Start)?;
+        let mut handshake = Handshake::new(launch.program.display().to_string());
+        pipes.send(format_args!("uci"));
+        let read_line = |line: &str| {
+            handshake.read_line(line);
+            (line == "uciok").then_some(())
+        };
+        pipes.read_until(Wait::at_most(patience, stop), read_line).map_err(|error| error.awaiting("uci"))?;
+        Ok(Self { pipes, handshake, chess960: false })
+    }
+
+    pub fn identity(&self) -> &Identity {
+        &self.handshake.identity
+    }
+
+    pub(crate) fn handshake(&self) -> &Handshake {
+        &self.handshake
+    }
+
+    /// Queues one command.
+    pub fn send(&mut self, command: impl Display) {
+        self.pipes.send(format_args!("{command}"));
+    }
+
+    /// Queues `setoption`, if the engine has such an option and it takes such a value.
+    pub fn set_option(&mut self, name: &str, value: &str) -> Result<(), EngineError> {
+        let option = self.handshake.require(name)?;
+        let value = option.accept(value)?;
+        match option.kind {
+            OptionKind::Button => self.pipes.send(format_args!("setoption name {}", option.name)),
+            _ => self.pipes.send(format_args!("setoption name {} value {value}", option.name)),
+        }
+        Ok(())
+    }
+
+    /// Queues one thread, no book of its own and no pondering, where the engine's defaults differ.
+    pub fn set_fair_defaults(&mut self) {
+        for (name, value) in self.handshake.fair_values(Revision::LATEST) {
+            self.set_option(name, value).expect("fair values are ones that the engine takes");
+        }
+    }
+
+    /// Queues `UCI_Chess960`. An engine without that option can only have it off.
+    pub fn set_chess960(&mut self, chess960: bool) -> Result<(), EngineError> {
+        if chess960 || self.identity().option(CHESS960_OPTION).is_some() {
+            self.set_option(CHESS960_OPTION, &chess960.to_string())?;
+        }
+        self.chess960 = chess960;
+        Ok(())
+    }
+
+    /// Sends `ucinewgame`, and waits until the engine is ready.
+    pub fn new_game(&mut self) -> Result<(), EngineError> {
+        self.new_game_within(patience(), &NEVER_STOP)
+    }
+
+    pub(crate) fn new_game_within(&mut self, patience: Duration, stop: &AtomicBool) -> Result<(), EngineError> {
+        self.send("ucinewgame");
+        self.synchronise_within(patience, stop)
+    }
+
+    /// Queues a search of a position without a past. If `only` has moves, the engine chooses among those.
+    pub fn queue_search(&mut self, board: &Board, limit: &Limit, only: &[Move]) {
+        let budget = &Budget::unscaled(limit);
+        let go = Go { own: budget, opponent: budget, mover: board.side_to_move() };
+        let moves: Vec<_> = only.iter().map(|&choice| board.uci(choice, self.chess960)).collect();
+        self.send(position_of(board, self.chess960, Revision::LATEST));
+        if moves.is_empty() {
+            self.send(go);
+        } else {
+            self.send(format_args!("{go} searchmoves {}", moves.join(" ")));
+        }
+    }
+
+    /// Whether the engine is known to end one search before it starts the next, so that many may be queued at once.
+    ///
+    /// UCI does not promise this. Stockfish does it, and is twice as quick for it at low depths.
+    pub fn searches_in_turn(&self) -> bool {
+        self.identity().name.starts_with("Stockfish")
+    }
+
+    /// Sends `isready`, and discards all output up to `readyok`.
+    pub fn synchronise(&mut self) -> Result<(), EngineError> {
+        self.synchronise_within(patience(), &NEVER_STOP)
+    }
+
+    pub(crate) fn synchronise_within(&mut self, patience: Duration, stop: &AtomicBool) -> Result<(), EngineError> {
+        self.send("isready");
+        let wait = Wait::at_most(READY_PATIENCE_FACTOR * patience, stop);
+        self.pipes.read_until(wait, |line| (line == "readyok").then_some(())).map_err(|error| error.awaiting("isready"))
+    }
+
+    /// Reads up to the answer to an `isready` that was queued, and returns the last `bestmove` line on the way.
+    pub(crate) fn skip_to_ready(&mut self, wait: Wait) -> Result<Option<String>, EngineError> {
+        let mut stray_move = None;
+        self.pipes.read_until(wait, |line| {
+            if line.starts_with("bestmove") {
+                stray_move = Some(line.to_owned());
+            }
+            (line == "readyok").then_some(())
+        })?;
+        Ok(stray_move)
+    }
+
+    /// Reads up to the next `bestmove`.
+    pub fn read_search(&mut self, timeout: Duration) -> Result<SearchReport, EngineError> {
+        self.watch_search(Wait::at_most(timeout, &NEVER_STOP), |_| false)
+    }
+
+    /// Reads up to the next `bestmove`, or until `seen_enough`, in which case the engine is still searching.
+    pub(crate) fn watch_search(
+        &mut self,
+        wait: Wait,
+        mut seen_enough: impl FnMut(&SearchReport) -> bool,
+    ) -> Result<SearchReport, EngineError> {
+        let mut report = SearchReport::default();
+        self.pipes.read_until(wait, |line| (report.read_line(line) || seen_enough(&report)).then_some(()))?;
+        Ok(report)
+    }
+
+    /// Hands each line of output to `answer` until it returns something; for commands beyond UCI, such as `eval`.
+    pub fn read_until<T>(
+        &mut self,
+        timeout: Duration,
+        answer: impl FnMut(&str) -> Option<T>,
+    ) -> Result<T, EngineError> {
+        self.pipes.read_until(Wait::at_most(timeout, &NEVER_STOP), answer)
+    }
+
+    /// Starts [`Engine::commands`] afresh, with only the `uci` that a new process would need.
+    pub(crate) fn forget_commands(&mut self) {
+        self.pipes.sent.clear();
+        self.pipes.sent.push(b"uci\n");
+    }
+
+    /// The commands that were sent, one to a line.
+    pub(crate) fn commands(&self) -> String {
+        self.pipes.sent.text()
+    }
+
+    pub(crate) fn standard_error(&mut self) -> String {
+        self.pipes.standard_error()
+    }
+
+    /// Lets the engine end by itself before it is killed.
+    pub fn quit(mut self) {
+        self.send("quit");
+        self.pipes.close();
+    }
+}

@@ -1,0 +1,153 @@
+//! What is found before the first game.
+
+use std::path::{Path, PathBuf};
+
+use opposition_play::preflight::{Findings, OptionKind, PreflightError, Range, check, identify};
+use opposition_proto::{Limit, Player};
+
+use crate::misbehaving;
+use crate::support::*;
+
+fn range(name: &str, min: f64, max: f64) -> Range {
+    Range { name: name.into(), start: ((min + max) / 2.0).round(), min, max, integer: true }
+}
+
+fn depth(depth: u32) -> Option<Limit> {
+    Some(Limit { depth, ..Limit::default() })
+}
+
+fn check_fault(fault: &str, limit: Option<Limit>) -> Result<Findings, PreflightError> {
+    let player = Player { limit, ..external(&[("Fault", fault)]) };
+    check(misbehaving::engine(), None, &player, &[range("knight", 100.0, 900.0)], false)
+}
+
+fn assert_warns(findings: &Findings, part: &str) {
+    assert!(matches!(&findings.warnings[..], [warning] if warning.contains(part)), "{findings:?}");
+}
+
+#[test]
+fn a_sound_engine_passes_without_a_word() {
+    for (limit, deterministic) in [(nodes(300), true), (depth(2), true), (clock("8+0.08"), false)] {
+        let findings = check_fault("none", limit).unwrap();
+        assert_eq!((findings.deterministic, findings.warnings), (deterministic, vec![]));
+        assert!(findings.seconds_per_game > 0.0);
+    }
+    assert!((20.0..30.0).contains(&check_fault("none", clock("8+0.08")).unwrap().seconds_per_game));
+}
+
+#[test]
+fn what_is_no_engine_is_named() {
+    let scratch = Scratch::new();
+    let identity = identify(misbehaving::engine()).unwrap();
+    assert_eq!(identity.option("bishop VALUE").unwrap().kind, OptionKind::Spin { default: 330, min: 100, max: 900 });
+    assert!(identify(&scratch.path("absent")).unwrap_err().to_string().contains("absent could not be started"));
+    let message = identify(&scratch.script("tool", "echo usage: tool FILE >&2; exit 2")).unwrap_err().to_string();
+    assert!(message.contains("usage: tool FILE") && message.contains("`uciok`"), "{message}");
+}
+
+#[test]
+fn a_parameter_that_the_engine_cannot_take_is_refused() {
+    for (bad, remedy) in [
+        (range("Bishop Valeu", 200.0, 400.0), "did you mean `Bishop Value`"),
+        (range("knight", 50.0, 900.0), "accepts only 100..=900"),
+        (range("knight", 100.0, 901.0), "accepts only 100..=900"),
+        (Range { integer: false, ..range("knight", 100.0, 900.0) }, "whole numbers"),
+        (range("Ponder", 0.0, 1.0), "not a number"),
+        (range("threads", 1.0, 4.0), "fixed option"),
+    ] {
+        let parameters = [range("Unused", 2.0, 5.0), bad.clone()];
+        let error = check(misbehaving::engine(), None, &external(&[]), &parameters, false).unwrap_err();
+        assert_eq!(error.parameter(), Some(bad.name.as_str()));
+        assert!(error.to_string().contains(remedy), "{error}");
+    }
+}
+
+#[test]
+fn chess960_and_a_network_need_their_options() {
+    let scratch = Scratch::new();
+    let plain = scratch.script("plain", "while read -r line; do echo uciok; done");
+    let message = |network, chess960| check(&plain, network, &external(&[]), &[], chess960).unwrap_err().to_string();
+    assert!(message(None, true).contains("no option `UCI_Chess960`"));
+    assert!(message(Some(Path::new("net.bin")), false).contains("no option `EvalFile`"));
+}
+
+#[test]
+fn ignored_parameters_get_a_warning() {
+    assert_warns(&check_fault("deaf", nodes(100)).unwrap(), "ignore its parameters");
+    let scale = Range { name: "Rook Scale".into(), start: 1.0, min: 0.8, max: 1.3, integer: false };
+    let parameters = [range("Knight", 100.0, 900.0), range("Unused", 2.0, 5.0), scale];
+    assert_warns(&check(misbehaving::engine(), None, &external(&[]), &parameters, false).unwrap(), "of `Unused` give");
+}
+
+#[test]
+fn hundreds_of_parameters_are_all_tried() {
+    let scratch = Scratch::new();
+    let program = scratch.script("engine", r#"exec "$ENGINE" Spares=500"#);
+    let spares = (0..500).map(|index| range(&format!("Spare{index}"), 0.0, 9.0));
+    let parameters: Vec<_> = spares.chain([range("Knight", 100.0, 900.0)]).collect();
+    assert_warns(&check(&program, None, &external(&[]), &parameters, false).unwrap(), "(500 of 501 parameters)");
+}
+
+#[test]
+fn a_limit_that_is_not_kept_is_found_and_another_suggested() {
+    let message = check_fault("overshoot", nodes(1000)).unwrap_err().to_string();
+    assert!(message.contains("30000 nodes") && message.contains("--depth") && message.contains("--tc"), "{message}");
+    assert_warns(&check_fault("overshoot", nodes(19_000)).unwrap(), "up to 30000 nodes");
+    let speechless = external(&[("Fault", "no-move"), ("Fault Ply", "3")]);
+    assert!(check(misbehaving::engine(), None, &speechless, &[], false).unwrap_err().to_string().contains("--depth"));
+    assert!(check_fault("overshoot", depth(2)).is_ok());
+    assert!(check_fault("ignore-depth", depth(2)).unwrap_err().to_string().contains("depth 8"));
+    let message = check_fault("undershoot", nodes(5000)).unwrap_err().to_string();
+    assert!(message.contains("stopped after") && message.contains("--depth"), "{message}");
+}
+
+#[test]
+fn randomness_state_and_threads_are_not_deterministic() {
+    let [random, stateful] = ["random", "stateful"].map(|fault| check_fault(fault, nodes(300)).unwrap());
+    assert_eq!((random.deterministic, stateful.deterministic, random.warnings), (false, false, vec![]));
+    assert_warns(&stateful, "`restart`");
+    assert!(!check(misbehaving::engine(), None, &external(&[("Threads", "2")]), &[], false).unwrap().deterministic);
+}
+
+#[test]
+fn an_engine_that_cannot_make_one_move_is_refused_and_a_later_fault_is_a_warning() {
+    let with_fault =
+        |fault, ply| check(misbehaving::engine(), None, &external(&[("Fault", fault), ("Fault Ply", ply)]), &[], false);
+    assert!(with_fault("crash", "0").unwrap_err().to_string().contains("the king is missing"));
+    assert!(with_fault("illegal", "0").unwrap_err().to_string().contains("`a1a1`"));
+    let findings = with_fault("crash", "3").unwrap();
+    assert_warns(&findings, "the king is missing");
+    assert!(!findings.deterministic);
+}
+
+fn installed(name: &str) -> PathBuf {
+    let path = std::env::var_os("PATH").unwrap();
+    let folders = std::env::split_paths(&path).chain(["/usr/games".into()]);
+    folders
+        .map(|folder| folder.join(name))
+        .find(|path| path.exists())
+        .unwrap_or_else(|| panic!("{name} is not installed"))
+}
+
+#[test]
+#[ignore = "needs stockfish"]
+fn stockfish_keeps_to_1000_nodes_and_is_random_below_full_skill() {
+    let player = Player { limit: nodes(1000), ..external(&[]) };
+    let findings = check(&installed("stockfish"), None, &player, &[], false).unwrap();
+    assert_eq!((findings.deterministic, findings.warnings), (true, vec![]));
+    let skill = Range { start: 20.0, ..range("skill level", 0.0, 20.0) };
+    assert!(!check(&installed("stockfish"), None, &player, &[skill], false).unwrap().deterministic);
+}
+
+#[test]
+#[ignore = "needs toga2, glaurung and ethereal-chess"]
+fn older_engines_are_told_to_use_a_depth() {
+    for name in ["toga2", "glaurung", "ethereal-chess"] {
+        let check = |limit| check(&installed(name), None, &Player { limit, ..external(&[]) }, &[], false);
+        for limit in [1000, 31_000] {
+            let error = check(nodes(limit)).expect_err(name);
+            assert!(error.to_string().contains("--depth"), "{error}");
+        }
+        check(depth(4)).expect(name);
+    }
+}

@@ -1,0 +1,44 @@
+//! How a worker is set up.
+
+use std::path::PathBuf;
+
+use opposition_play::uci::EngineLog;
+use opposition_proto::Address;
+
+#[derive(Clone)]
+pub struct Config {
+    pub coordinator: Address,
+    /// Shown in `worker_stats`.
+    pub name: String,
+    /// The cores to use.
+    pub threads: usize,
+    /// Whether to download, build and run the engines that runs name.
+    pub allow_engines: bool,
+    /// Holds downloads and builds. Workers may share it.
+    pub cache_dir: PathBuf,
+    /// Folders of Syzygy tables, separated by colons.
+    pub syzygy_path: Option<String>,
+    /// Serve this run alone.
+    pub only_run: Option<u64>,
+    /// Multiply clocks by the speed that the run states over this machine's.
+    pub scale_clocks: bool,
+    /// Lower the priority of games, engines and builds.
+    pub low_priority: bool,
+}
+
+/// Settings beyond [`Config`], which cannot gain fields.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Options {
+    /// Records both sides of the conversation with every UCI engine.
+    pub engine_log: Option<EngineLog>,
+}
+
+/// The host's name and this process's id.
+pub fn default_name() -> String {
+    format!("{}-{}", host_name(), std::process::id())
+}
+
+pub fn host_name() -> String {
+    opposition_play::for_worker::host_name().unwrap_or_else(|| "worker".to_owned())
+}

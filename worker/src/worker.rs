@@ -1,0 +1,182 @@
+//! A worker's life: join, lease, play, report, leave.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::thread::JoinHandle;
+use std::time::{Duration, Instant};
+
+use opposition_core::Tablebases;
+use opposition_play::SetupError;
+use opposition_play::for_worker::measure_nps_for;
+use opposition_proto::{Blame, JoinRequest, Offer};
+use tokio_util::sync::CancellationToken;
+use tracing::info;
+
+use crate::link::{self, Link};
+use crate::playing::{self, IdlePlayers};
+use crate::queue::Queue;
+use crate::runs::Runs;
+use crate::{Config, Options, WorkerError, leasing, reporting};
+
+const MAX_THREADS: usize = 4096;
+/// The speed that we join with is only shown, and no clock depends on it, so a brief look is enough.
+const MEASURING_TIME: Duration = Duration::from_millis(10);
+const SUMMARY_INTERVAL: Duration = Duration::from_secs(60);
+/// The longest wait for the game threads once they have been told to stop.
+const THREAD_EXIT_WAIT: Duration = Duration::from_secs(1);
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Summary {
+    /// Pairs played and reported.
+    pub pairs: u64,
+}
+
+/// What the network tasks and the game threads share.
+pub(crate) struct Worker {
+    pub config: Config,
+    pub options: Options,
+    nps: u64,
+    pub tablebases: Option<Tablebases>,
+    pub link: Link,
+    pub queue: Queue,
+    pub runs: Runs,
+    pub idle_players: IdlePlayers,
+    pub reported_pairs: AtomicU64,
+}
+
+/// Plays for a coordinator, waiting out its absences, until told to stop or refused.
+///
+/// After `drain`, the pairs being played are finished and reported, and the rest handed back.
+/// After `abort`, everything is handed back at once.
+pub async fn run(config: Config, drain: CancellationToken, abort: CancellationToken) -> Result<Summary, WorkerError> {
+    run_with(config, Options::default(), drain, abort).await
+}
+
+/// Like [`run`], with further options.
+pub async fn run_with(
+    config: Config,
+    options: Options,
+    drain: CancellationToken,
+    abort: CancellationToken,
+) -> Result<Summary, WorkerError> {
+    let worker =
+        tokio::task::spawn_blocking(|| Worker::new(config, options)).await.expect("starting does not panic")?;
+    let worker = Arc::new(worker);
+    tokio::select! {
+        biased;
+        () = abort.cancelled() => return Ok(Summary::default()),
+        () = drain.cancelled() => return Ok(Summary::default()),
+        joined = worker.link.join() => joined?,
+    }
+    let Config { coordinator, name, threads, .. } = &worker.config;
+    info!("joined {coordinator} as {name}: {threads} threads of {} nodes a second", worker.nps);
+
+    let _stop_if_dropped = StopOnDrop(&worker);
+    let game_threads = spawn_game_threads(&worker)?;
+    let lease_until_drain = async {
+        tokio::select! {
+            error = leasing::keep_queue_filled(&worker) => return error,
+            () = drain.cancelled() => worker.queue.close(),
+        }
+        worker.runs.clear();
+        std::future::pending().await
+    };
+    let outcome = tokio::select! {
+        () = abort.cancelled() => Ok(()),
+        drained = reporting::report_until_drained(&worker) => drained,
+        error = lease_until_drain => Err(error),
+        error = reporting::send_heartbeats(&worker) => Err(error),
+        never = log_and_tidy(&worker) => match never {},
+    };
+    let leases = worker.queue.abandon();
+    tokio::join!(worker.link.leave(leases), end_games(worker.clone(), game_threads));
+    outcome.map(|()| Summary { pairs: worker.reported_pairs.load(Ordering::Relaxed) })
+}
+
+impl Worker {
+    fn new(config: Config, options: Options) -> Result<Self, SetupError> {
+        if !(1..=MAX_THREADS).contains(&config.threads) {
+            let message = format!("a worker cannot have {} threads; give 1 to {MAX_THREADS}", config.threads);
+            return Err(SetupError::new(Blame::Worker, message));
+        }
+        if config.allow_engines {
+            // Each engine takes five descriptors.
+            opposition_play::allow_open_files(1024 + 24 * config.threads);
+        }
+        let tablebases = config.syzygy_path.as_deref().map(Tablebases::open).transpose();
+        let tablebases = tablebases.map_err(|error| SetupError::new(Blame::Worker, error))?;
+        let nps = measure_nps_for(config.threads, MEASURING_TIME);
+        let introduction = JoinRequest {
+            worker: link::random(),
+            name: config.name.clone(),
+            threads: config.threads as u32,
+            nps,
+            core: Some(opposition_play::core()),
+            allow_engines: config.allow_engines,
+            syzygy_pieces: tablebases.as_ref().map_or(0, Tablebases::max_pieces),
+            only_run: config.only_run.unwrap_or(0),
+        };
+        let mut offer = Offer::default();
+        offer.introduction = Some(introduction);
+        offer.arbiters = opposition_play::ARBITERS.to_vec();
+        offer.features = opposition_play::features_offered();
+        Ok(Self {
+            nps,
+            tablebases,
+            link: Link::new(&config.coordinator, offer),
+            queue: Queue::new(config.threads),
+            runs: Runs::default(),
+            idle_players: IdlePlayers::default(),
+            reported_pairs: AtomicU64::new(0),
+            config,
+            options,
+        })
+    }
+}
+
+/// Ends games and builds even if the future of [`run`] is dropped.
+struct StopOnDrop<'a>(&'a Worker);
+
+impl Drop for StopOnDrop<'_> {
+    fn drop(&mut self) {
+        self.0.queue.abandon();
+        self.0.runs.clear();
+    }
+}
+
+fn spawn_game_threads(worker: &Arc<Worker>) -> Result<Vec<JoinHandle<()>>, SetupError> {
+    let spawn = |index| {
+        let worker = worker.clone();
+        let thread = std::thread::Builder::new()
+            .name(format!("game-{index}"))
+            .stack_size(opposition_core::Searcher::STACK_BYTES);
+        thread.spawn(move || playing::play_until_closed(&worker)).map_err(|error| {
+            SetupError::new(Blame::Worker, format!("cannot start a game thread: {error}; try fewer --threads"))
+        })
+    };
+    (0..worker.config.threads).map(spawn).collect()
+}
+
+async fn end_games(worker: Arc<Worker>, game_threads: Vec<JoinHandle<()>>) {
+    let deadline = Instant::now() + THREAD_EXIT_WAIT;
+    while !game_threads.iter().all(JoinHandle::is_finished) && Instant::now() < deadline {
+        tokio::time::sleep(Duration::from_millis(2)).await;
+    }
+    let _ = tokio::task::spawn_blocking(move || worker.idle_players.close_all()).await;
+}
+
+/// Logs a line now and then, and shuts down idle engines.
+async fn log_and_tidy(worker: &Arc<Worker>) -> std::convert::Infallible {
+    let mut before = 0;
+    loop {
+        tokio::time::sleep(SUMMARY_INTERVAL).await;
+        let pairs = worker.reported_pairs.load(Ordering::Relaxed);
+        if pairs > before {
+            let rate = 2.0 * (pairs - before) as f64 / SUMMARY_INTERVAL.as_secs_f64();
+            info!("{} games played, {rate:.1} a second in the last minute", 2 * pairs);
+        }
+        before = pairs;
+        let worker = worker.clone();
+        tokio::task::spawn_blocking(move || worker.idle_players.close_stale());
+    }
+}
