@@ -9,15 +9,17 @@ use std::hash::{BuildHasher, RandomState};
 use std::io::{self, BufRead, Write};
 use std::time::Duration;
 
-use opposition_core::{Board, Evaluator, Game, Limits, Params, Searcher};
+use opposition_core::{Board, Colour, Evaluator, Game, Limits, Params, SearchResult, Searcher};
 
 const FAULTS: &str = "none crash hang chatter flood flood-stderr long-line illegal no-move late \
-                      mute deaf overshoot undershoot ignore-depth random stateful";
+                      mute deaf overshoot undershoot ignore-depth ignore-nodes soft-nodes random stateful \
+                      white-view stray-move prefix-names fragile";
 
-const OPTIONS: [&str; 12] = [
+const OPTIONS: [&str; 13] = [
     "Fault Ply type spin default 12 min 0 max 1000",
     "Log type string default <empty>",
     "Knight type spin default 320 min 100 max 900",
+    "Knight Bonus type spin default 150 min 100 max 200",
     "Bishop Value type spin default 330 min 100 max 900",
     "Rook Scale type string default 1.0",
     "Unused type spin default 3 min 2 max 5",
@@ -69,7 +71,8 @@ impl Engine {
             ("uci", _) if self.option("Fault") != "mute" => self.introduce(),
             ("setoption", rest) => {
                 if let Some((name, value)) = rest.trim_start_matches("name ").split_once(" value ") {
-                    self.options.insert(name.into(), value.into());
+                    let is_misread = self.option("Fault") == "prefix-names" && name.starts_with("Knight");
+                    self.options.insert(if is_misread { "Knight" } else { name }.into(), value.into());
                 }
             }
             ("ucinewgame", _) if self.option("Fault") != "stateful" => self.searcher.new_game(),
@@ -113,11 +116,46 @@ impl Engine {
         if fault != "deaf" {
             self.searcher.set_params(&self.params());
         }
-        let result = self.searcher.search(&self.game, &limits);
+        assert!(fault != "fragile" || self.option("Unused") != "5", "division by zero");
+        let result = match (fault.as_str(), limits.nodes) {
+            ("soft-nodes", Some(nodes)) => self.deepen_past(nodes),
+            ("ignore-nodes", Some(_)) => self.deepen_past(u64::MAX),
+            _ => {
+                let result = self.searcher.search(&self.game, &limits);
+                self.report(&result, result.nodes);
+                result
+            }
+        };
         let best = self.game.board().uci(result.best.unwrap(), self.option("UCI_Chess960") == "true");
-        println!("info depth {} score {} nodes {} pv {best}", result.depth, result.score, result.nodes);
         let is_due = self.game.moves().len() as f64 >= self.number("Fault Ply", 12.0);
         println!("bestmove {}", if is_due { misbehave(&fault, &best) } else { &best });
+        if is_due && fault == "stray-move" {
+            println!("bestmove {best}");
+        }
+    }
+
+    /// Finishes the depth in which it passes this many nodes.
+    fn deepen_past(&mut self, enough: u64) -> SearchResult {
+        let mut nodes = 0;
+        let mut depth = 0;
+        loop {
+            depth += 1;
+            let result = self.searcher.search(&self.game, &Limits { depth: Some(depth), ..Limits::default() });
+            nodes += result.nodes;
+            self.report(&result, nodes);
+            if nodes >= enough || depth == 20 {
+                return result;
+            }
+        }
+    }
+
+    fn report(&self, result: &SearchResult, nodes: u64) {
+        let is_reversed = self.option("Fault") == "white-view" && self.game.board().side_to_move() == Colour::Black;
+        let score = match result.score.centipawns() {
+            Some(centipawns) if is_reversed => format!("cp {}", -centipawns),
+            _ => result.score.to_string(),
+        };
+        println!("info depth {} score {score} nodes {nodes}", result.depth);
     }
 
     fn params(&self) -> Params {

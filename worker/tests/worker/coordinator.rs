@@ -4,9 +4,11 @@ use std::collections::{BTreeMap, VecDeque};
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
+use opposition_proto::debrief_server::{Debrief, DebriefServer};
 use opposition_proto::fleet_server::{Fleet, FleetServer};
+use opposition_proto::work_server::{Work, WorkServer};
 use opposition_proto::*;
-use opposition_worker::{Config, Summary, WorkerError};
+use opposition_worker::{Config, Options, Summary, WorkerError};
 use tokio::runtime::Runtime;
 use tokio::task::JoinHandle;
 use tokio_util::sync::CancellationToken;
@@ -19,7 +21,11 @@ const LONG_POLL: Duration = Duration::from_secs(3);
 
 #[derive(Default)]
 pub struct State {
-    pub rules: BTreeMap<u64, Rules>,
+    /// It has only `Fleet`, as the first release does.
+    pub is_old: bool,
+    pub terms: BTreeMap<u64, Terms>,
+    /// The pairs that have a limit of their own, by number.
+    pub limits: BTreeMap<u64, Limit>,
     /// Batches to hand out. A released batch goes back to the end, unless its run was refused.
     pub batches: VecDeque<(u64, Vec<Pair>)>,
     /// The live leases, with their unreported pairs.
@@ -30,12 +36,15 @@ pub struct State {
     pub knows_worker: bool,
 
     pub joins: Vec<JoinRequest>,
+    pub offers: Vec<Offer>,
     pub lease_requests: Vec<LeaseRequest>,
     pub granted: u64,
     pub results: Vec<PairResult>,
+    pub details: Vec<PairDetails>,
     pub failed_calls: usize,
     pub heartbeats: Vec<HeartbeatRequest>,
     pub refusals: Vec<Refusal>,
+    pub full_refusals: Vec<FullRefusal>,
     pub downloads: usize,
     pub has_left: bool,
 }
@@ -48,6 +57,10 @@ impl Service {
         let mut state = self.0.lock().unwrap();
         state.failed_calls += usize::from(state.outage.is_some());
         state.outage.clone().map_or(Ok(state), Err)
+    }
+
+    fn upgraded(&self) -> Result<MutexGuard<'_, State>, Status> {
+        Some(self.reachable()?).filter(|state| !state.is_old).ok_or_else(|| Status::unimplemented(""))
     }
 
     fn joined(&self) -> Result<MutexGuard<'_, State>, Status> {
@@ -72,7 +85,8 @@ type Reply<T> = Result<Response<T>, Status>;
 impl Fleet for Service {
     async fn join(&self, request: Request<JoinRequest>) -> Reply<JoinReply> {
         let mut state = self.reachable()?;
-        (state.knows_worker, state.has_left) = (true, false);
+        state.knows_worker = true;
+        state.has_left = false;
         state.joins.push(request.into_inner());
         Ok(Response::new(JoinReply { heartbeat_ms: 20 }))
     }
@@ -90,7 +104,8 @@ impl Fleet for Service {
     }
 
     async fn report(&self, request: Request<ReportRequest>) -> Reply<ReportReply> {
-        let (mut state, report) = (self.reachable()?, request.into_inner());
+        let mut state = self.reachable()?;
+        let report = request.into_inner();
         let Some((_, pairs)) = state.leases.get_mut(&report.lease) else {
             return Ok(Response::new(ReportReply { ended: true }));
         };
@@ -102,14 +117,16 @@ impl Fleet for Service {
     }
 
     async fn heartbeat(&self, request: Request<HeartbeatRequest>) -> Reply<HeartbeatReply> {
-        let (mut state, heartbeat) = (self.joined()?, request.into_inner());
+        let mut state = self.joined()?;
+        let heartbeat = request.into_inner();
         let ended = heartbeat.leases.iter().copied().filter(|lease| !state.leases.contains_key(lease)).collect();
         state.heartbeats.push(heartbeat);
         Ok(Response::new(HeartbeatReply { ended }))
     }
 
     async fn release(&self, request: Request<ReleaseRequest>) -> Reply<ReleaseReply> {
-        let (state, release) = (&mut *self.reachable()?, request.into_inner());
+        let state = &mut *self.reachable()?;
+        let release = request.into_inner();
         let released = state.leases.extract_if(.., |lease, _| release.leaving || release.leases.contains(lease));
         state.batches.extend(released.map(|(_, batch)| batch));
         state.refusals.extend(release.refusal);
@@ -119,7 +136,7 @@ impl Fleet for Service {
     }
 
     async fn get_rules(&self, request: Request<GetRulesRequest>) -> Reply<Rules> {
-        Ok(Response::new(self.reachable()?.rules[&request.get_ref().run].clone()))
+        Ok(Response::new(self.reachable()?.terms[&request.get_ref().run].rules.clone().unwrap()))
     }
 
     type DownloadStream = tokio_stream::Iter<std::vec::IntoIter<Result<Chunk, Status>>>;
@@ -136,11 +153,57 @@ impl Fleet for Service {
     }
 }
 
+#[tonic::async_trait]
+impl Work for Service {
+    async fn enrol(&self, request: Request<Offer>) -> Reply<JoinReply> {
+        self.upgraded()?.offers.push(request.get_ref().clone());
+        self.join(request.map(|offer| offer.introduction.unwrap())).await
+    }
+
+    async fn lease_batch(&self, request: Request<LeaseRequest>) -> Reply<Batch> {
+        drop(self.upgraded()?);
+        let reply = self.lease(request).await?.into_inner();
+        let mut batch = Batch::default();
+        batch.lease = reply.lease;
+        batch.run = reply.run;
+        for pair in reply.pairs {
+            let mut assignment = Assignment::default();
+            assignment.limit = self.0.lock().unwrap().limits.get(&pair.number).copied();
+            assignment.pair = Some(pair);
+            batch.assignments.push(assignment);
+        }
+        Ok(Response::new(batch))
+    }
+
+    async fn get_terms(&self, request: Request<GetRulesRequest>) -> Reply<Terms> {
+        Ok(Response::new(self.upgraded()?.terms[&request.get_ref().run].clone()))
+    }
+}
+
+#[tonic::async_trait]
+impl Debrief for Service {
+    async fn report_in_full(&self, request: Request<FullReport>) -> Reply<ReportReply> {
+        self.upgraded()?.details.extend(request.get_ref().details.clone());
+        self.report(request.map(|full| full.report.unwrap())).await
+    }
+
+    async fn refuse(&self, request: Request<FullRefusal>) -> Reply<ReleaseReply> {
+        let full = request.into_inner();
+        self.upgraded()?.full_refusals.push(full.clone());
+        let mut release = full.release.clone().unwrap();
+        if full.blame() == Blame::Passing {
+            release.refusal = None;
+        }
+        self.release(Request::new(release)).await
+    }
+}
+
 /// A coordinator on loopback, and the settings for its workers.
 pub struct Coordinator {
     runtime: Runtime,
     service: Service,
     pub config: Config,
+    pub options: Options,
     pub scratch: Scratch,
 }
 
@@ -154,7 +217,8 @@ impl Coordinator {
     pub fn new() -> Self {
         let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build().unwrap();
         let incoming = runtime.block_on(async { TcpIncoming::bind("127.0.0.1:0".parse().unwrap()).unwrap() });
-        let (service, scratch) = (Service::default(), Scratch::new());
+        let service = Service::default();
+        let scratch = Scratch::new();
         let config = Config {
             coordinator: Address::new(&incoming.local_addr().unwrap().to_string(), None).unwrap(),
             name: "tester".into(),
@@ -166,9 +230,12 @@ impl Coordinator {
             scale_clocks: false,
             low_priority: false,
         };
-        let server = Server::builder().add_service(FleetServer::new(service.clone()));
+        let server = Server::builder()
+            .add_service(FleetServer::new(service.clone()))
+            .add_service(WorkServer::new(service.clone()))
+            .add_service(DebriefServer::new(service.clone()));
         runtime.spawn(server.serve_with_incoming(incoming.with_nodelay(Some(true))));
-        Self { runtime, service, config, scratch }
+        Self { runtime, service, config, options: Options::default(), scratch }
     }
 
     pub fn state(&self) -> MutexGuard<'_, State> {
@@ -176,8 +243,12 @@ impl Coordinator {
     }
 
     pub fn queue(&self, run: u64, rules: &Rules, numbers: std::ops::Range<u64>) {
+        self.queue_terms(run, terms(1, rules.clone()), numbers);
+    }
+
+    pub fn queue_terms(&self, run: u64, terms: Terms, numbers: std::ops::Range<u64>) {
         let mut state = self.state();
-        state.rules.insert(run, rules.clone());
+        state.terms.insert(run, terms);
         state.batches.push_back((run, numbers.map(pair).collect()));
     }
 
@@ -186,8 +257,11 @@ impl Coordinator {
     }
 
     pub fn start_worker(&self) -> RunningWorker {
-        let (drain, abort) = (CancellationToken::new(), CancellationToken::new());
-        let task = self.runtime.spawn(opposition_worker::run(self.config.clone(), drain.clone(), abort.clone()));
+        let drain = CancellationToken::new();
+        let abort = CancellationToken::new();
+        let worker =
+            opposition_worker::run_with(self.config.clone(), self.options.clone(), drain.clone(), abort.clone());
+        let task = self.runtime.spawn(worker);
         RunningWorker { drain, abort, task }
     }
 

@@ -47,7 +47,8 @@ fn results_outlast_an_outage_and_a_forgotten_worker_joins_again() {
     coordinator.state().outage = Some(Status::unknown("dying"));
     coordinator.wait_until("it retries again", |state| state.failed_calls >= 12);
     let mut state = coordinator.state();
-    (state.outage, state.knows_worker) = (None, false);
+    state.outage = None;
+    state.knows_worker = false;
     drop(state);
     coordinator.wait_until("all is reported", |state| state.leases.is_empty() && state.knows_worker);
     worker.drain.cancel();

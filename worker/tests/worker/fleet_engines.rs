@@ -10,9 +10,9 @@ use crate::coordinator::Coordinator;
 use crate::support::*;
 
 /// Notes where it was started from, and logs.
-const NOTING_ENGINE: &str = r#"echo "$0" >> "$SCRATCH/starts"; exec "$ENGINE" "Log=$SCRATCH/log""#;
+pub const NOTING_ENGINE: &str = r#"echo "$0" >> "$SCRATCH/starts"; exec "$ENGINE" "Log=$SCRATCH/log""#;
 
-fn against_builtin(source: Source, player: Player) -> Rules {
+pub fn against_builtin(source: Source, player: Player) -> Rules {
     rules(Player { engine: Some(Engine::Uci(Uci { source: Some(source), restart: false })), ..player }, builtin())
 }
 
@@ -23,12 +23,12 @@ fn store(coordinator: &Coordinator, bytes: Vec<u8>) -> Artefact {
 }
 
 /// A script that the coordinator has, and that is also at the path it names.
-fn binary(coordinator: &Coordinator, body: &str) -> Source {
+pub fn binary(coordinator: &Coordinator, body: &str) -> Source {
     let file = Some(store(coordinator, fs::read(coordinator.scratch.script("engine", body)).unwrap()));
     Source::Binary(Binary { file, path: coordinator.scratch.text("engine") })
 }
 
-fn starts(coordinator: &Coordinator) -> Vec<String> {
+pub fn starts(coordinator: &Coordinator) -> Vec<String> {
     fs::read_to_string(coordinator.scratch.path("starts")).unwrap_or_default().lines().map(str::to_owned).collect()
 }
 
@@ -145,7 +145,9 @@ fn an_engine_takes_as_many_cores_as_it_has_threads() {
 #[test]
 fn the_next_batch_is_fetched_early_and_an_abort_hands_back_all_and_kills_engines() {
     let mut coordinator = Coordinator::new();
-    (coordinator.config.threads, coordinator.config.scale_clocks, coordinator.config.low_priority) = (1, true, true);
+    coordinator.config.threads = 1;
+    coordinator.config.scale_clocks = true;
+    coordinator.config.low_priority = true;
     let hanging = Player { limit: clock("1000"), ..external(&[("Fault", "hang"), ("Fault Ply", "0")]) };
     let rules = Rules { reference_nps: u64::MAX, ..against_builtin(binary(&coordinator, NOTING_ENGINE), hanging) };
     coordinator.queue(1, &rules, 0..1);

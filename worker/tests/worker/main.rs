@@ -8,3 +8,4 @@ mod misbehaving;
 #[allow(dead_code, reason = "the other crate's tests use more of it")]
 #[path = "../../play/tests/play/support.rs"]
 mod support;
+mod work;

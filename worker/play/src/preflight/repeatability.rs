@@ -6,7 +6,7 @@ use super::probe::{Probe, ProbeFault, Subject};
 use super::trace::Trace;
 use crate::uci::EngineError;
 
-/// From the worst to the best.
+/// Where the stages of the check differ, the first of these that any of them found stands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Repeatability {
     /// Something outlives `ucinewgame`.
@@ -31,7 +31,7 @@ pub(super) fn check(
         stages.push(("lowest values", subject.values(|range| range.min)));
         stages.push(("highest values", subject.values(|range| range.max)));
     }
-    let mut worst = Repeatability::Always;
+    let mut overall = Repeatability::Always;
     let mut start_trace = None;
     for (stage, values) in stages {
         let (repeatability, trace) = compare(subject, used, &values, limit).unwrap_or_else(|fault| {
@@ -43,19 +43,19 @@ pub(super) fn check(
             });
             (Repeatability::Unreliable, None)
         });
-        worst = worst.min(repeatability);
+        overall = overall.min(repeatability);
         start_trace = start_trace.or(trace);
         if start_trace.is_none() {
             break;
         }
     }
-    if worst == Repeatability::OnlyInNewProcesses {
+    if overall == Repeatability::OnlyInNewProcesses {
         warnings.push(format!(
             "{name} keeps state from game to game despite `ucinewgame`, perhaps scores cached under earlier values; \
              set `restart` for it, or clear that state"
         ));
     }
-    (worst, start_trace)
+    (overall, start_trace)
 }
 
 fn compare(

@@ -1,8 +1,9 @@
 //! Engines from git.
 
-use opposition_play::git::{build, resolve};
+use opposition_play::SetupError;
+use opposition_play::git::{Build, build, build_with, resolve};
 use opposition_play::preflight::identify;
-use opposition_proto::Git;
+use opposition_proto::{Blame, Git, PlayerTerms};
 
 use crate::support::*;
 
@@ -66,4 +67,100 @@ fn a_bad_build_says_what_went_wrong() {
     assert!(message(Git { revision: "1".repeat(40), ..sound }).contains("push it first"));
     assert!(message(scratch.commit_engine(1, "@echo search.c:3: error >&2; false")).contains("search.c:3: error"));
     assert!(message(scratch.commit_engine(1, "echo '#!/bin/sh' > engine.sh")).contains("no node count"));
+}
+
+fn build_by(scratch: &Scratch, git: &Git, dir: &str, make: &[&str]) -> Result<Build, SetupError> {
+    let mut terms = PlayerTerms::default();
+    terms.dir = dir.into();
+    terms.make = make.iter().map(|&word| word.into()).collect();
+    build_with(git, &terms, None, &scratch.path("cache"))
+}
+
+#[test]
+fn dir_and_make_choose_the_makefile_its_target_and_its_variables() {
+    let scratch = Scratch::new();
+    let makefile = "FLAGS = plain\nhelp:\n\t@echo try build\nbuild:\n\t@echo '[$(FLAGS)]'\n\t@cp ../engine.sh $(EXE)\n";
+    let git = scratch.commit(1, &[("code/Makefile", makefile)], "Add a Makefile");
+    let log = |make: &[&str]| build_by(&scratch, &git, "code", make).unwrap().log;
+    assert_eq!([log(&["build"]), log(&["build", "FLAGS=-O3 -DTUNE"])], ["[plain]\n", "[-O3 -DTUNE]\n"]);
+    for (dir, remedy) in [
+        ("", "give its folder as `dir=`"),
+        ("code", "as in `make=build`"),
+        ("absent", "correct `dir=`"),
+        ("../source/code", "not within"),
+        ("/", "not within"),
+    ] {
+        let error = build_by(&scratch, &git, dir, &[]).unwrap_err();
+        assert!(error.to_string().contains(remedy) && error.blame() == Blame::Run, "{error}");
+    }
+}
+
+#[test]
+fn a_compiler_that_is_missing_is_replaced_and_no_other() {
+    let scratch = Scratch::new();
+    let compiler_used = |named: &str, make: &[&str]| {
+        let makefile =
+            format!("CC = {named}\nall:\n\t@$(CC) --version >/dev/null\n\t@echo $(CC)\n\t@cp engine.sh $(EXE)\n");
+        let git = scratch.commit(1, &[("Makefile", &makefile)], "Change the compiler");
+        build_by(&scratch, &git, "", make).map(|build| build.log.trim().to_owned())
+    };
+    let replacement = compiler_used("clang-0", &[]).unwrap();
+    assert!(["gcc", "clang", "cc"].contains(&replacement.as_str()), "{replacement}");
+    assert_eq!(compiler_used("cc -O1", &[]).unwrap(), "cc -O1");
+    assert_eq!(compiler_used("gcc-0", &["CC=cc -O2"]).unwrap(), "cc -O2");
+    // A compiler that the author insists on may be on another worker.
+    assert_eq!(compiler_used("cc", &["CC=gcc-0"]).unwrap_err().blame(), Blame::Worker);
+}
+
+#[test]
+fn a_space_in_the_data_folder_reaches_no_makefile() {
+    let scratch = Scratch::new();
+    let git = scratch.commit_engine(1, "grep -q weights $(EVALFILE) && test -d $(CURDIR)");
+    std::fs::write(scratch.path("my net"), "weights").unwrap();
+    assert_eq!(build(&git, Some(&scratch.path("my net")), &scratch.path("cache")).unwrap().bench, 1);
+}
+
+#[test]
+fn the_commits_subject_and_promised_bench_come_with_the_build() {
+    let scratch = Scratch::new();
+    let git = scratch.commit(111, &[("Makefile", "all:\n\tcp engine.sh $(EXE)\n")], "Prune more\n\nBench: 1,112\n");
+    let by_name = Git { revision: "main".into(), ..git.clone() };
+    for _fresh_then_cached in 0..2 {
+        let build = build_by(&scratch, &by_name, "", &[]).unwrap();
+        assert_eq!((&build.commit, build.subject.as_str()), (&git.revision, "Prune more"));
+        assert_eq!((build.bench, build.bench_in_message), (Some(111), Some(1112)));
+    }
+}
+
+#[test]
+fn a_failed_build_quotes_its_first_error_and_keeps_its_log() {
+    let scratch = Scratch::new();
+    let failure = |recipe| build_by(&scratch, &scratch.commit_engine(1, recipe), "", &[]).unwrap_err();
+    let error = failure("@echo begin; echo 'a.c:1: error: no king'; seq 1000; false");
+    assert!(error.to_string().contains("a.c:1: error: no king") && error.blame() == Blame::Run, "{error}");
+    assert!(error.log().starts_with("begin\na.c:1") && error.log().lines().count() > 1002);
+
+    let log = failure("@seq 400000; false").log().to_owned();
+    assert!(log.len() <= 1 << 20 && log.starts_with("1\n2\n") && log.contains("bytes left out]"));
+    assert!(log.contains("\n400000\n"));
+}
+
+#[test]
+fn a_wrong_bench_is_the_runs_fault_and_a_repository_out_of_reach_may_pass() {
+    let scratch = Scratch::new();
+    let git = scratch.commit_engine(111, "true");
+    let wrong = build_by(&scratch, &Git { bench: 112, ..git.clone() }, "", &[]).unwrap_err();
+    assert_eq!((wrong.blame(), wrong.log()), (Blame::Run, "111 nodes 1000 nps\n"));
+    let away = build_by(&scratch, &Git { url: scratch.text("away"), ..git }, "", &[]).unwrap_err();
+    assert_eq!(away.blame(), Blame::Passing);
+}
+
+#[test]
+fn a_rust_engine_needs_no_makefile_and_no_bench() {
+    let scratch = Scratch::new();
+    let manifest = "[package]\nname = 'toy'\nedition = '2021'\n[features]\ntune = []\n[workspace]\n";
+    let source = r#"#[cfg(feature = "tune")] fn main() { println!("id name Toy\nuciok"); }"#;
+    let git = scratch.commit(0, &[("Cargo.toml", manifest), ("src/main.rs", source)], "Begin");
+    let build = build_by(&scratch, &git, "", &["--features", "tune"]).unwrap();
+    assert_eq!((identify(&build.program).unwrap().name.as_str(), build.bench), ("Toy", None));
 }

@@ -3,7 +3,8 @@
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
-use opposition_play::{PairPlayer, uci};
+use opposition_core::Board;
+use opposition_play::{LATEST_ARBITER, PairPlayer, uci};
 use opposition_proto::player::Engine;
 use opposition_proto::{Player, Rules, Termination, Tuned, Uci};
 
@@ -146,6 +147,49 @@ fn chess960_castling_is_the_king_taking_its_rook() {
     let log = std::fs::read_to_string(scratch.path("log")).unwrap();
     assert!(log.contains("setoption name UCI_Chess960 value true"));
     assert!([" e1h1", " e8h8", " e1a1", " e8a8"].iter().any(|castling| log.contains(castling)));
+}
+
+#[test]
+fn double_chess960_is_sent_with_the_rooks_files() {
+    let scratch = Scratch::new();
+    let first = external(&[("Log", &scratch.text("log"))]);
+    let mut players = latest_pair_player(Rules { chess960: true, ..rules(first, external(&[])) });
+    let board = "nrkbbqrn/pppppppp/8/8/8/8/PPPPPPPP/RBBNQKNR w";
+    assert_eq!(players.play(&pair_from(&format!("{board} KQkq - 0 1"))).unwrap().faults(), [0, 0]);
+    assert!(!scratch.receivers_of(&format!("position fen {board} HAgb - 0 1")).is_empty());
+}
+
+#[test]
+fn an_engine_starts_with_its_arguments_in_its_folder() {
+    let scratch = Scratch::new();
+    let mut terms = terms(LATEST_ARBITER, rules(external(&[]), builtin()));
+    let first = terms.first.insert(Default::default());
+    first.args = vec!["Unused=a, b".into(), "Log=log".into()];
+    first.dir = scratch.text("");
+    PairPlayer::with_terms(&terms, &files(misbehaving::engine())).unwrap();
+    assert_eq!(scratch.receivers_of("uci").len(), 1, "the relative path of the log is in the folder");
+
+    terms.first.as_mut().unwrap().dir = scratch.text("absent");
+    let error = PairPlayer::with_terms(&terms, &files(misbehaving::engine())).err().unwrap();
+    assert!(error.to_string().contains("absent is not on this machine"), "{error}");
+}
+
+#[test]
+fn single_positions_are_searched_on_the_same_terms_as_games() {
+    let scratch = Scratch::new();
+    scratch.scripted_engines("b1a1:25");
+    let mut engine = uci::Engine::start(&scratch.path("first")).unwrap();
+    engine.set_fair_defaults();
+    engine.set_chess960(true).unwrap();
+    engine.new_game().unwrap();
+    let board = Board::from_fen("7k/8/8/8/8/8/8/RK6 w Q - 0 1").unwrap();
+    engine.queue_search(&board, &nodes(9).unwrap(), &[board.parse_uci("b1a1").unwrap()]);
+    assert_eq!(engine.read_search(AGES).unwrap().score, Some(uci::Score::Centipawns(25)));
+    assert_eq!(
+        scratch.heard_by("first").join("; ").replace("setoption name ", ""),
+        "uci; Threads value 1; OwnBook value false; UCI_Chess960 value true; ucinewgame; isready; \
+         position fen 7k/8/8/8/8/8/8/RK6 w A - 0 1; go nodes 9 searchmoves b1a1"
+    );
 }
 
 #[test]

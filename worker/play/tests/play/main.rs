@@ -2,8 +2,10 @@
 
 mod builds;
 mod engines;
+mod faults;
 mod games;
 mod golden;
+mod limits;
 mod misbehaving;
 mod preflight;
 mod support;

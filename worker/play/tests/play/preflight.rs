@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use opposition_play::preflight::{Findings, OptionKind, PreflightError, Range, check, identify};
+use opposition_play::preflight::{Candidate, Findings, OptionKind, PreflightError, Range, Trial, check, identify};
+use opposition_play::uci::Launch;
 use opposition_proto::{Limit, Player};
 
 use crate::misbehaving;
@@ -19,6 +20,10 @@ fn depth(depth: u32) -> Option<Limit> {
 fn check_fault(fault: &str, limit: Option<Limit>) -> Result<Findings, PreflightError> {
     let player = Player { limit, ..external(&[("Fault", fault)]) };
     check(misbehaving::engine(), None, &player, &[range("knight", 100.0, 900.0)], false)
+}
+
+fn trial(program: &Path, player: &Player, parameters: &[Range]) -> Result<Trial, PreflightError> {
+    Candidate::start(Launch::new(program))?.into_trial(player, None, parameters, false)
 }
 
 fn assert_warns(findings: &Findings, part: &str) {
@@ -118,6 +123,102 @@ fn an_engine_that_cannot_make_one_move_is_refused_and_a_later_fault_is_a_warning
     let findings = with_fault("crash", "3").unwrap();
     assert_warns(&findings, "the king is missing");
     assert!(!findings.deterministic);
+}
+
+#[test]
+fn a_soft_node_limit_is_played_and_an_ignored_one_is_not() {
+    let player = Player { limit: nodes(3000), ..external(&[("Fault", "soft-nodes")]) };
+    let findings = check(misbehaving::engine(), None, &player, &[], false).unwrap();
+    assert!(findings.deterministic);
+    assert_warns(&findings, "soft limit");
+    assert!(check_fault("ignore-nodes", nodes(3000)).unwrap_err().to_string().contains("does not keep to 3000 nodes"));
+}
+
+#[test]
+fn scores_from_whites_side_and_stray_moves_get_a_warning() {
+    assert_warns(&check_fault("white-view", depth(2)).unwrap(), "scores from White's side");
+    let stray = external(&[("Fault", "stray-move"), ("Fault Ply", "0")]);
+    assert_warns(&check(misbehaving::engine(), None, &stray, &[], false).unwrap(), "without being asked");
+}
+
+#[test]
+fn an_option_that_overwrites_another_is_named_in_any_order_tuned_or_fixed() {
+    let overwrites = |settings: &[(&str, &str)], parameters: &[Range]| {
+        let warnings = check(misbehaving::engine(), None, &external(settings), parameters, false).unwrap().warnings;
+        warnings.iter().any(|warning| warning.starts_with("setting `Knight Bonus`") && warning.contains("`Knight`"))
+    };
+    let mut parameters =
+        [range("Knight", 100.0, 900.0), range("Bishop Value", 100.0, 900.0), range("Knight Bonus", 100.0, 200.0)];
+    assert!(!overwrites(&[], &parameters));
+    assert!(overwrites(&[("Fault", "prefix-names")], &parameters));
+    parameters.reverse();
+    assert!(overwrites(&[("Fault", "prefix-names")], &parameters));
+    assert!(overwrites(&[("Fault", "prefix-names"), ("Knight Bonus", "170")], &[]));
+}
+
+#[test]
+fn the_parameter_whose_extreme_crashes_the_engine_is_named() {
+    let parameters = [range("Knight", 100.0, 900.0), range("Unused", 2.0, 5.0), range("Bishop Value", 100.0, 900.0)];
+    let findings = check(misbehaving::engine(), None, &external(&[("Fault", "fragile")]), &parameters, false).unwrap();
+    assert!(findings.warnings.last().unwrap().starts_with("with `Unused` at 5, "), "{findings:?}");
+}
+
+#[test]
+fn two_players_that_search_alike_need_a_clock() {
+    let warning = |limit, knight| {
+        let [first, second] = ["320", knight].map(|knight| {
+            trial(misbehaving::engine(), &Player { limit, ..external(&[("Knight", knight)]) }, &[]).unwrap().examine()
+        });
+        first.unwrap().warning_if_alike(&second.unwrap())
+    };
+    assert!(warning(nodes(100), "320").unwrap().contains("only a clock"));
+    assert_eq!([warning(nodes(100), "330"), warning(clock("8+0.08"), "320")], [None, None]);
+}
+
+#[test]
+fn no_value_is_sent_from_a_range_without_bounds_or_beyond_a_real_numbers() {
+    let scratch = Scratch::new();
+    let declarations = "option name Open type spin default 100\n\
+                        option name Vast type spin default 100 min -999999999 max 999999999\n\
+                        option name Real type string default 0.75 min 0 max 2\nuciok";
+    let program = scratch.script("engine", &format!("echo '{declarations}'; exec cat > \"$SCRATCH/heard\""));
+    for (bad, remedy) in [
+        (range("Open", i64::MIN as f64, i64::MAX as f64), "add min and max"),
+        (range("Open", 0.0, i64::MAX as f64), "add min and max"),
+        (range("Vast", -999_999_999.0, 999_999_999.0), "add min and max"),
+        (Range { integer: false, ..range("Real", 0.0, 2.5) }, "accepts only 0..=2"),
+    ] {
+        let error = trial(&program, &external(&[]), &[bad]).err().unwrap();
+        assert!(error.to_string().contains(remedy), "{error}");
+        assert!(!std::fs::read_to_string(scratch.path("heard")).unwrap_or_default().contains("setoption"));
+    }
+    assert_eq!(Candidate::start(Launch::new(&program)).unwrap().real_range("real"), Some((0.0, 2.0)));
+}
+
+#[test]
+fn a_limit_is_too_short_if_the_search_stays_shallow_or_the_clock_is_in_danger() {
+    let mut sound = trial(misbehaving::engine(), &external(&[]), &[]).unwrap();
+    let verdicts = [nodes(30), nodes(5000), depth(2), depth(5)].map(|limit| sound.plays_sensibly_at(&limit.unwrap()));
+    assert_eq!(verdicts, [false, true, false, true]);
+
+    let scratch = Scratch::new();
+    let slow = scratch.script(
+        "slow",
+        r#""$ENGINE" | while read -r line; do
+        case $line in bestmove*) sleep 0.02;; esac; echo "$line"; done"#,
+    );
+    let hurried = Limit { depth: 5, ..clock("0.05").unwrap() };
+    assert!(!trial(&slow, &external(&[]), &[]).unwrap().plays_sensibly_at(&hurried));
+}
+
+#[test]
+fn the_preflight_of_a_match_starts_an_engine_twice_or_with_a_clock_once() {
+    for (limit, starts) in [(nodes(100), 2), (clock("8+0.08"), 1)] {
+        let scratch = Scratch::new();
+        let program = scratch.script("engine", r#"exec "$ENGINE" "Log=$SCRATCH/log""#);
+        check(&program, None, &Player { limit, ..external(&[]) }, &[], false).unwrap();
+        assert_eq!(scratch.log().iter().filter(|(_, command)| command == "uci").count(), starts);
+    }
 }
 
 fn installed(name: &str) -> PathBuf {

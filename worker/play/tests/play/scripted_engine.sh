@@ -3,12 +3,8 @@
 
 search() {
     shift "$plies"
-    IFS=: read -r move score times <<END
-$1
-END
-    echo "info depth 1 score cp $score nodes 1"
-    echo "bestmove $move"
-    [ "$times" = 2 ] && echo "bestmove $move"
+    echo "info depth 1 score cp ${1#*:} nodes 1"
+    echo "bestmove ${1%:*}"
 }
 
 while read -r line; do

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::{Duration, Instant};
 
-use opposition_play::{LocalFiles, PairPlayer, PlayerFiles};
+use opposition_play::{LATEST_ARBITER, LocalFiles, PairPlayer, PlayerFiles};
 use opposition_proto::pair::Opening;
 use opposition_proto::player::Engine;
 use opposition_proto::{Builtin, GeneratedOpening, Git, Limit, Pair, Player, Rules, Setting, Terms, Uci};
@@ -70,6 +70,11 @@ pub fn pair_player(rules: &Rules) -> PairPlayer {
     PairPlayer::new(rules, &files(misbehaving::engine())).unwrap()
 }
 
+/// Like [`pair_player`], by the latest arbiter.
+pub fn latest_pair_player(rules: Rules) -> PairPlayer {
+    PairPlayer::with_terms(&terms(LATEST_ARBITER, rules), &files(misbehaving::engine())).unwrap()
+}
+
 pub fn wait_until(what: &str, condition: impl Fn() -> bool) {
     let started = Instant::now();
     while !condition() {
@@ -112,7 +117,7 @@ impl Scratch {
         path
     }
 
-    /// Two engines that know no chess. `moves` has a `MOVE:SCORE` for each ply, and `MOVE:SCORE:2` answers twice.
+    /// Two engines that know no chess. `moves` has a `MOVE:SCORE` for each ply.
     pub fn scripted_engines(&self, moves: &str) -> LocalFiles {
         let body = format!("MOVES='{moves}'\n{}", include_str!("scripted_engine.sh"));
         let [first, second] = ["first", "second"].map(|name| PlayerFiles::new(Some(&self.script(name, &body)), None));
@@ -150,17 +155,26 @@ impl Scratch {
 
     /// Commits an engine that benches `bench` nodes. Its build runs `recipe`, then adds a line to the file `builds`.
     pub fn commit_engine(&self, bench: u64, recipe: &str) -> Git {
+        let builds = self.text("builds");
+        let makefile =
+            format!("all:\n\t{recipe}\n\techo \"network=$(EVALFILE)\" >> '{builds}'\n\tcp engine.sh $(EXE)\n");
+        self.commit(bench, &[("Makefile", &makefile)], "Change the engine")
+    }
+
+    /// Commits these files, and the script `engine.sh`, which benches `bench` nodes.
+    pub fn commit(&self, bench: u64, files: &[(&str, &str)], message: &str) -> Git {
         if fs::create_dir(self.path("repository")).is_ok() {
             self.git(&["init", "--quiet", "--initial-branch=main"]);
         }
         let body = format!("[ \"$1\" = bench ] && echo '{bench} nodes 1000 nps' && exit\nexec \"$ENGINE\"");
         self.script("repository/engine.sh", &body);
-        let builds = self.text("builds");
-        let makefile =
-            format!("all:\n\t{recipe}\n\techo \"network=$(EVALFILE)\" >> '{builds}'\n\tcp engine.sh $(EXE)\n");
-        fs::write(self.path("repository/Makefile"), makefile).unwrap();
+        for (name, text) in files {
+            let path = self.path("repository").join(name);
+            fs::create_dir_all(path.parent().unwrap()).unwrap();
+            fs::write(path, text).unwrap();
+        }
         self.git(&["add", "."]);
-        self.git(&["commit", "--quiet", "--message=Change the engine"]);
+        self.git(&["commit", "--quiet", "--message", message]);
         Git { url: self.text("repository"), revision: self.git(&["rev-parse", "HEAD"]), bench }
     }
 
