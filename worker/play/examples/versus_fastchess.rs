@@ -4,7 +4,8 @@
 //! OPPOSITION_FASTCHESS=PATH cargo run --release -p opposition-play --example versus_fastchess -- A B [PAIRS] [NODES]
 //! ```
 //!
-//! `A` and `B` are deterministic UCI engines. The CPU time of each runner, without its engines', is read from `/proc`.
+//! `A` and `B` are deterministic UCI engines that play Chess960.
+//! The CPU time of each runner, without its engines', is read from `/proc`.
 
 use std::error::Error;
 use std::fs::{self, File};
@@ -14,10 +15,13 @@ use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
 use opposition_core::{Game, openings, pgn};
-use opposition_play::{LocalFiles, PairPlayer, PlayerFiles, write_pair_pgn};
+use opposition_play::{LATEST_ARBITER, LocalFiles, PairPlayer, PlayerFiles, write_pair_pgn};
 use opposition_proto::pair::Opening;
 use opposition_proto::player::Engine;
-use opposition_proto::{Adjudication, Draw, Limit, Pair, Player, Resign, Rules, Uci};
+use opposition_proto::{Adjudication, Draw, Limit, Pair, Player, Resign, Rules, Terms, Uci};
+use rand::SeedableRng;
+use rand::seq::SliceRandom;
+use rand_pcg::Pcg64;
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
@@ -28,6 +32,7 @@ struct Match {
     fastchess: PathBuf,
     engines: [PathBuf; 2],
     openings: Vec<String>,
+    chess960: bool,
     nodes: u64,
 }
 
@@ -43,24 +48,45 @@ fn main() -> Result<()> {
     let arguments: Vec<_> = std::env::args().skip(1).collect();
     let [first, second, numbers @ ..] = &arguments[..] else { return Err(USAGE.into()) };
     let number = |index: usize, default| numbers.get(index).map_or(Ok(default), |text| text.parse::<u64>());
-    let contest = Match {
+    let pairs = number(0, 50)?;
+    let mut contest = Match {
         fastchess: fs::canonicalize(std::env::var_os("OPPOSITION_FASTCHESS").ok_or(USAGE)?)?,
         engines: [fs::canonicalize(first)?, fs::canonicalize(second)?],
-        openings: (0..number(0, 50)?).map(|index| openings::generate(SEED, index).fen()).collect(),
+        openings: (0..pairs).map(|index| openings::generate(SEED, index).fen()).collect(),
+        chess960: false,
         nodes: number(1, 1000)?,
     };
     for (name, adjudication) in adjudications() {
-        let (theirs, ours) = (contest.by_fastchess(&adjudication)?, contest.by_us(adjudication)?);
-        println!("{name}:\n  fastchess   {theirs}\n  opposition  {ours}");
-        if let Some(index) = (0..ours.games.len()).find(|&index| theirs.games.get(index) != ours.games.get(index)) {
-            return Err(format!("game {} differs: {}", index + 1, contest.openings[index / 2]).into());
-        }
-        if theirs.pentanomial != ours.pentanomial {
-            return Err("the pentanomial counts differ".into());
-        }
+        contest.compare(name, adjudication)?;
     }
+    let mut random = Pcg64::seed_from_u64(SEED);
+    contest.openings = (0..pairs).map(|_| double_chess960(&mut random)).collect();
+    contest.chess960 = true;
+    contest.compare("double Chess960", Adjudication::default())?;
     println!("Every move, result and count is the same.");
     Ok(())
+}
+
+/// A start position in which each side's pieces are shuffled apart from the other's.
+fn double_chess960(random: &mut Pcg64) -> String {
+    let [white, black] = [(); 2].map(|()| back_rank(random));
+    let rook_files =
+        |rank: &str| -> String { rank.rmatch_indices('r').map(|(file, _)| &"abcdefgh"[file..=file]).collect() };
+    let rights = rook_files(&white).to_uppercase() + &rook_files(&black);
+    format!("{black}/pppppppp/8/8/8/8/PPPPPPPP/{} w {rights} - 0 1", white.to_uppercase())
+}
+
+/// The king stands between the rooks, and the bishops on squares of both colours.
+fn back_rank(random: &mut Pcg64) -> String {
+    let mut pieces = ['r', 'n', 'b', 'q', 'k', 'b', 'n', 'r'];
+    loop {
+        pieces.shuffle(random);
+        let rank = String::from_iter(pieces);
+        let bishop_files: usize = rank.match_indices('b').map(|(file, _)| file).sum();
+        if rank.replace(['n', 'b', 'q'], "") == "rkr" && bishop_files % 2 == 1 {
+            return rank;
+        }
+    }
 }
 
 fn adjudications() -> [(&'static str, Adjudication); 3] {
@@ -77,6 +103,19 @@ fn adjudications() -> [(&'static str, Adjudication); 3] {
 }
 
 impl Match {
+    fn compare(&self, name: &str, adjudication: Adjudication) -> Result<()> {
+        let theirs = self.by_fastchess(&adjudication)?;
+        let ours = self.by_us(adjudication)?;
+        println!("{name}:\n  fastchess   {theirs}\n  opposition  {ours}");
+        if let Some(index) = (0..ours.games.len()).find(|&index| theirs.games.get(index) != ours.games.get(index)) {
+            return Err(format!("game {} differs: {}", index + 1, self.openings[index / 2]).into());
+        }
+        if theirs.pentanomial != ours.pentanomial {
+            return Err("the pentanomial counts differ".into());
+        }
+        Ok(())
+    }
+
     fn by_fastchess(&self, adjudication: &Adjudication) -> Result<Played> {
         // fastchess writes its state to the current folder.
         let folder = tempfile::tempdir()?;
@@ -92,6 +131,9 @@ impl Match {
         }
         if let Some(Draw { from_move, moves, score }) = adjudication.draw {
             options += &format!(" -draw movenumber={from_move} movecount={moves} score={score}");
+        }
+        if self.chess960 {
+            options += " -variant fischerandom";
         }
         let mut command = Command::new(&self.fastchess);
         for (engine, name) in self.engines.iter().zip(["A", "B"]) {
@@ -118,14 +160,24 @@ impl Match {
     fn by_us(&self, adjudication: Adjudication) -> Result<Played> {
         let limit = Some(Limit { nodes: self.nodes, ..Limit::default() });
         let player = Some(Player { limit, engine: Some(Engine::Uci(Uci::default())), ..Player::default() });
-        let rules =
-            Rules { first: player.clone(), second: player, adjudication: Some(adjudication), ..Rules::default() };
+        let rules = Rules {
+            first: player.clone(),
+            second: player,
+            adjudication: Some(adjudication),
+            chess960: self.chess960,
+            ..Rules::default()
+        };
+        let mut terms = Terms::default();
+        terms.rules = Some(rules.clone());
+        terms.arbiter = LATEST_ARBITER;
         let files = |engine: &Path| PlayerFiles::new(Some(engine), None);
         let files = LocalFiles { first: files(&self.engines[0]), second: files(&self.engines[1]), tablebases: None };
 
-        let (started, cpu_time_before) = (Instant::now(), cpu_time(std::process::id()));
-        let mut players = PairPlayer::new(&rules, &files)?;
-        let (mut text, mut pentanomial) = (Vec::new(), [0; 5]);
+        let started = Instant::now();
+        let cpu_time_before = cpu_time(std::process::id());
+        let mut players = PairPlayer::with_terms(&terms, &files)?;
+        let mut text = Vec::new();
+        let mut pentanomial = [0; 5];
         for fen in &self.openings {
             let result = players.play(&Pair {
                 opening: Some(Opening::Fen(fen.clone())),

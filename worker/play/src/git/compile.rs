@@ -38,23 +38,14 @@ pub(super) fn compile(
     }
     let folders =
         if terms.dir.is_empty() { vec![source.to_owned(), source.join("src")] } else { vec![source.join(dir)] };
-    let with_makefile = folders.iter().find_map(|folder| Some((folder, makefile_in(folder)?)));
-    let (folder, command) = match with_makefile {
-        Some((folder, makefile)) => (folder, make(folder, makefile, &terms.make, network, stop)),
-        None if folders[0].join("Cargo.toml").is_file() => (&folders[0], cargo(&folders[0], &terms.make, network)),
+    let build = Task { words: &terms.make, network, name, stop };
+    match folders.iter().find_map(|folder| Some((folder, makefile_in(folder)?))) {
+        Some((folder, makefile)) => build.by_make(source, folder, makefile),
+        None if folders[0].join("Cargo.toml").is_file() => build.by_cargo(&folders[0]),
         None if terms.dir.is_empty() => {
             refuse!(Run, "{name} has no Makefile at its top or in src/; give its folder as `dir=`")
         }
         None => refuse!(Run, "{name} has no Makefile or Cargo.toml in {}; correct `dir=`", terms.dir),
-    };
-    let log = tool::run(command, &format!("build {name}"), TIMEOUT, stop)?;
-    let places = [folder.join(EXE), source.join(EXE)].map(|path| [path.with_extension(EXE_EXTENSION), path]);
-    match places.into_iter().flatten().find(|program| program.is_file()) {
-        Some(program) => Ok(Compiled { program, log }),
-        None => {
-            let remedy = "name a target that writes to $(EXE), as in `make=build`";
-            Err(SetupError::of_run(format!("`make EXE={EXE}` left no such file in {name}; {remedy}")).with_log(log))
-        }
     }
 }
 
@@ -62,27 +53,55 @@ fn makefile_in(folder: &Path) -> Option<&'static str> {
     MAKEFILES.into_iter().find(|name| folder.join(name).is_file())
 }
 
-fn make(folder: &Path, makefile: &str, words: &[String], network: Option<&Path>, stop: &AtomicBool) -> Command {
-    let mut variables = vec![format!("EXE={EXE}")];
-    variables.extend(network.map(|network| format!("EVALFILE={}", network.display())));
-    let mut inquiry = command_in(folder, "make");
-    inquiry.args(["-f", makefile]).args(&variables).args(words.iter().filter(|word| word.contains('=')));
-    variables.extend(compiler::replacements(inquiry, stop));
-
-    let jobs = std::thread::available_parallelism().map_or(1, usize::from);
-    let mut command = command_in(folder, "make");
-    // Of two values for a variable the later holds, so the author's words come last.
-    command.arg(format!("-j{jobs}")).args(variables).args(words);
-    command
+struct Task<'a> {
+    /// The author's `make=`.
+    words: &'a [String],
+    network: Option<&'a Path>,
+    name: &'a str,
+    stop: &'a AtomicBool,
 }
 
-/// This is the command that the Makefiles of most Rust engines wrap.
-fn cargo(folder: &Path, words: &[String], network: Option<&Path>) -> Command {
-    let mut command = command_in(folder, "cargo");
-    command.args(["rustc", "--release"]).args(words);
-    command.args(["--", "-C", "target-cpu=native", "--emit"]).arg(format!("link={}", folder.join(EXE).display()));
-    command.envs(network.map(|network| ("EVALFILE", network)));
-    command
+impl Task<'_> {
+    fn by_make(&self, source: &Path, folder: &Path, makefile: &str) -> Result<Compiled, SetupError> {
+        let mut variables = vec![format!("EXE={EXE}")];
+        variables.extend(self.network.map(|network| format!("EVALFILE={}", network.display())));
+        let mut inquiry = command_in(folder, "make");
+        inquiry.args(["-f", makefile]).args(&variables).args(self.words.iter().filter(|word| word.contains('=')));
+        variables.extend(compiler::replacements(inquiry, self.stop));
+
+        let jobs = std::thread::available_parallelism().map_or(1, usize::from);
+        let mut make = command_in(folder, "make");
+        // Of two values for a variable the later holds, so the author's words come last.
+        make.arg(format!("-j{jobs}")).args(variables).args(self.words);
+        let log = self.run(make)?;
+        let places = [folder.join(EXE), source.join(EXE)].map(|path| [path.with_extension(EXE_EXTENSION), path]);
+        let Some(program) = places.into_iter().flatten().find(|program| program.is_file()) else {
+            let remedy = "name a target that writes to $(EXE), as in `make=build`";
+            let message = format!("`make EXE={EXE}` left no such file in {}; {remedy}", self.name);
+            return Err(SetupError::of_run(message).with_log(log));
+        };
+        Ok(Compiled { program, log })
+    }
+
+    /// `cargo install` puts the programs in a folder of our choice, whatever their names and the project's layout.
+    fn by_cargo(&self, folder: &Path) -> Result<Compiled, SetupError> {
+        let root = folder.join(EXE);
+        let mut cargo = command_in(folder, "cargo");
+        cargo.args(["install", "--locked", "--no-track", "--path", ".", "--root"]).arg(&root).args(self.words);
+        cargo.envs(self.network.map(|network| ("EVALFILE", network)));
+        let log = self.run(cargo)?;
+        let programs: Vec<_> = root.join("bin").read_dir().into_iter().flatten().flatten().collect();
+        let [program] = &programs[..] else {
+            let remedy = "choose one, as in `make=--bin NAME`";
+            let message = format!("cargo built {} programs in {}; {remedy}", programs.len(), self.name);
+            return Err(SetupError::of_run(message).with_log(log));
+        };
+        Ok(Compiled { program: program.path(), log })
+    }
+
+    fn run(&self, command: Command) -> Result<String, SetupError> {
+        tool::run(command, &format!("build {}", self.name), TIMEOUT, self.stop)
+    }
 }
 
 fn command_in(folder: &Path, program: &str) -> Command {

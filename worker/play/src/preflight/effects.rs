@@ -70,7 +70,7 @@ fn idle_warning(subject: &Subject, idle: &[&str], limit: &Limit) -> Option<Strin
         names += &format!(" and {} more", idle.len() - named.len());
     }
     let advice =
-        if subject.limit().is_timed() { "" } else { "; leave out those for the clock, which this run has not" };
+        if subject.limit().is_timed() { "" } else { ". This run has no clock, so leave out those that manage time" };
     Some(format!(
         "the extremes of {names} give the same search at {limit} ({} of {count} parameters); \
          that is expected only of what matters deeper or on a clock{advice}",

@@ -160,7 +160,7 @@ fn a_rust_engine_needs_no_makefile_and_no_bench() {
     let scratch = Scratch::new();
     let manifest = "[package]\nname = 'toy'\nedition = '2021'\n[features]\ntune = []\n[workspace]\n";
     let source = r#"#[cfg(feature = "tune")] fn main() { println!("id name Toy\nuciok"); }"#;
-    let git = scratch.commit(0, &[("Cargo.toml", manifest), ("src/main.rs", source)], "Begin");
+    let git = scratch.commit(0, &[("Cargo.toml", manifest), ("src/main.rs", source), ("src/lib.rs", "")], "Begin");
     let build = build_by(&scratch, &git, "", &["--features", "tune"]).unwrap();
     assert_eq!((identify(&build.program).unwrap().name.as_str(), build.bench), ("Toy", None));
 }
