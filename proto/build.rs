@@ -4,7 +4,7 @@ use protox::prost::Message;
 
 const FILES: [&str; 3] = ["opposition/v1/play.proto", "opposition/v1/fleet.proto", "opposition/v1/control.proto"];
 /// The messages and enums of these files are `#[non_exhaustive]`, so they may grow without breaking a Rust program.
-const GROWING_FILES: [&str; 2] = ["opposition/v1/terms.proto", "opposition/v1/work.proto"];
+const GROWING_FILES: [&str; 3] = ["opposition/v1/runs.proto", "opposition/v1/terms.proto", "opposition/v1/work.proto"];
 
 /// The messages that a stored spec holds as JSON.
 const STORED_MESSAGES: [&str; 16] = [

@@ -43,7 +43,8 @@ fn is_bad_input(error: &anyhow::Error) -> bool {
     #[cfg(feature = "coordinator")]
     {
         use opposition_coordinator::StartError::{NeedsToken, Store, Tls};
-        use opposition_coordinator::{StoreError, spec::SpecError};
+        use opposition_coordinator::StoreError;
+        use opposition_spec::SpecError;
         let is_bad_start = matches!(error.downcast_ref(), Some(NeedsToken(_) | Tls(_) | Store(StoreError::Invalid(_))));
         if is_bad_start || error.is::<SpecError>() {
             return true;

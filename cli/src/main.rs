@@ -1,18 +1,19 @@
 //! The `opposition` command: arguments in, the parts wired together, results out.
 
-mod args;
+mod cli;
 mod failure;
+mod globals;
 mod output;
 mod signals;
 mod worker;
 
 // A worker-only build does without these.
 #[cfg(feature = "coordinator")]
-mod checker;
-#[cfg(feature = "coordinator")]
 mod commands;
 #[cfg(feature = "coordinator")]
 mod foreground;
+#[cfg(feature = "coordinator")]
+mod listen;
 #[cfg(feature = "coordinator")]
 mod out_file;
 #[cfg(feature = "coordinator")]
@@ -29,8 +30,9 @@ mod study;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use args::{Cli, Command, Globals};
 use clap::Parser;
+use cli::{Cli, Command};
+use globals::Globals;
 use tracing::Level;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
@@ -59,7 +61,7 @@ async fn run(globals: &Globals, command: Command) -> Result<()> {
         #[cfg(feature = "coordinator")]
         Command::Full(command) => commands::run(globals, command).await,
         Command::Worker(args) => worker::run(globals, args).await,
-        Command::Completions { shell } => args::print_completions(shell),
+        Command::Completions { shell } => cli::print_completions(shell),
     }
 }
 

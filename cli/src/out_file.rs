@@ -1,6 +1,7 @@
 //! Result files, which are written whole or not at all.
 
-use std::io::Write;
+use std::fs::File;
+use std::io::{BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
@@ -23,6 +24,25 @@ impl OutFile {
             })?;
         }
         Ok(Self(path.to_owned()))
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.0
+    }
+
+    pub fn must_not_replace<'a>(&self, inputs: impl IntoIterator<Item = &'a Path>) -> Result<()> {
+        must_not_replace(&self.0, inputs)
+    }
+
+    /// The new file begins with the old one's content.
+    pub fn open_to_append(&self) -> Result<OutWriter<'_>> {
+        let mut writer = self.open()?;
+        if self.0.is_file() {
+            std::io::copy(&mut File::open(&self.0)?, writer.file()).with_context(|| cannot_write(&self.0))?;
+            // The old file may lack its last empty line.
+            writer.append("\n\n")?;
+        }
+        Ok(writer)
     }
 
     pub fn write(&self, text: &str) -> Result<()> {
@@ -51,6 +71,22 @@ impl OutWriter<'_> {
         self.file().write_all(text.as_bytes()).with_context(|| cannot_write(self.path))
     }
 
+    /// Like [`Self::finish`]. Unless the new file begins with all of the old one, that is kept under another name,
+    /// which is returned.
+    pub fn finish_keeping_what_is_lost(self) -> Result<Option<PathBuf>> {
+        let path = self.path;
+        if !path.is_file() {
+            return self.finish().map(|()| None);
+        }
+        let kept = unused_name_beside(path);
+        std::fs::copy(path, &kept).with_context(|| cannot_write(&kept))?;
+        self.finish()?;
+        if begins_with(path, &kept)? {
+            return std::fs::remove_file(&kept).map(|()| None).map_err(Into::into);
+        }
+        Ok(Some(kept))
+    }
+
     pub fn finish(self) -> Result<()> {
         self.replacement.finish().with_context(|| cannot_write(self.path))
     }
@@ -58,4 +94,36 @@ impl OutWriter<'_> {
 
 fn cannot_write(path: &Path) -> String {
     format!("cannot write {}", path.display())
+}
+
+/// Refuses an output that is one of the command's inputs, under whatever name.
+pub fn must_not_replace<'a>(output: &Path, inputs: impl IntoIterator<Item = &'a Path>) -> Result<()> {
+    let Ok(real_output) = output.canonicalize() else { return Ok(()) };
+    match inputs
+        .into_iter()
+        .find(|input| input.is_file() && input.canonicalize().is_ok_and(|input| input == real_output))
+    {
+        Some(input) => Err(bad_input(format!(
+            "{} is read by this command, and would be lost; write to another file",
+            input.display()
+        ))),
+        None => Ok(()),
+    }
+}
+
+/// `games.1.pgn` for `games.pgn`, or the first such name that is free.
+fn unused_name_beside(path: &Path) -> PathBuf {
+    let extension = path.extension().map(|extension| format!(".{}", extension.display())).unwrap_or_default();
+    let mut names = (1_u64..).map(|number| path.with_extension(format!("{number}{extension}")));
+    names.find(|name| !name.exists()).expect("some number is free")
+}
+
+fn begins_with(file: &Path, beginning: &Path) -> Result<bool> {
+    let mut lines = BufReader::new(File::open(file)?).split(b'\n');
+    for expected in BufReader::new(File::open(beginning)?).split(b'\n') {
+        if lines.next().transpose()? != Some(expected?) {
+            return Ok(false);
+        }
+    }
+    Ok(true)
 }

@@ -5,7 +5,7 @@ use std::io::{ErrorKind, Write};
 use anyhow::{Context, Result};
 use serde::Serialize;
 
-use crate::args::Globals;
+use crate::globals::Globals;
 
 /// Prints a command's result, as JSON or for people.
 pub fn emit<T: Serialize>(globals: &Globals, result: &T, for_people: impl FnOnce(&T) -> String) -> Result<()> {

@@ -4,20 +4,25 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use opposition_coordinator::spec::{Draft, DraftLimit, EngineKind, OptimiserName, Resolved, SprtBounds};
 use opposition_core::Preset;
 use opposition_optimiser::stats::Model;
-use opposition_proto::{Adjudication, Clock};
+use opposition_proto::Adjudication;
+use opposition_spec::{
+    Draft, DraftLimit, EngineKind, FurtherVerification, Machine, OptimiserName, PlaySettings, Resolved, SprtBounds,
+};
 
-use crate::args::{Globals, threads_or_all};
-use crate::checker::ThisMachine;
 use crate::failure::bad_input;
+use crate::globals::{Globals, threads_or_all};
 use crate::render;
+use crate::worker::WorkerOptions;
 
 /// What tunes and matches share.
 #[derive(Args, Default, PartialEq)]
 #[command(next_help_heading = "Run options")]
 pub struct RunOptions {
+    /// A clock, as [moves/]seconds[+increment]; or N=20000, D=8 or MT=100
+    #[arg(long, value_name = "LIMIT", group = "limit")]
+    pub tc: Option<DraftLimit>,
     /// Tuning games, rounded up to the optimiser's step; or the most games of a match
     #[arg(long, value_name = "N")]
     pub games: Option<u64>,
@@ -36,9 +41,9 @@ pub struct RunOptions {
     /// Milliseconds a move
     #[arg(long, value_name = "MS", group = "limit")]
     pub movetime: Option<u32>,
-    /// A clock, as [moves/]seconds[+increment]
-    #[arg(long, value_name = "8+0.08", group = "limit")]
-    pub tc: Option<Clock>,
+    /// Set an option of the engine, and in a match of both players; may be repeated
+    #[arg(long = "option", value_name = "NAME=VALUE")]
+    pub options: Vec<String>,
     /// Openings as EPD, FEN or PGN; without it they are made from the seed
     #[arg(long, value_name = "FILE")]
     pub book: Option<PathBuf>,
@@ -57,9 +62,8 @@ pub struct RunOptions {
     /// End games by Syzygy tables with up to this many pieces
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(3..=7))]
     pub syzygy_pieces: Option<u32>,
-    /// How far an engine may overrun its clock [default: 100]
-    #[arg(long, value_name = "MS")]
-    pub time_margin: Option<u32>,
+    #[command(flatten)]
+    pub play: PlaySettings,
     /// Do not build or try the engines on this machine first
     #[arg(long)]
     pub no_preflight: bool,
@@ -70,6 +74,12 @@ pub struct TuneOptions {
     /// A spec, as `opposition init` writes it
     #[arg(value_name = "SPEC.toml")]
     pub spec: Option<PathBuf>,
+    /// The limit that the engine plays at. Cheaper games are used where they tell the same, and it is verified at this
+    #[arg(long = "for", value_name = "LIMIT", conflicts_with = "limit")]
+    pub target: Option<DraftLimit>,
+    /// A budget in core-hours, verification included
+    #[arg(long, value_name = "H", conflicts_with = "games")]
+    pub hours: Option<f64>,
     /// Tune a ready-made set of the built-in engine's parameters
     #[arg(long)]
     pub preset: Option<Preset>,
@@ -79,9 +89,6 @@ pub struct TuneOptions {
     /// Tune this UCI engine, given as a path or as a player such as git=URL,rev=dev
     #[arg(long, value_name = "PATH")]
     pub engine: Option<String>,
-    /// Set one of the engine's options; may be repeated
-    #[arg(long = "option", value_name = "NAME=VALUE")]
-    pub options: Vec<String>,
     /// The built-in engine's evaluator: classical or moe
     #[arg(long, value_name = "EVALUATOR")]
     pub eval: Option<String>,
@@ -91,6 +98,9 @@ pub struct TuneOptions {
     /// Fresh games of the answer against the start; 0 skips them [default: 1000]
     #[arg(long, value_name = "N")]
     pub verify: Option<u64>,
+    /// Verify at another limit too; may be repeated. `none` leaves out the usual check at eight times the nodes
+    #[arg(long, value_name = "LIMIT")]
+    pub verify_at: Vec<FurtherVerification>,
     /// Pairs in flight; a fleet needs at least one for each core
     #[arg(long, value_name = "N")]
     pub window: Option<u64>,
@@ -102,17 +112,24 @@ pub struct TuneOptions {
 }
 
 impl RunOptions {
-    pub fn apply(self, draft: &mut Draft) {
-        let limit = DraftLimit { nodes: self.nodes, depth: self.depth, move_time_ms: self.movetime, clock: self.tc };
-        draft.limit = limit.or(draft.limit);
-        draft.games = self.games.or(draft.games);
+    pub fn apply(self, draft: &mut Draft) -> Result<()> {
+        let limit = DraftLimit { nodes: self.nodes, depth: self.depth, move_time_ms: self.movetime, clock: None };
+        let limit = self.tc.unwrap_or(limit);
+        if limit != DraftLimit::default() {
+            draft.limit = limit;
+            draft.target = None;
+        }
+        if self.games.is_some() {
+            draft.games = self.games;
+            draft.hours = None;
+        }
         draft.sprt = self.sprt.or(draft.sprt);
         draft.model = self.model.or(draft.model);
         draft.book = self.book.or(draft.book.take());
         draft.seed = self.seed.or(draft.seed);
         draft.priority = self.priority.or(draft.priority);
         draft.name = self.name.or(draft.name.take());
-        draft.time_margin_ms = self.time_margin.or(draft.time_margin_ms);
+        draft.play = self.play.or(&draft.play);
         draft.skip_preflight = self.no_preflight;
         if self.no_adjudication {
             draft.adjudication = Some(Adjudication::default());
@@ -120,6 +137,12 @@ impl RunOptions {
         if let Some(pieces) = self.syzygy_pieces {
             draft.adjudication.get_or_insert(Draft::USUAL_ADJUDICATION).syzygy_pieces = pieces;
         }
+        for option in &self.options {
+            let malformed = || bad_input(format!("`--option {option}` has no value; write NAME=VALUE"));
+            let (name, value) = option.split_once('=').ok_or_else(malformed)?;
+            draft.set_option_of_all(name.trim(), value.trim());
+        }
+        Ok(())
     }
 }
 
@@ -130,38 +153,59 @@ impl TuneOptions {
             draft.tune_instead(self.preset, self.params)?;
         }
         match self.engine {
-            Some(player)
-                if ["cmd=", "git=", "builtin,"].iter().any(|start| player.starts_with(start))
-                    || player == "builtin" =>
-            {
-                draft.engine = player.parse()?;
-            }
+            Some(player) if is_written_player(&player) => draft.engine.set_all(&player)?,
             Some(path) => draft.engine.kind = EngineKind::Command(path.into()),
             None => {}
         }
-        for option in &self.options {
-            let malformed = || bad_input(format!("`--option {option}` has no value; write NAME=VALUE"));
-            let (name, value) = option.split_once('=').ok_or_else(malformed)?;
-            draft.engine.set_option(name.trim(), value.trim());
+        if let Some(evaluator) = self.eval {
+            draft.set_evaluator_of_all(&evaluator);
         }
-        draft.engine.evaluator = self.eval.or(draft.engine.evaluator.take());
+        if self.target.is_some() {
+            draft.target = self.target;
+            draft.limit = DraftLimit::default();
+        }
+        if self.hours.is_some() {
+            draft.hours = self.hours;
+            draft.games = None;
+        }
+        if !self.verify_at.is_empty() {
+            draft.verify_at = self.verify_at;
+        }
         draft.optimiser = self.optimiser.or(draft.optimiser);
         draft.verify = self.verify.or(draft.verify);
         draft.window = self.window.or(draft.window);
         draft.from = self.from.or(draft.from);
-        self.run.apply(&mut draft);
+        self.run.apply(&mut draft)?;
         Ok(draft)
     }
 }
 
+/// Anything else is the path of a program.
+fn is_written_player(text: &str) -> bool {
+    text == "builtin" || ["cmd=", "git=", "builtin,"].iter().any(|start| text.starts_with(start))
+}
+
+/// For `--resume`.
+pub fn warn_of_ignored_options(are_any_given: bool) {
+    if are_any_given {
+        eprintln!("warning: a resumed run keeps its spec; of the run options, only --games applies");
+    }
+}
+
 /// Checks a draft on this machine, and tells the user what that showed.
-pub fn resolve(globals: &Globals, draft: Draft, threads: Option<u16>) -> Result<Resolved> {
-    let resolved = draft.resolve(&ThisMachine { cache_folder: globals.cache_folder()? })?;
+pub fn resolve(globals: &Globals, draft: Draft, worker: &WorkerOptions) -> Result<Resolved> {
+    if let Some(log) = &worker.engine_log {
+        crate::out_file::must_not_replace(log, draft.input_files())?;
+    }
+    let machine = Machine::new(globals.cache_folder()?)
+        .with_engine_log(worker.extra_options()?.engine_log)
+        .announcing_builds(|commit| eprintln!("building {commit:.10}"));
+    let resolved = draft.resolve_on(&machine)?;
     for warning in &resolved.warnings {
         eprintln!("warning: {warning}");
     }
     if let Some(core_seconds) = resolved.core_seconds {
-        let threads = threads_or_all(threads);
+        let threads = threads_or_all(worker.threads);
         let at_most = if resolved.spec.sprt.is_some() { "at most " } else { "" };
         let repeatable = if resolved.spec.deterministic { "deterministic" } else { "not deterministic" };
         eprintln!(

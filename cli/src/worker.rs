@@ -1,11 +1,14 @@
 //! `worker`: lends this machine to a coordinator.
 
+use std::path::PathBuf;
+
 use anyhow::Result;
 use clap::Args;
+use opposition_play::uci::EngineLog;
 use serde_json::json;
 
-use crate::args::{Globals, thread_count, threads_or_all};
 use crate::failure::bad_input;
+use crate::globals::{Globals, thread_count, threads_or_all};
 use crate::output::emit;
 use crate::signals::Signals;
 
@@ -21,6 +24,21 @@ pub struct WorkerOptions {
     /// Folders of Syzygy tables, separated as in PATH
     #[arg(long, value_name = "DIRS", env = "OPPOSITION_SYZYGY_PATH")]
     pub syzygy_path: Option<String>,
+    /// Add both sides of the conversation with every UCI engine of this machine to a file
+    #[arg(long, value_name = "FILE")]
+    pub engine_log: Option<PathBuf>,
+}
+
+impl WorkerOptions {
+    pub fn extra_options(&self) -> Result<opposition_worker::Options> {
+        let open = |path: &PathBuf| {
+            EngineLog::open(path)
+                .map_err(|error| bad_input(format!("cannot write {}: {error}; check its folder", path.display())))
+        };
+        let mut options = opposition_worker::Options::default();
+        options.engine_log = self.engine_log.as_ref().map(open).transpose()?;
+        Ok(options)
+    }
 }
 
 #[derive(Args)]
@@ -43,6 +61,7 @@ pub async fn run(globals: &Globals, args: WorkerArgs) -> Result<()> {
     let coordinator = globals.remote()?.ok_or_else(|| bad_input("a worker needs --coordinator HOST:PORT"))?;
     let name = args.name.unwrap_or_else(opposition_worker::default_name);
     opposition_proto::check_name(&name).map_err(bad_input)?;
+    let options = args.options.extra_options()?;
     let config = opposition_worker::Config {
         coordinator,
         name,
@@ -55,6 +74,6 @@ pub async fn run(globals: &Globals, args: WorkerArgs) -> Result<()> {
         low_priority: !args.normal_priority,
     };
     let signals = Signals::listen()?;
-    let summary = opposition_worker::run(config, signals.first, signals.second).await?;
+    let summary = opposition_worker::run_with(config, options, signals.first, signals.second).await?;
     emit(globals, &json!({ "pairs": summary.pairs }), |_| String::new())
 }

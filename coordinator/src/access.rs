@@ -41,6 +41,47 @@ impl FromStr for Role {
     }
 }
 
+/// Whoever makes a request, as far as their token tells.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Caller {
+    pub role: Role,
+}
+
+impl Caller {
+    /// An admin may do everything.
+    pub fn require(self, needed: Role) -> Result<(), Denial> {
+        if self.role == needed || self.role == Role::Admin {
+            Ok(())
+        } else {
+            Err(Denial::Role { needed, given: self.role })
+        }
+    }
+}
+
+/// Why a caller is turned away.
+#[derive(Clone, Copy, Debug, thiserror::Error)]
+pub(crate) enum Denial {
+    #[error("this coordinator needs a token; give --token or --token-file")]
+    NoToken,
+    #[error("the token is wrong or revoked; ask the coordinator's admin")]
+    WrongToken,
+    #[error("this needs a token of role {}, and the one given has role {}", needed.name(), given.name())]
+    Role { needed: Role, given: Role },
+    #[error("a connection may make {CALLS_A_SECOND} calls a second; slow down")]
+    TooFrequent,
+}
+
+impl From<Denial> for Status {
+    fn from(denial: Denial) -> Self {
+        let message = denial.to_string();
+        match denial {
+            Denial::NoToken | Denial::WrongToken => Self::unauthenticated(message),
+            Denial::Role { .. } => Self::permission_denied(message),
+            Denial::TooFrequent => Self::unavailable(message),
+        }
+    }
+}
+
 pub fn new_token() -> String {
     let mut bytes = [0; 24];
     getrandom::fill(&mut bytes).expect("the system has a random generator");
@@ -96,29 +137,22 @@ impl Gate {
         }
     }
 
-    /// The role of the token in an `authorization` header, if it is `needed` or an admin's.
-    pub fn admit(&self, authorization: Option<&str>, needed: Role) -> Result<Role, Status> {
-        match self.role(authorization)? {
-            role if role == needed || role == Role::Admin => Ok(role),
-            role => Err(Status::permission_denied(format!(
-                "this needs a token of role {}, and the one given has role {}",
-                needed.name(),
-                role.name()
-            ))),
-        }
+    pub fn needs_token(&self) -> bool {
+        self.needs_token
     }
 
-    fn role(&self, authorization: Option<&str>) -> Result<Role, Status> {
+    /// Who has sent this `authorization` header. Where no token is needed, a caller without one is an admin.
+    pub fn identify(&self, authorization: Option<&str>) -> Result<Caller, Denial> {
         let hash = authorization.map(|header| token_hash(header.strip_prefix("Bearer ").unwrap_or(header)));
-        match hash {
-            None if self.needs_token => {
-                Err(Status::unauthenticated("this coordinator needs a token; give --token or --token-file"))
+        let role = match hash {
+            None if self.needs_token => return Err(Denial::NoToken),
+            Some(hash) if self.needs_token || !self.stored.is_empty() => {
+                let of_own_token = (self.own_token == Some(hash)).then_some(Role::Admin);
+                self.stored.role(&hash).or(of_own_token).ok_or(Denial::WrongToken)?
             }
-            Some(hash) if self.needs_token || !self.stored.is_empty() => (self.stored.role(&hash))
-                .or((self.own_token == Some(hash)).then_some(Role::Admin))
-                .ok_or_else(|| Status::unauthenticated("the token is wrong or revoked; ask the coordinator's admin")),
-            _ => Ok(Role::Admin),
-        }
+            _ => Role::Admin,
+        };
+        Ok(Caller { role })
     }
 
     pub fn note_page_request(&self) {
@@ -129,11 +163,11 @@ impl Gate {
         self.last_page_request.lock().unwrap_or_else(PoisonError::into_inner).is_some_and(|last| last.elapsed() < time)
     }
 
-    pub fn count_call(&self, connection: SocketAddr) -> Result<(), Status> {
+    pub fn count_call(&self, connection: SocketAddr) -> Result<(), Denial> {
         self.count_call_at(Instant::now(), connection)
     }
 
-    fn count_call_at(&self, now: Instant, connection: SocketAddr) -> Result<(), Status> {
+    fn count_call_at(&self, now: Instant, connection: SocketAddr) -> Result<(), Denial> {
         let (second, calls) = &mut *self.calls.lock().unwrap_or_else(PoisonError::into_inner);
         if now >= *second + Duration::from_secs(1) {
             *second = now;
@@ -141,12 +175,7 @@ impl Gate {
         }
         let count = calls.entry(connection).or_default();
         *count += 1;
-        if *count > CALLS_A_SECOND {
-            return Err(Status::unavailable(format!(
-                "a connection may make {CALLS_A_SECOND} calls a second; slow down"
-            )));
-        }
-        Ok(())
+        if *count > CALLS_A_SECOND { Err(Denial::TooFrequent) } else { Ok(()) }
     }
 }
 

@@ -1,26 +1,28 @@
-//! Specs, runs, leases and the store behind the gRPC services.
+//! Plans, the scheduler, the store, and the services over them.
 //!
-//! A [`spec::Draft`] is resolved into a [`spec::Spec`] and submitted. Its plan asks for pairs, the scheduler leases
-//! them to workers, and the leader commits every step to the store before it answers.
+//! A run is submitted as a resolved [`spec::Spec`]. Its plan asks for pairs, the scheduler leases them to workers, and
+//! the leader commits every step to the store before it answers.
 
 mod access;
+mod app;
 pub mod board;
-pub mod export;
+mod compat;
+mod grpc;
 mod leader;
 mod listen;
 mod metrics;
-mod openings;
+// For the benchmarks, and free to change with them.
+#[doc(hidden)]
+pub mod offline;
 mod plan;
 mod scheduler;
 mod server;
-mod service;
-pub mod spec;
-pub mod status;
 mod store;
 mod web;
 
 pub use access::{Role, new_token, random_key, token_hash};
-pub use server::{Config, Coordinator, Listeners, LocalDoor, StartError};
+pub use compat::{LocalDoor, export, spec, status};
+pub use server::{Config, Coordinator, Listeners, LocalAddress, StartError};
 #[cfg(feature = "embedded")]
 pub use store::answer_on_snapshot;
 pub use store::{Database, StoreError, back_up, restore};

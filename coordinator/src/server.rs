@@ -18,10 +18,10 @@ use tonic::transport::{Identity, Server, ServerTlsConfig};
 use tonic_health::ServingStatus;
 
 use crate::access::{Gate, StoredTokens, new_token};
+use crate::app::{App, Endpoint};
 use crate::leader::{Leader, Standing};
 use crate::listen::{self, TlsListener};
 use crate::metrics::Metrics;
-use crate::service::Service;
 use crate::store::{Database, Store, StoreError};
 
 const KEEPALIVE: Duration = Duration::from_secs(60);
@@ -57,7 +57,7 @@ pub struct Listeners {
 
 /// How a process on the same machine reaches a coordinator, whatever else it listens on.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct LocalDoor {
+pub struct LocalAddress {
     pub url: String,
     /// Valid for the life of the process.
     pub token: String,
@@ -81,7 +81,7 @@ pub enum StartError {
 }
 
 pub struct Coordinator {
-    pub door: LocalDoor,
+    pub door: LocalAddress,
     pub grpc_address: Option<SocketAddr>,
     pub http_address: Option<SocketAddr>,
     pub uses_tls: bool,
@@ -120,16 +120,15 @@ impl Coordinator {
         let (local, local_address) = bind((Ipv4Addr::LOCALHOST, 0).into())?;
 
         let metrics = Arc::new(Metrics::new());
-        let (leader, handle) = Leader::new(Arc::clone(&store), config.core.clone(), Arc::clone(&metrics));
-        let service = |address, token: Option<&str>| Service {
-            store: Arc::clone(&store),
-            leader: handle.clone(),
-            tokens: tokens.clone(),
+        let (leader, handle) = Leader::new(Arc::clone(&store), Arc::clone(&metrics));
+        let app = App::new(Arc::clone(&store), handle.clone(), tokens.clone());
+        let endpoint = |address, token: Option<&str>| Endpoint {
+            app: app.clone(),
             gate: Arc::new(Gate::new(address, token, tokens.clone())),
         };
         let url = format!("http://{local_address}");
         let mut this = Self {
-            door: LocalDoor { url, token: new_token(), host: config.host, process: std::process::id() },
+            door: LocalAddress { url, token: new_token(), host: config.host, process: std::process::id() },
             grpc_address: grpc.as_ref().map(|(_, address)| *address),
             http_address: http.as_ref().map(|(_, address)| *address),
             uses_tls: tls.is_some(),
@@ -140,21 +139,21 @@ impl Coordinator {
             tasks: JoinSet::new(),
         };
         if config.schedules {
-            let door = serde_json::to_string(&this.door).expect("a door is plain data");
+            let door = serde_json::to_string(&this.door).expect("an address is plain data");
             this.tasks.spawn(leader.run(door, this.stop.clone()));
             let _ = this.standing.wait_for(|standing| *standing != Standing::Starting).await;
         }
-        this.serve_grpc(local, service(local_address, Some(&this.door.token)), None)?;
+        this.serve_grpc(local, endpoint(local_address, Some(&this.door.token)), None)?;
         if let Some((listener, address)) = grpc {
-            this.serve_grpc(listener, service(address, token.as_deref()), tls.clone())?;
+            this.serve_grpc(listener, endpoint(address, token.as_deref()), tls.clone())?;
         }
         if let Some((listener, address)) = http {
-            let service = service(address, token.as_deref());
-            this.pages_gate = Some(Arc::clone(&service.gate));
-            this.serve_http(listener, crate::web::router(service, metrics, config.core), tls)?;
+            let endpoint = endpoint(address, token.as_deref());
+            this.pages_gate = Some(Arc::clone(&endpoint.gate));
+            this.serve_http(listener, crate::web::router(endpoint, metrics, config.core), tls)?;
         }
         if matches!(config.database, Database::Server { .. }) {
-            this.spawn_until_stopped(refresh_tokens(store, tokens));
+            this.spawn_until_stopped(refresh_tokens(app));
         }
         Ok(this)
     }
@@ -162,7 +161,7 @@ impl Coordinator {
     fn serve_grpc(
         &mut self,
         listener: TcpListener,
-        service: Service,
+        endpoint: Endpoint,
         tls: Option<(Vec<u8>, Vec<u8>)>,
     ) -> Result<(), StartError> {
         let mut server =
@@ -189,7 +188,8 @@ impl Coordinator {
                 .register_encoded_file_descriptor_set(opposition_proto::FILE_DESCRIPTOR_SET)
                 .register_encoded_file_descriptor_set(tonic_health::pb::FILE_DESCRIPTOR_SET)
         };
-        let routes = (service.routes().add_service(health_service))
+        let routes = crate::grpc::routes(endpoint)
+            .add_service(health_service)
             .add_service(reflection().build_v1().expect("the descriptors are compiled in"))
             .add_service(reflection().build_v1alpha().expect("the descriptors are compiled in"));
         let (connections, stop) = (self.accept(listener), self.stop.clone());
@@ -232,8 +232,8 @@ impl Coordinator {
         self.tasks.spawn(async move { stop.run_until_cancelled(task).await.unwrap_or_default() });
     }
 
-    /// The door of the coordinator that schedules this one's database.
-    pub async fn leader(&self) -> Result<Option<LocalDoor>, StoreError> {
+    /// The address of the coordinator that schedules this one's database.
+    pub async fn leader(&self) -> Result<Option<LocalAddress>, StoreError> {
         if *self.standing.borrow() == Standing::Leading {
             return Ok(Some(self.door.clone()));
         }
@@ -266,11 +266,10 @@ fn bind(address: SocketAddr) -> Result<(TcpListener, SocketAddr), StartError> {
 }
 
 /// Other processes make and revoke tokens on a server too.
-async fn refresh_tokens(store: Arc<Store>, tokens: StoredTokens) {
+async fn refresh_tokens(app: App) {
     loop {
         tokio::time::sleep(TOKEN_REFRESH).await;
-        if let Ok(valid) = store.valid_tokens().await {
-            tokens.replace(valid);
-        }
+        // While the database is away, the tokens stay as they were.
+        let _ = app.reload_tokens().await;
     }
 }

@@ -27,7 +27,8 @@ fn parse_clock(text: &str) -> Option<Clock> {
     let (base, increment) = rest.split_once('+').unwrap_or((rest, "0"));
     let (minutes, seconds) = base.split_once(':').unwrap_or(("0", base));
     let base_ms = 60 * milliseconds(minutes)? + milliseconds(seconds)?;
-    (base_ms > 0).then_some(Clock { base_ms, increment_ms: milliseconds(increment)?, moves })
+    let increment_ms = milliseconds(increment)?;
+    (base_ms + increment_ms > 0).then_some(Clock { base_ms, increment_ms, moves })
 }
 
 fn milliseconds(seconds: &str) -> Option<u64> {

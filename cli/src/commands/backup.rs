@@ -9,8 +9,8 @@ use flate2::write::GzEncoder;
 use opposition_coordinator::StoreError;
 use serde_json::json;
 
-use crate::args::Globals;
 use crate::failure::bad_input;
+use crate::globals::Globals;
 use crate::out_file::OutFile;
 use crate::output::emit;
 use crate::session::hold_database;

@@ -6,14 +6,14 @@ use std::time::Instant;
 
 use anyhow::Result;
 use clap::Args;
-use opposition_coordinator::spec::{SprtBounds, TEMPLATE};
-use opposition_coordinator::status::Rating;
 use opposition_core::{Board, Params, Preset};
 use opposition_optimiser::stats::{Model, Pentanomial};
+use opposition_spec::status::{Caveat, Rating};
+use opposition_spec::{SprtBounds, TEMPLATE};
 use serde_json::json;
 
-use crate::args::Globals;
 use crate::failure::bad_input;
+use crate::globals::Globals;
 use crate::output::emit;
 use crate::render;
 
@@ -77,7 +77,9 @@ pub fn stats(globals: &Globals, args: &StatsArgs) -> Result<()> {
     let mut object = serde_json::to_value(&rating)?;
     object["games"] = json!(2 * rating.pairs());
     object["llr"] = json!(rating.sprt.as_ref().map(|sprt| sprt.llr));
-    emit(globals, &object, |_| render::rating("candidate", &rating))
+    let caveat = Caveat::of(&rating, None).map(Caveat::text);
+    object["caveat"] = json!(caveat);
+    emit(globals, &object, |_| render::rating("candidate", &rating, caveat))
 }
 
 pub fn book(globals: &Globals, file: &Path) -> Result<()> {

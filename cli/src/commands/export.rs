@@ -2,11 +2,11 @@
 
 use anyhow::Result;
 use clap::{Args, ValueEnum};
-use opposition_coordinator::export::{self, Format};
+use opposition_spec::export::{self, Format};
 use serde_json::json;
 
-use crate::args::Globals;
 use crate::failure::bad_input;
+use crate::globals::Globals;
 use crate::output::{emit, print};
 use crate::session::{Purpose, Session};
 
@@ -47,7 +47,7 @@ pub async fn export(globals: &Globals, ExportArgs { run, format }: ExportArgs) -
     };
     let status = Session::with(globals, Purpose::Ask, async |session| session.status(run).await).await?;
     if status.parameters.is_empty() {
-        return Err(bad_input(format!("run {run} is a match and has no values; try --format pgn")));
+        return Err(bad_input(format!("run {run} is no tune, so it has no values; try --format pgn")));
     }
     if let Some(real) = status.parameters.iter().find(|parameter| format == Format::Fishtest && !parameter.integer) {
         eprintln!("warning: fishtest tunes only integers, and {} is a real number", real.name);
@@ -71,19 +71,22 @@ async fn export_games(globals: &Globals, run: u64) -> Result<()> {
 
 /// Passes a run's games to `write` as PGN, a page at a time.
 pub async fn write_games(session: &mut Session, run: u64, mut write: impl FnMut(&str) -> Result<()>) -> Result<()> {
-    let spec = session.spec(run).await?;
+    let definition = session.definition(run).await?;
     let mut from_pair = 0;
     loop {
-        let page = session.games(run, from_pair).await?;
-        let Some(last) = page.last() else { return Ok(()) };
-        from_pair = last.number + 1;
+        let page = session.played_pairs(run, from_pair).await?;
+        if page.is_empty() {
+            return Ok(());
+        }
         let mut pgn = Vec::new();
-        for pair in &page {
-            let whole = pgn.len();
-            if let Err(error) = opposition_worker::write_pair_pgn(&mut pgn, &spec.name, &spec.rules, pair) {
-                pgn.truncate(whole);
-                eprintln!("warning: pair {} is left out: {error}", pair.number);
+        for pair in page {
+            let (result, details) = (pair.result.unwrap_or_default(), pair.details.unwrap_or_default());
+            let (name, rules) = (definition.name(), &definition.spec().rules);
+            let limits = [details.first_limit, details.second_limit];
+            if let Err(error) = opposition_play::write_played_pgn(&mut pgn, name, rules, &result, limits) {
+                eprintln!("warning: pair {} is left out: {error}", result.number);
             }
+            from_pair = result.number + 1;
         }
         write(&String::from_utf8_lossy(&pgn))?;
     }

@@ -3,15 +3,16 @@
 mod backup;
 mod bench;
 mod chess;
+mod coordinator;
 mod export;
 mod network;
-mod play;
+mod play_match;
 mod policy;
 mod report;
 mod runs;
-mod serve;
 mod sql;
 mod tokens;
+mod tune;
 
 use std::path::PathBuf;
 
@@ -20,18 +21,19 @@ use clap::Subcommand;
 use opposition_core::Preset;
 use opposition_proto::steer_request::Action;
 
-use crate::args::Globals;
+use crate::globals::Globals;
 use crate::run_options::TuneOptions;
 use crate::{output, study};
 
 #[derive(Subcommand)]
+#[allow(clippy::large_enum_variant, reason = "there is only ever one")]
 pub enum Command {
-    /// Run a whole tune on this machine
-    Tune(play::TuneArgs),
+    /// Tune an engine for the limit that it plays at
+    Tune(tune::TuneArgs),
     /// Play two engines against each other
-    Match(play::MatchArgs),
+    Match(play_match::MatchArgs),
     /// Serve a fleet of workers
-    Coordinator(serve::CoordinatorArgs),
+    Coordinator(coordinator::CoordinatorArgs),
     /// Queue a run
     #[command(after_help = "Example:
   opposition submit tune.toml --coordinator HOST:7171 --token-file admin.token")]
@@ -41,6 +43,8 @@ pub enum Command {
   opposition status
   opposition status 7 --wait --json")]
     Status(runs::StatusArgs),
+    /// Show a run's failed builds and faulty games, with the commands that repeat them
+    Logs { run: u64 },
     /// Hand out no more of a run's games for now
     Pause { run: u64 },
     /// Carry on a paused run, or extend one
@@ -165,11 +169,12 @@ pub enum Bench {
 
 pub async fn run(globals: &Globals, command: Command) -> Result<()> {
     match command {
-        Command::Tune(args) => play::tune(globals, args).await,
-        Command::Match(args) => play::play_match(globals, args).await,
-        Command::Coordinator(args) => serve::coordinator(globals, args).await,
+        Command::Tune(args) => tune::tune(globals, args).await,
+        Command::Match(args) => play_match::play_match(globals, args).await,
+        Command::Coordinator(args) => coordinator::coordinator(globals, args).await,
         Command::Submit(options) => runs::submit(globals, options).await,
         Command::Status(args) => runs::status(globals, args).await,
+        Command::Logs { run } => runs::logs(globals, run).await,
         Command::Pause { run } => runs::steer(globals, run, Action::Pause, None).await,
         Command::Resume { run, games } => runs::steer(globals, run, Action::Resume, games).await,
         Command::Stop { run } => runs::steer(globals, run, Action::Stop, None).await,

@@ -6,7 +6,7 @@ use anyhow::Result;
 use clap::Args;
 use serde_json::json;
 
-use crate::args::Globals;
+use crate::globals::Globals;
 use crate::out_file::OutFile;
 use crate::output::emit;
 use crate::session::{Purpose, Session};
@@ -22,7 +22,7 @@ pub struct ReportArgs {
 pub async fn report(globals: &Globals, ReportArgs { run, out }: ReportArgs) -> Result<()> {
     let path = out.unwrap_or_else(|| format!("run-{run}.html").into());
     let file = OutFile::check(&path)?;
-    file.write(&Session::with(globals, Purpose::Ask, async |session| session.report(run).await).await?)?;
+    file.write(&Session::with(globals, Purpose::Ask, async |session| session.report_page(run).await).await?)?;
     eprintln!("wrote {}", path.display());
     emit(globals, &json!({ "run": run, "out": path.to_string_lossy() }), |_| String::new())
 }

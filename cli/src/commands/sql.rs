@@ -1,17 +1,17 @@
 //! `sql`: one query on the views.
 
 use anyhow::Result;
-use opposition_coordinator::status::Table;
+use opposition_spec::status::QueryResult;
 use serde_json::Value;
 
-use crate::args::Globals;
+use crate::globals::Globals;
 use crate::output::emit;
 use crate::render;
 use crate::session::{Purpose, Session};
 
 pub async fn query(globals: &Globals, query: String) -> Result<()> {
     let table = Session::with(globals, Purpose::Ask, async |session| session.query(&query).await).await?;
-    emit(globals, &table, |Table { columns, rows }| {
+    emit(globals, &table, |QueryResult { columns, rows }| {
         let cell = |value: &Value| match value {
             Value::Null => String::new(),
             Value::String(text) => text.clone(),

@@ -2,11 +2,11 @@
 
 use anyhow::Result;
 use clap::Subcommand;
-use opposition_coordinator::status::{TokenInfo, TokenList};
 use opposition_coordinator::{Role, new_token};
+use opposition_spec::status::{TokenInfo, TokenList};
 use serde_json::json;
 
-use crate::args::Globals;
+use crate::globals::Globals;
 use crate::output::emit;
 use crate::render;
 use crate::session::{Purpose, Session};

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use opposition_coordinator::status::{Progress, ProgressMatch, State};
+use opposition_spec::status::{FEWEST_PAIRS, KindName, Progress, ProgressMatch, State, Summary};
 
 use crate::progress::Meter;
 use crate::render;
@@ -26,36 +26,46 @@ impl Bar {
     }
 
     pub fn wants_evidence(&self, progress: &Progress) -> bool {
-        progress.optimiser.is_some() && self.last_evidence.elapsed() >= EVIDENCE_INTERVAL
+        progress.kind_name() == KindName::Tune && self.last_evidence.elapsed() >= EVIDENCE_INTERVAL
     }
 
     pub fn set_evidence(&mut self, evidence: Option<ProgressMatch>) {
-        (self.evidence, self.last_evidence) = (evidence, Instant::now());
+        self.evidence = evidence;
+        self.last_evidence = Instant::now();
     }
 
-    pub fn show(&mut self, progress: &Progress) {
+    pub fn show(&mut self, summary: &Summary) {
+        let progress = &summary.progress;
         if progress.message != self.message && self.started.elapsed() >= MESSAGE_DELAY {
             self.message.clone_from(&progress.message);
             if let Some(message) = &self.message {
                 self.meter.say(message);
             }
         }
-        self.meter.show(progress.games, progress.games_total, format!("{}: {}", progress.state, self.line(progress)));
+        self.meter.show(progress.games, progress.games_total, format!("{}: {}", progress.state, self.line(summary)));
     }
 
-    fn line(&self, progress: &Progress) -> String {
-        let mut parts = vec![match (&progress.verification, progress.state) {
-            (Some(verification), State::Verifying) => format!("{} fresh games", verification.games),
-            _ => format!("{}/{} games", progress.games, progress.games_total),
+    fn line(&self, Summary { progress, findings, .. }: &Summary) -> String {
+        let verification = findings.verifications.last();
+        let mut parts = vec![match verification.filter(|_| progress.state == State::Verifying) {
+            Some(verification) => format!("{} fresh games", verification.games),
+            None => format!("{}/{} games", progress.games, progress.games_total),
         }];
         parts.push(format!("{} games/s", render::speed(progress.games_per_second)));
         parts.extend(progress.eta.map(|eta| format!("{} left", render::duration(eta))));
-        match (progress.result().filter(|rating| rating.pairs() >= render::FEWEST_PAIRS), &self.evidence) {
+
+        let (rating, limit) = match verification {
+            Some(claim) => (Some(&claim.rating), &claim.limit),
+            None => (progress.rating.as_ref().filter(|_| progress.kind_name() == KindName::Match), &findings.limit),
+        };
+        match (rating.filter(|rating| rating.pairs() >= FEWEST_PAIRS), &self.evidence) {
             (Some(rating), _) => {
-                parts.push(format!("{:+.0} ± {:.0} Elo", rating.elo, rating.elo_error));
+                parts.push(format!("{:+.0} ± {:.0} Elo at {limit}", rating.elo, rating.elo_error));
                 parts.extend(rating.sprt.as_ref().map(|sprt| format!("LLR {:.2}", sprt.llr)));
             }
-            (None, Some(evidence)) => parts.push(format!("so far {}", render::standing(evidence))),
+            (None, Some(evidence)) => {
+                parts.push(format!("so far {} at {}", render::standing(evidence), findings.limit))
+            }
             (None, None) => {}
         }
         parts.join(", ")

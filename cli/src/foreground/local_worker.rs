@@ -4,24 +4,27 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
-use opposition_coordinator::LocalDoor;
-use opposition_worker::{Config, Summary, WorkerError};
+use opposition_coordinator::LocalAddress;
+use opposition_spec::definition::Definition;
+use opposition_worker::{Config, Options, Summary, WorkerError};
 use tokio::task::JoinHandle;
 use tokio_util::sync::CancellationToken;
 
-use crate::args::{Globals, threads_or_all};
+use crate::globals::{Globals, threads_or_all};
 use crate::session::{Session, address_of};
 use crate::worker::WorkerOptions;
 
 pub(super) struct LocalWorker {
     options: WorkerOptions,
     cache_folder: PathBuf,
+    extra_options: Options,
     run: u64,
+    scales_clocks: bool,
     running: Option<Running>,
 }
 
 struct Running {
-    door: LocalDoor,
+    coordinator: LocalAddress,
     started: Instant,
     drain: CancellationToken,
     abort: CancellationToken,
@@ -29,8 +32,16 @@ struct Running {
 }
 
 impl LocalWorker {
-    pub fn new(globals: &Globals, options: &WorkerOptions, run: u64) -> Result<Self> {
-        Ok(Self { options: options.clone(), cache_folder: globals.cache_folder()?, run, running: None })
+    pub fn new(globals: &Globals, options: &WorkerOptions, run: u64, definition: &Definition) -> Result<Self> {
+        Ok(Self {
+            options: options.clone(),
+            cache_folder: globals.cache_folder()?,
+            extra_options: options.extra_options()?,
+            run,
+            // The first release measured this very machine for its runs, so their clocks need no scaling here.
+            scales_clocks: definition.needs.arbiter > 1,
+            running: None,
+        })
     }
 
     pub fn has_been_up_for(&self, time: Duration) -> bool {
@@ -40,10 +51,10 @@ impl LocalWorker {
     /// Keeps a worker on whichever coordinator of this machine leads now.
     pub async fn serve(&mut self, session: &Session) -> Result<()> {
         // While the database is away, the worker stays where it is.
-        let Ok(door) = session.leader_door().await else { return Ok(()) };
-        if self.running.as_ref().map(|running| &running.door) != door.as_ref() {
+        let Ok(coordinator) = session.leader_address().await else { return Ok(()) };
+        if self.running.as_ref().map(|running| &running.coordinator) != coordinator.as_ref() {
             self.abort().await;
-            self.running = door.map(|door| self.start(door)).transpose()?;
+            self.running = coordinator.map(|coordinator| self.start(coordinator)).transpose()?;
         }
         if let Some(running) = self.running.take_if(|running| running.task.is_finished()) {
             running.task.await??;
@@ -52,9 +63,9 @@ impl LocalWorker {
         Ok(())
     }
 
-    fn start(&self, door: LocalDoor) -> Result<Running> {
+    fn start(&self, coordinator: LocalAddress) -> Result<Running> {
         let config = Config {
-            coordinator: address_of(&door)?,
+            coordinator: address_of(&coordinator)?,
             name: opposition_worker::default_name(),
             threads: threads_or_all(self.options.threads),
             // It serves one run, which this user has asked for by name.
@@ -62,12 +73,13 @@ impl LocalWorker {
             only_run: Some(self.run),
             cache_dir: self.cache_folder.clone(),
             syzygy_path: self.options.syzygy_path.clone(),
-            scale_clocks: false,
+            scale_clocks: self.scales_clocks,
             low_priority: false,
         };
         let (drain, abort) = (CancellationToken::new(), CancellationToken::new());
-        let task = tokio::spawn(opposition_worker::run(config, drain.clone(), abort.clone()));
-        Ok(Running { door, started: Instant::now(), drain, abort, task })
+        let task =
+            tokio::spawn(opposition_worker::run_with(config, self.extra_options.clone(), drain.clone(), abort.clone()));
+        Ok(Running { coordinator, started: Instant::now(), drain, abort, task })
     }
 
     /// Lets the games under way end and be reported, unless `hurry` comes first.

@@ -5,12 +5,12 @@ use std::fs::{self, File, TryLockError};
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use opposition_coordinator::{Database, LocalDoor};
+use opposition_coordinator::{Database, LocalAddress};
 
 use crate::failure::bad_input;
 
 const LOCK_FILE: &str = "lock";
-const DOOR_FILE: &str = "coordinator.json";
+const ADDRESS_FILE: &str = "coordinator.json";
 const DATABASE: &str = "database";
 
 pub struct DataFolder(PathBuf);
@@ -44,13 +44,13 @@ impl DataFolder {
     }
 
     /// `None` while the holder is still starting.
-    pub fn door(&self) -> Option<LocalDoor> {
-        serde_json::from_slice(&fs::read(self.0.join(DOOR_FILE)).ok()?).ok()
+    pub fn holder(&self) -> Option<LocalAddress> {
+        serde_json::from_slice(&fs::read(self.0.join(ADDRESS_FILE)).ok()?).ok()
     }
 
     /// The error for a command that cannot share the folder.
     pub fn held(&self) -> anyhow::Error {
-        let holder = self.door().map(|door| format!("process {} on {}", door.process, door.host));
+        let holder = self.holder().map(|address| format!("process {} on {}", address.process, address.host));
         let holder = holder.as_deref().unwrap_or("another process");
         anyhow::anyhow!("the data folder {self} is held by {holder}; stop that, or give another --data-dir")
     }
@@ -69,15 +69,15 @@ impl fmt::Display for DataFolder {
 
 impl FolderLock {
     /// The file holds a token, and a temporary file is for its owner's eyes only.
-    pub fn publish(&self, door: &LocalDoor) -> Result<()> {
+    pub fn publish(&self, address: &LocalAddress) -> Result<()> {
         let file = tempfile::NamedTempFile::new_in(&self.folder)?;
-        serde_json::to_writer(&file, door)?;
-        file.persist(self.folder.join(DOOR_FILE))?;
+        serde_json::to_writer(&file, address)?;
+        file.persist(self.folder.join(ADDRESS_FILE))?;
         Ok(())
     }
 
     fn withdraw(&self) {
-        let _ = fs::remove_file(self.folder.join(DOOR_FILE));
+        let _ = fs::remove_file(self.folder.join(ADDRESS_FILE));
     }
 }
 

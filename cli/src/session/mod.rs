@@ -7,13 +7,14 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
 use folder::{DataFolder, FolderLock};
-use opposition_coordinator::{Config, Coordinator, Database, Listeners, LocalDoor};
+use opposition_coordinator::{Config, Coordinator, Database, Listeners, LocalAddress};
 use opposition_proto::control_client::ControlClient;
+use opposition_proto::runs_client::RunsClient;
 use opposition_proto::{Address, Connection, ListRunsRequest, is_transient};
 use tonic::{Code, Response, Status};
 
-use crate::args::Globals;
 use crate::failure::bad_input;
+use crate::globals::Globals;
 
 const RETRY_INTERVAL: Duration = Duration::from_millis(200);
 /// How long a command tries to reach a coordinator that has never answered it.
@@ -39,14 +40,19 @@ pub struct Session {
 
 struct Link {
     address: Address,
-    control: ControlClient<Connection>,
+    clients: Clients,
     host: Host,
+}
+
+struct Clients {
+    control: ControlClient<Connection>,
+    runs: RunsClient<Connection>,
 }
 
 enum Host {
     Remote,
     /// Another process holds the data folder.
-    Neighbour(LocalDoor),
+    Neighbour(LocalAddress),
     Own(Box<Coordinator>, Option<FolderLock>),
 }
 
@@ -79,11 +85,13 @@ impl Session {
     }
 
     /// The coordinator that a worker in this process should serve, if it is on this machine.
-    pub async fn leader_door(&self) -> Result<Option<LocalDoor>> {
+    pub async fn leader_address(&self) -> Result<Option<LocalAddress>> {
         Ok(match &self.link.host {
             Host::Remote => None,
-            Host::Neighbour(door) => Some(door.clone()),
-            Host::Own(coordinator, _) => coordinator.leader().await?.filter(|door| door.host == coordinator.door.host),
+            Host::Neighbour(local) => Some(local.clone()),
+            Host::Own(coordinator, _) => {
+                coordinator.leader().await?.filter(|local| local.host == coordinator.door.host)
+            }
         })
     }
 
@@ -92,13 +100,10 @@ impl Session {
     }
 
     /// Makes a call that is safe to repeat, through restarts and changes of the folder's holder.
-    async fn call<T>(
-        &mut self,
-        call: impl AsyncFn(&mut ControlClient<Connection>) -> Result<Response<T>, Status>,
-    ) -> Result<T> {
+    async fn call<T>(&mut self, call: impl AsyncFn(&mut Clients) -> Result<Response<T>, Status>) -> Result<T> {
         let mut failing_since = None;
         loop {
-            let status = match call(&mut self.link.control).await {
+            let status = match call(&mut self.link.clients).await {
                 Ok(response) => return Ok(response.into_inner()),
                 Err(status) if is_transient(&status) => status,
                 Err(status) => return Err(from_status(&status)),
@@ -125,7 +130,7 @@ impl Session {
 impl Link {
     async fn open(globals: &Globals, purpose: &Purpose) -> Result<Self> {
         if let Some(address) = globals.remote()? {
-            return Ok(Self { control: address.control(), address, host: Host::Remote });
+            return Ok(Self::to(address, Host::Remote));
         }
         match globals.server() {
             Some(server) => Self::start(server, purpose, None).await,
@@ -140,16 +145,18 @@ impl Link {
             if let Some(lock) = folder.try_lock()? {
                 return Self::start(folder.database()?, purpose, Some(lock)).await;
             }
-            let door = folder.door();
-            if let Some(door) = door.clone().filter(|_| !must_own) {
-                let mut link = Self::through(&door, Host::Neighbour(door.clone()))?;
-                let probe =
-                    tokio::time::timeout(FIRST_CONTACT, link.control.list_runs(ListRunsRequest { only_run: 0 }));
+            let local = folder.holder();
+            if let Some(local) = local.clone().filter(|_| !must_own) {
+                let mut link = Self::through(&local, Host::Neighbour(local.clone()))?;
+                let probe = tokio::time::timeout(
+                    FIRST_CONTACT,
+                    link.clients.control.list_runs(ListRunsRequest { only_run: 0 }),
+                );
                 if matches!(probe.await, Ok(Ok(_))) {
                     return Ok(link);
                 }
             }
-            let patience = if door.is_some() && must_own { FIRST_CONTACT } else { HOLDER_START };
+            let patience = if local.is_some() && must_own { FIRST_CONTACT } else { HOLDER_START };
             if started.elapsed() > patience {
                 return Err(folder.held());
             }
@@ -163,30 +170,39 @@ impl Link {
             Purpose::Ask => (lock.is_some(), Listeners::default()),
             Purpose::Schedule(listeners) => (true, listeners.clone()),
         };
-        let (core, host) = (opposition_worker::core(), opposition_worker::host_name());
+        let (core, host) = (opposition_play::core(), opposition_worker::host_name());
         let coordinator = Coordinator::start(Config { database, core, host, schedules, listeners }).await?;
-        let door = coordinator.door.clone();
+        let local = coordinator.door.clone();
         if let Some(lock) = &lock {
-            lock.publish(&door)?;
+            lock.publish(&local)?;
         }
-        Self::through(&door, Host::Own(Box::new(coordinator), lock))
+        Self::through(&local, Host::Own(Box::new(coordinator), lock))
     }
 
-    fn through(door: &LocalDoor, host: Host) -> Result<Self> {
-        let address = address_of(door)?;
-        Ok(Self { control: address.control(), address, host })
+    fn through(local: &LocalAddress, host: Host) -> Result<Self> {
+        Ok(Self::to(address_of(local)?, host))
+    }
+
+    fn to(address: Address, host: Host) -> Self {
+        let runs = RunsClient::new(address.connection()).max_decoding_message_size(opposition_proto::MAX_MESSAGE_BYTES);
+        Self { clients: Clients { control: address.control(), runs }, address, host }
     }
 }
 
 fn from_status(status: &Status) -> anyhow::Error {
     match status.code() {
         Code::InvalidArgument | Code::NotFound => bad_input(status.message()),
+        Code::Unimplemented => OlderCoordinator.into(),
         _ => anyhow::anyhow!("{}", status.message()),
     }
 }
 
-pub fn address_of(door: &LocalDoor) -> Result<Address> {
-    Ok(Address::new(&door.url, Some(&door.token))?)
+#[derive(Debug, thiserror::Error)]
+#[error("the coordinator is too old for this, or is no coordinator; upgrade it, or check the address")]
+struct OlderCoordinator;
+
+pub fn address_of(local: &LocalAddress) -> Result<Address> {
+    Ok(Address::new(&local.url, Some(&local.token))?)
 }
 
 /// The database itself, for work that no coordinator does. The embedded one must be free.

@@ -21,7 +21,7 @@ use self::journal::{Journal, Key, Outcome};
 use self::problem::{Kind, Problem};
 pub use self::report::Report;
 use self::report::Row;
-use crate::args::{thread_count, threads_or_all};
+use crate::globals::{thread_count, threads_or_all};
 
 const SIMULATED_ENTRANTS: &str = "guided,guided:no-opposites,guided:no-archive,guided:no-history,guided:no-population,\
                                   classic,spsa,spsa:x3,spsa:c=0.15";

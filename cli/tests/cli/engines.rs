@@ -69,7 +69,7 @@ fn a_binary_travels_to_workers_that_allow_it_and_nobody_is_blamed_for_its_random
     assert_eq!(client.json("status 1 --wait")["games"], 200);
     let workers =
         "select sum(pairs) filter (where worker = 'wary'), sum(pairs), bool_and(state = 'active') from worker_stats";
-    assert_eq!(client.sql(workers), json!([[0, 110, true]]));
+    assert_eq!(client.sql(workers), json!([[0, 120, true]]));
 }
 
 /// Commits a Makefile that builds the test engine with this knight value and bench count.
@@ -85,10 +85,14 @@ fn commit_engine(place: &Place, branch: &str, knight: u32, bench: u32) {
         format!("all:\n\tcp engine.sh $(EXE)\n\tchmod +x $(EXE)\n\techo {branch} >> {}\n", log.display()),
     );
     for step in ["init -q", &format!("checkout -q -B {branch}"), "add Makefile engine.sh", "commit -q -m Change"] {
-        let mut git = Command::new("git");
-        git.args(["-c", "user.name=Test", "-c", "user.email=test@example.org", "-c", "commit.gpgsign=false"]);
-        assert!(git.args(step.split(' ')).current_dir(place.path("")).status().unwrap().success());
+        git(place, step);
     }
+}
+
+fn git(place: &Place, words: &str) {
+    let mut git = Command::new("git");
+    git.args(["-c", "user.name=Test", "-c", "user.email=test@example.org", "-c", "commit.gpgsign=false"]);
+    assert!(git.args(words.split(' ')).current_dir(place.path("")).status().unwrap().success());
 }
 
 #[test]
@@ -104,7 +108,10 @@ fn a_branch_is_tested_against_its_base_built_on_two_workers() {
 
     let test = |dev: &str| format!("match 'git={url},rev=dev{dev}' 'git={url},rev=main' --sprt 0,20 --nodes 100");
     let text = client.text(&test(""));
-    assert!(["dev against main: +", "normalised Elo", "H1 accepted"].iter().all(|part| text.contains(part)), "{text}");
+    assert!(
+        ["dev against main at N=100: +", "normalised Elo", "H1 accepted"].iter().all(|part| text.contains(part)),
+        "{text}"
+    );
     assert_eq!(client.sql("select count(*) from worker_stats where pairs + audits > 0"), json!([[2]]));
     assert_eq!(
         repository.read("builds.log").lines().count(),
@@ -113,11 +120,43 @@ fn a_branch_is_tested_against_its_base_built_on_two_workers() {
     );
 
     assert!(client.exits(2, &test(",bench=999")).1.contains("222"));
-    let unchecked = client.spawn(&(test(",bench=999") + " --no-preflight"));
-    wait_until("the run says why nobody plays it", || unchecked.log().contains("no worker can serve this run"));
-    unchecked.signal(libc::SIGINT);
-    let (code, out, _) = unchecked.wait();
-    assert!(code == Some(1) && out.contains("dev against main") && out.contains("in normalised Elo"), "{out}");
+    let (out, err) = client.exits(1, &(test(",bench=999") + " --no-preflight"));
+    assert!(out.contains(": failed,") && err.contains("222") && err.contains("opposition logs 2"), "{out}{err}");
+
+    repository.write("Makefile", "all:\n\t@echo the first error; seq 500; false\n");
+    git(&repository, "commit -q -a -m Break");
+    client.exits(1, &(test("") + " --no-preflight"));
+    let logs = client.text("logs 3");
+    assert!(
+        logs.contains("== refusal from ") && logs.contains("the first error\n1\n2\n") && logs.contains("\n500\n"),
+        "{logs}"
+    );
+}
+
+#[test]
+fn a_crash_in_a_tune_is_kept_with_its_values_and_the_commands_that_repeat_it() {
+    let (place, engine) = (Place::new(), engine().display());
+    let _holder = place.coordinator("");
+    place.write("names.txt", "Knight");
+    let player = format!("cmd={engine},args=\"Fault=crash Spares=1\"");
+    place.exits(1, &format!("tune --engine '{player}' --params names.txt --nodes 50 --games 400 --verify 0"));
+
+    let logs = place.json("logs 1");
+    let fault = logs["faults"].as_array().unwrap().last().unwrap();
+    let text = |key: &str| fault[key].as_str().unwrap();
+    assert!(text("cause").starts_with("crash") && text("pgn").matches("[Result ").count() == 2, "{fault}");
+    assert!(
+        text("commands").contains(&format!("setoption name Knight value {}", fault["values"]["Knight"])),
+        "{fault}"
+    );
+    place.write("commands", text("commands"));
+    let mut again = Command::new("sh");
+    again.args(["-c", &format!("{} < commands", text("start_command"))]).current_dir(place.path(""));
+    assert!(!again.output().unwrap().status.success(), "it crashes again");
+
+    let all_faults = logs["faults"].as_array().unwrap().len() as u64 + logs["unlisted_faults"].as_u64().unwrap();
+    assert_eq!(place.sql("select count(*) from run_faults where cause like 'crash: %'"), json!([[all_faults]]));
+    assert!(place.text("export 1 --format pgn").matches("[Result ").count() as u64 >= all_faults);
 }
 
 #[test]

@@ -4,8 +4,10 @@ mod access;
 mod chaos;
 mod data;
 mod engines;
+mod evidence;
 mod fleet;
 mod formats;
+mod limits;
 mod local;
 mod manual;
 #[path = "../../../worker/play/tests/play/misbehaving.rs"]

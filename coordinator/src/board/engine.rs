@@ -14,8 +14,8 @@ use tonic::Status;
 
 use super::game::{Line, describe_move};
 use super::{Answer, Body, Host};
-use crate::spec::Spec;
-use crate::status::RunStatus;
+use opposition_spec::Spec;
+use opposition_spec::status::RunStatus;
 
 const MAX_NODES: u64 = 2_000_000;
 const MAX_TIME: Duration = Duration::from_secs(3);
@@ -97,9 +97,9 @@ pub(super) async fn search(State(host): State<Arc<Host>>, Body(request): Body<Se
         (None, _) => Engine::untuned(),
         (Some(run), Some((tuned_run, engine))) if run == *tuned_run => engine.clone(),
         (Some(run), _) => {
-            let store = &host.service()?.store;
-            let (spec, status) = (store.spec(run).await?, store.status(run).await?);
-            Engine::of_run(&spec, &status).map_err(Status::invalid_argument)?
+            let (store, run) = (host.store()?, crate::scheduler::RunId(run));
+            let (definition, report) = (store.definition(run).await?, store.report(run).await?);
+            Engine::of_run(definition.spec(), &report.status).map_err(Status::invalid_argument)?
         }
     };
     host.compute(move |_| Ok(Json(engine.think(&game, request.nodes)))).await

@@ -25,7 +25,7 @@ use tokio::sync::Semaphore;
 use tonic::Status;
 
 use crate::access::Role;
-use crate::service::Service;
+use crate::app::Endpoint;
 use crate::web::guard::{self, Refusal};
 
 const MAX_REQUEST_BYTES: usize = 2 << 20;
@@ -39,17 +39,17 @@ struct Host {
     network: Option<Network>,
     /// A run's engine, for a board without a coordinator.
     tuned: Option<(u64, Engine)>,
-    service: Option<Service>,
+    endpoint: Option<Endpoint>,
     waiting: Semaphore,
     turn: Arc<Semaphore>,
 }
 
 impl Host {
-    fn new(network: Option<Network>, tuned: Option<(u64, Engine)>, service: Option<Service>) -> Arc<Host> {
+    fn new(network: Option<Network>, tuned: Option<(u64, Engine)>, endpoint: Option<Endpoint>) -> Arc<Host> {
         Arc::new(Host {
             network,
             tuned,
-            service,
+            endpoint,
             waiting: Semaphore::new(MAX_WAITING),
             turn: Arc::new(Semaphore::new(1)),
         })
@@ -59,8 +59,10 @@ impl Host {
         self.network.as_ref().unwrap_or_else(|| Network::built_in())
     }
 
-    fn service(&self) -> Result<&Service, Status> {
-        self.service.as_ref().ok_or_else(|| Status::not_found("this board has no runs; open a coordinator's board"))
+    /// Only readers get this far.
+    fn store(&self) -> Result<&crate::store::Store, Status> {
+        let no_runs = || Status::not_found("this board has no runs; open a coordinator's board");
+        Ok(self.endpoint.as_ref().ok_or_else(no_runs)?.app.reader(crate::access::Caller { role: Role::Reader })?)
     }
 
     async fn compute<T: Send + 'static>(
@@ -80,8 +82,8 @@ impl Host {
 }
 
 /// The board of a coordinator, which puts its own guard around it.
-pub(crate) fn router(service: Service) -> Router {
-    routes(Host::new(None, None, Some(service)))
+pub(crate) fn router(endpoint: Endpoint) -> Router {
+    routes(Host::new(None, None, Some(endpoint)))
 }
 
 /// Serves the board alone, to this machine only. `tuned` is a run's number and its engine.
@@ -108,15 +110,15 @@ fn routes(host: Arc<Host>) -> Router {
 }
 
 async fn admit_readers(State(host): State<Arc<Host>>, request: Request, next: Next) -> Answer<Response> {
-    if let Some(service) = &host.service {
-        guard::admit(service, request.headers(), Role::Reader)?;
+    if let Some(endpoint) = &host.endpoint {
+        guard::caller(endpoint, request.headers())?.require(Role::Reader)?;
     }
     Ok(next.run(request).await)
 }
 
 async fn setup(State(host): State<Arc<Host>>) -> Answer {
-    let runs: Vec<_> = match &host.service {
-        Some(service) => (service.store.progress(None).await?.into_iter())
+    let runs: Vec<_> = match &host.endpoint {
+        Some(_) => (host.store()?.summaries().await?.runs.into_iter().map(|run| run.progress))
             .filter(|run| run.optimiser.is_some())
             .map(|run| json!({ "run": run.run, "name": run.name }))
             .collect(),
@@ -124,7 +126,7 @@ async fn setup(State(host): State<Arc<Host>>) -> Answer {
     };
     // The page keeps its lessons under this name, since they fit only one network.
     let network = host.compute(|host| Ok(hex::encode(Sha256::digest(host.network().to_bytes())))).await?;
-    Ok(Json(json!({ "coordinator": host.service.is_some(), "runs": runs, "network": network })))
+    Ok(Json(json!({ "coordinator": host.endpoint.is_some(), "runs": runs, "network": network })))
 }
 
 /// A JSON body, refused in the same form as everything else.

@@ -22,8 +22,10 @@ pub(super) struct GamesRequest {
 }
 
 pub(super) async fn games(State(host): State<Arc<Host>>, Body(request): Body<GamesRequest>) -> Answer {
-    let store = &host.service()?.store;
-    let (spec, pairs) = (store.spec(request.run).await?, store.games(request.run, request.from).await?);
+    let (store, run) = (host.store()?, crate::scheduler::RunId(request.run));
+    let spec = store.definition(run).await?.spec().clone();
+    let pairs: Vec<_> =
+        store.played_pairs(run, request.from).await?.into_iter().filter_map(|pair| pair.result).collect();
     let [first, second] = [&spec.rules.first, &spec.rules.second].map(|p| p.as_ref().map_or("?", |p| &p.name));
     let games: Vec<_> = (pairs.iter().take(PAIRS_IN_A_PAGE))
         .flat_map(|pair| {

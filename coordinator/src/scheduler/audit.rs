@@ -1,141 +1,165 @@
 //! Decides when a play counts, when a pair is played again, and who is to blame when plays differ.
+//!
+//! Stored: the [`AuditRecord`]. Trust and quarantine are the roster's.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use opposition_optimiser::stats::{Agreement, Pentanomial};
 use opposition_proto::PairResult;
+use opposition_spec::definition::{Definition, LimitId};
+use serde::{Deserialize, Serialize};
 
-use super::WorkerId;
-use super::changes::{Changes, Play};
+use super::changes::Play;
+use super::crew::Crew;
 use super::roster::Roster;
-use super::run::{Run, Slot};
+use super::tally::Share;
+use super::window::{Next, OpenPair};
+use super::{RunId, WorkerId};
 
 /// In standard deviations. The test is repeated all through a run, so a p-value of 0.001 would blame the honest.
 const CONCLUSIVE_RESIDUAL: f64 = 7.0;
 /// An engine that fails often enough to reach this by luck has paused its run long before.
 const MOST_LONE_FAULTS: u32 = 20;
 
+/// What audits have learnt about a run.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct AuditRecord {
+    /// The preflight took the engine for deterministic, but honest workers have played a pair differently.
+    is_engine_erratic: bool,
+    /// For each new worker, the pairs in which it reported a fault that another worker did not meet.
+    lone_faults: BTreeMap<WorkerId, u32>,
+}
+
+pub(super) struct Audit {
+    run: RunId,
+    definition: Arc<Definition>,
+    record: AuditRecord,
+    has_learnt: bool,
+}
+
+/// What is to happen to a pair, given its plays.
+pub(super) enum Ruling {
+    /// Its one play is a new worker's, and counts only when another matches it.
+    Hold,
+    /// The play counts, and the pair then needs another or not.
+    Count(Play, Next),
+    /// The plays differ, and another worker is to decide.
+    Disputed,
+    /// The plays differ, and no other worker is there. This says so to the user.
+    Deadlocked(String),
+}
+
 /// What the plays of one pair say together.
-enum Finding {
-    /// A single play, or several that cannot be compared.
-    Unchecked,
+enum Comparison {
+    /// There is one play, or the plays need not agree.
+    NotMade,
     /// The play at this index is matched by another.
     Agreed(usize),
     Disputed,
 }
 
-impl Run {
-    /// Moves a pair on after its plays or holders have changed.
-    pub(super) fn settle(&mut self, number: u64, roster: &mut Roster, changes: &mut Changes) {
-        let Some(mut slot) = self.slots.remove(&number) else { return };
-        for numbers in [&mut self.free, &mut self.replays, &mut self.stragglers] {
-            numbers.remove(&number);
-        }
-        slot.plays.retain(|play| !roster.is_quarantined(play.worker));
-        let needs_play = if slot.plays.is_empty() { !slot.is_counted } else { self.judge(&mut slot, roster, changes) };
-        if needs_play && slot.holders.is_empty() {
-            (if slot.plays.is_empty() { &mut self.free } else { &mut self.replays }).insert(number);
-        }
-        if needs_play || !slot.holders.is_empty() {
-            self.slots.insert(number, slot);
-        }
+impl Audit {
+    pub fn new(run: RunId, definition: Arc<Definition>, record: AuditRecord) -> Self {
+        Self { run, definition, record, has_learnt: false }
     }
 
-    /// Settles every pair that has been played, after a change in who is there or trusted.
-    pub(super) fn review(&mut self, roster: &mut Roster, changes: &mut Changes) {
-        let played = self.slots.iter().filter(|(_, slot)| !slot.plays.is_empty());
-        for number in played.map(|(&number, _)| number).collect::<Vec<_>>() {
-            self.settle(number, roster, changes);
-        }
-        self.advance(changes);
+    pub fn record(&self) -> &AuditRecord {
+        &self.record
     }
 
-    /// Counts the pair if its plays allow it, and says whether it needs another.
-    fn judge(&mut self, slot: &mut Slot, roster: &mut Roster, changes: &mut Changes) -> bool {
-        self.weigh_faults(slot, roster);
-        let has_fault = slot.plays.iter().any(|play| self.has_chance_fault(play));
-        let is_comparable = self.is_deterministic && !has_fault;
-        let has_witness =
-            self.is_deterministic && (is_comparable || slot.plays.len() == 1) && self.has_witness(slot, roster);
-        match if is_comparable { compare(&slot.plays) } else { Finding::Unchecked } {
-            Finding::Unchecked if has_witness && !slot.is_counted && !roster.is_trusted(slot.plays[0].worker) => true,
-            Finding::Unchecked => {
-                self.count_once(slot, 0, changes);
-                is_comparable && has_witness && slot.is_sampled
-            }
-            Finding::Agreed(index) => {
-                self.count_once(slot, index, changes);
-                self.reward_and_blame(slot, index, roster);
-                // The matter is closed, so a play that is still under way has nothing to add.
-                slot.plays.clear();
-                false
-            }
-            Finding::Disputed if slot.plays.len() > 2 && self.spec.has_foreign_engine() => {
-                self.is_deterministic = false;
-                self.count_once(slot, 0, changes);
-                false
-            }
-            Finding::Disputed => {
-                if !has_witness {
-                    let names: Vec<_> = slot.plays.iter().map(|play| roster.name(play.worker)).collect();
-                    self.pause(format!(
-                        "workers {} disagree about pair {}; start another worker to decide, then resume",
-                        names.join(" and "),
-                        slot.work.number
-                    ));
+    /// Whether the record has changed since this was last asked.
+    pub fn take_has_learnt(&mut self) -> bool {
+        std::mem::take(&mut self.has_learnt)
+    }
+
+    /// Whether two honest plays of a pair at this limit agree.
+    pub fn is_deterministic_at(&self, limit: LimitId) -> bool {
+        self.definition.is_deterministic_at(limit) && !self.record.is_engine_erratic
+    }
+
+    /// `pair` has at least one play.
+    pub fn judge(&mut self, pair: &mut OpenPair, crew: &Crew, roster: &mut Roster) -> Ruling {
+        if !self.is_deterministic_at(pair.purpose.limit) {
+            return Ruling::Count(pair.plays[0].clone(), Next::Settled);
+        }
+        self.drop_doubtful_faults(pair, roster);
+        let has_witness = crew.has_witness(pair, roster);
+        let has_chance_fault = pair.plays.iter().any(|play| self.has_chance_fault(play));
+        let comparison = if has_chance_fault { Comparison::NotMade } else { compare(&pair.plays) };
+        match comparison {
+            Comparison::NotMade => {
+                let first = &pair.plays[0];
+                let can_be_checked = has_witness && pair.plays.len() == 1;
+                if can_be_checked && !pair.is_counted && !roster.is_trusted(first.worker) {
+                    return Ruling::Hold;
                 }
-                true
+                let is_replayed = can_be_checked && !has_chance_fault && pair.is_sampled;
+                Ruling::Count(first.clone(), if is_replayed { Next::NeedsPlay } else { Next::Settled })
+            }
+            Comparison::Agreed(index) => {
+                self.reward_and_blame(pair, index, roster);
+                // The matter is closed, so a play that is still under way has nothing to add.
+                Ruling::Count(std::mem::take(&mut pair.plays).swap_remove(index), Next::Settled)
+            }
+            Comparison::Disputed if pair.plays.len() > 2 && self.definition.needs.runs_engines => {
+                self.note_erratic_engine();
+                Ruling::Count(pair.plays[0].clone(), Next::Settled)
+            }
+            Comparison::Disputed if has_witness => Ruling::Disputed,
+            Comparison::Disputed => {
+                let names: Vec<_> = pair.plays.iter().map(|play| roster.name(play.worker)).collect();
+                Ruling::Deadlocked(format!(
+                    "workers {} disagree about pair {}; start another worker to decide, then resume",
+                    names.join(" and "),
+                    pair.work.number
+                ))
             }
         }
     }
 
-    /// A foreign engine's crash or hang is a matter of luck, so such a play cannot be compared with another.
+    /// An author's engine crashes or hangs by luck, so such a play cannot be compared with another.
     fn has_chance_fault(&self, play: &Play) -> bool {
-        self.spec.has_foreign_engine() && play.result.faults() != [0, 0]
+        self.definition.needs.runs_engines && play.result.faults() != [0, 0]
     }
 
-    /// Drops a new worker's fault where another has played the pair without one, lest faults be a way past audits.
-    fn weigh_faults(&mut self, slot: &mut Slot, roster: &mut Roster) {
-        if !self.is_deterministic || slot.plays.iter().all(|play| self.has_chance_fault(play)) {
+    /// Drops a new worker's fault where another has played the pair without one.
+    /// Otherwise a worker could escape every audit by reporting faults.
+    fn drop_doubtful_faults(&mut self, pair: &mut OpenPair, roster: &mut Roster) {
+        if pair.plays.iter().all(|play| self.has_chance_fault(play)) {
             return;
         }
         let is_doubtful = |play: &mut Play| self.has_chance_fault(play) && !roster.is_trusted(play.worker);
-        for play in slot.plays.extract_if(.., is_doubtful).collect::<Vec<_>>() {
-            let faults = self.lone_faults.entry(play.worker).or_default();
+        for play in pair.plays.extract_if(.., is_doubtful).collect::<Vec<_>>() {
+            self.has_learnt = true;
+            let faults = self.record.lone_faults.entry(play.worker).or_default();
             *faults += 1;
             if *faults >= MOST_LONE_FAULTS {
-                let reason = format!("it reports faults in {faults} pairs of run {} that others play without", self.id);
+                let reason =
+                    format!("it reports faults in {faults} pairs of run {} that others play without", self.run);
                 roster.quarantine(play.worker, reason);
             }
         }
     }
 
-    /// Whether some worker that has not played this pair could.
-    fn has_witness(&self, slot: &Slot, roster: &Roster) -> bool {
-        let players = slot.plays.iter().filter_map(|play| roster.get(play.worker));
-        self.crew.workers > players.filter(|worker| self.can_be_served_by(worker)).count()
-    }
-
-    fn count_once(&mut self, slot: &mut Slot, index: usize, changes: &mut Changes) {
-        if !std::mem::replace(&mut slot.is_counted, true) {
-            self.count(slot.plays[index].clone(), slot.work.keep_moves, changes);
-        }
-    }
-
-    fn reward_and_blame(&mut self, slot: &Slot, truth: usize, roster: &mut Roster) {
+    /// `truth` is the index of a play that another matches.
+    fn reward_and_blame(&mut self, pair: &OpenPair, truth: usize, roster: &mut Roster) {
         let (right, wrong): (Vec<_>, Vec<_>) =
-            slot.plays.iter().partition(|play| agree(&play.result, &slot.plays[truth].result));
+            pair.plays.iter().partition(|play| agree(&play.result, &pair.plays[truth].result));
         for play in &right {
             roster.confirm(play.worker);
         }
         for play in wrong {
-            // A worker that has matched others before points to an engine that is only mostly deterministic.
-            if self.spec.has_foreign_engine() && roster.is_trusted(play.worker) {
-                self.is_deterministic = false;
+            // When a worker that has matched others before differs, the engine is the likelier cause.
+            if self.definition.needs.runs_engines && roster.is_trusted(play.worker) {
+                self.note_erratic_engine();
                 continue;
             }
             let reason = format!(
                 "its result for pair {} of run {} differs from those of {} and {}",
-                slot.work.number,
-                self.id,
+                pair.work.number,
+                self.run,
                 roster.name(right[0].worker),
                 roster.name(right[1].worker)
             );
@@ -143,27 +167,38 @@ impl Run {
         }
     }
 
-    /// The worker whose results stand out from the others' beyond doubt, in a run that replays cannot check.
-    pub(super) fn outlier(&self, roster: &Roster) -> Option<WorkerId> {
-        if self.is_deterministic {
-            return None;
+    fn note_erratic_engine(&mut self) {
+        self.record.is_engine_erratic = true;
+        self.has_learnt = true;
+    }
+
+    /// In a run that replays cannot check, quarantines a worker whose results differ from the others' beyond doubt.
+    pub fn quarantine_outlier(&self, shares: &BTreeMap<WorkerId, Share>, roster: &mut Roster) {
+        if !self.is_deterministic_at(LimitId::OWN)
+            && let Some(worker) = outlier(shares, roster)
+        {
+            let reason = format!("its results in run {} fail the chi-squared test against the others'", self.run);
+            roster.quarantine(worker, reason);
         }
-        let shares = self.shares.iter().filter(|(worker, _)| !roster.is_quarantined(**worker));
-        let (workers, results): (Vec<WorkerId>, Vec<_>) =
-            shares.map(|(worker, &[lost, level, won])| (worker, Pentanomial([lost, 0, level, 0, won]))).unzip();
-        // Two workers that differ stand out equally.
-        let agreement = Agreement::of(&results).filter(|agreement| agreement.residuals.iter().flatten().count() > 2)?;
-        let suspect = agreement.suspect()?;
-        (agreement.residuals[suspect]? > CONCLUSIVE_RESIDUAL).then_some(workers[suspect])
     }
 }
 
-fn compare(plays: &[Play]) -> Finding {
+fn outlier(shares: &BTreeMap<WorkerId, Share>, roster: &Roster) -> Option<WorkerId> {
+    let shares = shares.iter().filter(|(worker, _)| !roster.is_quarantined(**worker));
+    let (workers, results): (Vec<WorkerId>, Vec<_>) =
+        shares.map(|(worker, share)| (worker, Pentanomial([share.lost, 0, share.level, 0, share.won]))).unzip();
+    // Two workers that differ stand out equally, so it takes a third to tell which is wrong.
+    let agreement = Agreement::of(&results).filter(|agreement| agreement.residuals.iter().flatten().count() > 2)?;
+    let suspect = agreement.suspect()?;
+    (agreement.residuals[suspect]? > CONCLUSIVE_RESIDUAL).then_some(workers[suspect])
+}
+
+fn compare(plays: &[Play]) -> Comparison {
     let is_matched = |index: &usize| plays[index + 1..].iter().any(|other| agree(&plays[*index].result, &other.result));
     match (0..plays.len()).find(is_matched) {
-        Some(index) => Finding::Agreed(index),
-        None if plays.len() == 1 => Finding::Unchecked,
-        None => Finding::Disputed,
+        Some(index) => Comparison::Agreed(index),
+        None if plays.len() == 1 => Comparison::NotMade,
+        None => Comparison::Disputed,
     }
 }
 

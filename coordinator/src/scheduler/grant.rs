@@ -1,138 +1,167 @@
 //! Chooses the run and the pairs for a worker that asks.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use opposition_proto::MAX_MESSAGE_BYTES;
+use opposition_spec::definition::LimitId;
 
+use super::leases::Leases;
 use super::roster::Worker;
 use super::run::Run;
-use super::{Lease, LeaseId, RunId, Time};
+use super::window::OpenPair;
+use super::{LeaseId, RunId, Time};
 
 const BATCH_TIME: Duration = Duration::from_secs(5);
-/// For a worker that another run will want back in a moment. A run with a narrow window gets one turn for each batch.
-const SPARE_BATCH_TIME: Duration = Duration::from_millis(500);
+/// While another run wants the same workers, batches are short. A run with a narrow window can take only a few pairs
+/// at each turn, and would starve behind another's long batches.
+const SHARED_BATCH_TIME: Duration = Duration::from_millis(500);
 /// With their moves, this many results fit in one report.
 const MAX_BATCH: usize = 1024;
-/// Replays come in small batches: once a few match, the rest need none.
+/// Replays come in small batches: once a few match, the worker is trusted and the rest need none.
 const REPLAY_BATCH: usize = 3;
+/// The most workers that play one pair at once.
 const MAX_HOLDERS: usize = 3;
-/// Stands in for a run's time for a pair until its first report.
+/// Stands in for the time of a pair until the first is reported.
 const UNKNOWN_PAIR_TIME: Duration = Duration::from_secs(2);
 /// Workers report about this often.
 const REPORT_DELAY: Duration = Duration::from_secs(1);
 
-type Leases = BTreeMap<LeaseId, Lease>;
+/// Pairs of one run, all at one limit, so that a report tells how long a pair at that limit takes.
+pub(super) struct Choice {
+    pub run: RunId,
+    /// Empty if the worker holds enough already.
+    pub pairs: Vec<u64>,
+}
 
-/// The pairs that a worker should get now: none if no run has any for it, and an empty batch if it holds enough.
+/// `None` if no run has pairs for this worker.
 pub(super) fn choose(
     runs: &BTreeMap<RunId, Run>,
     leases: &Leases,
     worker: &Worker,
     skip_runs: &[u64],
-) -> Option<(RunId, Vec<u64>)> {
-    let is_open =
-        |run: &&Run| run.state().is_active() && !skip_runs.contains(&run.id.0) && run.can_be_served_by(worker);
+) -> Option<Choice> {
+    let is_open = |run: &&Run| run.state().is_active() && !skip_runs.contains(&run.id.0) && run.crew().includes(worker);
     let mut open: Vec<&Run> = runs.values().filter(is_open).collect();
     // Equals share the fleet: the run with the fewest leases goes first, then the one that has waited longest.
-    open.sort_by_key(|run| (Reverse(run.spec.priority), run.leases.len(), run.last_granted));
-    let has_rival =
-        |run: &Run| open.iter().take(2).any(|top| top.id != run.id && top.spec.priority >= run.spec.priority);
-    let offers = || open.iter().map(|run| Offer::new(run, worker, has_rival(run)));
+    open.sort_by_key(|run| (Reverse(run.definition.priority()), run.leases().len(), run.last_granted()));
+    let has_rival = |run: &Run| {
+        open.iter().take(2).any(|top| top.id != run.id && top.definition.priority() >= run.definition.priority())
+    };
+    let candidates = || {
+        open.iter().map(|run| {
+            let batch_time = if has_rival(run) { SHARED_BATCH_TIME } else { BATCH_TIME };
+            Candidate { run, worker, leases, batch_time }
+        })
+    };
 
     // A replay holds up its own run and a worker's trust, so it goes before all new work.
-    let replays = offers().find_map(|offer| offer.replays(leases));
-    replays.or_else(|| offers().find_map(|offer| offer.copies(leases).or_else(|| offer.new_pairs())))
+    let replays = candidates().find_map(|candidate| candidate.replays());
+    replays.or_else(|| candidates().find_map(|candidate| candidate.copies().or_else(|| candidate.new_pairs())))
 }
 
-struct Offer<'a> {
+/// A run that the worker could be given.
+struct Candidate<'a> {
     run: &'a Run,
     worker: &'a Worker,
-    seats: usize,
-    idle_seats: usize,
-    /// The most pairs that the worker should take.
-    size: usize,
+    leases: &'a Leases,
+    batch_time: Duration,
 }
 
-impl<'a> Offer<'a> {
-    fn new(run: &'a Run, worker: &'a Worker, is_spare: bool) -> Self {
-        let seats = worker.seats(run.cores_per_game);
-        let idle_seats = seats.saturating_sub(worker.outstanding);
-        let batch_time = if is_spare { SPARE_BATCH_TIME } else { BATCH_TIME };
-        // Pairs longer than a batch are not fetched ahead: that would save nothing, and fill the window.
-        let rounds = worker.pair_times.get(&run.id).map_or(0, |&time| batch_time.div_duration_f64(time) as usize);
-        let part_of = |pairs: usize| (pairs * seats).div_ceil(run.crew.seats.max(seats));
-        // Half its share, so that the next batch can be fetched before this one ends.
-        let share = part_of(run.slots.len()).div_ceil(2).min(part_of(run.free.len()).max(1));
-        let batch = rounds.saturating_mul(seats).min(share);
-        let has_room = worker.outstanding <= seats + 2 * batch;
-        let values_bytes = 16 * run.spec.parameters().len() + 128;
-        let most = MAX_BATCH.min(MAX_MESSAGE_BYTES / 2 / values_bytes);
-        let size = idle_seats.max(if has_room { batch } else { 0 }).min(most);
-        Self { run, worker, seats, idle_seats, size }
+impl<'a> Candidate<'a> {
+    fn replays(&self) -> Option<Choice> {
+        let size = |limit| self.batch_size(limit).min(self.seats().max(REPLAY_BATCH));
+        self.pick(self.new_to_worker(self.run.window().replays()), size).filter(|choice| !choice.pairs.is_empty())
     }
 
-    fn replays(&self, leases: &Leases) -> Option<(RunId, Vec<u64>)> {
-        self.unplayed(self.run.replays.iter(), self.size.min(self.seats.max(REPLAY_BATCH)), leases)
-    }
-
-    /// Others' late pairs, once the window has under two rounds left: a copy takes one to play.
-    fn copies(&self, leases: &Leases) -> Option<(RunId, Vec<u64>)> {
-        let own_time = self.worker.pair_times.get(&self.run.id);
-        let is_slow = own_time.is_some_and(|&time| time > 2 * self.run.pair_time());
-        if is_slow || self.run.free.len() >= 2 * self.run.crew.seats {
+    /// When new pairs are about to run out, an idle worker plays a copy of a pair that another worker is late with.
+    fn copies(&self) -> Option<Choice> {
+        // A copy takes a round to play, so with two rounds of new pairs left there is still time.
+        if self.run.window().free().len() >= 2 * self.run.crew().seats() {
             return None;
         }
-        self.unplayed(self.run.stragglers.iter(), self.idle_seats.min(self.size), leases)
-    }
-
-    /// An empty batch keeps a busy worker from taking a lesser run's pairs.
-    fn new_pairs(&self) -> Option<(RunId, Vec<u64>)> {
-        (!self.run.free.is_empty()).then(|| (self.run.id, self.run.free.iter().copied().take(self.size).collect()))
-    }
-
-    fn unplayed(
-        &self,
-        numbers: impl Iterator<Item = &'a u64>,
-        most: usize,
-        leases: &Leases,
-    ) -> Option<(RunId, Vec<u64>)> {
-        let id = self.worker.id();
-        let is_new_to_worker = |number: &u64| {
-            let slot = &self.run.slots[number];
-            !slot.was_played_by(id) && slot.holders.iter().all(|lease| leases[lease].worker != id)
+        let size = |limit| {
+            let is_slow = self.own_pair_time(limit).is_some_and(|time| time > 2 * pair_time(self.run, limit));
+            if is_slow { 0 } else { self.idle_seats().min(self.batch_size(limit)) }
         };
-        let pairs: Vec<u64> = numbers.copied().filter(is_new_to_worker).take(most).collect();
-        (!pairs.is_empty()).then_some((self.run.id, pairs))
+        self.pick(self.new_to_worker(self.run.window().stragglers()), size).filter(|choice| !choice.pairs.is_empty())
+    }
+
+    /// The choice may be empty, which keeps a busy worker from taking a lesser run's pairs.
+    fn new_pairs(&self) -> Option<Choice> {
+        self.pick(self.open_pairs(self.run.window().free()), |limit| self.batch_size(limit))
+    }
+
+    /// The first of `pairs`, and those after it at the same limit, up to the size for that limit.
+    fn pick(&self, pairs: impl Iterator<Item = &'a OpenPair>, size: impl Fn(LimitId) -> usize) -> Option<Choice> {
+        let mut pairs = pairs.peekable();
+        let limit = pairs.peek()?.purpose.limit;
+        // The search is cut off, since a window can hold a million pairs.
+        let at_limit = pairs.take(4 * MAX_BATCH).filter(|pair| pair.purpose.limit == limit);
+        Some(Choice { run: self.run.id, pairs: at_limit.take(size(limit)).map(|pair| pair.work.number).collect() })
+    }
+
+    fn open_pairs(&self, numbers: &'a BTreeSet<u64>) -> impl Iterator<Item = &'a OpenPair> + use<'a> {
+        let window = self.run.window();
+        numbers.iter().filter_map(|&number| window.get(number))
+    }
+
+    /// Those that the worker has neither played nor is playing.
+    fn new_to_worker(&self, numbers: &'a BTreeSet<u64>) -> impl Iterator<Item = &'a OpenPair> + use<'a> {
+        let (worker, leases) = (self.worker.id(), self.leases);
+        self.open_pairs(numbers).filter(move |pair| {
+            !pair.was_played_by(worker) && pair.holders.iter().all(|lease| leases[lease].worker != worker)
+        })
+    }
+
+    /// The most pairs that the worker should take now.
+    fn batch_size(&self, limit: LimitId) -> usize {
+        let (seats, window) = (self.seats(), self.run.window());
+        // Pairs longer than a batch are not fetched ahead: that would save nothing, and fill the window.
+        let rounds = self.own_pair_time(limit).map_or(0, |time| self.batch_time.div_duration_f64(time) as usize);
+        let own_part_of = |pairs: usize| (pairs * seats).div_ceil(self.run.crew().seats().max(seats));
+        // Half its share, so that the next batch can be fetched before this one ends.
+        let share = own_part_of(window.len()).div_ceil(2).min(own_part_of(window.free().len()).max(1));
+        let ahead = rounds.saturating_mul(seats).min(share);
+        let has_room = self.worker.outstanding <= seats + 2 * ahead;
+
+        let bytes_of_a_pair = 16 * self.run.definition.parameters().len() + 128;
+        let most = MAX_BATCH.min(MAX_MESSAGE_BYTES / 2 / bytes_of_a_pair);
+        self.idle_seats().max(if has_room { ahead } else { 0 }).min(most)
+    }
+
+    fn seats(&self) -> usize {
+        self.worker.seats(self.run.definition.cores_per_game)
+    }
+
+    fn idle_seats(&self) -> usize {
+        self.seats().saturating_sub(self.worker.outstanding)
+    }
+
+    fn own_pair_time(&self, limit: LimitId) -> Option<Duration> {
+        self.worker.pair_times.get(&(self.run.id, limit)).copied()
     }
 }
 
-impl Run {
-    fn pair_time(&self) -> Duration {
-        self.pace.pair_time.unwrap_or(UNKNOWN_PAIR_TIME)
-    }
+/// Until a pair at this limit has been reported, its time is guessed from the run's own limit.
+fn pair_time(run: &Run, limit: LimitId) -> Duration {
+    let guess = || run.pair_time(LimitId::OWN).map(|own| own.mul_f64(run.definition.limit(limit).cost.min(1e6)));
+    run.pair_time(limit).or_else(guess).unwrap_or(UNKNOWN_PAIR_TIME)
+}
 
-    pub(super) fn has_pairs_to_give(&self) -> bool {
-        !self.is_halted && [&self.free, &self.replays, &self.stragglers].iter().any(|pairs| !pairs.is_empty())
-    }
-
-    /// Other runs get no copies: the first of two different plays to end would favour short games.
-    pub(super) fn find_stragglers(&mut self, now: Time, leases: &Leases) {
-        if !self.is_deterministic {
-            return self.stragglers.clear();
-        }
-        let pair_time = self.pair_time();
-        let is_late = |id: &LeaseId| {
-            let lease = &leases[id];
-            now > lease.granted_at + REPORT_DELAY + pair_time.mul_f64(1.5 * lease.rounds as f64)
-        };
-        let is_straggler = |number: &u64| {
-            self.slots.get(number).is_some_and(|slot| {
-                !slot.is_counted && slot.holders.len() < MAX_HOLDERS && slot.holders.iter().all(is_late)
-            })
-        };
-        let late_pairs = self.leases.iter().filter(|id| is_late(id)).flat_map(|id| &leases[id].pairs);
-        self.stragglers = late_pairs.copied().filter(is_straggler).collect();
-    }
+/// The uncounted pairs whose every holder has taken half as long again as it should, and that can take another.
+pub(super) fn late_pairs(now: Time, run: &Run, leases: &Leases) -> BTreeSet<u64> {
+    let is_late = |id: &LeaseId| {
+        let lease = &leases[id];
+        now > lease.granted_at + REPORT_DELAY + pair_time(run, lease.limit).mul_f64(1.5 * lease.rounds as f64)
+    };
+    let is_straggler = |number: &u64| {
+        let pair = run.window().get(*number);
+        pair.is_some_and(|pair| {
+            !pair.is_counted && pair.holders.len() < MAX_HOLDERS && pair.holders.iter().all(is_late)
+        })
+    };
+    let of_late_leases = run.leases().iter().filter(|id| is_late(id)).flat_map(|id| &leases[id].pairs);
+    of_late_leases.copied().filter(is_straggler).collect()
 }

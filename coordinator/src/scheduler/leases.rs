@@ -1,59 +1,85 @@
 //! The life of a lease: granted, renewed, reported, and ended.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use opposition_proto::{
-    HeartbeatReply, HeartbeatRequest, LeaseReply, LeaseRequest, PairResult, ReleaseRequest, ReportReply, ReportRequest,
+    Batch, Blame, HeartbeatReply, HeartbeatRequest, LeaseRequest, PairDetails, ReleaseRequest, ReportReply,
+    ReportRequest,
 };
+use opposition_spec::definition::LimitId;
 use rand::{Rng, RngExt};
-use tonic::Status;
 
-use super::changes::{LeaseRecord, Play, WorkerState};
+use super::changes::{LeaseRecord, LogKind, LogRecord, Play, WorkerState};
 use super::pace::blend;
-use super::run::Run;
-use super::{HEARTBEAT, LEASE_LIFE, Lease, LeaseId, RunId, Scheduler, Time, WorkerId, grant, validate};
+use super::waiters::{Ticket, Waiter};
+use super::{HEARTBEAT, LEASE_LIFE, LeaseId, Rejection, RunId, Scheduler, Time, WorkerId, grant, validate};
 
 /// The share of a trusted worker's pairs that another plays again.
 const AUDITED_SHARE: f64 = 1.0 / 64.0;
 const LONGEST_PAIR: Duration = Duration::from_secs(86_400);
 
-pub(crate) enum Grant {
-    Batch(LeaseReply),
+pub(super) type Leases = BTreeMap<LeaseId, Lease>;
+
+pub(super) struct Lease {
+    pub run: RunId,
+    pub worker: WorkerId,
+    /// Those not reported yet.
+    pub pairs: BTreeSet<u64>,
+    pub limit: LimitId,
+    pub granted_at: Time,
+    /// How many pairs each of the worker's seats had to play before this lease could be done.
+    pub rounds: usize,
+    pub expires_at: Time,
+    /// From then on, a heartbeat that leaves it out shows that it never reached the worker.
+    arrives_by: Time,
+}
+
+pub(super) enum Grant {
+    Batch(Batch),
     /// There are pairs for this worker, but it holds enough.
     NoRoom,
     Nothing,
 }
 
+/// What a worker adds to a refusal, if it is new enough to say.
+#[derive(Default)]
+pub(crate) struct RefusalDetails {
+    pub blame: Blame,
+    pub log: String,
+}
+
 impl Scheduler {
-    /// Notes that a worker is asking for work, or says why it may not.
-    pub fn admit(&mut self, now: Time, request: &LeaseRequest) -> Result<(), Status> {
-        self.roster.hear(now, WorkerId(request.worker))
-    }
-
-    pub fn has_pairs_to_give(&self) -> bool {
-        self.runs.values().any(Run::has_pairs_to_give)
-    }
-
-    /// A batch for an admitted worker, if there is one now.
-    pub fn grant(&mut self, now: Time, request: &LeaseRequest) -> Grant {
-        self.end_void_leases(now);
+    /// Puts a worker in line. [`Self::answer_waiters`] gives the answer.
+    pub fn ask_for_work(&mut self, now: Time, request: LeaseRequest) -> Result<Ticket, Rejection> {
         let worker = WorkerId(request.worker);
-        let choose = |worker| grant::choose(&self.runs, &self.leases, worker, &request.skip_runs);
-        let Some((run, pairs)) = self.roster.get(worker).and_then(choose) else { return Grant::Nothing };
+        self.roster.hear(now, worker)?;
+        Ok(self.waiters.add(now, worker, request.skip_runs))
+    }
+
+    pub(super) fn grant(&mut self, now: Time, waiter: &Waiter) -> Grant {
+        self.end_void_leases(now);
+        let choose = |worker| grant::choose(&self.runs, &self.leases, worker, &waiter.skip_runs);
+        let Some(grant::Choice { run, pairs }) = self.roster.get(waiter.worker).and_then(choose) else {
+            return Grant::Nothing;
+        };
         if pairs.is_empty() {
             return Grant::NoRoom;
         }
-        let record = LeaseRecord { id: LeaseId(self.random.next_u64()), run, worker, pairs };
-        let work = record.pairs.iter().map(|number| self.runs[&run].slots[number].work.clone()).collect();
+        let record = LeaseRecord { id: LeaseId(self.random.next_u64()), run, worker: waiter.worker, pairs };
+        let mut batch = Batch::default();
+        batch.lease = record.id.0;
+        batch.run = run.0;
+        batch.assignments = record.pairs.iter().map(|&number| self.runs[&run].assignment(number)).collect();
         self.open_lease(now, &record, now + HEARTBEAT);
-        let reply = LeaseReply { lease: record.id.0, run: run.0, pairs: work };
         self.changes.granted.push(record);
-        Grant::Batch(reply)
+        Grant::Batch(batch)
     }
 
+    /// A stored lease still lists the pairs that have been reported under it.
     pub(super) fn restore_lease(&mut self, now: Time, mut record: LeaseRecord) {
-        let slots = &self.runs[&record.run].slots;
-        record.pairs.retain(|number| slots.get(number).is_some_and(|slot| !slot.was_played_by(record.worker)));
+        let window = self.runs[&record.run].window();
+        record.pairs.retain(|&number| window.get(number).is_some_and(|pair| !pair.was_played_by(record.worker)));
         if record.pairs.is_empty() || self.roster.get(record.worker).is_none() {
             self.changes.ended.push(record.id);
         } else {
@@ -64,123 +90,139 @@ impl Scheduler {
     fn open_lease(&mut self, now: Time, record: &LeaseRecord, arrives_by: Time) {
         let run = self.runs.get_mut(&record.run).expect("leases are opened for loaded runs");
         let worker = self.roster.get_mut(record.worker).expect("leases are opened for known workers");
-        run.pace.advance(now, !run.leases.is_empty());
-        run.is_unsaved |= run.pace.seconds() == 0.0;
-        run.last_granted = now;
-        run.leases.insert(record.id);
-        for number in &record.pairs {
-            for numbers in [&mut run.free, &mut run.replays, &mut run.stragglers] {
-                numbers.remove(number);
-            }
-            run.slots.get_mut(number).expect("only open pairs are leased").holders.push(record.id);
-        }
+        run.open_lease(now, record.id, &record.pairs);
         worker.leases.insert(record.id);
         worker.outstanding += record.pairs.len();
         let lease = Lease {
             run: record.run,
             worker: record.worker,
             pairs: record.pairs.iter().copied().collect(),
+            limit: run.window().get(record.pairs[0]).expect("only open pairs are leased").purpose.limit,
             granted_at: now,
-            rounds: worker.outstanding.div_ceil(worker.seats(run.cores_per_game)),
+            rounds: worker.outstanding.div_ceil(worker.seats(run.definition.cores_per_game)),
             expires_at: now + LEASE_LIFE,
             arrives_by,
         };
         self.leases.insert(record.id, lease);
     }
 
-    pub fn heartbeat(&mut self, now: Time, request: &HeartbeatRequest) -> Result<HeartbeatReply, Status> {
+    pub fn heartbeat(&mut self, now: Time, request: &HeartbeatRequest) -> Result<HeartbeatReply, Rejection> {
         let worker = WorkerId(request.worker);
         self.roster.hear(now, worker)?;
         let ended = request.leases.iter().copied().filter(|&lease| !self.renew(now, worker, LeaseId(lease))).collect();
-        let is_astray = |id: &LeaseId| now >= self.leases[id].arrives_by && !request.leases.contains(&id.0);
+        let never_arrived = |id: &LeaseId| now >= self.leases[id].arrives_by && !request.leases.contains(&id.0);
         let held = self.roster.get(worker).into_iter().flat_map(|worker| &worker.leases);
-        self.end_leases(now, held.copied().filter(is_astray).collect::<Vec<_>>());
+        self.end_leases(now, held.copied().filter(never_arrived).collect::<Vec<_>>());
         Ok(HeartbeatReply { ended })
     }
 
+    /// Whether the lease is live and this worker's.
     fn renew(&mut self, now: Time, worker: WorkerId, id: LeaseId) -> bool {
-        let lease = self.leases.get_mut(&id).filter(|lease| lease.worker == worker);
-        lease.map(|lease| lease.expires_at = now + LEASE_LIFE).is_some()
+        let Some(lease) = self.leases.get_mut(&id).filter(|lease| lease.worker == worker) else { return false };
+        lease.expires_at = now + LEASE_LIFE;
+        true
     }
 
     /// Takes the results that a live lease still owes. Repeated, late and others' results change nothing.
-    pub fn report(&mut self, now: Time, request: ReportRequest) -> Result<ReportReply, Status> {
+    pub fn report(
+        &mut self,
+        now: Time,
+        request: ReportRequest,
+        details: Vec<PairDetails>,
+    ) -> Result<ReportReply, Rejection> {
         let (worker, id) = (WorkerId(request.worker), LeaseId(request.lease));
+        self.waiters.wake(worker);
         self.end_void_leases(now);
         if !self.renew(now, worker, id) {
             return Ok(ReportReply { ended: true });
         }
         self.roster.hear(now, worker)?;
-        let lease = &self.leases[&id];
-        let run = &self.runs[&lease.run];
-        for result in request.results.iter().filter(|result| lease.pairs.contains(&result.number)) {
-            validate::result(result, &run.slots[&result.number].work)?;
-        }
+        let time_for_a_pair = request.play_micros.checked_div(request.results.len() as u64);
+        let plays = self.owed_plays(id, request, details)?;
 
-        let run = lease.run;
-        if let Some(micros) = request.play_micros.checked_div(request.results.len() as u64) {
-            self.note_pair_time(run, worker, Duration::from_micros(micros.max(1)).min(LONGEST_PAIR));
+        if let Some(micros) = time_for_a_pair {
+            self.note_pair_time(id, Duration::from_micros(micros.max(1)).min(LONGEST_PAIR));
         }
-        for result in request.results {
-            self.take_result(id, result);
+        for play in plays {
+            self.take_play(id, play);
         }
-        let run = self.runs.get_mut(&run).expect("a lease ends with its run");
-        run.pace.advance(now, true);
+        let lease = &self.leases[&id];
+        let run = self.runs.get_mut(&lease.run).expect("a lease ends with its run");
+        run.pass_time(now);
         run.advance(&mut self.changes);
 
         // A paused run lets the games under way end, but not a whole batch.
-        let seats = self.roster.get(worker).map_or(0, |worker| worker.seats(run.cores_per_game));
-        let left = self.leases[&id].pairs.len();
-        if left == 0 || (run.is_halted && left > seats) {
+        let seats = self.roster.get(worker).map_or(0, |worker| worker.seats(run.definition.cores_per_game));
+        if lease.pairs.is_empty() || (run.is_halted() && lease.pairs.len() > seats) {
             self.end_leases(now, [id]);
         }
         self.end_void_leases(now);
         Ok(ReportReply { ended: !self.leases.contains_key(&id) })
     }
 
-    fn note_pair_time(&mut self, run: RunId, worker: WorkerId, time: Duration) {
+    /// One malformed result rejects the whole report.
+    fn owed_plays(
+        &self,
+        id: LeaseId,
+        request: ReportRequest,
+        details: Vec<PairDetails>,
+    ) -> Result<Vec<Play>, Rejection> {
+        let lease = &self.leases[&id];
+        let window = self.runs[&lease.run].window();
+        let mut details: BTreeMap<u64, PairDetails> = details.into_iter().map(|of| (of.number, of)).collect();
+        let owed = request.results.into_iter().filter(|result| lease.pairs.contains(&result.number));
+        owed.map(|result| {
+            let work = &window.get(result.number).expect("a pair stays open while it has a holder").work;
+            let play = Play { worker: lease.worker, details: details.remove(&result.number).map(Box::new), result };
+            validate::play(&play, work).map(|()| play)
+        })
+        .collect()
+    }
+
+    fn note_pair_time(&mut self, id: LeaseId, time: Duration) {
+        let Lease { run, worker, limit, .. } = self.leases[&id];
         if let Some(worker) = self.roster.get_mut(worker) {
-            worker.pair_times.retain(|run, _| self.runs.contains_key(run));
-            worker.pair_times.insert(run, blend(worker.pair_times.get(&run).copied(), time));
+            worker.pair_times.retain(|(run, _), _| self.runs.contains_key(run));
+            let average = worker.pair_times.get(&(run, limit)).copied();
+            worker.pair_times.insert((run, limit), blend(average, time));
         }
         if let Some(run) = self.runs.get_mut(&run) {
-            run.pace.pair_time = Some(blend(run.pace.pair_time, time));
+            run.note_pair_time(limit, time);
         }
     }
 
-    fn take_result(&mut self, id: LeaseId, result: PairResult) {
-        let number = result.number;
+    fn take_play(&mut self, id: LeaseId, play: Play) {
         let lease = self.leases.get_mut(&id).expect("the lease was just renewed");
-        if !lease.pairs.remove(&number) {
+        // A report may name a pair twice.
+        if !lease.pairs.remove(&play.result.number) {
             return;
         }
         if let Some(worker) = self.roster.get_mut(lease.worker) {
             worker.outstanding -= 1;
         }
-        let run = self.runs.get_mut(&lease.run).expect("a lease ends with its run");
-        let slot = run.slots.get_mut(&number).expect("a pair stays open while it has a holder");
-        slot.holders.retain(|holder| *holder != id);
-        slot.is_sampled |= slot.plays.is_empty() && !slot.is_counted && self.random.random_bool(AUDITED_SHARE);
-        slot.plays.push(Play { worker: lease.worker, result });
-        run.settle(number, &mut self.roster, &mut self.changes);
-
-        let waiting = run.slots.get(&number).filter(|slot| !slot.is_counted);
-        if let Some(play) = waiting.and_then(|slot| slot.plays.iter().find(|play| play.worker == lease.worker)) {
-            self.changes.held.push((run.id, play.clone()));
-            run.is_unsaved = true;
+        for warning in play.details.iter().flat_map(|details| &details.warnings) {
+            let (run, worker, summary) = (lease.run, lease.worker, warning.clone());
+            self.changes.logs.push(LogRecord { run, worker, kind: LogKind::Warning, summary, text: String::new() });
         }
+        let run = self.runs.get_mut(&lease.run).expect("a lease ends with its run");
+        let is_sampled = || self.random.random_bool(AUDITED_SHARE);
+        run.take_play(id, play, is_sampled, &mut self.roster, &mut self.changes);
     }
 
-    pub fn release(&mut self, now: Time, request: ReleaseRequest) {
+    pub fn release(&mut self, now: Time, request: ReleaseRequest, details: RefusalDetails) {
         let id = WorkerId(request.worker);
+        self.waiters.wake(id);
         let Some(worker) = self.roster.get(id) else { return };
         let is_released = |lease: &&LeaseId| request.leaving || request.leases.contains(&lease.0);
         self.end_leases(now, worker.leases.iter().filter(is_released).copied().collect::<Vec<_>>());
         if let Some(refusal) = request.refusal
             && let Some(run) = self.runs.get_mut(&RunId(refusal.run))
+            && !self.roster.is_quarantined(id)
         {
-            run.refusals.insert(id, validate::reason(&refusal.reason));
-            run.crew.roster_revision = None;
+            let summary = validate::reason(&refusal.reason);
+            run.note_refusal(now, id, summary.clone(), details.blame);
+            let text = validate::log(details.log);
+            self.changes.logs.push(LogRecord { run: run.id, worker: id, kind: LogKind::Refusal, summary, text });
         }
         if request.leaving {
             self.roster.set_state(id, WorkerState::Left);
@@ -194,15 +236,13 @@ impl Scheduler {
 
     /// Ends the leases of runs that have given up pairs, before those pairs' numbers are used again.
     pub(super) fn end_void_leases(&mut self, now: Time) {
-        while let Some(run) = self.runs.values_mut().find(|run| run.leases_are_void) {
-            run.leases_are_void = false;
-            let id = run.id;
-            self.end_leases_of_run(now, id);
+        while let Some(run) = self.runs.values_mut().find_map(|run| run.take_leases_are_void().then_some(run.id)) {
+            self.end_leases_of_run(now, run);
         }
     }
 
     pub(super) fn end_leases_of_run(&mut self, now: Time, run: RunId) {
-        self.end_leases(now, self.runs.get(&run).map(|run| run.leases.clone()).unwrap_or_default());
+        self.end_leases(now, self.runs.get(&run).map(|run| run.leases().clone()).unwrap_or_default());
     }
 
     /// Gives the unreported pairs of these leases back to their runs.
@@ -215,15 +255,7 @@ impl Scheduler {
                 worker.outstanding -= lease.pairs.len();
             }
             let run = self.runs.get_mut(&lease.run).expect("a lease ends with its run");
-            run.pace.advance(now, true);
-            run.leases.remove(&id);
-            for number in lease.pairs {
-                if let Some(slot) = run.slots.get_mut(&number) {
-                    slot.holders.retain(|holder| *holder != id);
-                    run.settle(number, &mut self.roster, &mut self.changes);
-                }
-            }
-            run.advance(&mut self.changes);
+            run.close_lease(now, id, lease.pairs, &mut self.roster, &mut self.changes);
         }
     }
 }

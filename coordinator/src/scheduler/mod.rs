@@ -1,98 +1,88 @@
 //! Hands out pairs and takes in results. It has no socket, database or clock: it is told the time, and what it
-//! decides piles up as [`Changes`], which must be committed before any of its answers is sent.
+//! decides piles up as [`Changes`].
+//!
+//! One step goes like this:
+//!
+//! 1. Now and then, [`Scheduler::load`] and [`Scheduler::steer`] the runs as commands have left them in the store.
+//! 2. Pass on the workers' calls: `enrol`, `ask_for_work`, `report`, `heartbeat` and `release`. Keep their answers.
+//! 3. A few times a second, [`Scheduler::tick`]. It comes after the calls, so that no waiting heartbeat is too late.
+//! 4. [`Scheduler::answer_waiters`], and keep those answers too.
+//! 5. Commit [`Scheduler::take_changes`].
+//! 6. Only then send the answers. If the commit fails, drop them and the scheduler, and load a new one.
 
 mod audit;
 mod changes;
+mod crew;
 mod grant;
+mod ids;
 mod leases;
 mod pace;
+mod planner;
+mod rejection;
 mod roster;
 mod run;
+mod stored;
+mod tally;
 #[cfg(test)]
-mod tests;
+pub(crate) mod tests;
 mod validate;
+mod waiters;
+mod window;
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::fmt;
+use std::collections::BTreeMap;
 use std::time::Duration;
 
-pub(crate) use changes::{Changes, Counted, Extension, LeaseRecord, Play, RunRecord, WorkerRecord, WorkerState};
-pub(crate) use leases::Grant;
-use opposition_proto::{Core, JoinReply, JoinRequest};
+pub(crate) use audit::AuditRecord;
+pub(crate) use changes::{
+    Changes, Counted, Extension, LeaseRecord, LogRecord, Play, RunRecord, WorkerRecord, WorkerState, plain_offer,
+};
+pub(crate) use ids::{LeaseId, RunId, Time, WorkerId};
+use leases::Leases;
+pub(crate) use leases::RefusalDetails;
+use opposition_proto::{JoinReply, Offer};
+use opposition_spec::status::State;
 use rand::SeedableRng;
 use rand_pcg::Pcg64;
+pub(crate) use rejection::Rejection;
 use roster::Roster;
 use run::Run;
-pub(crate) use run::{StoredRun, share_column};
-use tonic::Status;
-
-use crate::status::State;
+pub(crate) use stored::{Steering, StoredPlan, StoredRun, StoredTally};
+pub(crate) use tally::Share;
+pub(crate) use waiters::Ticket;
+use waiters::Waiters;
 
 /// How long a lease, or a worker, outlives its last sign of life.
 const LEASE_LIFE: Duration = Duration::from_secs(20);
 const HEARTBEAT: Duration = Duration::from_secs(5);
 /// How long the workers of an earlier coordinator are taken to be still there.
 const RESTART_GRACE: Duration = Duration::from_secs(8);
-
-/// The time since some fixed moment.
-pub(crate) type Time = Duration;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct RunId(pub u64);
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct WorkerId(pub u64);
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct LeaseId(pub u64);
-
-impl fmt::Display for RunId {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.fmt(f)
-    }
-}
-
-/// What commands have asked of a run.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Steering {
-    pub run: RunId,
-    pub state: State,
-    pub games_total: u64,
-    pub steered: i64,
-    pub redo: bool,
-}
-
-struct Lease {
-    run: RunId,
-    worker: WorkerId,
-    /// Those not reported yet.
-    pairs: BTreeSet<u64>,
-    granted_at: Time,
-    /// How many pairs each of the worker's seats had to play before this lease could be done.
-    rounds: usize,
-    expires_at: Time,
-    /// From then on, a heartbeat that leaves it out shows that it never reached the worker.
-    arrives_by: Time,
-}
+/// A run that has had no lease for this long is said to be waiting.
+const NOTICEABLE_DELAY: Duration = Duration::from_secs(2);
 
 pub(crate) struct Scheduler {
-    core: Core,
     runs: BTreeMap<RunId, Run>,
     roster: Roster,
-    leases: BTreeMap<LeaseId, Lease>,
+    leases: Leases,
+    waiters: Waiters,
     random: Pcg64,
     changes: Changes,
 }
 
 impl Scheduler {
     /// `seed` decides lease tokens and audits, and must differ from every earlier scheduler's.
-    pub fn new(now: Time, core: Core, seed: u64, workers: Vec<WorkerRecord>) -> Self {
+    pub fn new(now: Time, seed: u64, workers: Vec<WorkerRecord>) -> Self {
         let mut roster = Roster::default();
         for record in workers {
             roster.insert(record, now, now + RESTART_GRACE);
         }
-        let random = Pcg64::seed_from_u64(seed);
-        Self { core, runs: BTreeMap::new(), roster, leases: BTreeMap::new(), random, changes: Changes::default() }
+        Self {
+            runs: BTreeMap::new(),
+            roster,
+            leases: Leases::new(),
+            waiters: Waiters::default(),
+            random: Pcg64::seed_from_u64(seed),
+            changes: Changes::default(),
+        }
     }
 
     pub fn run_ids(&self) -> impl Iterator<Item = RunId> {
@@ -109,7 +99,7 @@ impl Scheduler {
 
     /// Pairs that wait for a worker.
     pub fn free_pairs(&self) -> usize {
-        self.runs.values().filter(|run| !run.is_halted).map(|run| run.free.len()).sum()
+        self.runs.values().filter(|run| !run.is_halted()).map(|run| run.window().free().len()).sum()
     }
 
     pub fn leased_pairs(&self) -> usize {
@@ -118,13 +108,8 @@ impl Scheduler {
 
     /// Takes over a run. [`Self::steer`] must follow.
     pub fn load(&mut self, now: Time, mut stored: StoredRun) {
-        let (held, leases) = (std::mem::take(&mut stored.held), std::mem::take(&mut stored.leases));
-        let mut run = Run::restore(now, stored, &mut self.changes);
-        for play in held {
-            if let Some(slot) = run.slots.get_mut(&play.result.number) {
-                slot.plays.push(play);
-            }
-        }
+        let leases = std::mem::take(&mut stored.leases);
+        let run = Run::restore(now, stored, &mut self.changes);
         self.runs.insert(run.id, run);
         for lease in leases {
             self.restore_lease(now, lease);
@@ -133,38 +118,24 @@ impl Scheduler {
 
     pub fn steer(&mut self, now: Time, steering: Steering) {
         let Some(run) = self.runs.get_mut(&steering.run) else { return };
-        if run.steered != steering.steered {
-            // A dispute that paused the run is looked at again.
-            (run.steered, run.is_unsaved, run.crew.roster_revision) = (steering.steered, true, None);
-        }
-        run.set_halted(!steering.state.is_active());
-        run.extend_to(steering.games_total / 2, &mut self.changes);
-        self.catch_up(now);
+        run.steer(steering, &mut self.changes);
+        self.follow_roster(now);
         // A paused run stays until its last reports are in.
-        let is_idle = self.runs[&steering.run].leases.is_empty();
-        if !steering.state.is_active() && (is_idle || steering.state != State::Paused) {
+        let is_draining = steering.state == State::Paused && !self.runs[&steering.run].leases().is_empty();
+        if !steering.state.is_active() && !is_draining {
             self.unload(now, steering.run);
         }
     }
 
     pub fn unload(&mut self, now: Time, id: RunId) {
         self.end_leases_of_run(now, id);
-        if let Some(run) = self.runs.remove(&id).filter(|run| run.is_unsaved) {
-            self.changes.runs.push(run.record());
-        }
+        self.changes.runs.extend(self.runs.remove(&id).and_then(|mut run| run.take_record()));
     }
 
-    pub fn join(&mut self, now: Time, introduction: JoinRequest) -> Result<JoinReply, Status> {
-        validate::introduction(&introduction)?;
-        let core = introduction.core.clone().unwrap_or_default();
-        if core != self.core && self.runs.values().all(|run| run.spec.core != core) {
-            return Err(Status::failed_precondition(format!(
-                "this worker's engine core is {} with bench {}, and the coordinator's is {} with bench {}; \
-                 run the same build on both",
-                core.version, core.bench_nodes, self.core.version, self.core.bench_nodes
-            )));
-        }
-        self.roster.join(now, introduction)?;
+    /// Any build may join. It is given the runs whose needs its offer meets, and otherwise waits.
+    pub fn enrol(&mut self, now: Time, offer: Offer) -> Result<JoinReply, Rejection> {
+        validate::offer(&offer)?;
+        self.roster.enrol(now, offer)?;
         Ok(JoinReply { heartbeat_ms: HEARTBEAT.as_millis() as u32 })
     }
 
@@ -173,44 +144,60 @@ impl Scheduler {
         self.roster.expire(now);
         self.expire_leases(now);
         for run in self.runs.values_mut() {
-            if let Some(worker) = run.outlier(&self.roster) {
-                let reason = format!("its results in run {} fail the chi-squared test against the others'", run.id);
-                self.roster.quarantine(worker, reason);
-            }
-            run.find_stragglers(now, &self.leases);
+            let late_pairs = grant::late_pairs(now, run, &self.leases);
+            run.tick(now, late_pairs, &mut self.roster);
         }
-        self.catch_up(now);
+        self.follow_roster(now);
+        self.explain_delays(now);
+    }
+
+    /// The coordinator itself has stood still for `stall`, so that nobody could be heard. No lease is to end for that.
+    pub fn excuse_silence(&mut self, stall: Duration) {
+        self.roster.excuse_silence(stall);
+        for lease in self.leases.values_mut() {
+            lease.expires_at += stall;
+        }
     }
 
     /// Has the time and speed of every busy run stored, even if none of its long games has ended.
     pub fn refresh_records(&mut self, now: Time) {
-        for run in self.runs.values_mut().filter(|run| !run.leases.is_empty()) {
-            run.pace.advance(now, true);
-            run.is_unsaved = true;
+        for run in self.runs.values_mut().filter(|run| !run.leases().is_empty()) {
+            run.pass_time(now);
+            run.mark_unsaved();
+        }
+    }
+
+    /// Says of each run that has pairs and workers, but no lease, what it waits for.
+    fn explain_delays(&mut self, now: Time) {
+        let busy = self.runs.values().filter(|run| !run.leases().is_empty());
+        let first_in_line = busy.map(|run| (run.definition.priority(), run.id)).max();
+        for run in self.runs.values_mut().filter(|run| run.leases().is_empty()) {
+            let is_delayed = run.has_pairs_to_give() && now >= run.last_granted() + NOTICEABLE_DELAY;
+            let ahead = first_in_line.filter(|(priority, _)| *priority > run.definition.priority());
+            run.set_delay(match ahead {
+                _ if !is_delayed => None,
+                _ if self.waiters.is_anyone_preparing(run.id) => Some("building or fetching its engines".to_owned()),
+                Some((_, other)) => Some(format!("waiting behind run {other}, which has a higher priority")),
+                None => None,
+            });
         }
     }
 
     /// Draws the consequences of changes in the roster. It looks at every worker, so it is done once a step.
-    fn catch_up(&mut self, now: Time) {
+    fn follow_roster(&mut self, now: Time) {
         loop {
             self.end_void_leases(now);
-            let revision = Some(self.roster.revision());
-            let Some(run) = self.runs.values_mut().find(|run| run.crew.roster_revision != revision) else { return };
-            run.recount_crew(&self.roster);
-            run.review(&mut self.roster, &mut self.changes);
+            let Some(run) = self.runs.values_mut().find(|run| run.crew().needs_recount(&self.roster)) else { return };
+            run.follow_roster(&mut self.roster, &mut self.changes);
             let is_banned = |lease: &&LeaseId| self.roster.is_quarantined(self.leases[lease].worker);
-            let banned: Vec<_> = run.leases.iter().filter(is_banned).copied().collect();
+            let banned: Vec<_> = run.leases().iter().filter(is_banned).copied().collect();
             self.end_leases(now, banned);
         }
     }
 
     pub fn take_changes(&mut self, now: Time) -> Changes {
-        self.catch_up(now);
-        for run in self.runs.values_mut() {
-            if std::mem::take(&mut run.is_unsaved) {
-                self.changes.runs.push(run.record());
-            }
-        }
+        self.follow_roster(now);
+        self.changes.runs.extend(self.runs.values_mut().filter_map(Run::take_record));
         self.changes.workers = self.roster.take_unsaved(now);
         std::mem::take(&mut self.changes)
     }

@@ -1,7 +1,9 @@
-//! How fast a run goes.
+//! How fast a run goes. Games are counted by their cost, in games at the run's own limit.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 use std::time::Duration;
+
+use opposition_spec::definition::LimitId;
 
 use super::Time;
 
@@ -12,16 +14,16 @@ const SAMPLE_INTERVAL: Duration = Duration::from_secs(1);
 pub(super) struct Pace {
     /// The time during which some worker held a lease.
     busy: Duration,
-    games: u64,
+    games: f64,
     counted_until: Time,
-    samples: VecDeque<(Duration, u64)>,
-    /// One worker thread's time for a pair, averaged over recent reports.
-    pub pair_time: Option<Duration>,
+    samples: VecDeque<(Duration, f64)>,
+    /// One seat's time for a pair at each limit, averaged over recent reports.
+    pair_times: BTreeMap<LimitId, Duration>,
 }
 
 impl Pace {
-    pub fn new(now: Time, busy: Duration, games: u64) -> Self {
-        Self { busy, games, counted_until: now, samples: VecDeque::from([(busy, games)]), pair_time: None }
+    pub fn new(now: Time, busy: Duration, games: f64) -> Self {
+        Self { busy, games, counted_until: now, samples: VecDeque::from([(busy, games)]), pair_times: BTreeMap::new() }
     }
 
     /// To be called before the run goes from idle to busy or back.
@@ -33,14 +35,22 @@ impl Pace {
         if self.samples.back().is_none_or(|&(at, _)| self.busy >= at + SAMPLE_INTERVAL) {
             self.samples.push_back((self.busy, self.games));
         }
-        let recent = RECENT.max(10 * self.pair_time.unwrap_or_default());
+        let recent = RECENT.max(10 * self.pair_times.values().copied().max().unwrap_or_default());
         while self.samples.get(1).is_some_and(|&(at, _)| at + recent <= self.busy) {
             self.samples.pop_front();
         }
     }
 
-    pub fn count_pair(&mut self) {
-        self.games += 2;
+    pub fn count_games(&mut self, games: f64) {
+        self.games += games;
+    }
+
+    pub fn pair_time(&self, limit: LimitId) -> Option<Duration> {
+        self.pair_times.get(&limit).copied()
+    }
+
+    pub fn note_pair_time(&mut self, limit: LimitId, time: Duration) {
+        self.pair_times.insert(limit, blend(self.pair_time(limit), time));
     }
 
     pub fn seconds(&self) -> f64 {
@@ -48,16 +58,16 @@ impl Pace {
     }
 
     pub fn overall_speed(&self) -> f64 {
-        self.speed_since(Duration::ZERO, 0)
+        self.speed_since(Duration::ZERO, 0.0)
     }
 
     pub fn recent_speed(&self) -> f64 {
         self.samples.front().map_or(0.0, |&(busy, games)| self.speed_since(busy, games))
     }
 
-    fn speed_since(&self, busy: Duration, games: u64) -> f64 {
+    fn speed_since(&self, busy: Duration, games: f64) -> f64 {
         let seconds = (self.busy - busy).as_secs_f64();
-        if seconds > 0.0 { (self.games - games) as f64 / seconds } else { 0.0 }
+        if seconds > 0.0 { (self.games - games) / seconds } else { 0.0 }
     }
 }
 

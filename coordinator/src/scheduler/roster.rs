@@ -1,14 +1,13 @@
-//! The workers: who is alive, who is trusted, and who may serve a run.
+//! The workers: who is alive, and who is trusted. Each one's [`WorkerRecord`] is stored.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
-use opposition_proto::JoinRequest;
-use tonic::Status;
+use opposition_proto::Offer;
+use opposition_spec::definition::LimitId;
 
 use super::changes::{WorkerRecord, WorkerState};
-use super::{LEASE_LIFE, LeaseId, RunId, Time, WorkerId};
-use crate::spec::Spec;
+use super::{LEASE_LIFE, LeaseId, Rejection, RunId, Time, WorkerId};
 
 /// Matching replays after which a worker's results count without being held.
 const CONFIRMATIONS_FOR_TRUST: u64 = 3;
@@ -17,23 +16,23 @@ const SAVE_INTERVAL: Duration = Duration::from_secs(20);
 const FORGET_AFTER: Duration = Duration::from_secs(3600);
 
 pub(super) struct Worker {
-    pub record: WorkerRecord,
+    record: WorkerRecord,
     pub leases: BTreeSet<LeaseId>,
     /// Pairs leased and not yet reported.
     pub outstanding: usize,
-    /// Its time for one pair of each run.
-    pub pair_times: BTreeMap<RunId, Duration>,
+    /// Its time for one pair of each run at each limit.
+    pub pair_times: BTreeMap<(RunId, LimitId), Duration>,
     lost_at: Time,
     saved_at: Time,
 }
 
 impl Worker {
     pub fn id(&self) -> WorkerId {
-        WorkerId(self.record.introduction.worker)
+        self.record.id()
     }
 
     pub fn name(&self) -> &str {
-        &self.record.introduction.name
+        &self.record.introduction().name
     }
 
     pub fn is_active(&self) -> bool {
@@ -42,26 +41,15 @@ impl Worker {
 
     /// How many games of a run it plays at once.
     pub fn seats(&self, cores_per_game: u32) -> usize {
-        (self.record.introduction.threads / cores_per_game).max(1) as usize
+        (self.record.introduction().threads / cores_per_game).max(1) as usize
     }
 
     pub fn wants(&self, run: RunId) -> bool {
-        [0, run.0].contains(&self.record.introduction.only_run)
+        [0, run.0].contains(&self.record.introduction().only_run)
     }
 
-    /// What keeps it from playing a run's games.
-    pub fn obstacle(&self, spec: &Spec) -> Option<&'static str> {
-        let introduction = &self.record.introduction;
-        let syzygy_pieces = spec.rules.adjudication.map_or(0, |adjudication| adjudication.syzygy_pieces);
-        if introduction.core.as_ref() != Some(&spec.core) {
-            Some("its engine core differs from the run's; use the build that submitted the run")
-        } else if !introduction.allow_engines && spec.has_foreign_engine() {
-            Some("it may not run engines; start it with --allow-engines")
-        } else if introduction.syzygy_pieces < syzygy_pieces {
-            Some("it lacks the run's Syzygy tables; start it with --syzygy-path")
-        } else {
-            None
-        }
+    pub fn offer(&self) -> &Offer {
+        &self.record.offer
     }
 }
 
@@ -116,24 +104,27 @@ impl Roster {
         self.revision += 1;
     }
 
-    pub fn join(&mut self, now: Time, introduction: JoinRequest) -> Result<(), Status> {
-        let id = WorkerId(introduction.worker);
-        if !self.workers.contains_key(&id) {
-            self.insert(
-                WorkerRecord { introduction, state: WorkerState::Active, confirmed: 0, reason: None },
-                now,
-                now,
-            );
-            self.unsaved.insert(id);
+    /// A worker that enrols again keeps its trust. It may offer more than before, if the coordinator was upgraded.
+    pub fn enrol(&mut self, now: Time, offer: Offer) -> Result<(), Rejection> {
+        let record = WorkerRecord { offer, state: WorkerState::Active, confirmed: 0, reason: None };
+        let id = record.id();
+        match self.workers.get_mut(&id) {
+            Some(known) if known.record.offer == record.offer => return self.hear(now, id),
+            Some(known) => {
+                known.record.offer = record.offer;
+                self.revision += 1;
+            }
+            None => self.insert(record, now, now),
         }
+        self.unsaved.insert(id);
         self.hear(now, id)
     }
 
     /// Notes a sign of life.
-    pub fn hear(&mut self, now: Time, id: WorkerId) -> Result<(), Status> {
-        let worker = self.workers.get_mut(&id).ok_or_else(|| Status::not_found("this worker has not joined"))?;
+    pub fn hear(&mut self, now: Time, id: WorkerId) -> Result<(), Rejection> {
+        let worker = self.workers.get_mut(&id).ok_or(Rejection::UnknownWorker)?;
         if let (WorkerState::Quarantined, Some(reason)) = (worker.record.state, &worker.record.reason) {
-            return Err(Status::failed_precondition(format!("this worker is quarantined: {reason}")));
+            return Err(Rejection::Quarantined(reason.clone()));
         }
         worker.lost_at = now + LEASE_LIFE;
         if now >= worker.saved_at + SAVE_INTERVAL {
@@ -166,8 +157,16 @@ impl Roster {
         let Some(worker) = self.workers.get_mut(&id) else { return };
         worker.record.confirmed += 1;
         self.unsaved.insert(id);
-        // Its held results can count now.
-        self.revision += u64::from(worker.record.confirmed == CONFIRMATIONS_FOR_TRUST);
+        if worker.record.confirmed == CONFIRMATIONS_FOR_TRUST {
+            // Its held results can count now.
+            self.revision += 1;
+        }
+    }
+
+    pub fn excuse_silence(&mut self, stall: Duration) {
+        for worker in self.workers.values_mut() {
+            worker.lost_at += stall;
+        }
     }
 
     pub fn expire(&mut self, now: Time) {

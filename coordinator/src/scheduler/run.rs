@@ -1,367 +1,358 @@
-//! One run in memory: its plan, and the pairs that are asked and not yet settled.
+//! One run in memory. Each of its parts owns its state, and says in its own file what of that is stored.
 
-use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::collections::BTreeSet;
+use std::sync::Arc;
 use std::time::Duration;
 
-use opposition_proto::Pair;
+use opposition_proto::{Assignment, Blame};
+use opposition_spec::definition::{Definition, LimitId};
+use opposition_spec::status::State;
 
-use super::changes::{Changes, Counted, Extension, LeaseRecord, Play, RunRecord};
-use super::pace::Pace;
-use super::roster::{Roster, Worker};
+use super::audit::{Audit, Ruling};
+use super::changes::{Changes, Counted, Play, RunRecord};
+use super::crew::Crew;
+use super::planner::{Advance, Planner};
+use super::roster::Roster;
+use super::stored::{Steering, StoredRun};
+use super::tally::Tally;
+use super::window::{Next, OpenPair, Window};
 use super::{LeaseId, RunId, Time, WorkerId};
-use crate::openings::Openings;
-use crate::plan::{Job, Phase, Plan};
-use crate::spec::Spec;
-use crate::status::{State, UNSERVED};
-
-const LEAST_CHECKPOINT_INTERVAL: u64 = 1024;
-/// Unless the spec asks for all, one pair in this many keeps its moves.
-const KEPT_GAMES_INTERVAL: u64 = 50;
-/// A run pauses when over a tenth of at least this many games end in a fault.
-const GAMES_TO_JUDGE_FAULTS: u64 = 40;
-
-/// All that the store knows of a run.
-pub(crate) struct StoredRun {
-    pub id: RunId,
-    pub spec: Spec,
-    pub book: Option<String>,
-    pub checkpoint: Option<Plan>,
-    pub extensions: Vec<Extension>,
-    /// Every counted pair from the checkpoint on.
-    pub scores: BTreeMap<u64, u8>,
-    pub queue: Vec<Pair>,
-    pub held: Vec<Play>,
-    pub leases: Vec<LeaseRecord>,
-    /// Each worker's lost, level and won pairs.
-    pub shares: BTreeMap<WorkerId, [u64; 3]>,
-    pub games: u64,
-    pub faults: [u64; 2],
-    pub seconds: f64,
-}
-
-/// A pair that is not counted yet, or that is being played again.
-pub(super) struct Slot {
-    pub work: Pair,
-    pub holders: Vec<LeaseId>,
-    pub plays: Vec<Play>,
-    pub is_counted: bool,
-    /// It is to be played again even though its worker is trusted.
-    pub is_sampled: bool,
-}
-
-impl Slot {
-    pub fn was_played_by(&self, worker: WorkerId) -> bool {
-        self.plays.iter().any(|play| play.worker == worker)
-    }
-}
-
-/// The active workers that can serve a run.
-#[derive(Default)]
-pub(super) struct Crew {
-    pub workers: usize,
-    pub seats: usize,
-    pub roster_revision: Option<u64>,
-}
-
-#[derive(Default)]
-struct FaultWatch {
-    games: u64,
-    faults: u64,
-    latest: String,
-}
+use crate::plan::SERIES_WINDOW;
 
 pub(super) struct Run {
     pub id: RunId,
-    pub spec: Spec,
-    pub cores_per_game: u32,
-    openings: Openings,
-    pub plan: Plan,
-    extensions: VecDeque<Extension>,
-    /// Counted, and waiting for an earlier pair before they are told.
-    scores: BTreeMap<u64, u8>,
+    pub definition: Arc<Definition>,
+    plan: Planner,
+    window: Window,
+    audit: Audit,
+    tally: Tally,
+    crew: Crew,
+    leases: RunLeases,
+    status: Status,
+}
 
-    pub slots: BTreeMap<u64, Slot>,
-    /// Nobody has played or holds these.
-    pub free: BTreeSet<u64>,
-    /// These need another worker's play, and nobody holds them.
-    pub replays: BTreeSet<u64>,
-    /// Every holder of these is late.
-    pub stragglers: BTreeSet<u64>,
-    pub leases: BTreeSet<LeaseId>,
-    pub last_granted: Time,
-    /// Set when pairs were given up, until the scheduler has ended the run's leases.
-    pub leases_are_void: bool,
+/// Follows from the stored leases.
+#[derive(Default)]
+struct RunLeases {
+    live: BTreeSet<LeaseId>,
+    last_granted: Time,
+    /// Set when the plan has given up pairs, until the scheduler has ended the leases that may hold them.
+    are_void: bool,
+}
 
-    pub crew: Crew,
-    pub refusals: BTreeMap<WorkerId, String>,
-    pub shares: BTreeMap<WorkerId, [u64; 3]>,
-    /// Whether two plays of a pair must agree.
-    pub is_deterministic: bool,
-    /// For each new worker, the faults that did not happen to others.
-    pub lone_faults: BTreeMap<WorkerId, u32>,
+/// Stored in the run's record.
+#[derive(Default)]
+struct Status {
+    /// The count of commands that it has acted on.
+    steered: i64,
+    halt: Option<Halt>,
+    /// Why the workers that could play it do not.
+    delay: Option<String>,
+    is_unsaved: bool,
+}
 
-    pub steered: i64,
-    pub is_halted: bool,
-    message: Option<String>,
-    notice: Option<String>,
-    games: u64,
-    faults: [u64; 2],
-    fault_watch: FaultWatch,
-    pub pace: Pace,
-    pub is_unsaved: bool,
+/// Why no more pairs are handed out.
+enum Halt {
+    ByCommand,
+    Paused(String),
+    Failed(String),
 }
 
 impl Run {
-    /// Brings the plan up to date with the stored results. Held plays and leases are left to the caller.
+    /// Everything but the leases, which the scheduler opens.
     pub fn restore(now: Time, stored: StoredRun, changes: &mut Changes) -> Self {
-        let plan = stored.checkpoint.unwrap_or_else(|| Plan::new(&stored.spec));
-        let games_played = 2 * (plan.told() + stored.scores.len() as u64);
-        let mut run = Self {
-            id: stored.id,
-            cores_per_game: stored.spec.cores_per_game(),
-            openings: Openings::new(&stored.spec, stored.book),
-            extensions: stored.extensions.into_iter().filter(|extension| extension.pairs > plan.budget()).collect(),
+        let StoredRun { id, definition, plan, queue, held, leases: _, audit, tally } = stored;
+        let mut window = Window::default();
+        let plan = Planner::restore(id, Arc::clone(&definition), plan, queue, &mut window, changes);
+        for play in held {
+            window.restore_play(play);
+        }
+        Self {
+            id,
+            window,
+            audit: Audit::new(id, Arc::clone(&definition), audit),
+            tally: Tally::restore(now, tally, plan.plan().told_cost() + plan.waiting_cost()),
+            crew: Crew::new(id, Arc::clone(&definition)),
+            leases: RunLeases::default(),
+            status: Status { is_unsaved: true, ..Status::default() },
+            definition,
             plan,
-            scores: stored.scores,
-            slots: BTreeMap::new(),
-            free: BTreeSet::new(),
-            replays: BTreeSet::new(),
-            stragglers: BTreeSet::new(),
-            leases: BTreeSet::new(),
-            last_granted: Time::ZERO,
-            leases_are_void: false,
-            crew: Crew::default(),
-            refusals: BTreeMap::new(),
-            shares: stored.shares,
-            is_deterministic: stored.spec.deterministic,
-            lone_faults: BTreeMap::new(),
-            spec: stored.spec,
-            steered: 0,
-            is_halted: false,
-            message: None,
-            notice: None,
-            games: stored.games,
-            faults: stored.faults,
-            fault_watch: FaultWatch::default(),
-            pace: Pace::new(now, Duration::from_secs_f64(stored.seconds), games_played),
-            is_unsaved: true,
-        };
-        for work in stored.queue {
-            run.add_slot(work);
-        }
-        run.drive(Mode::Replay, changes);
-        run.checkpoint(changes);
-        run
-    }
-
-    pub fn can_be_served_by(&self, worker: &Worker) -> bool {
-        worker.is_active()
-            && worker.wants(self.id)
-            && worker.obstacle(&self.spec).is_none()
-            && !self.refusals.contains_key(&worker.id())
-    }
-
-    pub fn extend_to(&mut self, pairs: u64, changes: &mut Changes) {
-        if pairs > self.extensions.back().map_or(self.plan.budget(), |extension| extension.pairs) {
-            let told = self.extensions.back().map_or(self.plan.told(), |extension| extension.told);
-            self.extensions.push_back(Extension { told, pairs });
-            changes.extensions.push((self.id, Extension { told, pairs }));
-            self.advance(changes);
         }
     }
 
-    pub fn set_halted(&mut self, is_halted: bool) {
-        if self.is_halted && !is_halted {
-            self.message = None;
-            self.fault_watch = FaultWatch::default();
-        }
-        self.is_halted = is_halted;
+    pub fn window(&self) -> &Window {
+        &self.window
     }
 
-    pub fn pause(&mut self, why: String) {
-        if !self.is_halted {
-            (self.is_halted, self.message, self.is_unsaved) = (true, Some(why), true);
-        }
+    pub fn crew(&self) -> &Crew {
+        &self.crew
     }
 
-    /// Counts a play of a pair that has not been counted. [`Self::advance`] then tells it.
-    pub fn count(&mut self, play: Play, keeps_moves: bool, changes: &mut Changes) {
-        let (number, score) = (play.result.number, play.result.score());
-        let phase = self.plan.phase(number).expect("a pair that is not counted is still in flight");
-        self.scores.insert(number, score);
-        self.games += if phase == Phase::Tune { 2 } else { 0 };
-        if phase != Phase::Progress {
-            self.shares.entry(play.worker).or_default()[share_column(score)] += 1;
-        }
-        self.pace.count_pair();
-        self.watch_faults(&play);
-        self.is_unsaved = true;
-        changes.counted.push(Counted { run: self.id, phase, keeps_moves, play });
+    pub fn leases(&self) -> &BTreeSet<LeaseId> {
+        &self.leases.live
     }
 
-    fn watch_faults(&mut self, play: &Play) {
-        let watch = &mut self.fault_watch;
-        watch.games += 2;
-        for game in play.result.games().filter(|game| game.termination().is_fault()) {
-            let side = usize::from(game.score > 0);
-            let player = self.spec.players().nth(side).map_or("", |player| &player.name);
-            self.faults[side] += 1;
-            watch.faults += 1;
-            watch.latest = format!("{} by {player} ({})", game.termination().describe(), game.fault);
-        }
-        if watch.games >= GAMES_TO_JUDGE_FAULTS && 10 * watch.faults > watch.games {
-            let FaultWatch { games, faults, latest } = watch;
-            let why = format!(
-                "{faults} of {games} games ended in an engine's fault, the latest: {latest}; \
-                 mend the engine or its limit, or resume to play on"
-            );
-            self.pause(why);
-        }
+    pub fn last_granted(&self) -> Time {
+        self.leases.last_granted
     }
 
-    /// Tells the plan every result that is next in line, and queues what it asks for.
-    pub fn advance(&mut self, changes: &mut Changes) {
-        self.drive(Mode::Live, changes);
+    /// One seat's time for a pair at this limit, once some have been reported.
+    pub fn pair_time(&self, limit: LimitId) -> Option<Duration> {
+        self.tally.pace.pair_time(limit)
     }
 
-    fn drive(&mut self, mode: Mode, changes: &mut Changes) {
-        loop {
-            for job in self.plan.ask(&self.spec) {
-                self.enqueue(job, changes);
-            }
-            let asked = self.plan.asked();
-            let is_due = |next: &mut Extension| next.told <= self.plan.told() || self.plan.is_finished();
-            let mut needs_checkpoint = true;
-            if let Some(extension) = self.extensions.pop_front_if(is_due) {
-                self.plan.extend(extension.pairs);
-            } else if let Some(score) = self.scores.remove(&self.plan.told()) {
-                let milestone = self.plan.tell(&self.spec, score);
-                if let (Some(milestone), Mode::Live) = (milestone, mode) {
-                    changes.milestones.push((self.id, self.plan.told(), milestone));
-                }
-                needs_checkpoint =
-                    self.plan.told().is_multiple_of(self.checkpoint_interval()) || self.plan.is_finished();
-            } else {
-                return;
-            }
-            self.is_unsaved = true;
-            if self.plan.asked() < asked {
-                self.give_up_from(self.plan.asked(), mode, changes);
-            }
-            if needs_checkpoint && mode == Mode::Live {
-                self.checkpoint(changes);
-            }
-        }
+    pub fn is_halted(&self) -> bool {
+        self.status.halt.is_some()
     }
 
-    fn enqueue(&mut self, job: Job, changes: &mut Changes) {
-        if self.scores.contains_key(&job.number) || self.slots.contains_key(&job.number) {
-            return;
-        }
-        let opening = Some(self.openings.allot(job.opening));
-        let keep_moves = self.spec.keep_all_games || job.number.is_multiple_of(KEPT_GAMES_INTERVAL);
-        let work =
-            Pair { number: job.number, opening, keep_moves, ..Pair::default() }.with_values(&job.first, &job.second);
-        changes.queued.push((self.id, work.clone()));
-        self.add_slot(work);
-    }
-
-    fn add_slot(&mut self, work: Pair) {
-        self.free.insert(work.number);
-        let slot = Slot { work, holders: Vec::new(), plays: Vec::new(), is_counted: false, is_sampled: false };
-        self.slots.insert(slot.work.number, slot);
-    }
-
-    /// Drops the pairs that the plan no longer wants. Their numbers may be used again.
-    fn give_up_from(&mut self, from: u64, mode: Mode, changes: &mut Changes) {
-        self.slots.split_off(&from);
-        for numbers in [&mut self.free, &mut self.replays, &mut self.stragglers] {
-            numbers.split_off(&from);
-        }
-        changes.forget_from(self.id, from);
-        // In a replay, the stored pairs with these numbers are the ones that took their place.
-        if mode == Mode::Live {
-            self.scores.split_off(&from);
-            self.leases_are_void = true;
-            changes.given_up.push((self.id, from));
-        }
-    }
-
-    /// Pairs between checkpoints, and so the most that a restart replays. A checkpoint's size grows with the window.
-    fn checkpoint_interval(&self) -> u64 {
-        self.spec.tuning.as_ref().map_or(0, |tuning| 2 * tuning.window).max(LEAST_CHECKPOINT_INTERVAL)
-    }
-
-    fn checkpoint(&self, changes: &mut Changes) {
-        changes.checkpoints.retain(|(run, _)| *run != self.id);
-        changes.checkpoints.push((self.id, self.plan.to_json()));
-    }
-
-    pub fn recount_crew(&mut self, roster: &Roster) {
-        let crew = roster.active().filter(|worker| self.can_be_served_by(worker));
-        let (workers, seats) =
-            crew.fold((0, 0), |(n, seats), worker| (n + 1, seats + worker.seats(self.cores_per_game)));
-        self.crew = Crew { workers, seats, roster_revision: Some(roster.revision()) };
-        let notice = self.explain_crew(roster);
-        self.is_unsaved |= notice != self.notice;
-        self.notice = notice;
-    }
-
-    fn explain_crew(&self, roster: &Roster) -> Option<String> {
-        if self.crew.workers > 0 {
-            let (window, seats) = (self.spec.tuning.as_ref()?.window, self.crew.seats);
-            return (window < seats as u64).then(|| {
-                format!("the window of {window} pairs limits this run, whose workers could play {seats} at once")
-            });
-        }
-        let Some(worker) = roster.active().find(|worker| worker.wants(self.id)) else {
-            return Some("waiting for a worker".to_owned());
-        };
-        let why = worker.obstacle(&self.spec).or(self.refusals.get(&worker.id()).map(String::as_str))?;
-        Some(format!("{UNSERVED}; {}: {why}", worker.name()))
+    pub fn has_pairs_to_give(&self) -> bool {
+        !self.is_halted() && self.window.has_pairs_to_give()
     }
 
     pub fn state(&self) -> State {
-        if self.is_halted {
-            State::Paused
-        } else if self.plan.is_finished() {
-            State::Finished
-        } else if self.spec.tuning.is_some() && !self.plan.is_tuning() {
-            State::Verifying
-        } else if self.leases.is_empty() && self.pace.seconds() == 0.0 {
-            State::Queued
-        } else {
-            State::Running
+        match &self.status.halt {
+            Some(Halt::Failed(_)) => State::Failed,
+            Some(Halt::ByCommand | Halt::Paused(_)) => State::Paused,
+            None if self.plan.plan().is_finished() => State::Finished,
+            None if self.plan.plan().is_verifying() => State::Verifying,
+            None if self.leases.live.is_empty() && self.tally.pace.seconds() == 0.0 => State::Queued,
+            None => State::Running,
         }
     }
 
-    pub fn record(&self) -> RunRecord {
-        let (state, results) = (self.state(), self.plan.test_results());
+    pub fn steer(&mut self, steering: Steering, changes: &mut Changes) {
+        if self.status.steered != steering.steered {
+            self.status.steered = steering.steered;
+            self.status.is_unsaved = true;
+            // A dispute that paused the run is looked at again.
+            self.crew.ask_for_recount();
+        }
+        if !steering.state.is_active() {
+            self.status.halt.get_or_insert(Halt::ByCommand);
+        } else if self.status.halt.take().is_some() {
+            self.tally.forget_recent_faults();
+        }
+        self.plan.extend_to(steering.games_total / 2, changes);
+        self.advance(changes);
+    }
+
+    fn halt(&mut self, halt: Halt) {
+        if !self.is_halted() {
+            self.status.halt = Some(halt);
+            self.status.is_unsaved = true;
+        }
+    }
+
+    /// Tells the plan the results that are next in line, and queues what it then asks for.
+    pub fn advance(&mut self, changes: &mut Changes) {
+        let advance = self.plan.advance(&mut self.window, changes);
+        self.status.is_unsaved |= advance != Advance::Nothing;
+        self.leases.are_void |= advance == Advance::GaveUpPairs;
+    }
+
+    /// Whether all of its leases must be ended now. It says so once.
+    pub fn take_leases_are_void(&mut self) -> bool {
+        std::mem::take(&mut self.leases.are_void)
+    }
+
+    pub fn assignment(&self, number: u64) -> Assignment {
+        let pair = self.window.get(number).expect("only open pairs are leased");
+        let mut assignment = Assignment::default();
+        assignment.pair = Some(pair.work.clone());
+        assignment.limit = self.definition.limit(pair.purpose.limit).assigned;
+        assignment
+    }
+
+    pub fn open_lease(&mut self, now: Time, lease: LeaseId, pairs: &[u64]) {
+        self.pass_time(now);
+        // The first lease turns `queued` into `running`.
+        self.status.is_unsaved |= self.tally.pace.seconds() == 0.0;
+        self.set_delay(None);
+        self.leases.last_granted = now;
+        self.leases.live.insert(lease);
+        for &number in pairs {
+            self.window.hand_out(number, lease);
+        }
+    }
+
+    /// Takes back the pairs that were not reported.
+    pub fn close_lease(
+        &mut self,
+        now: Time,
+        lease: LeaseId,
+        pairs: BTreeSet<u64>,
+        roster: &mut Roster,
+        changes: &mut Changes,
+    ) {
+        self.pass_time(now);
+        self.leases.live.remove(&lease);
+        for number in pairs {
+            if let Some(mut pair) = self.window.take(number) {
+                pair.holders.retain(|holder| *holder != lease);
+                self.settle(pair, roster, changes);
+            }
+        }
+        self.advance(changes);
+    }
+
+    /// Takes the play of a pair that `lease` holds. [`Self::advance`] should follow the last of a report.
+    ///
+    /// `is_sampled` draws whether the first play of a pair is to be checked even if its worker is trusted.
+    pub fn take_play(
+        &mut self,
+        lease: LeaseId,
+        play: Play,
+        is_sampled: impl FnOnce() -> bool,
+        roster: &mut Roster,
+        changes: &mut Changes,
+    ) {
+        let (number, worker) = (play.result.number, play.worker);
+        let mut pair = self.window.take(number).expect("a pair stays open while it has a holder");
+        pair.holders.retain(|holder| *holder != lease);
+        pair.is_sampled |= pair.plays.is_empty() && !pair.is_counted && is_sampled();
+        pair.plays.push(play);
+        self.settle(pair, roster, changes);
+
+        let uncounted = self.window.get(number).filter(|pair| !pair.is_counted);
+        if let Some(play) = uncounted.and_then(|pair| pair.plays.iter().find(|play| play.worker == worker)) {
+            changes.held.push((self.id, play.clone()));
+            self.status.is_unsaved = true;
+        }
+    }
+
+    /// Decides what a pair needs after its plays or its holders have changed, and puts it back into the window.
+    fn settle(&mut self, mut pair: OpenPair, roster: &mut Roster, changes: &mut Changes) {
+        pair.plays.retain(|play| !roster.is_quarantined(play.worker));
+        if pair.plays.is_empty() {
+            let next = if pair.is_counted { Next::Settled } else { Next::NeedsPlay };
+            return self.window.put_back(pair, next);
+        }
+        let next = match self.audit.judge(&mut pair, &self.crew, roster) {
+            Ruling::Hold | Ruling::Disputed => Next::NeedsPlay,
+            Ruling::Deadlocked(why) => {
+                self.halt(Halt::Paused(why));
+                Next::NeedsPlay
+            }
+            Ruling::Count(play, next) => {
+                if !std::mem::replace(&mut pair.is_counted, true) {
+                    self.count(&pair, play, changes);
+                }
+                next
+            }
+        };
+        self.status.is_unsaved |= self.audit.take_has_learnt();
+        self.window.put_back(pair, next);
+    }
+
+    fn count(&mut self, pair: &OpenPair, play: Play, changes: &mut Changes) {
+        self.plan.add_score(pair.work.number, pair.purpose, play.result.score());
+        self.tally.count(&self.definition, pair.purpose, &play);
+        if let Some(why) = self.tally.fault_alarm() {
+            self.halt(Halt::Paused(why));
+        }
+        self.status.is_unsaved = true;
+        let faulty_work = (play.result.faults() != [0, 0]).then(|| pair.work.clone());
+        let keeps_moves = pair.work.keep_moves;
+        changes.counted.push(Counted { run: self.id, purpose: pair.purpose, keeps_moves, play, faulty_work });
+    }
+
+    pub fn note_pair_time(&mut self, limit: LimitId, time: Duration) {
+        self.tally.pace.note_pair_time(limit, time);
+    }
+
+    pub fn note_refusal(&mut self, now: Time, worker: WorkerId, reason: String, blame: Blame) {
+        self.crew.note_refusal(now, worker, reason, blame);
+    }
+
+    /// Draws the consequences of a change in who is there or trusted.
+    pub fn follow_roster(&mut self, roster: &mut Roster, changes: &mut Changes) {
+        let notice_before = self.notice();
+        self.crew.recount(roster);
+        self.status.is_unsaved |= self.notice() != notice_before;
+        // Once a pair has been played, the run is known to work, whatever one worker says.
+        if let Some(why) = self.crew.fatal_refusal(roster).filter(|_| self.tally.shares().is_empty()) {
+            self.halt(Halt::Failed(why));
+        }
+        for number in self.window.played_numbers() {
+            let pair = self.window.take(number).expect("settling one pair closes no other");
+            self.settle(pair, roster, changes);
+        }
+        self.advance(changes);
+    }
+
+    /// `late_pairs` are those whose every holder is late.
+    pub fn tick(&mut self, now: Time, mut late_pairs: BTreeSet<u64>, roster: &mut Roster) {
+        self.crew.expire_refusals(now);
+        self.audit.quarantine_outlier(self.tally.shares(), roster);
+        // Where two plays may differ, taking the first to end would favour short games.
+        let is_deterministic = |pair: &OpenPair| self.audit.is_deterministic_at(pair.purpose.limit);
+        late_pairs.retain(|&number| self.window.get(number).is_some_and(is_deterministic));
+        self.window.set_stragglers(late_pairs);
+    }
+
+    pub fn set_delay(&mut self, delay: Option<String>) {
+        self.status.is_unsaved |= self.status.delay != delay;
+        self.status.delay = delay;
+    }
+
+    /// Brings the time for which it has been played up to now.
+    pub fn pass_time(&mut self, now: Time) {
+        self.tally.pace.advance(now, !self.leases.live.is_empty());
+    }
+
+    pub fn mark_unsaved(&mut self) {
+        self.status.is_unsaved = true;
+    }
+
+    /// Why none of its games is being played.
+    fn waiting(&self) -> Option<String> {
+        self.crew.absence().map(str::to_owned).or_else(|| self.status.delay.clone())
+    }
+
+    /// Why it goes more slowly than its fleet could.
+    fn notice(&self) -> Option<String> {
+        let window = self.plan.plan().optimiser().map_or(SERIES_WINDOW as u64, |optimiser| optimiser.window());
+        let seats = self.crew.seats();
+        let is_narrow = window < seats as u64;
+        let narrow =
+            || format!("the window of {window} pairs limits this run, whose workers could play {seats} at once");
+        self.waiting().or_else(|| is_narrow.then(narrow))
+    }
+
+    /// Its record, if that has changed since it was last taken.
+    pub fn take_record(&mut self) -> Option<RunRecord> {
+        std::mem::take(&mut self.status.is_unsaved).then(|| self.record())
+    }
+
+    fn record(&self) -> RunRecord {
+        let (plan, pace, state) = (self.plan.plan(), &self.tally.pace, self.state());
+        let waiting = self.waiting();
+        let games_per_second = match &waiting {
+            _ if !state.is_active() => pace.overall_speed(),
+            Some(_) => 0.0,
+            None => pace.recent_speed(),
+        };
+        let message = match &self.status.halt {
+            Some(Halt::Paused(why) | Halt::Failed(why)) => Some(why.clone()),
+            Some(Halt::ByCommand) | None => None,
+        };
+        let rung_pairs = plan.optimiser().map(|optimiser| optimiser.rung_pairs()).unwrap_or_default();
         RunRecord {
             id: self.id,
-            steered: self.steered,
+            steered: self.status.steered,
             state,
-            message: self.message.clone(),
-            notice: self.notice.clone(),
-            generation: self.plan.generation(),
-            games: if self.spec.tuning.is_some() { self.games } else { 2 * results.pairs() },
-            games_left: 2 * self.plan.pairs_left().saturating_sub(self.scores.len() as u64),
-            results,
-            faults: self.faults,
-            seconds: self.pace.seconds(),
-            games_per_second: if state.is_active() { self.pace.recent_speed() } else { self.pace.overall_speed() },
+            message,
+            notice: self.notice(),
+            waiting,
+            audit: self.audit.record().clone(),
+            generation: plan.optimiser().map_or(0, |optimiser| optimiser.generation()),
+            games: 2 * self.plan.played_pairs(),
+            games_left: (2.0 * (plan.cost_left(&self.definition) - self.plan.waiting_cost())) as u64,
+            games_per_second,
+            claims: self.definition.claims(&plan.results()),
+            rungs: self.definition.rung_statuses(&rung_pairs),
+            faults: self.tally.faults(),
+            seconds: pace.seconds(),
         }
     }
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Mode {
-    Live,
-    /// What these results brought about was committed along with them.
-    Replay,
-}
-
-/// The place of a pair's half-points among lost, level and won pairs.
-pub(crate) fn share_column(score: u8) -> usize {
-    usize::from(score >= 2) + usize::from(score > 2)
 }

@@ -3,6 +3,7 @@
 use opposition_proto::{Artefact, CHUNK_BYTES};
 use sqlx::PgConnection;
 
+use super::types::Count;
 use super::{Result, Store};
 
 impl Store {
@@ -13,23 +14,25 @@ impl Store {
             return Ok(artefact);
         }
         for (index, chunk) in bytes.chunks(CHUNK_BYTES).enumerate() {
-            sqlx::query("insert into private.artefacts values ($1, $2, $3) on conflict do nothing")
-                .bind(&artefact.sha256)
-                .bind(index as i32)
-                .bind(chunk)
-                .execute(&self.pool)
-                .await?;
+            sqlx::query(
+                "insert into private.artefacts (sha256, chunk, data) values ($1, $2, $3) on conflict do nothing",
+            )
+            .bind(&artefact.sha256)
+            .bind(index as i32)
+            .bind(chunk)
+            .execute(&self.pool)
+            .await?;
         }
         Ok(artefact)
     }
 
     pub async fn has_artefact(&self, artefact: &Artefact) -> Result<bool> {
-        let size: i64 =
+        let Count(size) =
             sqlx::query_scalar("select coalesce(sum(octet_length(data)), 0) from private.artefacts where sha256 = $1")
                 .bind(&artefact.sha256)
                 .fetch_one(&self.pool)
                 .await?;
-        Ok(size as u64 == artefact.size)
+        Ok(size == artefact.size)
     }
 
     /// `None` past the last chunk.

@@ -13,7 +13,7 @@ use tokio::io::AsyncWriteExt;
 
 use super::query::{QUERY_TIME, answer};
 use super::{Result, StoreError};
-use crate::status::Table;
+use opposition_spec::status::QueryResult;
 
 /// The version of the data folder: its layout, and the PostgreSQL major version that can open it.
 const FORMAT: &str = "1";
@@ -49,7 +49,7 @@ impl Embedded {
     }
 
     /// Nothing can interrupt a query here, so a user's runs on a copy, in a process that can be killed.
-    pub async fn query(&self, pool: &PgPool, sql: &str) -> Result<Table> {
+    pub async fn query(&self, pool: &PgPool, sql: &str) -> Result<QueryResult> {
         let snapshot = tempfile::tempdir_in(self.folder.join(SNAPSHOTS)).map_err(failure)?;
         let (from, to) = (self.folder.join(DATA), snapshot.path().join(DATA));
         // Holding the one connection keeps the files still.
@@ -83,7 +83,7 @@ impl Embedded {
 
 #[derive(serde::Serialize, serde::Deserialize)]
 enum Outcome {
-    Answered(Table),
+    Answered(QueryResult),
     Refused(String),
     TooSlow,
     Failed(String),

@@ -27,7 +27,7 @@ pub enum StoreError {
 }
 
 impl StoreError {
-    pub(super) fn no_run(run: u64) -> Self {
+    pub(super) fn no_run(run: crate::scheduler::RunId) -> Self {
         Self::NotFound(format!("there is no run {run}; `opposition status` lists them"))
     }
 

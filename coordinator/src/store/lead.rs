@@ -50,7 +50,7 @@ impl Store {
         };
         lead.allow_silence(false).await?;
         sqlx::query(
-            "insert into private.leader values (true, $1) on conflict (only_row) do update set whereabouts = $1",
+            "insert into private.leader (whereabouts) values ($1) on conflict (only_row) do update set whereabouts = $1",
         )
         .bind(whereabouts)
         .execute(lead.session().await?.connection())
@@ -90,7 +90,7 @@ impl Lead {
     pub async fn tidy(&mut self) -> Result<()> {
         if let Self::Shared(pool) = self {
             let vacuum = "vacuum (analyze) private.queue, private.leases, private.held, private.runs, \
-                          private.checkpoints, private.workers, private.shares, private.archive";
+                          private.checkpoints, private.workers, private.shares, private.archive, private.logs";
             sqlx::raw_sql(vacuum).execute(&*pool).await?;
             sqlx::raw_sql("checkpoint").execute(&*pool).await?;
         }

@@ -8,13 +8,20 @@ mod embedded;
 mod error;
 mod lead;
 mod load;
+mod logs;
+mod milestones;
 pub(crate) mod pages;
+mod pairs;
 mod query;
+mod rewind;
 mod runs;
 mod server;
 mod shards;
 mod status;
+#[cfg(all(test, feature = "embedded"))]
+mod tests;
 mod tokens;
+mod types;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -25,12 +32,16 @@ pub use backup::{back_up, restore};
 pub use embedded::answer_on_snapshot;
 pub use error::StoreError;
 pub(crate) use lead::Lead;
+pub(crate) use logs::StoredFault;
+use opposition_spec::definition::Definition;
+use opposition_spec::status::State;
+pub(crate) use runs::Course;
 use sqlx::PgPool;
 use sqlx::migrate::MigrateError;
 use sqlx::postgres::PgConnectOptions;
 use tokio::sync::Semaphore;
 
-use crate::spec::Spec;
+use crate::scheduler::RunId;
 
 const QUERIES_AT_ONCE: usize = 4;
 /// "oppnumbr", in ASCII.
@@ -55,8 +66,8 @@ pub enum Database {
 pub(crate) struct Store {
     pool: PgPool,
     backend: Backend,
-    /// Specs never change, and may be large.
-    specs: Mutex<BTreeMap<u64, Arc<Spec>>>,
+    /// They never change, and may be large.
+    definitions: Mutex<BTreeMap<RunId, Arc<Definition>>>,
     query_turns: Semaphore,
 }
 
@@ -95,11 +106,12 @@ impl Store {
                 (pool, Backend::Server(Box::new(options)))
             }
         };
-        Ok(Self { pool, backend, specs: Mutex::default(), query_turns: Semaphore::new(QUERIES_AT_ONCE) })
+        Ok(Self { pool, backend, definitions: Mutex::default(), query_turns: Semaphore::new(QUERIES_AT_ONCE) })
     }
 
     async fn migrate(&self) -> Result<()> {
-        opposition_migrations::MIGRATOR.run(&self.pool).await.map_err(migration_error)
+        opposition_migrations::MIGRATOR.run(&self.pool).await.map_err(migration_error)?;
+        self.complete_released_runs().await
     }
 
     /// A transaction in which nobody else gives out a run's or a token's number.
@@ -125,12 +137,10 @@ fn migration_error(error: MigrateError) -> StoreError {
     }
 }
 
-/// The values of one column, for a statement that takes many rows through `unnest`.
-fn column<'a, R: 'a, T>(rows: impl IntoIterator<Item = &'a R>, value: impl Fn(&'a R) -> T) -> Vec<T> {
-    rows.into_iter().map(value).collect()
+fn decode<M: prost::Message + Default>(what: &str, bytes: &[u8]) -> Result<M> {
+    M::decode(bytes).map_err(|error| StoreError::unreadable(what, error))
 }
 
-/// Counts as the store holds them. Missing cells are zero.
-fn counts<const N: usize>(stored: &[i64]) -> [u64; N] {
-    std::array::from_fn(|index| stored.get(index).map_or(0, |&count| count as u64))
+fn parse_state(name: &str) -> Result<State> {
+    name.parse().map_err(|error| StoreError::unreadable("state", error))
 }

@@ -6,7 +6,9 @@ use opposition_optimiser::stats::Pentanomial;
 use serde::Serialize;
 use sqlx::FromRow;
 
-use super::{Result, Store, counts};
+use super::types::{Count, counts};
+use super::{Result, Store};
+use crate::scheduler::RunId;
 
 const LISTED_WORKERS: i64 = 1000;
 
@@ -14,7 +16,7 @@ const LISTED_WORKERS: i64 = 1000;
 #[derive(Serialize, FromRow)]
 pub(crate) struct Gain {
     #[serde(skip)]
-    run: i64,
+    run: RunId,
     after_games: i64,
     games: i64,
     elo: f64,
@@ -32,7 +34,7 @@ pub(crate) struct PastAnswer {
 
 /// How a stored generation's opposites fared, and how many of its members came from the archive.
 #[derive(Serialize, FromRow)]
-pub(crate) struct Census {
+pub(crate) struct GenerationScores {
     games: i64,
     won: i64,
     level: i64,
@@ -65,35 +67,35 @@ pub(crate) struct WorkerRow {
 
 impl Store {
     /// Changes whenever a run stores a generation or a progress match, or is steered.
-    pub async fn history_mark(&self, run: u64) -> Result<String> {
+    pub async fn history_mark(&self, run: RunId) -> Result<String> {
         let query = sqlx::query_scalar(
             "select concat_ws('-', steered, (select max(told) from private.progress_matches where run = $1),
                                    (select max(generation) from private.answers where run = $1))
              from private.runs where id = $1",
         );
-        Ok(query.bind(run as i64).fetch_one(&self.pool).await?)
+        Ok(query.bind(run).fetch_one(&self.pool).await?)
     }
 
-    pub async fn gains(&self, run: u64) -> Result<Vec<Gain>> {
+    pub async fn gains(&self, run: RunId) -> Result<Vec<Gain>> {
         let query = sqlx::query_as(
             "select run, games as after_games, 2 * pairs as games, elo, elo_error
              from private.progress_matches where run = $1 order by told",
         );
-        Ok(query.bind(run as i64).fetch_all(&self.pool).await?)
+        Ok(query.bind(run).fetch_all(&self.pool).await?)
     }
 
     /// The last progress match of each run from `oldest_run` on.
-    pub async fn latest_gains(&self, oldest_run: u64) -> Result<HashMap<u64, Gain>> {
+    pub async fn latest_gains(&self, oldest_run: RunId) -> Result<HashMap<u64, Gain>> {
         let query = sqlx::query_as::<_, Gain>(
             "select distinct on (run) run, games as after_games, 2 * pairs as games, elo, elo_error
              from private.progress_matches where run >= $1 order by run desc, told desc",
         );
-        let gains = query.bind(oldest_run as i64).fetch_all(&self.pool).await?;
-        Ok(gains.into_iter().map(|gain| (gain.run as u64, gain)).collect())
+        let gains = query.bind(oldest_run).fetch_all(&self.pool).await?;
+        Ok(gains.into_iter().map(|gain| (gain.run.0, gain)).collect())
     }
 
     /// At most `most` answers, spread over the run and ending with the latest.
-    pub async fn past_answers(&self, run: u64, most: usize) -> Result<Vec<PastAnswer>> {
+    pub async fn past_answers(&self, run: RunId, most: usize) -> Result<Vec<PastAnswer>> {
         let query = sqlx::query_as(
             "with ranked as (
                  select generation, ceil($2 * cume_dist() over (order by generation)) as stretch
@@ -103,10 +105,10 @@ impl Store {
              where run = $1 and generation in (select max(generation) from ranked group by stretch)
              order by generation",
         );
-        Ok(query.bind(run as i64).bind(most as f64).fetch_all(&self.pool).await?)
+        Ok(query.bind(run).bind(most as f64).fetch_all(&self.pool).await?)
     }
 
-    pub async fn censuses(&self, run: u64) -> Result<Vec<Census>> {
+    pub async fn generation_scores(&self, run: RunId) -> Result<Vec<GenerationScores>> {
         let query = sqlx::query_as(
             "select a.games, m.won, m.level, m.lost, m.injected
              from (select generation,
@@ -118,26 +120,26 @@ impl Store {
              join private.answers a on a.run = $1 and a.generation = m.generation
              order by a.generation",
         );
-        Ok(query.bind(run as i64).fetch_all(&self.pool).await?)
+        Ok(query.bind(run).fetch_all(&self.pool).await?)
     }
 
-    pub async fn archive_entries(&self, run: u64) -> Result<Vec<ArchiveEntry>> {
+    pub async fn archive_entries(&self, run: RunId) -> Result<Vec<ArchiveEntry>> {
         let query = sqlx::query_as(
             "select individual, games, efficiency, injections from private.archive
              where run = $1 order by efficiency desc, individual",
         );
-        Ok(query.bind(run as i64).fetch_all(&self.pool).await?)
+        Ok(query.bind(run).fetch_all(&self.pool).await?)
     }
 
     /// The results of a match's first `pairs` pairs, in stretches of `stride`.
-    pub async fn results_by_stretch(&self, run: u64, pairs: u64, stride: u64) -> Result<Vec<Pentanomial>> {
-        let query = sqlx::query_scalar::<_, Vec<i64>>(
+    pub async fn results_by_stretch(&self, run: RunId, pairs: u64, stride: u64) -> Result<Vec<Pentanomial>> {
+        let query = sqlx::query_scalar::<_, Vec<Count>>(
             "select array[count(*) filter (where score = 0), count(*) filter (where score = 1),
                           count(*) filter (where score = 2), count(*) filter (where score = 3),
                           count(*) filter (where score = 4)]
              from private.pairs where run = $1 and pair < $2 group by pair / $3 order by pair / $3",
         );
-        let stretches = query.bind(run as i64).bind(pairs as i64).bind(stride as i64).fetch_all(&self.pool).await?;
+        let stretches = query.bind(run).bind(Count(pairs)).bind(Count(stride)).fetch_all(&self.pool).await?;
         Ok(stretches.iter().map(|stretch| Pentanomial(counts(stretch))).collect())
     }
 

@@ -6,7 +6,7 @@ use sqlx::{AssertSqlSafe, Column, Connection, Executor, PgConnection, SqlSafeStr
 use tokio_stream::StreamExt;
 
 use super::{Backend, Result, Store, StoreError};
-use crate::status::Table;
+use opposition_spec::status::QueryResult;
 
 pub(super) const QUERY_TIME: Duration = Duration::from_secs(30);
 const MAX_QUERY_BYTES: usize = 100_000;
@@ -15,7 +15,7 @@ const MAX_ANSWER_BYTES: usize = 12 << 20;
 const QUERY_CANCELED: &str = "57014";
 
 impl Store {
-    pub async fn query(&self, sql: &str, is_admin: bool) -> Result<Table> {
+    pub async fn query(&self, sql: &str, is_admin: bool) -> Result<QueryResult> {
         if sql.len() > MAX_QUERY_BYTES || sql.contains('\0') {
             return Err(StoreError::Invalid(format!("a query is text of at most {MAX_QUERY_BYTES} bytes")));
         }
@@ -46,7 +46,7 @@ async fn is_confined(db: &mut PgConnection) -> Result<bool> {
 }
 
 /// Leaves the connection in a transaction that must not be committed.
-pub(super) async fn answer(db: &mut PgConnection, sql: &str) -> Result<Table> {
+pub(super) async fn answer(db: &mut PgConnection, sql: &str) -> Result<QueryResult> {
     let begin = format!("begin read only; set local statement_timeout = {}", QUERY_TIME.as_millis());
     sqlx::raw_sql(AssertSqlSafe(begin)).execute(&mut *db).await?;
     // Preparing runs nothing. It refuses several statements, and names the columns even when no row comes back.
@@ -71,7 +71,7 @@ pub(super) async fn answer(db: &mut PgConnection, sql: &str) -> Result<Table> {
         let unreadable = |error| StoreError::Invalid(format!("a value has no JSON form ({error}); cast it to text"));
         rows.push(serde_json::from_str(&row).map_err(unreadable)?);
     }
-    Ok(Table { columns, rows })
+    Ok(QueryResult { columns, rows })
 }
 
 fn refusal(error: sqlx::Error) -> StoreError {

@@ -2,47 +2,48 @@
 
 use opposition_proto::{Artefact, Shard};
 
+use super::types::Count;
 use super::{Backend, Result, Store, StoreError};
+use crate::scheduler::RunId;
 
 impl Store {
-    pub async fn shards(&self, run: u64) -> Result<Vec<Shard>> {
-        let rows: Vec<(i64, i64, i64, String, i64)> = sqlx::query_as(
+    pub async fn shards(&self, run: RunId) -> Result<Vec<Shard>> {
+        let rows: Vec<(Count, Count, Count, String, Count)> = sqlx::query_as(
             "select first_pair, end_pair, records, sha256, size from private.shards where run = $1 order by first_pair",
         )
-        .bind(run as i64)
+        .bind(run)
         .fetch_all(&self.pool)
         .await?;
-        let shard = |(first, end, records, sha256, size): (i64, i64, i64, String, i64)| Shard {
-            run,
-            first_pair: first as u64,
-            end_pair: end as u64,
-            records: records as u64,
-            file: Some(Artefact { sha256, size: size as u64 }),
+        let shard = |(Count(first_pair), Count(end_pair), Count(records), sha256, Count(size))| Shard {
+            run: run.0,
+            first_pair,
+            end_pair,
+            records,
+            file: Some(Artefact { sha256, size }),
         };
         Ok(rows.into_iter().map(shard).collect())
     }
 
     /// Lists the shard and drops its pairs' moves, both or neither. Adding the same one again does no harm.
     pub async fn add_shard(&self, shard: &Shard) -> Result<()> {
-        let Shard { run, first_pair, end_pair, .. } = *shard;
+        let Shard { first_pair, end_pair, .. } = *shard;
+        let run = RunId(shard.run);
         let refuse = |why: &str| StoreError::Invalid(format!("run {run} cannot take this shard: {why}"));
         let file =
             shard.file.as_ref().filter(|file| file.is_well_formed()).ok_or_else(|| refuse("its hash is malformed"))?;
-        if !self.spec(run).await?.is_self_play {
-            return Err(refuse("it is no self-play"));
-        }
         let mut transaction = self.pool.begin().await?;
         let added = sqlx::query(
-            "insert into private.shards select $1, $2, $3, $4, $5, $6
+            "insert into private.shards (run, first_pair, end_pair, records, sha256, size)
+             select $1, $2, $3, $4, $5, $6
              where $2 < $3 and $2 = (select coalesce(max(end_pair), 0) from private.shards where run = $1)
              on conflict do nothing",
         )
-        .bind(run as i64)
-        .bind(first_pair as i64)
-        .bind(end_pair as i64)
-        .bind(shard.records as i64)
+        .bind(run)
+        .bind(Count(first_pair))
+        .bind(Count(end_pair))
+        .bind(Count(shard.records))
         .bind(&file.sha256)
-        .bind(file.size as i64)
+        .bind(Count(file.size))
         .execute(&mut *transaction)
         .await?;
         if added.rows_affected() == 0 {
@@ -51,9 +52,9 @@ impl Store {
             return if is_repeated { Ok(()) } else { Err(refuse("it does not follow the last one")) };
         }
         let emptied = sqlx::query("update private.pairs set games = null where run = $1 and pair >= $2 and pair < $3")
-            .bind(run as i64)
-            .bind(first_pair as i64)
-            .bind(end_pair as i64)
+            .bind(run)
+            .bind(Count(first_pair))
+            .bind(Count(end_pair))
             .execute(&mut *transaction)
             .await?;
         if emptied.rows_affected() != end_pair - first_pair {

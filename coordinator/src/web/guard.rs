@@ -13,8 +13,8 @@ use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use tonic::{Code, Status};
 
-use crate::access::Role;
-use crate::service::Service;
+use crate::access::{Caller, Denial};
+use crate::app::{AppError, Endpoint};
 use crate::store::StoreError;
 
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; \
@@ -35,6 +35,18 @@ impl From<StoreError> for Refusal {
     }
 }
 
+impl From<AppError> for Refusal {
+    fn from(error: AppError) -> Self {
+        Self(error.into())
+    }
+}
+
+impl From<Denial> for Refusal {
+    fn from(denial: Denial) -> Self {
+        Self(denial.into())
+    }
+}
+
 impl IntoResponse for Refusal {
     fn into_response(self) -> Response {
         let code = match self.0.code() {
@@ -49,23 +61,23 @@ impl IntoResponse for Refusal {
     }
 }
 
-/// The role of a request's token, if it is `needed` or an admin's.
-pub(crate) fn admit(service: &Service, headers: &HeaderMap, needed: Role) -> Result<Role, Refusal> {
-    Ok(service.gate.admit(text(headers, AUTHORIZATION.as_str()), needed)?)
+/// Who has sent a request.
+pub(crate) fn caller(endpoint: &Endpoint, headers: &HeaderMap) -> Result<Caller, Denial> {
+    endpoint.gate.identify(text(headers, AUTHORIZATION.as_str()))
 }
 
 /// Wraps every route but the probes. A route may set a policy of its own.
 pub(super) async fn protect(
-    State(service): State<Service>,
+    State(endpoint): State<Endpoint>,
     ConnectInfo(peer): ConnectInfo<SocketAddr>,
     request: Request,
     next: Next,
 ) -> Response {
-    if let Err(refusal) = service.gate.count_call(peer) {
-        return Refusal(refusal).into_response();
+    if let Err(refusal) = endpoint.gate.count_call(peer) {
+        return Refusal::from(refusal).into_response();
     }
-    service.gate.note_page_request();
-    protect_site(service.gate.admit(None, Role::Reader).is_err(), request, next).await
+    endpoint.gate.note_page_request();
+    protect_site(endpoint.gate.needs_token(), request, next).await
 }
 
 pub(crate) async fn protect_site(needs_token: bool, request: Request, next: Next) -> Response {

@@ -14,19 +14,19 @@ use axum::routing::get;
 use opposition_proto::Core;
 pub(crate) use pages::report;
 
+use crate::app::Endpoint;
 use crate::leader::Standing;
 use crate::metrics::Metrics;
-use crate::service::Service;
 
-pub(crate) fn router(service: Service, metrics: Arc<Metrics>, core: Core) -> Router {
-    let guard = axum::middleware::from_fn_with_state(service.clone(), guard::protect);
-    let guarded = pages::router(service.clone(), core).merge(crate::board::router(service.clone())).layer(guard);
+pub(crate) fn router(endpoint: Endpoint, metrics: Arc<Metrics>, core: Core) -> Router {
+    let guard = axum::middleware::from_fn_with_state(endpoint.clone(), guard::protect);
+    let guarded = pages::router(endpoint.clone(), core).merge(crate::board::router(endpoint.clone())).layer(guard);
     // Probes and scrapers carry no token, and these show nothing of any run.
     Router::new()
         .route("/healthz", get(health))
         .route("/readyz", get(readiness))
         .route("/metrics", get(render_metrics).with_state(metrics))
-        .with_state(service)
+        .with_state(endpoint)
         .merge(guarded)
 }
 
@@ -35,8 +35,8 @@ async fn health() -> &'static str {
 }
 
 /// Only the leader is ready, so that a load balancer sends workers to it.
-async fn readiness(State(service): State<Service>) -> impl IntoResponse {
-    match *service.leader.standing.borrow() {
+async fn readiness(State(endpoint): State<Endpoint>) -> impl IntoResponse {
+    match *endpoint.app.leader().standing.borrow() {
         Standing::Leading => (StatusCode::OK, "leading\n"),
         Standing::Standby => (StatusCode::SERVICE_UNAVAILABLE, "standing by\n"),
         Standing::Starting | Standing::CutOff => (StatusCode::SERVICE_UNAVAILABLE, "waiting for the database\n"),

@@ -5,16 +5,16 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
 use clap::Args;
-use opposition_coordinator::spec::Draft;
 use opposition_coordinator::{Listeners, new_token};
 use opposition_core::Preset;
 use opposition_proto::steer_request::Action;
+use opposition_spec::Draft;
 use serde::Serialize;
 
 use super::simulated_fleet::Fleet;
 use super::simulated_workers::Order;
-use crate::args::Globals;
-use crate::commands::serve::raise_open_file_limit;
+use crate::globals::Globals;
+use crate::listen::raise_open_file_limit;
 use crate::output::emit;
 use crate::run_options::resolve;
 use crate::session::{Purpose, Session};
@@ -59,7 +59,7 @@ pub async fn run(globals: &Globals, args: FleetArgs) -> Result<()> {
     let mut draft = Draft::default();
     (draft.name, draft.preset) = (Some("bench fleet (made-up results)".to_owned()), Some(Preset::Eval));
     (draft.games, draft.verify, draft.window) = (Some(100_000_000), Some(0), Some(2 * seats));
-    let resolved = resolve(globals, draft, None)?;
+    let resolved = resolve(globals, draft, &crate::worker::WorkerOptions::default())?;
 
     let token = new_token();
     let listen = |port| {

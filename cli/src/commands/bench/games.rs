@@ -6,18 +6,17 @@ use std::time::Instant;
 use anyhow::{Context, Result, ensure};
 use clap::Args;
 use opposition_coordinator::Listeners;
-use opposition_coordinator::spec::{Draft, Spec};
-use opposition_coordinator::status::Table;
 use opposition_core::Preset;
 use opposition_optimiser::Tuner;
 use opposition_proto::Pair;
 use opposition_proto::pair::Opening;
+use opposition_spec::status::QueryResult;
+use opposition_spec::{Draft, Spec};
 use opposition_worker::LocalFiles;
 use serde::Serialize;
 
-use crate::args::{Globals, threads_or_all};
-use crate::commands::play::{self, Start};
-use crate::foreground;
+use crate::foreground::{self, Start};
+use crate::globals::{Globals, threads_or_all};
 use crate::output::emit;
 use crate::run_options::resolve;
 use crate::session::{Purpose, Session};
@@ -52,15 +51,17 @@ pub async fn run(globals: &Globals, args: GamesArgs) -> Result<()> {
     let mut draft = Draft::default();
     (draft.name, draft.preset) = (Some("bench games".to_owned()), Some(args.preset));
     (draft.games, draft.verify, draft.limit.nodes) = (Some(args.games), Some(0), Some(args.nodes));
-    let resolved = resolve(globals, draft, args.worker.threads)?;
+    let resolved = resolve(globals, draft, &args.worker)?;
     let spec = resolved.spec.clone();
 
     let tune = async |session: &mut Session| {
         let started = Instant::now();
         let status =
-            play::run(session, globals, Start::New(resolved.into()), &args.worker, foreground::no_chore).await?;
+            foreground::run(session, globals, Start::New(resolved.into()), &args.worker, foreground::ignore_progress)
+                .await?
+                .status;
         let seconds = started.elapsed().as_secs_f64();
-        foreground::require_end(globals, &status)?;
+        foreground::require_end(globals, &status.progress)?;
         let query =
             format!("select opening, 2 * score from game_pairs where run = {} order by pair", status.progress.run);
         Ok((seconds, session.query(&query).await?))
@@ -86,7 +87,7 @@ pub async fn run(globals: &Globals, args: GamesArgs) -> Result<()> {
 }
 
 /// The tune's pairs with their scores, found again by telling a new tuner the same results.
-fn same_pairs(spec: &Spec, played: &Table) -> Result<Vec<(Pair, u8)>> {
+fn same_pairs(spec: &Spec, played: &QueryResult) -> Result<Vec<(Pair, u8)>> {
     let mut tuner = Tuner::new(spec.tuner_config().context("the run is a tune")?);
     let mut trials = std::collections::VecDeque::new();
     let mut pairs = Vec::new();

@@ -16,8 +16,8 @@ use serde::{Deserialize, Serialize};
 use tokio::time::sleep;
 use tonic::Status;
 
-use crate::args::Globals;
-use crate::commands::serve::raise_open_file_limit;
+use crate::globals::Globals;
+use crate::listen::raise_open_file_limit;
 
 const RETRY: Duration = Duration::from_secs(2);
 /// What the workers claim that a pair took. It is long, as in real tests, so they are given one for each thread.

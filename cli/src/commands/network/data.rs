@@ -11,8 +11,8 @@ use serde_json::json;
 
 use super::generate::{GenerateArgs, generate};
 use super::{NetworkOption, USUAL_NODES, from_trainer};
-use crate::args::{Globals, thread_count, threads_or_all};
 use crate::failure::bad_input;
+use crate::globals::{Globals, thread_count, threads_or_all};
 use crate::out_file::OutFile;
 use crate::output::emit;
 use crate::progress::{Progress, interrupted};

@@ -5,17 +5,16 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use clap::{Args, value_parser};
 use opposition_coordinator::Listeners;
-use opposition_coordinator::spec::Draft;
-use opposition_coordinator::status::{Progress, State};
 use opposition_proto::Shard;
+use opposition_spec::Draft;
+use opposition_spec::status::{KindName, Progress, State};
 use opposition_trainer::evaluator::{ShardFile, shard_path};
 use serde_json::json;
 
 use super::{USUAL_NODES, from_trainer};
-use crate::args::Globals;
-use crate::commands::play::{self, Start};
 use crate::failure::bad_input;
-use crate::foreground::require_end_of;
+use crate::foreground::{self, Start, path_option, require_end_of};
+use crate::globals::Globals;
 use crate::output::emit;
 use crate::render;
 use crate::run_options::resolve;
@@ -74,7 +73,7 @@ impl GenerateArgs {
         let mut draft = Draft::self_play(&self.player.parse()?, self.nodes);
         (draft.games, draft.seed, draft.priority) = (self.games.or(Some(USUAL_GAMES)), self.seed, self.priority);
         (draft.book, draft.name) = (self.book.clone(), self.name.clone());
-        Ok(Start::New(resolve(globals, draft, self.worker.threads)?.into()))
+        Ok(Start::New(resolve(globals, draft, &self.worker)?.into()))
     }
 }
 
@@ -84,13 +83,13 @@ pub async fn generate(globals: &Globals, args: GenerateArgs) -> Result<()> {
     usable.map_err(|error| bad_input(format!("cannot write in {}: {error}; give another --out", folder.display())))?;
     let work = async |session: &mut Session| {
         if let Some(run) = args.resume
-            && !session.spec(run).await?.is_self_play
+            && session.summary(run).await?.progress.kind_name() != KindName::Data
         {
             return Err(bad_input(format!("run {run} is no self-play; `opposition status` lists the runs")));
         }
         let mut collector = Collector { folder, shard_pairs: args.shard_games.div_ceil(2), collected: 0 };
         let collect = async |session: &mut Session, progress: &Progress| collector.collect(session, progress).await;
-        let status = play::run(session, globals, start, &args.worker, collect).await?;
+        let status = foreground::run(session, globals, start, &args.worker, collect).await?.status;
         Ok((session.shards(status.progress.run).await?, status))
     };
     let (shards, status) = Session::with(globals, Purpose::Schedule(Listeners::default()), work).await?;
@@ -109,7 +108,7 @@ pub async fn generate(globals: &Globals, args: GenerateArgs) -> Result<()> {
         let (records, files) = (render::count(records, "record"), render::count(files.len() as u64, "file"));
         format!("run {run}: {state}, {games} games; {records} in {files} in {}\n", folder.display())
     })?;
-    require_end_of(globals, &status, &format!("data generate --out {}", render::shell_word(&folder.to_string_lossy())))
+    require_end_of(globals, &status.progress, &format!("data generate{}", path_option("--out", Some(folder))))
 }
 
 struct Collector<'a> {

@@ -7,8 +7,8 @@ use opposition_core::{Board, Params};
 use serde_json::json;
 
 use super::{NetworkOption, Part, percent};
-use crate::args::Globals;
 use crate::failure::bad_input;
+use crate::globals::Globals;
 use crate::output::emit;
 use crate::render;
 

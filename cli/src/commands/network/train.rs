@@ -9,8 +9,8 @@ use opposition_trainer::evaluator::{self, Assessment, Bin, Routing, TrainJob, Wd
 use serde_json::json;
 
 use super::{NetworkOption, Part, USUAL_NODES, from_trainer, percent, refuse_to_overwrite};
-use crate::args::{Globals, thread_count, threads_or_all};
 use crate::failure::{Unfinished, bad_input};
+use crate::globals::{Globals, thread_count, threads_or_all};
 use crate::out_file::OutFile;
 use crate::output::emit;
 use crate::progress::{Progress, interrupted};

@@ -9,8 +9,8 @@ use opposition_core::{pgn, policy};
 use serde_json::json;
 
 use super::NetOption;
-use crate::args::Globals;
 use crate::failure::bad_input;
+use crate::globals::Globals;
 use crate::out_file::OutFile;
 use crate::output::emit;
 

@@ -8,7 +8,7 @@ use clap::Args;
 use opposition_trainer::policy::{self, Hits, Method};
 
 use super::{FilterOptions, NetOption, explain, percent, warn_of_broken_games};
-use crate::args::{Globals, thread_count, threads_or_all};
+use crate::globals::{Globals, thread_count, threads_or_all};
 use crate::output::emit;
 use crate::render;
 

@@ -16,8 +16,8 @@ use opposition_core::policy::{Network, Predictor};
 use opposition_trainer::policy::{Error, Filter, Hits, Outcome, Reading};
 use serde_json::json;
 
-use crate::args::Globals;
 use crate::failure::bad_input;
+use crate::globals::Globals;
 use crate::output::emit;
 use crate::render;
 

@@ -11,8 +11,8 @@ use serde_json::json;
 use tokio::net::TcpListener;
 
 use super::NetOption;
-use crate::args::Globals;
 use crate::failure::bad_input;
+use crate::globals::Globals;
 use crate::output::emit;
 use crate::session::{Purpose, Session};
 use crate::signals::Signals;
@@ -39,7 +39,9 @@ pub async fn run(globals: &Globals, args: PlayArgs) -> Result<()> {
     let network = args.net.load()?.into_owned();
     let mut tuned = None;
     if let Some(run) = args.run {
-        let read = async |session: &mut Session| Ok((session.spec(run).await?, session.status(run).await?));
+        let read = async |session: &mut Session| {
+            Ok((session.definition(run).await?.spec().clone(), session.status(run).await?))
+        };
         let (spec, status) = Session::with(globals, Purpose::Ask, read).await?;
         tuned = Some((run, Engine::of_run(&spec, &status).map_err(bad_input)?));
     }

@@ -12,8 +12,8 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::{NetOption, explain, position};
-use crate::args::Globals;
 use crate::failure::bad_input;
+use crate::globals::Globals;
 use crate::out_file::OutFile;
 use crate::output::emit;
 

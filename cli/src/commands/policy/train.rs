@@ -12,8 +12,8 @@ use serde_json::json;
 
 use super::teach::{RepertoireOptions, teach_repertoire};
 use super::{FilterOptions, explain, hits_in_words, percent, warn_of_broken_games};
-use crate::args::{Globals, thread_count, threads_or_all};
 use crate::failure::{Unfinished, bad_input};
+use crate::globals::{Globals, thread_count, threads_or_all};
 use crate::out_file::OutFile;
 use crate::output::emit;
 use crate::progress::Progress;

@@ -1,19 +1,20 @@
-//! A store in memory that keeps what the real one keeps, for one run.
+//! A store in memory that keeps what the real one keeps, for one run. `store/tests.rs` holds it to that.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use opposition_proto::Pair;
+use opposition_spec::definition::Definition;
+use opposition_spec::status::State;
 
-use crate::plan::{Milestone, Phase};
+use crate::plan::{BookTexts, Milestone, Phase, Plan};
 use crate::scheduler::*;
-use crate::spec::Spec;
-use crate::status::State;
 
 pub const RUN: RunId = RunId(1);
 
 pub struct Database {
-    pub spec: Spec,
-    pub book: Option<String>,
+    pub definition: Arc<Definition>,
+    pub books: BookTexts,
     pub steering: Steering,
     pub record: Option<RunRecord>,
     pub pairs: BTreeMap<u64, Counted>,
@@ -21,6 +22,7 @@ pub struct Database {
     pub workers: BTreeMap<WorkerId, WorkerRecord>,
     /// The answer after each stored number of told pairs.
     pub answers: BTreeMap<u64, Vec<f64>>,
+    pub logs: Vec<LogRecord>,
     queue: BTreeMap<u64, Pair>,
     leases: BTreeMap<LeaseId, LeaseRecord>,
     extensions: Vec<Extension>,
@@ -28,16 +30,23 @@ pub struct Database {
 }
 
 impl Database {
-    pub fn new(spec: Spec) -> Self {
+    pub fn new(definition: Definition) -> Self {
         Self {
-            steering: Steering { run: RUN, state: State::Queued, games_total: spec.games, steered: 0, redo: false },
-            spec,
-            book: None,
+            steering: Steering {
+                run: RUN,
+                state: State::Queued,
+                games_total: definition.games(),
+                steered: 0,
+                redo: false,
+            },
+            definition: Arc::new(definition),
+            books: BookTexts::default(),
             record: None,
             pairs: BTreeMap::new(),
             held: BTreeMap::new(),
             workers: BTreeMap::new(),
             answers: BTreeMap::new(),
+            logs: Vec::new(),
             queue: BTreeMap::new(),
             leases: BTreeMap::new(),
             extensions: Vec::new(),
@@ -74,7 +83,8 @@ impl Database {
         }
         self.extensions.extend(changes.extensions.into_iter().map(|(_, extension)| extension));
         self.checkpoint = changes.checkpoints.into_iter().map(|(_, plan)| plan).next_back().or(self.checkpoint.take());
-        self.workers.extend(changes.workers.into_iter().map(|worker| (WorkerId(worker.introduction.worker), worker)));
+        self.workers.extend(changes.workers.into_iter().map(|worker| (worker.id(), worker)));
+        self.logs.extend(changes.logs);
         for record in changes.runs {
             if record.steered == self.steering.steered && self.steering.state.is_active() {
                 self.steering.state = record.state;
@@ -112,31 +122,39 @@ impl Database {
     }
 
     pub fn count(&self, phase: Phase) -> u64 {
-        self.pairs.values().filter(|pair| pair.phase == phase).count() as u64
+        self.pairs.values().filter(|pair| pair.purpose.phase == phase).count() as u64
+    }
+
+    /// Those that a new scheduler is given.
+    pub fn load_workers(&self) -> Vec<WorkerRecord> {
+        self.workers.values().filter(|worker| worker.state != WorkerState::Left).cloned().collect()
     }
 
     pub fn load(&self) -> StoredRun {
-        let checkpoint: Option<crate::plan::Plan> =
-            self.checkpoint.as_ref().map(|plan| serde_json::from_str(plan).unwrap());
-        let told = checkpoint.as_ref().map_or(0, |plan| plan.told());
-        let mut shares: BTreeMap<WorkerId, [u64; 3]> = BTreeMap::new();
-        for pair in self.pairs.values() {
-            shares.entry(pair.play.worker).or_default()[share_column(pair.play.result.score())] += 1;
+        let checkpoint = self.checkpoint.as_ref().map(|plan| Plan::from_json(plan, &self.definition).unwrap());
+        let told = checkpoint.as_ref().map_or(0, Plan::told);
+        let mut tally = StoredTally {
+            shares: BTreeMap::new(),
+            faults: [0, 1].map(|player| self.pairs.values().map(|pair| pair.play.result.faults()[player]).sum()),
+            seconds: self.record.as_ref().map_or(0.0, |record| record.seconds),
+        };
+        for pair in self.pairs.values().filter(|pair| pair.purpose.phase != Phase::Progress) {
+            tally.shares.entry(pair.play.worker).or_default().add(pair.play.result.score());
         }
         StoredRun {
             id: RUN,
-            spec: self.spec.clone(),
-            book: self.book.clone(),
-            checkpoint,
-            extensions: self.extensions.clone(),
-            scores: self.pairs.range(told..).map(|(&number, pair)| (number, pair.play.result.score())).collect(),
+            definition: Arc::clone(&self.definition),
+            plan: StoredPlan {
+                books: self.books.clone(),
+                checkpoint,
+                extensions: self.extensions.clone(),
+                scores: self.pairs.range(told..).map(|(&number, pair)| (number, pair.play.result.score())).collect(),
+            },
             queue: self.queue.values().cloned().collect(),
             held: self.held.values().cloned().collect(),
             leases: self.leases.values().cloned().collect(),
-            shares,
-            games: 2 * self.count(Phase::Tune),
-            faults: [0, 0],
-            seconds: 0.0,
+            audit: self.record.as_ref().map(|record| record.audit.clone()).unwrap_or_default(),
+            tally,
         }
     }
 }

@@ -1,6 +1,6 @@
 //! A coordinator and its workers in simulated time, with faults drawn from a seed.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::time::Duration;
 
@@ -9,8 +9,7 @@ use rand::{Rng, RngExt, SeedableRng};
 use rand_pcg::Pcg64;
 
 use super::database::{Database, RUN};
-use crate::scheduler::{Grant, HEARTBEAT, Scheduler, Time, WorkerId};
-use crate::spec::Spec;
+use crate::scheduler::{Changes, HEARTBEAT, Rejection, Scheduler, Ticket, Time, WorkerId, plain_offer};
 
 const OPENING: &str = "4k3/8/8/8/8/8/4P3/4K3 w - - 0 1";
 
@@ -29,21 +28,26 @@ pub struct Worker {
     pub pair_time: Duration,
     pub lies: bool,
     pub claims_crashes: bool,
+    /// Its games differ from everyone else's, as if the engine were not deterministic.
+    pub differs: bool,
+    /// It offers only what a worker of the first release does.
+    pub is_old: bool,
     pub frozen_until: Time,
     pub busy: Duration,
     pub reported: u64,
     is_refused: bool,
     has_joined: bool,
+    is_asking: bool,
     next_heartbeat: Time,
-    waiting: VecDeque<(u64, Pair)>,
-    playing: Vec<(u64, Pair, Time)>,
+    waiting: VecDeque<(u64, Assignment)>,
+    playing: Vec<(u64, Assignment, Time)>,
     unreported: Vec<(u64, PairResult)>,
 }
 
 enum Reply {
     Joined(bool),
     Refused,
-    Batch(LeaseReply),
+    Batch(Batch),
     Reported { lease: u64, pairs: Vec<u64>, ended: bool },
     Ended(Vec<u64>),
 }
@@ -56,12 +60,18 @@ pub struct World {
     pub step: Duration,
     pub faults: Faults,
     pub random: Pcg64,
+    /// Is shown every commit.
+    pub on_commit: Box<dyn FnMut(&Changes)>,
     workers_made: u64,
+    /// Whose request for work each ticket stands for.
+    tickets: BTreeMap<Ticket, u64>,
 }
 
 /// A pure function of the pair, in which larger first values tend to win.
-pub fn play(pair: &Pair) -> PairResult {
+pub fn play(assignment: &Assignment) -> PairResult {
+    let pair = assignment.pair.as_ref().unwrap();
     let mut hasher = DefaultHasher::new();
+    assignment.limit.hash(&mut hasher);
     pair.opening.hash(&mut hasher);
     let [first, second] = pair.values();
     first.iter().chain(&second).for_each(|value| value.to_bits().hash(&mut hasher));
@@ -86,29 +96,42 @@ pub fn game(score: u32) -> Option<GameResult> {
     Some(GameResult { score, termination: termination.into(), ..GameResult::default() })
 }
 
-pub fn introduction(id: u64, seats: usize, spec: &Spec) -> JoinRequest {
-    let core = Some(spec.core.clone());
+pub fn introduction(id: u64, seats: usize) -> JoinRequest {
     JoinRequest {
         worker: id,
         name: format!("w{id}"),
         threads: seats as u32,
-        core,
+        core: Some(super::core()),
         allow_engines: true,
         ..JoinRequest::default()
     }
 }
 
+/// What a worker of this build offers.
+pub fn offer(id: u64, seats: usize) -> Offer {
+    let mut offer = plain_offer(introduction(id, seats));
+    offer.arbiters = opposition_play::ARBITERS.into();
+    offer.features = opposition_play::FEATURES.iter().map(|&feature| feature.into()).collect();
+    offer
+}
+
 impl World {
     pub fn new(database: Database, seed: u64) -> Self {
+        Self::watched(database, seed, Box::new(|_| {}))
+    }
+
+    pub fn watched(database: Database, seed: u64, on_commit: Box<dyn FnMut(&Changes)>) -> Self {
         let mut world = Self {
-            scheduler: Scheduler::new(Time::ZERO, Core::default(), 0, Vec::new()),
+            scheduler: Scheduler::new(Time::ZERO, 0, Vec::new()),
             database,
             workers: Vec::new(),
             now: Time::ZERO,
             step: Duration::from_millis(500),
             faults: Faults::default(),
             random: Pcg64::seed_from_u64(seed),
+            on_commit,
             workers_made: 0,
+            tickets: BTreeMap::new(),
         };
         world.restart();
         world
@@ -127,11 +150,14 @@ impl World {
             pair_time,
             lies: false,
             claims_crashes: false,
+            differs: false,
+            is_old: false,
             frozen_until: Time::ZERO,
             busy: Duration::ZERO,
             reported: 0,
             is_refused: false,
             has_joined: false,
+            is_asking: false,
             next_heartbeat: Time::ZERO,
             waiting: VecDeque::new(),
             playing: Vec::new(),
@@ -141,8 +167,9 @@ impl World {
 
     /// A new coordinator, which knows only what was committed.
     pub fn restart(&mut self) {
-        let workers = self.database.workers.values().cloned().collect();
-        self.scheduler = Scheduler::new(self.now, self.database.spec.core.clone(), self.random.next_u64(), workers);
+        self.scheduler = Scheduler::new(self.now, self.random.next_u64(), self.database.load_workers());
+        self.tickets.clear();
+        self.workers.iter_mut().for_each(|worker| worker.is_asking = false);
         self.follow_commands();
         self.commit();
     }
@@ -155,7 +182,9 @@ impl World {
     }
 
     pub fn commit(&mut self) {
-        self.database.commit(self.scheduler.take_changes(self.now));
+        let changes = self.scheduler.take_changes(self.now);
+        (self.on_commit)(&changes);
+        self.database.commit(changes);
     }
 
     /// Runs until the run is no longer active.
@@ -186,11 +215,12 @@ impl World {
             }
             if self.now >= worker.frozen_until && !worker.is_refused {
                 worker.play(self.now, self.step, &mut self.random);
-                let calls = worker.call(&mut self.scheduler, self.now, &self.database.spec);
+                let calls = worker.call(&mut self.scheduler, self.now, &mut self.tickets);
                 replies.extend(calls.into_iter().map(|reply| (index, reply)));
             }
         }
         self.scheduler.tick(self.now);
+        replies.extend(self.answer_waiters());
         if self.random.random_bool(self.faults.crash) {
             // A commit whose answer is never seen may have happened or not.
             if self.random.random_bool(0.5) {
@@ -206,18 +236,36 @@ impl World {
         }
     }
 
+    /// A worker that has died has hung up. One that is frozen is given its batch, and does nothing with it.
+    fn answer_waiters(&mut self) -> Vec<(usize, Reply)> {
+        let indices: BTreeMap<u64, usize> = self.workers.iter().map(|worker| worker.id).zip(0..).collect();
+        let answers = self.scheduler.answer_waiters(self.now, |ticket| !indices.contains_key(&self.tickets[&ticket]));
+        let mut replies = Vec::new();
+        for (ticket, batch) in answers {
+            let worker = self.tickets.remove(&ticket).expect("each ticket is answered once");
+            if let Some(&index) = indices.get(&worker) {
+                self.workers[index].is_asking = false;
+                replies.push((index, Reply::Batch(batch)));
+            }
+        }
+        replies
+    }
+
     fn deliver(&mut self, index: usize, reply: Reply) {
         let worker = &mut self.workers[index];
         match reply {
             Reply::Joined(has_joined) => worker.has_joined = has_joined,
             Reply::Refused => worker.is_refused = true,
-            Reply::Batch(batch) => worker.waiting.extend(batch.pairs.into_iter().map(|pair| (batch.lease, pair))),
+            Reply::Batch(batch) => {
+                assert!(!worker.is_old || batch.assignments.iter().all(|assignment| assignment.limit.is_none()));
+                worker.waiting.extend(batch.assignments.into_iter().map(|assignment| (batch.lease, assignment)));
+            }
             Reply::Ended(leases) => worker.waiting.retain(|(lease, _)| !leases.contains(lease)),
             Reply::Reported { lease, pairs, ended } => {
-                let Database { pairs: counted, held, spec, .. } = &self.database;
+                let Database { pairs: counted, held, definition, .. } = &self.database;
                 let is_stored =
                     |pair: &u64| counted.contains_key(pair) || held.contains_key(&(*pair, WorkerId(worker.id)));
-                let may_be_dropped = ended || spec.sprt.is_some() || worker.claims_crashes;
+                let may_be_dropped = ended || definition.spec().sprt.is_some() || worker.claims_crashes;
                 assert!(may_be_dropped || pairs.iter().all(is_stored), "an acknowledged pair is lost");
                 worker.reported += pairs.len() as u64;
                 worker.unreported.retain(|(of, result)| *of != lease || !pairs.contains(&result.number));
@@ -237,6 +285,9 @@ impl Worker {
                 let score = if result.score() == 4 { 0 } else { 2 };
                 (result.as_white, result.as_black) = (game(score), game(score));
             }
+            if self.differs {
+                result.digest ^= self.id;
+            }
             if self.claims_crashes {
                 result.as_white = Some(GameResult { termination: Termination::Crash.into(), ..GameResult::default() });
             }
@@ -253,24 +304,23 @@ impl Worker {
         }
     }
 
-    fn call(&mut self, scheduler: &mut Scheduler, now: Time, spec: &Spec) -> Vec<Reply> {
-        let refusal = |status: tonic::Status| match status.code() {
-            tonic::Code::NotFound => Reply::Joined(false),
+    fn call(&mut self, scheduler: &mut Scheduler, now: Time, tickets: &mut BTreeMap<Ticket, u64>) -> Vec<Reply> {
+        let refusal = |rejection| match rejection {
+            Rejection::UnknownWorker => Reply::Joined(false),
             _ => Reply::Refused,
         };
         if !self.has_joined {
-            return vec![
-                scheduler
-                    .join(now, introduction(self.id, self.seats, spec))
-                    .map_or_else(refusal, |_| Reply::Joined(true)),
-            ];
+            let offer =
+                if self.is_old { plain_offer(introduction(self.id, self.seats)) } else { offer(self.id, self.seats) };
+            return vec![scheduler.enrol(now, offer).map_or_else(refusal, |_| Reply::Joined(true))];
         }
         let mut replies = Vec::new();
         for results in self.unreported.chunk_by(|one, other| one.0 == other.0) {
             let (lease, pairs) = (results[0].0, results.iter().map(|(_, result)| result.number).collect());
             let play_micros = (self.pair_time * results.len() as u32).as_micros() as u64;
             let results = results.iter().map(|(_, result)| result.clone()).collect();
-            let reply = scheduler.report(now, ReportRequest { worker: self.id, lease, results, play_micros });
+            let reply =
+                scheduler.report(now, ReportRequest { worker: self.id, lease, results, play_micros }, Vec::new());
             replies.push(reply.map_or_else(refusal, |reply| Reply::Reported { lease, pairs, ended: reply.ended }));
         }
         if now >= self.next_heartbeat {
@@ -281,12 +331,15 @@ impl Worker {
             replies.push(reply.map_or_else(refusal, |reply| Reply::Ended(reply.ended)));
         }
         // Asking when a long game has just begun would change nothing, and slow the simulation.
-        if self.waiting.len() < self.seats && (self.playing.len() < self.seats || self.pair_time < HEARTBEAT) {
-            let request = LeaseRequest { worker: self.id, ..LeaseRequest::default() };
-            match scheduler.admit(now, &request).map(|()| scheduler.grant(now, &request)) {
-                Ok(Grant::Batch(batch)) => replies.push(Reply::Batch(batch)),
-                Ok(_) => {}
-                Err(status) => replies.push(refusal(status)),
+        let has_room =
+            self.waiting.len() < self.seats && (self.playing.len() < self.seats || self.pair_time < HEARTBEAT);
+        if has_room && !self.is_asking {
+            match scheduler.ask_for_work(now, LeaseRequest { worker: self.id, ..LeaseRequest::default() }) {
+                Ok(ticket) => {
+                    tickets.insert(ticket, self.id);
+                    self.is_asking = true;
+                }
+                Err(rejection) => replies.push(refusal(rejection)),
             }
         }
         replies

@@ -15,15 +15,15 @@ use opposition_proto::Core;
 use opposition_proto::steer_request::Action;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use tokio::sync::Mutex;
-use tonic::Status;
+use tokio::sync::{Mutex, MutexGuard};
 
 use super::report::report;
 use super::run_view::{Known, RunView};
 use crate::access::Role;
-use crate::service::Service;
-use crate::spec::resolve_pasted;
-use crate::web::guard::{Refusal, admit};
+use crate::app::Endpoint;
+use crate::scheduler::RunId;
+use crate::store::Store;
+use crate::web::guard::{Refusal, caller};
 
 /// Smaller answers are not worth compressing.
 const COMPRESSED_FROM_BYTES: usize = 32 << 10;
@@ -31,7 +31,7 @@ const COMPRESSED_FROM_BYTES: usize = 32 << 10;
 type Answer<T = Response> = Result<T, Refusal>;
 
 struct Api {
-    service: Service,
+    endpoint: Endpoint,
     core: Core,
     /// Pages read one at a time, so that however many are open, the scheduler waits for one query at most.
     turn: Mutex<()>,
@@ -39,7 +39,7 @@ struct Api {
 
 type Shared = State<Arc<Api>>;
 
-pub(super) fn router(service: Service, core: Core) -> Router {
+pub(super) fn router(endpoint: Endpoint, core: Core) -> Router {
     Router::new()
         .route("/access", get(access))
         .route("/runs", get(list_runs).post(submit))
@@ -47,44 +47,49 @@ pub(super) fn router(service: Service, core: Core) -> Router {
         .route("/runs/{run}/report", get(download_report))
         .route("/runs/{run}/steer", post(steer))
         .route("/workers", get(list_workers))
-        .with_state(Arc::new(Api { service, core, turn: Mutex::new(()) }))
+        .with_state(Arc::new(Api { endpoint, core, turn: Mutex::new(()) }))
 }
 
 impl Api {
-    async fn read<T>(&self, headers: &HeaderMap, reading: impl Future<Output = Answer<T>>) -> Answer<T> {
-        admit(&self.service, headers, Role::Reader)?;
-        let _turn = self.turn.lock().await;
-        reading.await
+    /// The store, and the turn to read it.
+    async fn reader(&self, headers: &HeaderMap) -> Answer<(&Store, MutexGuard<'_, ()>)> {
+        let store = self.endpoint.app.reader(caller(&self.endpoint, headers)?)?;
+        Ok((store, self.turn.lock().await))
     }
 }
 
 /// Never refuses, since a browser logs each refusal as an error.
 async fn access(State(api): Shared, headers: HeaderMap) -> Json<Value> {
-    Json(json!({ "role": admit(&api.service, &headers, Role::Reader).ok().map(Role::name) }))
+    let reader = caller(&api.endpoint, &headers).ok().filter(|caller| caller.require(Role::Reader).is_ok());
+    Json(json!({ "role": reader.map(|caller| caller.role.name()) }))
 }
 
 async fn list_runs(State(api): Shared, headers: HeaderMap) -> Answer {
-    let store = &api.service.store;
-    let reading = async {
-        let runs = store.progress(None).await?;
-        let gains = store.latest_gains(runs.last().map_or(0, |oldest| oldest.run)).await?;
-        Ok(json!({ "runs": runs, "gains": gains }))
-    };
-    Ok(send_json(&headers, &api.read(&headers, reading).await?).await)
+    let (store, turn) = api.reader(&headers).await?;
+    let list = store.summaries().await?;
+    let gains = store.latest_gains(RunId(list.runs.last().map_or(0, |oldest| oldest.progress.run))).await?;
+    drop(turn);
+    Ok(send_json(&headers, &json!({ "runs": list.runs, "unlisted": list.unlisted, "gains": gains })).await)
 }
 
 async fn show_run(State(api): Shared, Path(run): Path<u64>, Query(known): Query<Known>, headers: HeaderMap) -> Answer {
-    let reading = async { Ok(RunView::read(&api.service.store, run, &known).await?) };
-    Ok(send_json(&headers, &api.read(&headers, reading).await?).await)
+    let (store, turn) = api.reader(&headers).await?;
+    let view = RunView::read(store, RunId(run), &known).await?;
+    drop(turn);
+    Ok(send_json(&headers, &view).await)
 }
 
 async fn download_report(State(api): Shared, Path(run): Path<u64>, headers: HeaderMap) -> Answer {
-    let page = api.read(&headers, async { Ok(report(&api.service.store, run).await?) }).await?;
+    let (store, turn) = api.reader(&headers).await?;
+    let page = report(store, RunId(run)).await?;
+    drop(turn);
     Ok(send(&headers, "application/octet-stream", page.into_bytes()).await)
 }
 
 async fn list_workers(State(api): Shared, headers: HeaderMap) -> Answer {
-    let workers = api.read(&headers, async { Ok(api.service.store.worker_rows().await?) }).await?;
+    let (store, turn) = api.reader(&headers).await?;
+    let workers = store.worker_rows().await?;
+    drop(turn);
     Ok(send_json(&headers, &workers).await)
 }
 
@@ -96,12 +101,9 @@ struct Submission {
 }
 
 async fn submit(State(api): Shared, headers: HeaderMap, Json(submission): Json<Submission>) -> Answer<Json<Value>> {
-    admit(&api.service, &headers, Role::Admin)?;
-    let spec = tokio::task::block_in_place(|| resolve_pasted(&submission.spec, &api.core)).map_err(Status::from)?.spec;
-    let run = api.service.store.submit(submission.key, &spec).await?;
-    tracing::info!(run, name = spec.name, "submitted");
-    api.service.leader.nudge().await;
-    Ok(Json(json!({ "run": run })))
+    let caller = caller(&api.endpoint, &headers)?;
+    let (run, warnings) = api.endpoint.app.submit_typed(caller, submission.key, &submission.spec, &api.core).await?;
+    Ok(Json(json!({ "run": run.0, "warnings": warnings })))
 }
 
 #[derive(Deserialize)]
@@ -118,14 +120,12 @@ async fn steer(
     headers: HeaderMap,
     Json(steering): Json<Steering>,
 ) -> Answer<Json<Value>> {
-    admit(&api.service, &headers, Role::Admin)?;
     let action = match steering {
         Steering::Pause => Action::Pause,
         Steering::Resume => Action::Resume,
         Steering::Stop => Action::Stop,
     };
-    api.service.store.steer(run, action, 0).await?;
-    api.service.leader.nudge().await;
+    api.endpoint.app.steer(caller(&api.endpoint, &headers)?, RunId(run), action, None).await?;
     Ok(Json(json!({ "run": run })))
 }
 

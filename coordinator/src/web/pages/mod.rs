@@ -9,8 +9,8 @@ use axum::Router;
 use opposition_proto::Core;
 pub(crate) use report::report;
 
-use crate::service::Service;
+use crate::app::Endpoint;
 
-pub(super) fn router(service: Service, core: Core) -> Router {
-    assets::router().nest("/api", api::router(service, core))
+pub(super) fn router(endpoint: Endpoint, core: Core) -> Router {
+    assets::router().nest("/api", api::router(endpoint, core))
 }

@@ -7,13 +7,14 @@ use sha2::{Digest, Sha256};
 
 use super::assets::{ICON, RUN_SCRIPTS, STYLE};
 use super::run_view::{Known, RunView};
+use crate::scheduler::RunId;
 use crate::store::{Store, StoreError};
 
 const START: &str = include_str!("../../../pages/report.js");
 
-pub(crate) async fn report(store: &Store, run: u64) -> Result<String, StoreError> {
+pub(crate) async fn report(store: &Store, run: RunId) -> Result<String, StoreError> {
     let view = RunView::read(store, run, &Known::default()).await?;
-    let title = escape(&view.progress.name);
+    let title = escape(&view.progress.progress.name);
     let tune = view.detail.as_ref().and_then(|detail| detail.tune.as_ref());
     let values = tune.and_then(|tune| tune.exports.first()).map(|(_, text)| escape(text)).unwrap_or_default();
     // Without a `<`, no text can end the element that holds the data.

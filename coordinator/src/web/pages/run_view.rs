@@ -5,11 +5,12 @@ use opposition_optimiser::stats::Pentanomial;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::export::{self, Format};
-use crate::spec::Spec;
-use crate::status::{ParameterStatus, Progress, RunStatus, State, number};
-use crate::store::pages::{ArchiveEntry, Census, Gain, PastAnswer};
+use crate::scheduler::RunId;
+use crate::store::pages::{ArchiveEntry, Gain, GenerationScores, PastAnswer};
 use crate::store::{Store, StoreError};
+use opposition_spec::definition::Definition;
+use opposition_spec::export::{self, Format};
+use opposition_spec::status::{Drift, ParameterStatus, Report, RunStatus, RungStatus, State, Summary, number};
 
 /// The points of all trajectories together, which bounds the size of a page's data.
 const TRAJECTORY_POINTS: usize = 32_000;
@@ -41,7 +42,7 @@ pub(super) struct Known {
 
 #[derive(Serialize)]
 pub(super) struct RunView {
-    pub progress: Progress,
+    pub progress: Summary,
     /// The costly part, left out if the page knows it.
     pub detail: Option<Detail>,
 }
@@ -71,13 +72,15 @@ pub(super) struct Tune {
     verify_games: u64,
     has_progress_matches: bool,
     forecast: Option<f64>,
+    rungs: Vec<RungStatus>,
+    drifts: Vec<Drift>,
     gains: Vec<Gain>,
     /// The tuning games played by each point of the trajectories and of `spread`.
     games: Vec<i64>,
     parameters: Vec<Trajectory>,
     /// The quartiles of the parameters' spreads, as shares of their intervals.
     spread: Vec<[f64; 3]>,
-    censuses: Vec<Census>,
+    censuses: Vec<GenerationScores>,
     archive: Vec<ArchiveEntry>,
     /// The values in each format, by its name.
     pub exports: Vec<(&'static str, String)>,
@@ -93,15 +96,16 @@ struct Trajectory {
 }
 
 impl RunView {
-    pub async fn read(store: &Store, run: u64, known: &Known) -> Result<Self, StoreError> {
-        let progress = store.progress(Some(run)).await?.remove(0);
-        if known.state == Some(progress.state) {
+    pub async fn read(store: &Store, run: RunId, known: &Known) -> Result<Self, StoreError> {
+        let progress = store.summary(run).await?;
+        let state = progress.progress.state;
+        if known.state == Some(state) {
             return Ok(Self { progress, detail: None });
         }
-        let pairs = progress.rating.as_ref().map_or(0, |rating| rating.pairs());
+        let pairs = progress.progress.rating.as_ref().map_or(0, |rating| rating.pairs());
         let growth = (pairs as f64).ln_1p() / TRACE_GROWTH.ln();
         // The version is read first, so that the detail is never older than it.
-        let version = format!("{}-{}-{growth:.0}", progress.state, store.history_mark(run).await?);
+        let version = format!("{state}-{}-{growth:.0}", store.history_mark(run).await?);
         let is_known = known.version.as_ref() == Some(&version);
         let detail = if is_known { None } else { Some(Detail::read(store, run, pairs, version).await?) };
         Ok(Self { progress, detail })
@@ -109,16 +113,16 @@ impl RunView {
 }
 
 impl Detail {
-    async fn read(store: &Store, run: u64, match_pairs: u64, version: String) -> Result<Self, StoreError> {
-        let (spec, status) = (store.spec(run).await?, store.status(run).await?);
-        let tune = Tune::read(store, &spec, &status).await?;
-        let course = course(store, run, &spec, match_pairs).await?;
-        let RunStatus { players, limits, seed, tainted_by, .. } = status;
+    async fn read(store: &Store, run: RunId, match_pairs: u64, version: String) -> Result<Self, StoreError> {
+        let (definition, report) = (store.definition(run).await?, store.report(run).await?);
+        let tune = Tune::read(store, &definition, &report).await?;
+        let course = course(store, run, &definition, match_pairs).await?;
+        let RunStatus { players, limits, seed, tainted_by, .. } = report.status;
         Ok(Self { version, players, limits, seed, tainted_by, course, tune })
     }
 }
 
-async fn course(store: &Store, run: u64, spec: &Spec, pairs: u64) -> Result<Vec<Standing>, StoreError> {
+async fn course(store: &Store, run: RunId, definition: &Definition, pairs: u64) -> Result<Vec<Standing>, StoreError> {
     if !(1..=MOST_TRACED_PAIRS).contains(&pairs) {
         return Ok(Vec::new());
     }
@@ -126,7 +130,7 @@ async fn course(store: &Store, run: u64, spec: &Spec, pairs: u64) -> Result<Vec<
     let standing = |stretch: Pentanomial| {
         results = Pentanomial(std::array::from_fn(|score| results.0[score] + stretch.0[score]));
         let estimate = results.estimate();
-        let llr = spec.sprt.map(|sprt| sprt.llr(&results));
+        let llr = definition.tests().first().and_then(|test| test.sprt).map(|sprt| sprt.llr(&results));
         Standing { games: 2 * results.pairs(), elo: estimate.elo, elo_error: estimate.elo_error, llr }
     };
     let stretches = store.results_by_stretch(run, pairs, pairs.div_ceil(MOST_POINTS as u64)).await?;
@@ -134,22 +138,24 @@ async fn course(store: &Store, run: u64, spec: &Spec, pairs: u64) -> Result<Vec<
 }
 
 impl Tune {
-    async fn read(store: &Store, spec: &Spec, status: &RunStatus) -> Result<Option<Self>, StoreError> {
-        let Some(tuning) = &spec.tuning else { return Ok(None) };
-        let run = status.progress.run;
-        let points = (TRAJECTORY_POINTS / tuning.parameters.len().max(1)).clamp(FEWEST_POINTS, MOST_POINTS);
+    async fn read(store: &Store, definition: &Definition, report: &Report) -> Result<Option<Self>, StoreError> {
+        let Some(tune) = definition.tune() else { return Ok(None) };
+        let (status, run) = (&report.status, RunId(report.status.progress.run));
+        let points = (TRAJECTORY_POINTS / definition.parameters().len().max(1)).clamp(FEWEST_POINTS, MOST_POINTS);
         let answers = store.past_answers(run, points).await?;
         let trajectories = status.parameters.iter().enumerate().map(|(index, now)| trajectory(now, index, &answers));
         Ok(Some(Self {
-            verify_games: tuning.verify_games,
-            has_progress_matches: tuning.progress_pairs > 0,
+            verify_games: 2 * tune.verifications[0].most_pairs,
+            has_progress_matches: tune.progress_pairs > 0,
             forecast: status.forecast,
+            rungs: report.rungs.clone(),
+            drifts: report.drifts.clone(),
             games: answers.iter().map(|answer| answer.games).collect(),
             parameters: trajectories.collect(),
-            spread: answers.iter().map(|answer| spread_quartiles(&tuning.parameters, answer)).collect(),
+            spread: answers.iter().map(|answer| spread_quartiles(definition.parameters(), answer)).collect(),
             exports: FORMATS.iter().map(|&(name, format)| (name, export::render(status, format))).collect(),
             gains: store.gains(run).await?,
-            censuses: store.censuses(run).await?,
+            censuses: store.generation_scores(run).await?,
             archive: store.archive_entries(run).await?,
         }))
     }

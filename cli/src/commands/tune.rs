@@ -1,0 +1,71 @@
+//! `tune`: a tune from its submission to its values.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::Args;
+use opposition_spec::export::{self, Format};
+
+use crate::failure::Unfinished;
+use crate::foreground::{self, Start, ignore_progress, path_option};
+use crate::globals::Globals;
+use crate::listen::ListenOptions;
+use crate::out_file::OutFile;
+use crate::output::emit;
+use crate::render;
+use crate::run_options::{TuneOptions, resolve, warn_of_ignored_options};
+use crate::session::{Purpose, Session};
+use crate::worker::WorkerOptions;
+
+const EXAMPLES: &str = "A LIMIT is a clock such as 8+0.08, or N=20000 (nodes), D=8 (depth) or MT=100 (ms a move).
+
+Examples:
+  opposition tune --engine ./my-engine --params spsa.txt --for 40+0.4 --hours 100
+  opposition tune --engine ./my-engine --params spsa.txt --nodes 20000 --verify-at 8+0.08
+  opposition tune --preset eval --for N=2400 --book openings.epd --out tuned.txt
+  opposition tune --resume 7 --games 40000";
+
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub struct TuneArgs {
+    #[command(flatten)]
+    options: TuneOptions,
+    /// Carry on an interrupted run; a larger --games extends it
+    #[arg(long, value_name = "RUN", help_heading = "This command")]
+    resume: Option<u64>,
+    /// Write the tuned values here, as `name, value` lines
+    #[arg(long, value_name = "FILE", help_heading = "This command")]
+    out: Option<PathBuf>,
+    #[command(flatten, next_help_heading = "This command")]
+    worker: WorkerOptions,
+    #[command(flatten, next_help_heading = "This command")]
+    listen: ListenOptions,
+}
+
+pub async fn tune(globals: &Globals, args: TuneArgs) -> Result<()> {
+    let TuneArgs { resume, out, worker, listen, mut options } = args;
+    let command = format!("tune{}", path_option("--out", out.as_deref()));
+    let out = out.as_deref().map(OutFile::check).transpose()?;
+    let listeners = listen.for_tune(globals)?;
+    let start = match resume {
+        Some(run) => {
+            let games = options.run.games.take();
+            warn_of_ignored_options(options != TuneOptions::default());
+            Start::Resume { run, games }
+        }
+        None => {
+            let draft = options.into_draft()?;
+            out.iter().try_for_each(|out| out.must_not_replace(draft.input_files()))?;
+            Start::New(resolve(globals, draft, &worker)?.into())
+        }
+    };
+    let play = async |session: &mut Session| foreground::run(session, globals, start, &worker, ignore_progress).await;
+    let report = Session::with(globals, Purpose::Schedule(listeners), play).await?;
+
+    let ended = foreground::require_end_of(globals, &report.status.progress, &command);
+    // The values are shown even if their file cannot be written.
+    let written = out.filter(|_| ended.is_ok()).map(|out| out.write(&export::render(&report.status, Format::Values)));
+    emit(globals, &report, render::report)?;
+    written.transpose().map_err(|error| Unfinished(format!("error: {error:#}")))?;
+    ended
+}

@@ -1,0 +1,54 @@
+//! How a command ends whose run has not, and the command that carries on from there.
+
+use std::path::Path;
+
+use anyhow::Result;
+use opposition_spec::status::{KindName, Progress, State};
+
+use crate::failure::Unfinished;
+use crate::globals::Globals;
+use crate::render::option_words;
+
+/// Fails unless the run came to an end of its own or was stopped on purpose.
+pub fn require_end(globals: &Globals, progress: &Progress) -> Result<()> {
+    let command = match progress.kind_name() {
+        KindName::Data => "data generate --out DIR",
+        kind => kind.as_str(),
+    };
+    require_end_of(globals, progress, command)
+}
+
+/// The same, given the command that resumes the run, with the options that name its output.
+pub fn require_end_of(globals: &Globals, progress: &Progress, command: &str) -> Result<()> {
+    let (run, state) = (progress.run, progress.state);
+    let why = progress.message.as_ref().map(|message| format!(": {message}")).unwrap_or_default();
+    let unfinished = match state {
+        State::Finished | State::Stopped => return Ok(()),
+        State::Failed => format!("run {run} failed{why}"),
+        _ => format!(
+            "run {run} is {state}{why}\nto carry on: opposition {command} --resume {run}{}",
+            same_place(globals)
+        ),
+    };
+    Err(Unfinished(unfinished).into())
+}
+
+/// An option and its path as words of a command, after a space. Empty without a path.
+pub fn path_option(option: &str, path: Option<&Path>) -> String {
+    path.map(|path| option_words(option, &path.to_string_lossy())).unwrap_or_default()
+}
+
+/// The options that lead another command to the same runs.
+fn same_place(globals: &Globals) -> String {
+    match (&globals.coordinator, &globals.database_url) {
+        (Some(url), _) => [
+            option_words("--coordinator", url),
+            path_option("--token-file", globals.token_file.as_deref()),
+            path_option("--tls-ca", globals.tls_ca.as_deref()),
+        ]
+        .concat(),
+        // The URL may hold a password.
+        (None, Some(_)) => " # with the same database URL".to_owned(),
+        (None, None) => path_option("--data-dir", globals.data_dir.as_deref()),
+    }
+}

@@ -1,0 +1,51 @@
+//! Submits or resumes a run, and sees it through.
+
+use anyhow::Result;
+use opposition_proto::steer_request::Action;
+use opposition_spec::Resolved;
+use opposition_spec::status::Report;
+
+use super::OnProgress;
+use crate::globals::Globals;
+use crate::listen::announce;
+use crate::session::Session;
+use crate::signals::Signals;
+use crate::worker::WorkerOptions;
+
+pub enum Start {
+    New(Box<Resolved>),
+    /// `games` is a larger budget.
+    Resume {
+        run: u64,
+        games: Option<u64>,
+    },
+}
+
+/// Returns when the run has ended, or a signal has paused it.
+pub async fn run(
+    session: &mut Session,
+    globals: &Globals,
+    start: Start,
+    worker: &WorkerOptions,
+    on_progress: impl OnProgress,
+) -> Result<Report> {
+    let signals = Signals::listen()?;
+    let run = match start {
+        Start::New(resolved) => session.submit(&resolved).await?,
+        Start::Resume { run, games } => session.steer(run, Action::Resume, games).await.map(|()| run)?,
+    };
+    let definition = session.definition(run).await?;
+    eprintln!("run {run}: {}", definition.name());
+    for line in definition.describe() {
+        eprintln!("{line}");
+    }
+    if let Some(coordinator) = session.own_coordinator() {
+        announce(coordinator);
+    }
+    let local_worker = super::LocalWorker::new(globals, worker, run, &definition)?;
+    let report = super::play(session, run, local_worker, &signals, on_progress).await?;
+    if let Some(coordinator) = session.own_coordinator() {
+        signals.first.run_until_cancelled(coordinator.let_pages_catch_up()).await;
+    }
+    Ok(report)
+}

@@ -1,0 +1,208 @@
+//! A run's result as text for people.
+
+use std::fmt::Write;
+
+use opposition_optimiser::stats::Model;
+use opposition_spec::status::{
+    Caveat, Drift, FEWEST_PAIRS, Findings, KindName, ParameterStatus, Progress, ProgressMatch, Rating, Report,
+    RungStatus, SprtStatus, Summary, SummaryList,
+};
+
+use super::{count, duration, significant, speed, table};
+
+pub fn runs(list: &SummaryList) -> String {
+    if list.runs.is_empty() {
+        return "no runs yet; start one with `opposition tune`\n".to_owned();
+    }
+    let row = |Summary { progress: run, findings, .. }: &Summary| {
+        let result = run.result().filter(|rating| rating.pairs() >= FEWEST_PAIRS && run.kind_name() != KindName::Data);
+        // A tune that gains at its own limit may lose at another, and an Elo alone would hide that.
+        let remark = findings.conclusion.as_ref().filter(|_| findings.verifications.len() > 1);
+        let remark = remark.map(|conclusion| conclusion.sentence.clone());
+        vec![
+            run.run.to_string(),
+            run.name.clone(),
+            run.state.to_string(),
+            format!("{}/{}", run.games, run.games_total),
+            speed(run.games_per_second),
+            run.eta.map(duration).unwrap_or_default(),
+            result.map(|rating| format!("{:+.1} ± {:.1}", rating.elo, rating.elo_error)).unwrap_or_default(),
+            findings.limit.clone(),
+            run.message.clone().or(remark).or(result.and(findings.caveat.clone())).unwrap_or_default(),
+        ]
+    };
+    let rows: Vec<_> = list.runs.iter().map(row).collect();
+    let mut text = table(&["run", "name", "state", "games", "games/s", "left", "Elo", "at", ""], &rows);
+    if list.unlisted > 0 {
+        let _ = writeln!(text, "{} not listed; the view `run_progress` has all", count(list.unlisted, "older run"));
+    }
+    text
+}
+
+pub fn report(report: &Report) -> String {
+    let Report { status, findings, .. } = report;
+    let progress = &status.progress;
+    let mut text = heading(report);
+    text.extend(progress.message.as_ref().map(|message| format!("{message}\n")));
+    match (progress.kind_name(), &progress.rating) {
+        (KindName::Tune, _) => text += &tune(report),
+        (KindName::Match, Some(result)) => {
+            let subject = at_limit(&status.players.join(" against "), &findings.limit);
+            text += &rating(&subject, result, findings.caveat.as_deref());
+            text += &conclusion(findings);
+        }
+        _ => text += &conclusion(findings),
+    }
+    if let [first, second] = progress.faults
+        && first + second > 0
+    {
+        let _ = writeln!(
+            text,
+            "games lost through faults: {first} by the first player, {second} by the second; `opposition logs {}` shows them",
+            progress.run
+        );
+    }
+    if !status.tainted_by.is_empty() {
+        let (run, workers) = (progress.run, status.tainted_by.join(", "));
+        let _ = writeln!(text, "warning: it counts results of the quarantined {workers}; run `opposition redo {run}`");
+    }
+    text
+}
+
+fn heading(Report { status, rungs, .. }: &Report) -> String {
+    let Progress { run, name, state, games, games_total, games_per_second, eta, .. } = &status.progress;
+    let mut limits = status.limits.clone();
+    limits.dedup();
+    let spent = if rungs.len() > 1 { "the cost of " } else { "" };
+    let left = eta.map(|eta| format!(", {} left", duration(eta))).unwrap_or_default();
+    format!(
+        "run {run}, {name}: {state}, {spent}{games} of {games_total} games at {}, {} games/s{left}\n",
+        limits.join(" against "),
+        speed(*games_per_second)
+    )
+}
+
+fn tune(Report { status, findings, rungs, drifts, .. }: &Report) -> String {
+    let mut text = format!("\n{}\n", values(&status.parameters));
+    if rungs.len() > 1 {
+        text += &ladder(rungs, drifts);
+    }
+    for claim in &findings.verifications {
+        let subject = at_limit("tuned against start, on fresh openings", &claim.limit);
+        text += &rating(&subject, &claim.rating, claim.caveat.as_deref());
+    }
+    match (&status.progress.verification, &status.progress_match) {
+        // A coordinator of the first release sends only this one.
+        (Some(verification), _) if findings.verifications.is_empty() => {
+            text += &rating("tuned against start, on fresh openings", &verification.rating, None);
+        }
+        (None, Some(evidence @ ProgressMatch { after_games, games, .. })) => {
+            let fresh_games = at_limit(&format!("{games} fresh games against the start"), &findings.limit);
+            let _ = writeln!(text, "after {after_games} games: {}, on {fresh_games}", standing(evidence));
+        }
+        _ => {}
+    }
+    text += &conclusion(findings);
+    if let Some(elo) = status.forecast.filter(|_| status.progress.verification.is_some()) {
+        let _ = writeln!(
+            text,
+            "{}",
+            at_limit(&format!("as much tuning again should add about {elo:.0} Elo"), &findings.limit)
+        );
+    }
+    text
+}
+
+/// Where the CPU time went, and what the rungs disagreed about.
+fn ladder(rungs: &[RungStatus], drifts: &[Drift]) -> String {
+    let share = |rung: &RungStatus| {
+        format!("{:.0}% at {} ({})", 100.0 * rung.cost_share, rung.limit, count(rung.games, "game"))
+    };
+    let mut text = format!("the tuning time went: {}\n", rungs.iter().map(share).collect::<Vec<_>>().join(", "));
+    let drift = |drift: &Drift| {
+        let sign = if drift.per_doubling > 0.0 { "+" } else { "" };
+        format!("{} {sign}{}", drift.name, significant(drift.per_doubling, 2))
+    };
+    if drifts.is_empty() {
+        text += "no parameter is shown to depend on the limit\n";
+    } else {
+        let drifts = drifts.iter().map(drift).collect::<Vec<_>>().join(", ");
+        let _ = writeln!(text, "best values that depend on the limit, for each doubling of it: {drifts}");
+    }
+    text
+}
+
+fn at_limit(claim: &str, limit: &str) -> String {
+    if limit.is_empty() { claim.to_owned() } else { format!("{claim} at {limit}") }
+}
+
+fn conclusion(findings: &Findings) -> String {
+    findings.conclusion.as_ref().map(|conclusion| format!("{}\n", conclusion.sentence)).unwrap_or_default()
+}
+
+fn values(parameters: &[ParameterStatus]) -> String {
+    let row = |parameter: &ParameterStatus| {
+        let number = |value: f64| if parameter.integer { value.to_string() } else { significant(value, 4) };
+        vec![
+            parameter.name.clone(),
+            number(parameter.start),
+            number(parameter.value),
+            parameter.uncertainty.map(|sigma| format!("± {}", significant(sigma, 2))).unwrap_or_default(),
+            format!("{}..{}", parameter.min, parameter.max),
+            parameter.note.clone().unwrap_or_default(),
+        ]
+    };
+    table(&["parameter", "start", "value", "", "interval", ""], &parameters.iter().map(row).collect::<Vec<_>>())
+}
+
+/// A small match that one side nearly swept has no Elo worth reading.
+pub fn standing(&ProgressMatch { elo, elo_error, .. }: &ProgressMatch) -> String {
+    match elo {
+        _ if elo.abs() < 400.0 || elo_error < 100.0 => format!("{elo:+.0} ± {elo_error:.0} Elo"),
+        0.0.. => "well ahead".to_owned(),
+        _ => "well behind".to_owned(),
+    }
+}
+
+/// `subject` says whose Elo it is, and at which limit.
+pub fn rating(subject: &str, rating: &Rating, caveat: Option<&str>) -> String {
+    let Rating { elo, elo_error, nelo, los, pentanomial, .. } = rating;
+    let games = count(2 * rating.pairs(), "game");
+    let mut text = if rating.pairs() < FEWEST_PAIRS {
+        format!("{subject}: {} ({games}); pentanomial {pentanomial:?}\n", Caveat::TooFewGames.text())
+    } else {
+        format!(
+            "{subject}: {elo:+.1} ± {elo_error:.1} Elo (logistic, 95%) over {games}\n\
+             normalised Elo {nelo:+.1}, LOS {:.1}%, pentanomial {pentanomial:?}\n{}",
+            100.0 * los,
+            caveat.map(|caveat| format!("{caveat}\n")).unwrap_or_default()
+        )
+    };
+    text.extend(rating.sprt.as_ref().map(sprt));
+    text
+}
+
+fn sprt(sprt: &SprtStatus) -> String {
+    let SprtStatus { llr, llr_bounds: (lower, upper), elo0, elo1, .. } = sprt;
+    let model = if sprt.model == Model::Logistic { "logistic" } else { "normalised" };
+    let verdict = match sprt.verdict.as_str() {
+        "H1" => "H1 accepted (passed)",
+        "H0" => "H0 accepted (failed)",
+        other => other,
+    };
+    format!("SPRT [{elo0}, {elo1}] in {model} Elo: LLR {llr:.2} ({lower:.2}, {upper:.2}), {verdict}\n")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_nearly_swept_progress_match_shows_no_figure() {
+        let shown = |(elo, elo_error)| standing(&ProgressMatch { after_games: 500, games: 24, elo, elo_error });
+        assert_eq!(
+            [(1200.0, 173.0), (-416.0, 473.0), (466.0, 43.0), (-30.0, 140.0)].map(shown),
+            ["well ahead", "well behind", "+466 ± 43 Elo", "-30 ± 140 Elo"]
+        );
+    }
+}

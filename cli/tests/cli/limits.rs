@@ -1,0 +1,77 @@
+//! Tunes at more than one limit, and claims that name theirs.
+
+use serde_json::{Value, json};
+
+use crate::misbehaving::engine;
+use crate::support::*;
+
+fn limits_of(list: &Value) -> Vec<(&str, u64)> {
+    list.as_array().unwrap().iter().map(|of| (of["limit"].as_str().unwrap(), of["games"].as_u64().unwrap())).collect()
+}
+
+#[test]
+fn a_uci_engines_tune_is_checked_at_more_nodes_and_every_claim_names_its_limit() {
+    let (place, engine) = (Place::new(), engine().display());
+    let _holder = place.coordinator("");
+    place.write("spsa.txt", "Knight, 800, 100, 900");
+    let tune = format!("tune --engine '{engine}' --params spsa.txt --nodes 50 --games 100 --verify 20");
+    let tuned = place.json(&format!("{tune} --engine-log uci.log"));
+    assert_eq!(limits_of(&tuned["verifications"]), [("N=50", 20), ("N=400", 20)]);
+    assert_eq!((&tuned["limit"], &tuned["verifications"][0]["elo"]), (&json!("N=50"), &tuned["verification"]["elo"]));
+    assert!(place.read("uci.log").contains("go nodes 400") && place.read("uci.log").contains("bestmove"));
+
+    let text = place.text("status 1");
+    assert!(text.contains("fresh openings at N=50: ") && text.contains("fresh openings at N=400: "), "{text}");
+    assert!(text.contains(tuned["conclusion"].as_str().unwrap()), "{text}");
+    let in_sql = place.sql(
+        "select (select json_agg(json_build_array(game_limit, games, elo) order by game_limit desc) from run_ratings),
+                (select json_agg(distinct phase || ' ' || game_limit) from game_pairs)",
+    );
+    let elo = |index: usize| &tuned["verifications"][index]["elo"];
+    assert_eq!(in_sql[0][0][1][2].as_f64(), elo(1).as_f64());
+    assert_eq!(in_sql[0][1], json!(["tune N=50", "verify N=50", "verify-at N=400"]));
+
+    let unchecked = place.json(&format!("{tune} --verify-at none"));
+    assert_eq!((limits_of(&unchecked["verifications"]), &unchecked["values"]), (vec![("N=50", 20)], &tuned["values"]));
+}
+
+#[test]
+fn a_tune_for_a_target_shows_its_rungs_and_repeats_after_a_kill() {
+    const TUNE: &str = "tune --for N=400 --games 200 --verify 20";
+    let place = Place::new();
+    let tuned = place.json(&format!("{TUNE} --threads 3"));
+    assert_eq!((&tuned["games"], limits_of(&tuned["verifications"])), (&json!(200), vec![("N=400", 20)]));
+    let [(target, at_target), (cheaper, at_cheaper)] = limits_of(&tuned["rungs"])[..] else { panic!("{tuned}") };
+    assert_eq!((target, cheaper, at_target + at_cheaper / 4), ("N=400", "N=100", 200));
+
+    let running = place.spawn(&format!("{TUNE} --threads 1"));
+    wait_until("the tune has the folder", || running.log().contains("tuning for N=400, with cheaper games at N=100"));
+    wait_until("it has played", || place.games(2) > 0);
+    drop(running);
+    let _holder = place.coordinator("");
+    let resumed = place.json("tune --resume 2");
+    assert_eq!((&resumed["values"], &resumed["rungs"]), (&tuned["values"], &tuned["rungs"]));
+
+    assert!(place.text("status 1").contains("the tuning time went: "));
+    let in_sql = place.sql(
+        "select (select sum(games) from run_rungs where run = 1),
+                (select 2 * count(*) from game_pairs where run = 1 and phase = 'tune' and game_limit = 'N=100'),
+                (select bool_or(origin = 'opposite' and rung = 1 and game_limit = 'N=100') from population),
+                (select bool_or(rung = 1) from history_archive)",
+    );
+    assert_eq!(in_sql, json!([[at_target + at_cheaper, at_cheaper, true, true]]));
+    assert_eq!(place.json("tune --resume 2 --games 250")["games"], 250);
+    assert_eq!(place.json("tune --from 1 --for N=400 --games 50 --verify 0")["start"], tuned["values"]);
+}
+
+#[test]
+fn a_run_without_a_limit_says_so_first_and_a_budget_in_hours_becomes_games() {
+    let place = Place::new();
+    let _holder = place.coordinator("");
+    let (_, err) = place.exits(0, "submit");
+    assert!(err.contains("--for 8+0.08") && err.contains("tuning at N=1000; verifying at N=1000"), "{err}");
+    assert_eq!(place.json("submit --for 40+0.4 --hours 100")["run"], 2);
+    let queued = place.json("status 2");
+    assert_eq!((&queued["games_total"], &queued["waiting"]), (&json!(2250), &json!("waiting for a worker")));
+    place.exits(2, "submit --for 40+0.4 --nodes 100");
+}

@@ -1,0 +1,122 @@
+//! How far a book goes. Without a clock, an opening that comes round again gives the same game, which is no evidence.
+
+use std::collections::HashSet;
+
+use opposition_proto::Artefact;
+
+use super::{Definition, Kind, LimitId, Search};
+use crate::SpecError;
+use crate::error::ensure;
+
+impl Definition {
+    /// Even an engine that the preflight did not find deterministic repeats most of such a game.
+    fn repeats_games_at(&self, limit: LimitId) -> bool {
+        !self.limit(limit).is_timed && self.cores_per_game == 1
+    }
+
+    /// The most pairs that two fixed players can play at a limit without repeating a game, if there is such a number.
+    pub fn most_distinct_pairs(&self, limit: LimitId) -> Option<u64> {
+        self.book().filter(|_| self.repeats_games_at(limit)).map(|book| book.reserved)
+    }
+
+    /// The budget that a request for `games` gives, which the book may cut short.
+    pub fn playable_budget(&self, games: u64) -> u64 {
+        let games = self.round_games(games);
+        match (&self.kind, self.most_distinct_pairs(LimitId::OWN)) {
+            (Kind::Match(_) | Kind::SelfPlay, Some(pairs)) => games.min(2 * pairs),
+            _ => games,
+        }
+    }
+
+    /// What the user should know about the book when the run is given a budget of `games`.
+    pub fn book_warnings(&self, games: u64) -> Vec<String> {
+        let Some(book) = self.book() else { return Vec::new() };
+        let repeats = |what: &str, openings: u64| {
+            format!("the book has only {openings} openings for {what}, so they may come round again; use a larger one")
+        };
+        let mut warnings = Vec::new();
+        match &self.kind {
+            Kind::Tune(tune) => {
+                let cheapest_ratio = match &tune.search {
+                    Search::AtOneLimit => 1,
+                    Search::Ladder { ratios } => ratios.last().copied().unwrap_or(1),
+                };
+                let for_tuning = book.positions - book.reserved;
+                if games / 2 * u64::from(cheapest_ratio) > for_tuning {
+                    warnings.push(repeats("tuning", for_tuning));
+                }
+                if tune.verifications.iter().any(|test| test.most_pairs > book.reserved) {
+                    warnings.push(repeats("the verification", book.reserved));
+                }
+            }
+            _ if self.playable_budget(games) < games => {
+                warnings.push(cut_warning("match", self.playable_budget(games), games));
+            }
+            _ if games / 2 > book.reserved => warnings.push(repeats("this match", book.reserved)),
+            _ => {}
+        }
+        warnings
+    }
+
+    /// The same run, with every test cut to the games that do not repeat, and a warning for each cut.
+    pub(crate) fn cut_to_book(self, warnings: &mut Vec<String>) -> Result<Self, SpecError> {
+        let mut spec = self.spec.clone();
+        let mut cut = |games: &mut u64, limit: LimitId, what: &str| {
+            let most_games = self.most_distinct_pairs(limit).map_or(u64::MAX, |pairs| 2 * pairs);
+            if *games > most_games {
+                warnings.push(cut_warning(what, most_games, *games));
+                *games = most_games;
+            }
+        };
+        match &mut spec.tuning {
+            Some(tuning) => {
+                cut(&mut tuning.verify_games, LimitId::OWN, "verification");
+                for (further, test) in spec.additions.further_verifications.iter_mut().zip(&self.tests()[1..]) {
+                    cut(&mut further.games, test.limit, "further verification");
+                }
+                let most_pairs = self.most_distinct_pairs(LimitId::OWN).unwrap_or(u64::MAX);
+                tuning.progress_pairs = tuning.progress_pairs.min(most_pairs);
+            }
+            None => cut(&mut spec.games, LimitId::OWN, "match"),
+        }
+        Self::new(spec)
+    }
+
+    /// Lists the book's openings that earlier tunes of these values played. None of them is given to a fresh game.
+    pub fn tuned_on_before(&self) -> Option<&Artefact> {
+        self.spec.additions.tuned_on_before.as_ref()
+    }
+
+    /// The same tune, with no opening of `tuned_on` among its fresh ones. `book` is the text of its book.
+    ///
+    /// Also returns the text of [`Self::tuned_on_before`], which must be stored.
+    pub fn avoiding(self, book: &str, tuned_on: &HashSet<&str>) -> Result<(Self, String), SpecError> {
+        let known: HashSet<&str> = tuned_on.iter().map(|fen| position_of(fen)).collect();
+        let used: Vec<&str> = book.lines().filter(|fen| known.contains(position_of(fen))).collect();
+        let text: String = used.iter().flat_map(|fen| [fen, "\n"]).collect();
+        let needs_fresh = self.tests().iter().any(|test| test.most_pairs > 0);
+        let mut spec = self.spec;
+        if let Some(book) = spec.book.as_mut().filter(|_| !used.is_empty()) {
+            book.reserved = book.reserved.min(book.positions - used.len() as u64);
+            ensure(
+                book.reserved > 0 || !needs_fresh,
+                "earlier tunes have played every opening of the book, so none is fresh; use another, or --verify 0",
+            )?;
+            spec.additions.tuned_on_before = Some(Artefact::of(text.as_bytes()));
+        }
+        Ok((Self::new(spec)?.cut_to_book(&mut Vec::new())?, text))
+    }
+}
+
+/// A FEN without its two counters, in which books of the same openings often differ.
+fn position_of(fen: &str) -> &str {
+    fen.rsplitn(3, ' ').last().unwrap_or(fen)
+}
+
+fn cut_warning(what: &str, playable_games: u64, wanted_games: u64) -> String {
+    format!(
+        "the book has only {} openings for this {what}, and a repeated game is no new evidence, so it plays \
+         {playable_games} games instead of {wanted_games}; use a larger book for more",
+        playable_games / 2
+    )
+}

@@ -1,0 +1,239 @@
+//! A player as users describe it. On the command line that is `cmd=./stockfish,option.Hash=16,nodes=500`.
+
+use std::path::PathBuf;
+use std::str::FromStr;
+
+use super::parameter_file::read_values;
+use crate::DraftLimit;
+use crate::error::{Place, SpecError, excerpt, suggestion};
+
+const KEYS: [&str; 16] = [
+    "name",
+    "eval",
+    "values",
+    "net",
+    "rev",
+    "bench",
+    "restart",
+    "args",
+    "dir",
+    "make",
+    "nps",
+    "nodes",
+    "depth",
+    "movetime",
+    "tc",
+    "option.NAME",
+];
+
+/// What fastchess and cutechess set for each player, and how we say it.
+const PEERS_KEYS: [(&str, &str); 5] = [
+    ("timemargin", "give --time-margin MS, which holds for both players"),
+    ("stderr", "`opposition logs RUN` shows an engine's standard error after a fault"),
+    ("initstr", "set options with option.NAME=VALUE"),
+    ("conf", "give the engine itself with cmd=PATH"),
+    ("ponder", "engines never ponder here"),
+];
+
+#[derive(Clone, Debug, Default)]
+pub struct EngineDraft {
+    pub kind: EngineKind,
+    pub name: Option<String>,
+    /// The built-in engine's evaluator.
+    pub evaluator: Option<String>,
+    pub network: Option<PathBuf>,
+    pub restart: bool,
+    /// Takes the place of the run's limit.
+    pub limit: DraftLimit,
+    /// A UCI engine's arguments.
+    pub args: Vec<String>,
+    /// A program's working folder, or the Makefile's folder in a repository.
+    pub dir: Option<PathBuf>,
+    /// Further targets and variables for `make`.
+    pub make: Vec<String>,
+    /// The speed of the engine's bench for which the clock is meant.
+    pub nps: Option<u64>,
+    pub(crate) settings: Vec<SettingDraft>,
+    /// The options that were named in a written player, in lower case.
+    pub(crate) written_options: Vec<String>,
+    /// About the files that were read for it.
+    pub(crate) warnings: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum EngineKind {
+    #[default]
+    Builtin,
+    Policy,
+    Command(PathBuf),
+    Git {
+        url: String,
+        revision: String,
+        bench: u64,
+    },
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct SettingDraft {
+    pub name: String,
+    pub value: String,
+    pub place: Place,
+    /// A tuner's result has decimals even where the option takes whole numbers.
+    pub may_be_rounded: bool,
+}
+
+impl EngineKind {
+    pub(crate) fn is_uci(&self) -> bool {
+        matches!(self, Self::Command(_) | Self::Git { .. })
+    }
+}
+
+impl FromStr for EngineDraft {
+    type Err = SpecError;
+
+    fn from_str(text: &str) -> Result<Self, SpecError> {
+        let mut player = Self::default();
+        player.set_all(text)?;
+        Ok(player)
+    }
+}
+
+impl EngineDraft {
+    /// Takes the engine and the settings of a written player, and keeps whatever that does not mention.
+    pub fn set_all(&mut self, text: &str) -> Result<(), SpecError> {
+        let mut words = split_words(text).into_iter();
+        let (key, value) = words.next().unwrap_or_default();
+        self.kind = match (key, value.as_deref()) {
+            ("builtin", None) => EngineKind::Builtin,
+            ("policy", None) => EngineKind::Policy,
+            ("cmd", Some(path)) => EngineKind::Command(path.into()),
+            ("git", Some(url)) => EngineKind::Git { url: url.to_owned(), revision: String::new(), bench: 0 },
+            _ => {
+                return Err(SpecError::new(format!(
+                    "`{}` is not a player; begin with builtin, policy, cmd=PATH or git=URL",
+                    excerpt(text.split(',').next().unwrap_or_default().trim())
+                )));
+            }
+        };
+        let mut given: Vec<&str> = Vec::new();
+        for (key, value) in words {
+            let adds_up = matches!(key, "values" | "args" | "arg" | "make") || key.starts_with("option.");
+            if given.contains(&key) && !adds_up {
+                self.warnings.push(format!("`{key}` is given twice for one player, and only the last holds"));
+            }
+            given.push(key);
+            self.set(key, &value.unwrap_or_default())?;
+        }
+        Ok(())
+    }
+
+    /// Sets an option of a UCI engine, or a parameter of the built-in one.
+    pub fn set_option(&mut self, name: &str, value: &str) {
+        let (name, value) = (name.to_owned(), value.to_owned());
+        self.settings.push(SettingDraft { name, value, place: Place::default(), may_be_rounded: false });
+    }
+
+    pub(super) fn has_written_option(&self, name: &str) -> bool {
+        self.written_options.contains(&name.to_lowercase())
+    }
+
+    fn set(&mut self, key: &str, value: &str) -> Result<(), SpecError> {
+        match (key, &mut self.kind) {
+            ("name", _) => self.name = Some(value.to_owned()),
+            ("eval", _) => self.evaluator = Some(value.to_owned()),
+            ("values", _) => self.settings.extend(read_values(value.as_ref(), &mut self.warnings)?),
+            ("net", _) => self.network = Some(value.into()),
+            ("rev", EngineKind::Git { revision, .. }) => value.clone_into(revision),
+            ("bench", EngineKind::Git { bench, .. }) => *bench = whole_number(key, value)?,
+            ("rev" | "bench", _) => return Err(SpecError::new(format!("`{key}` belongs to a git=URL player"))),
+            ("restart", _) => {
+                self.restart = match value {
+                    "" | "on" | "true" => true,
+                    "off" | "false" | "auto" => false,
+                    _ => return Err(invalid(key, value, "on or off")),
+                };
+            }
+            ("args", _) => self.args.extend(shell_words(key, value)?),
+            ("arg", _) => self.args.push(value.to_owned()),
+            ("dir", _) => self.dir = Some(value.into()),
+            ("make", _) => self.make.extend(shell_words(key, value)?),
+            ("nps", _) => self.nps = Some(whole_number(key, value)?),
+            ("proto", _) if value.eq_ignore_ascii_case("uci") => {}
+            ("proto", _) => return Err(invalid(key, value, "uci, the only protocol that is spoken")),
+            ("nodes", _) => self.limit.nodes = Some(whole_number(key, value)?),
+            ("depth" | "plies", _) => self.limit.depth = Some(whole_number(key, value)?),
+            ("movetime", _) => self.limit.move_time_ms = Some(whole_number(key, value)?),
+            ("st", _) => self.limit = self.limit.with(format!("st={value}").parse()?),
+            ("tc", _) => self.limit = self.limit.with(value.parse()?),
+            _ => {
+                let name = key.strip_prefix("option.").ok_or_else(|| unknown_key(key))?;
+                self.written_options.push(name.to_lowercase());
+                self.set_option(name, value);
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Each `key` or `key=value` between commas. A value in double quotes may hold commas, and so may a long number.
+fn split_words(text: &str) -> Vec<(&str, Option<String>)> {
+    let mut words: Vec<(&str, Option<String>)> = Vec::new();
+    let mut rest = text;
+    while !rest.is_empty() {
+        let (word, after_word) = rest.split_once(',').unwrap_or((rest, ""));
+        match word.split_once('=') {
+            Some((key, value)) => {
+                let from_value = &rest[key.len() + 1..];
+                let (value, after_value) = split_quoted(from_value).unwrap_or((value.trim(), after_word));
+                words.push((key.trim(), Some(value.to_owned())));
+                rest = after_value;
+            }
+            None => {
+                let word = word.trim();
+                match words.last_mut() {
+                    Some(("bench" | "nps" | "nodes", Some(number))) if is_group_of_digits(word) => {
+                        number.push_str(word)
+                    }
+                    _ if word.is_empty() => {}
+                    _ => words.push((word, None)),
+                }
+                rest = after_word;
+            }
+        }
+    }
+    words
+}
+
+/// The text inside opening quotes, up to the first quote that ends a word, and what follows that word's comma.
+fn split_quoted(text: &str) -> Option<(&str, &str)> {
+    let inside = text.trim_start().strip_prefix('"')?;
+    inside.match_indices('"').find_map(|(at, _)| match inside[at + 1..].trim_start() {
+        "" => Some((&inside[..at], "")),
+        after => Some((&inside[..at], after.strip_prefix(',')?)),
+    })
+}
+
+fn is_group_of_digits(word: &str) -> bool {
+    word.len() == 3 && word.bytes().all(|byte| byte.is_ascii_digit())
+}
+
+fn whole_number<T: FromStr>(key: &str, value: &str) -> Result<T, SpecError> {
+    value.replace('_', "").parse().map_err(|_| invalid(key, value, "a whole number"))
+}
+
+/// Splits as a shell does, so that a word in single quotes may hold spaces.
+pub(super) fn shell_words(key: &str, value: &str) -> Result<Vec<String>, SpecError> {
+    shlex::split(value).ok_or_else(|| invalid(key, value, "words as for a shell, with every quote closed"))
+}
+
+fn invalid(key: &str, value: &str, expected: &str) -> SpecError {
+    SpecError::new(format!("`{key}={}` is not valid; give {expected}", excerpt(value)))
+}
+
+fn unknown_key(key: &str) -> SpecError {
+    let remedy = match PEERS_KEYS.iter().find(|(peers, _)| *peers == key) {
+        Some((_, ours)) => format!("; {ours}"),
+        None => suggestion(key, KEYS),
+    };
+    SpecError::new(format!("a player has no setting `{}`{remedy}", excerpt(key)))
+}

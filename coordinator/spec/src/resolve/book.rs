@@ -1,0 +1,55 @@
+//! Reads a run's book, and sets a part of it aside for fresh games.
+
+use std::collections::HashSet;
+use std::path::Path;
+
+use opposition_proto::Artefact;
+
+use crate::definition::PROGRESS_MATCHES;
+use crate::{Book, Spec, SpecError};
+
+/// A book as it is stored.
+pub(super) struct BookText {
+    /// One FEN a line, all different.
+    pub text: String,
+    pub is_chess960: bool,
+    positions: u64,
+}
+
+impl BookText {
+    pub fn read(path: &Path, warnings: &mut Vec<String>) -> Result<Self, SpecError> {
+        let book = opposition_core::book::Book::read(path).map_err(SpecError::from_other)?;
+        let name = path.display();
+        let mut seen = HashSet::new();
+        let mut text = String::new();
+        for board in book.openings.iter().filter(|board| seen.insert(board.key())) {
+            text.push_str(&board.fen());
+            text.push('\n');
+        }
+        if seen.len() < book.openings.len() {
+            warnings.push(format!("{name}: {} repeated openings are left out", book.openings.len() - seen.len()));
+        }
+        if let Some(line) = book.first_chess960_line {
+            warnings.push(format!(
+                "{name}:{line}: these castling rights are possible only in Chess960, so the whole run is played as \
+                 Chess960; if that is not meant, correct or remove the line"
+            ));
+        }
+        Ok(Self { text, is_chess960: book.first_chess960_line.is_some(), positions: seen.len() as u64 })
+    }
+
+    /// A tune's fresh games get at most half of the book, unless tuning needs less.
+    ///
+    /// Further verifications play the same fresh openings at another limit, so asking for one changes no tuning game.
+    pub fn share_out(&self, spec: &Spec) -> Book {
+        let reserved = spec.tuning.as_ref().map_or(self.positions, |tuning| {
+            let cheapest_ratio = spec.additions.rungs.last().map_or(1, |rung| rung.ratio.into());
+            let left_by_tuning = self.positions.saturating_sub(spec.games / 2 * cheapest_ratio);
+            let own_pairs = tuning.verify_games / 2 + PROGRESS_MATCHES * tuning.progress_pairs;
+            let further_pairs = spec.additions.further_verifications.iter().map(|further| further.games / 2);
+            let wanted = if own_pairs > 0 { own_pairs } else { further_pairs.max().unwrap_or(0) };
+            wanted.min(left_by_tuning.max(self.positions / 2))
+        });
+        Book { file: Artefact::of(self.text.as_bytes()), positions: self.positions, reserved }
+    }
+}

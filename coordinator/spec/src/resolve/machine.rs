@@ -1,0 +1,131 @@
+//! Builds and tries engines on the machine that submits a run.
+
+use std::cell::RefCell;
+use std::path::{Path, PathBuf};
+
+use opposition_play::git;
+use opposition_play::preflight::{Candidate, Report};
+use opposition_play::uci::{EngineLog, Launch};
+use opposition_proto::{Core, Git, PlayerTerms};
+
+use super::engines::{Built, Conditions, Declarations, Engines, Examination, Subject};
+use crate::SpecError;
+
+/// Where a [`Draft`](crate::Draft) has its engines built and tried.
+pub struct Machine {
+    cache_folder: PathBuf,
+    engine_log: Option<EngineLog>,
+    announce_build: fn(&str),
+    /// Engines that have been identified, and wait for their trial. Starting one often takes longer than trying it.
+    started: RefCell<Vec<(Launch, Candidate)>>,
+}
+
+impl Machine {
+    /// Builds are kept in `cache_folder`, where a worker of this machine finds them.
+    pub fn new(cache_folder: PathBuf) -> Self {
+        Self { cache_folder, engine_log: None, announce_build: |_| {}, started: RefCell::default() }
+    }
+
+    #[must_use]
+    pub fn with_engine_log(self, engine_log: Option<EngineLog>) -> Self {
+        Self { engine_log, ..self }
+    }
+
+    /// `announce_build` is called with a commit's id before that is built, which can take minutes.
+    #[must_use]
+    pub fn announcing_builds(self, announce_build: fn(&str)) -> Self {
+        Self { announce_build, ..self }
+    }
+
+    fn start(&self, launch: &Launch) -> Result<Candidate, SpecError> {
+        let mut launch = launch.clone();
+        launch.log.clone_from(&self.engine_log);
+        Candidate::start(launch).map_err(SpecError::from_other)
+    }
+
+    fn take_or_start(&self, launch: &Launch) -> Result<Candidate, SpecError> {
+        let mut started = self.started.borrow_mut();
+        match started.iter().position(|(earlier, _)| is_same_process(earlier, launch)) {
+            Some(index) => Ok(started.remove(index).1),
+            None => self.start(launch),
+        }
+    }
+}
+
+impl Engines for Machine {
+    fn core(&self) -> Core {
+        opposition_play::core()
+    }
+
+    fn pin(&self, url: &str, revision: &str) -> Result<String, SpecError> {
+        git::resolve(url, revision).map_err(SpecError::from_other)
+    }
+
+    fn build(&self, source: &Git, terms: &PlayerTerms, network: Option<&Path>) -> Result<Built, SpecError> {
+        (self.announce_build)(&source.revision);
+        let build = git::build_with(source, terms, network, &self.cache_folder).map_err(|error| match error.log() {
+            "" => SpecError::from_other(error),
+            log => SpecError::new(format!("{error}\nThe whole log:\n{log}")),
+        })?;
+        Ok(Built { program: build.program, bench: build.bench.unwrap_or(0), bench_in_message: build.bench_in_message })
+    }
+
+    fn identify(&self, launch: &Launch) -> Result<Declarations, SpecError> {
+        if !self.started.borrow().iter().any(|(earlier, _)| is_same_process(earlier, launch)) {
+            let candidate = self.start(launch)?;
+            self.started.borrow_mut().push((launch.clone(), candidate));
+        }
+        let started = self.started.borrow();
+        let (_, candidate) =
+            started.iter().find(|(earlier, _)| is_same_process(earlier, launch)).expect("it has started");
+        let identity = candidate.identity().clone();
+        let names = identity.options.iter().map(|option| &option.name);
+        let real_ranges = names.filter_map(|name| Some((name.clone(), candidate.real_range(name)?))).collect();
+        Ok(Declarations { identity, real_ranges })
+    }
+
+    fn examine(&self, subjects: &[Subject], conditions: &Conditions) -> Result<Examination, SpecError> {
+        let distinct = match subjects {
+            [first, second] if is_same_player(first, second) => &subjects[..1],
+            _ => subjects,
+        };
+        let candidates = distinct.iter().map(|subject| self.take_or_start(subject.launch));
+        let candidates = candidates.collect::<Result<Vec<_>, _>>()?;
+        let results = std::thread::scope(|scope| {
+            let trials = candidates.into_iter().zip(distinct);
+            let threads: Vec<_> = trials
+                .map(|(candidate, subject)| scope.spawn(move || try_out(candidate, subject, conditions)))
+                .collect();
+            threads
+                .into_iter()
+                .map(|thread| thread.join().expect("a trial does not panic"))
+                .collect::<Result<Vec<_>, _>>()
+        })?;
+        let (reports, sensible_limits): (Vec<Report>, Vec<usize>) = results.into_iter().unzip();
+        let both = reports.first().zip(reports.last()).filter(|_| subjects.len() == 2);
+        Ok(Examination {
+            warning: both.and_then(|(first, second)| first.warning_if_alike(second)),
+            findings: reports.into_iter().map(|report| report.findings).collect(),
+            sensible_limits: sensible_limits.into_iter().min().unwrap_or(0),
+        })
+    }
+}
+
+/// Also returns at how many of the cheaper limits the engine plays sensibly.
+fn try_out(candidate: Candidate, subject: &Subject, conditions: &Conditions) -> Result<(Report, usize), SpecError> {
+    let trial = candidate.into_trial(subject.player, subject.network, conditions.ranges, conditions.chess960);
+    let mut trial = trial.map_err(SpecError::from_other)?;
+    let report = trial.examine().map_err(SpecError::from_other)?;
+    Ok((report, conditions.cheaper_limits.iter().take_while(|limit| trial.plays_sensibly_at(limit)).count()))
+}
+
+fn is_same_process(one: &Launch, other: &Launch) -> bool {
+    one.program == other.program && one.args == other.args && one.dir == other.dir
+}
+
+fn is_same_player(one: &Subject, other: &Subject) -> bool {
+    is_same_process(one.launch, other.launch)
+        && one.network == other.network
+        && one.player.settings == other.player.settings
+        && one.player.limit == other.player.limit
+}

@@ -1,0 +1,170 @@
+//! Completes and checks parameters and settings against the options that their engine declares.
+
+use std::collections::HashMap;
+
+use opposition_core::Preset;
+use opposition_optimiser::Parameter;
+use opposition_play::uci::{EngineOption, Identity, OptionKind};
+use opposition_proto::Setting;
+
+use super::engines::Declarations;
+use crate::MAX_PARAMETERS;
+use crate::definition::playable;
+use crate::draft::SettingDraft;
+use crate::draft::parameter::{Number, NumberType, ParameterDraft};
+use crate::error::{Place, SpecError, check_name};
+
+/// Past this size, whole numbers are no longer exact.
+const LARGEST: f64 = 1e15;
+
+/// The rows of a preset, with those of `own` in their place or after them.
+pub(super) fn with_preset(preset: Preset, own: Vec<ParameterDraft>, settings: &[Setting]) -> Vec<ParameterDraft> {
+    let mut rows: Vec<ParameterDraft> = Vec::new();
+    for row in preset.parameters() {
+        // A value that the engine is given, such as an earlier tune's, is where this one starts.
+        let given = settings.iter().rfind(|setting| setting.name.eq_ignore_ascii_case(row.name));
+        let start = given.and_then(|setting| setting.value.parse().ok()).unwrap_or(row.start);
+        rows.push(ParameterDraft {
+            name: row.name.to_owned(),
+            start: Some(start.into()),
+            min: Some(row.min.min(start).into()),
+            max: Some(row.max.max(start).into()),
+            ..ParameterDraft::default()
+        });
+    }
+    rows.retain(|row| own.iter().all(|own| !own.name.eq_ignore_ascii_case(&row.name)));
+    rows.extend(own);
+    rows
+}
+
+/// What an engine can be told.
+pub(crate) struct Options {
+    identity: Identity,
+    /// The options by their names in lower case. `None` if the engine was not asked, so that any name must be believed.
+    by_name: Option<HashMap<String, usize>>,
+    /// Intervals for parameters that are given without one, where the declared bounds are too wide or not whole.
+    usual_ranges: HashMap<String, (f64, f64)>,
+}
+
+impl Options {
+    /// `engine` is what messages call it.
+    pub fn new(engine: &str, declarations: Option<Declarations>) -> Self {
+        let was_asked = declarations.is_some();
+        let Declarations { mut identity, real_ranges } = declarations.unwrap_or_default();
+        engine.clone_into(&mut identity.name);
+        let names = identity.options.iter().map(|option| option.name.to_lowercase());
+        let by_name = was_asked.then(|| names.zip(0..).collect());
+        Self { identity, by_name, usual_ranges: real_ranges }
+    }
+
+    pub fn of_builtin_engine() -> Self {
+        let identity = Identity::of_builtin_engine();
+        let rows = Preset::ALL.into_iter().flat_map(Preset::parameters);
+        Self {
+            usual_ranges: rows.map(|row| (row.name.to_owned(), (row.min.into(), row.max.into()))).collect(),
+            ..Self::new(&identity.name.clone(), Some(Declarations { identity, ..Declarations::default() }))
+        }
+    }
+
+    fn find(&self, name: &str) -> Result<EngineOption, SpecError> {
+        check_name(name)?;
+        let Some(by_name) = &self.by_name else {
+            return Ok(EngineOption { name: name.to_owned(), kind: OptionKind::String { default: String::new() } });
+        };
+        match by_name.get(&name.to_lowercase()) {
+            Some(&index) => Ok(self.identity.options[index].clone()),
+            None => self.identity.require(name).cloned().map_err(SpecError::from_other),
+        }
+    }
+
+    /// The settings in the engine's own spelling. Of two with one name, the later holds.
+    pub fn settings(&self, drafts: &[SettingDraft]) -> Result<Vec<Setting>, SpecError> {
+        let mut settings: Vec<Setting> = Vec::new();
+        let mut positions = HashMap::new();
+        for draft in drafts {
+            let setting = self.setting(draft).map_err(|error| error.at(&draft.place))?;
+            let position = *positions.entry(setting.name.clone()).or_insert(settings.len());
+            match settings.get_mut(position) {
+                Some(earlier) => *earlier = setting,
+                None => settings.push(setting),
+            }
+        }
+        Ok(settings)
+    }
+
+    fn setting(&self, draft: &SettingDraft) -> Result<Setting, SpecError> {
+        let option = self.find(&draft.name)?;
+        let to_round = draft.value.parse::<f64>().ok().filter(|_| draft.may_be_rounded && option.range().is_some());
+        let value = to_round.map_or_else(|| draft.value.clone(), |value| value.round().to_string());
+        Ok(Setting { value: option.accept(&value).map_err(SpecError::from_other)?, name: option.name })
+    }
+
+    pub fn parameters(&self, drafts: &[ParameterDraft], settings: &[Setting]) -> Result<Vec<Parameter>, SpecError> {
+        if let Some(extra) = drafts.get(MAX_PARAMETERS) {
+            return Err(extra.place.error(format!("a tune takes at most {MAX_PARAMETERS} parameters; split it")));
+        }
+        let given: HashMap<_, _> = settings.iter().map(|setting| (&setting.name, &setting.value)).collect();
+        let mut seen: HashMap<String, &Place> = HashMap::new();
+        let mut parameters = Vec::new();
+        for draft in drafts {
+            if let Some(first) = seen.insert(draft.name.to_lowercase(), &draft.place) {
+                let first = first.line().map(|line| format!(", first on line {line}")).unwrap_or_default();
+                return Err(draft.place.error(format!("duplicate parameter `{}`{first}; remove one", draft.name)));
+            }
+            let option = self.find(&draft.name);
+            let parameter = option.and_then(|option| self.parameter(draft, &option, given.get(&option.name).copied()));
+            parameters.push(parameter.map_err(|error| error.at(&draft.place))?);
+        }
+        Ok(parameters)
+    }
+
+    /// `setting` is the value that the engine is given for this option, which takes the place of its default.
+    fn parameter(
+        &self,
+        draft: &ParameterDraft,
+        option: &EngineOption,
+        setting: Option<&String>,
+    ) -> Result<Parameter, SpecError> {
+        let name = &option.name;
+        let refuse = |why: String| Err(SpecError::new(format!("{name}: {why}")));
+        let own_default = option.check_tunable().map_err(SpecError::from_other)?;
+        let default = setting.unwrap_or(&own_default).parse::<Number>().ok();
+        let given = || [draft.start, draft.min, draft.max].into_iter().flatten();
+        if let Some(number) = given().find(|number| number.value.is_nan() || number.value.abs() > LARGEST) {
+            return refuse(format!("{} cannot be used; give a number between -1e15 and 1e15", number.value));
+        }
+        if ![draft.c_end, draft.r_end].into_iter().flatten().all(|rate| rate > 0.0 && rate <= LARGEST) {
+            return refuse("c_end and r_end must be numbers above 0".to_owned());
+        }
+
+        let own_start = draft.start.or(default.filter(|_| draft.min.is_none() || draft.max.is_none()));
+        let own_start = own_start.map(|start| start.value);
+        let declared = option.tuning_range().map(|(min, max)| (min as f64, max as f64));
+        let holds_start = |(min, max): &(f64, f64)| own_start.is_none_or(|start| (*min..=*max).contains(&start));
+        let usual = self.usual_ranges.get(name.as_str()).copied().filter(holds_start).or(declared).unzip();
+        let (Some(min), Some(max)) = (draft.min.map(|n| n.value).or(usual.0), draft.max.map(|n| n.value).or(usual.1))
+        else {
+            return refuse(format!("{} gives no useful range for this option; add min and max", self.identity.name));
+        };
+        if min >= max {
+            return refuse(format!("min {min} must be less than max {max}; swap or widen them"));
+        }
+        self.identity.check_range(option, min, max).map_err(SpecError::from_other)?;
+        let start = own_start.unwrap_or(f64::midpoint(min, max));
+        if !(min..=max).contains(&start) {
+            return refuse(format!("start {start} is outside {min}..={max}; move it or widen the range"));
+        }
+
+        // UCI has no type for real numbers, so engines declare them as text.
+        let looks_whole = || given().chain(default).all(|number| number.is_whole);
+        let integer = option.range().is_some() || draft.number_type.map_or_else(looks_whole, |t| t == NumberType::Int);
+        let (min, max) = if integer { (min.ceil(), max.floor()) } else { (min, max) };
+        if min >= max {
+            return refuse("the option takes whole numbers, and its range must hold two; widen it".to_owned());
+        }
+        let mut parameter =
+            Parameter { name: name.clone(), start, min, max, integer, c_end: draft.c_end, r_end: draft.r_end };
+        parameter.start = playable(&parameter, start);
+        Ok(parameter)
+    }
+}

@@ -1,0 +1,77 @@
+//! What fresh games show, at which limit, and how far their figures can be trusted.
+
+use serde::{Deserialize, Serialize};
+
+use super::Rating;
+
+/// With fewer pairs, the Elo figures are artefacts of the formulas.
+pub const FEWEST_PAIRS: u64 = 10;
+/// So are they, unless the weaker side took something from this many.
+const FEWEST_UNSWEPT_PAIRS: u64 = 5;
+
+/// The result of a match, or of one verification.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Claim {
+    /// Such as `N=40000` or `8+0.08`.
+    pub limit: String,
+    pub games: u64,
+    #[serde(flatten)]
+    pub rating: Rating,
+    /// Why the Elo figures must not be taken as they stand.
+    pub caveat: Option<String>,
+}
+
+impl Claim {
+    pub fn new(limit: String, rating: Rating, caveat: Option<Caveat>) -> Self {
+        Self { limit, games: 2 * rating.pairs(), rating, caveat: caveat.map(|caveat| caveat.text().to_owned()) }
+    }
+
+    pub fn has(&self, caveat: Caveat) -> bool {
+        self.caveat.as_deref() == Some(caveat.text())
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Caveat {
+    TooFewGames,
+    Sweep,
+    /// Every pair was level, so the interval comes from the formula alone.
+    AllLevel,
+    /// The first release could extend a match without a clock past its book.
+    RepeatedGames,
+}
+
+impl Caveat {
+    /// `most_distinct_pairs` is the number of pairs after which games repeat, if they do.
+    pub fn of(rating: &Rating, most_distinct_pairs: Option<u64>) -> Option<Self> {
+        let (pairs, [lost, _, level, _, won]) = (rating.pairs(), rating.pentanomial);
+        if most_distinct_pairs.is_some_and(|most| pairs > most) {
+            Some(Self::RepeatedGames)
+        } else if pairs < FEWEST_PAIRS {
+            Some(Self::TooFewGames)
+        } else if pairs - lost.max(won) < FEWEST_UNSWEPT_PAIRS {
+            Some(Self::Sweep)
+        } else if level == pairs {
+            Some(Self::AllLevel)
+        } else {
+            None
+        }
+    }
+
+    pub fn text(self) -> &'static str {
+        match self {
+            Self::TooFewGames => "not enough games for an Elo",
+            Self::Sweep => {
+                "one side won nearly every game, so this Elo and its interval mean only that the gap is very large"
+            }
+            Self::AllLevel => {
+                "every pair was level, as when both players play the same moves, so the interval means little"
+            }
+            Self::RepeatedGames => {
+                "games were repeated past the end of the book, so these figures overstate the evidence"
+            }
+        }
+    }
+}

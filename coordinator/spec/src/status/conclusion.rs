@@ -1,0 +1,170 @@
+//! The one sentence that says what a run has shown. Commands and pages print it, and never work it out themselves.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Caveat, Claim, State};
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Conclusion {
+    pub outcome: Outcome,
+    #[serde(rename = "conclusion")]
+    pub sentence: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Outcome {
+    /// The tuned values, or the first player, are stronger at every limit that was tried.
+    Gain,
+    /// They are weaker at one at least.
+    Loss,
+    /// The games have ended, and show neither.
+    Unclear,
+    /// The games are still to come or to be finished, or the run makes no claim.
+    #[serde(other)]
+    Unknown,
+}
+
+/// What one claim shows.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Evidence {
+    Gain,
+    Loss,
+    /// Neither, for this reason.
+    None(&'static str),
+}
+
+impl Conclusion {
+    fn new(outcome: Outcome, sentence: impl Into<String>) -> Self {
+        Self { outcome, sentence: sentence.into() }
+    }
+
+    pub fn of_self_play() -> Self {
+        Self::new(Outcome::Unknown, "these games are training data, and make no claim")
+    }
+
+    pub fn of_match(state: State, claim: &Claim) -> Self {
+        let limit = &claim.limit;
+        match evidence(claim) {
+            _ if state != State::Finished => Self::new(Outcome::Unknown, "the match is not complete"),
+            Evidence::Gain => Self::new(Outcome::Gain, format!("the first player is stronger at {limit}")),
+            Evidence::Loss => Self::new(Outcome::Loss, format!("the first player is weaker at {limit}")),
+            Evidence::None(why) => Self::new(Outcome::Unclear, format!("no gain is shown at {limit}: {why}")),
+        }
+    }
+
+    /// `verifications` are those that have begun, in the order in which they are played.
+    pub fn of_tune(state: State, verifications: &[Claim]) -> Self {
+        let Some((first, further)) = verifications.split_first() else {
+            return Self::new(Outcome::Unknown, "not verified: no match has shown that these values gain");
+        };
+        if state != State::Finished {
+            return Self::new(Outcome::Unknown, "the verification is not complete");
+        }
+        let gains = verifications.iter().filter(|claim| evidence(claim) == Evidence::Gain);
+        let gains_at = gains.map(|claim| claim.limit.as_str()).collect::<Vec<_>>().join(" and ");
+
+        // The worst news comes first, and a further limit's before that of the limit that was tuned at.
+        let in_order = || further.iter().chain([first]);
+        if let Some(claim) = in_order().find(|claim| evidence(claim) == Evidence::Loss) {
+            let loss = format!("no gain: the tuned values are weaker than the start at {}", claim.limit);
+            return Self::new(Outcome::Loss, with_gains(loss, &gains_at));
+        }
+        let unclear = [first].into_iter().chain(further).find_map(|claim| match evidence(claim) {
+            Evidence::None(why) => Some(format!("no gain is shown at {}: {why}", claim.limit)),
+            Evidence::Gain | Evidence::Loss => None,
+        });
+        match unclear {
+            Some(unclear) => Self::new(Outcome::Unclear, with_gains(unclear, &gains_at)),
+            None => Self::new(Outcome::Gain, format!("the gain is verified at {gains_at}")),
+        }
+    }
+}
+
+fn with_gains(bad_news: String, gains_at: &str) -> String {
+    if gains_at.is_empty() {
+        return bad_news;
+    }
+    format!("{bad_news}. A gain is shown only at {gains_at}; tune --for the limit that the engine plays at")
+}
+
+fn evidence(claim: &Claim) -> Evidence {
+    let rating = &claim.rating;
+    let (low, high) = (rating.elo - rating.elo_error, rating.elo + rating.elo_error);
+    if claim.has(Caveat::RepeatedGames) {
+        return Evidence::None("games were repeated");
+    }
+    // An SPRT chooses when to stop, which biases the interval, so its verdict has the last word on a gain.
+    match rating.sprt.as_ref().map(|sprt| (sprt.verdict.as_str(), sprt.elo0)) {
+        Some(("H1", elo0)) if elo0 >= 0.0 => Evidence::Gain,
+        _ if claim.has(Caveat::TooFewGames) => Evidence::None("the match is too short to tell"),
+        Some(("H1", _)) if low <= 0.0 => Evidence::None("the SPRT passed, but its bounds allow a small loss"),
+        Some(("H1", _)) => Evidence::Gain,
+        _ if high < 0.0 => Evidence::Loss,
+        Some(("H0", _)) => Evidence::None("the SPRT failed"),
+        Some(_) => Evidence::None("the SPRT is undecided"),
+        None if low > 0.0 => Evidence::Gain,
+        None => Evidence::None("the interval includes 0, so the match is too short to tell or there is none"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use opposition_optimiser::stats::{Model, Pentanomial, Sprt};
+
+    use super::*;
+    use crate::status::Rating;
+
+    const GAIN: [u64; 5] = [5, 20, 50, 80, 45];
+    const LOSS: [u64; 5] = [45, 80, 50, 20, 5];
+    const LEVEL: [u64; 5] = [5, 20, 50, 20, 5];
+
+    fn claim(limit: &str, counts: [u64; 5], bounds: Option<(f64, f64)>) -> Claim {
+        let sprt = bounds.map(|(elo0, elo1)| Sprt::new(elo0, elo1, Model::Normalised).unwrap());
+        let rating = Rating::new(Pentanomial(counts), sprt);
+        let caveat = Caveat::of(&rating, None);
+        Claim::new(limit.to_owned(), rating, caveat)
+    }
+
+    fn of_tune(own: [u64; 5], further: [u64; 5]) -> Conclusion {
+        Conclusion::of_tune(State::Finished, &[claim("N=5000", own, None), claim("N=40000", further, None)])
+    }
+
+    #[test]
+    fn a_gain_is_verified_only_if_it_holds_at_every_limit_and_the_bad_news_comes_first() {
+        for (own, further, outcome, start) in [
+            (GAIN, GAIN, Outcome::Gain, "the gain is verified at N=5000 and N=40000"),
+            (GAIN, LOSS, Outcome::Loss, "no gain: the tuned values are weaker than the start at N=40000. A gain is"),
+            (GAIN, LEVEL, Outcome::Unclear, "no gain is shown at N=40000: the interval includes 0"),
+            (GAIN, [0, 0, 0, 0, 3], Outcome::Unclear, "no gain is shown at N=40000: the match is too"),
+            (LEVEL, LOSS, Outcome::Loss, "no gain: the tuned values are weaker than the start at N=40000"),
+            (LOSS, GAIN, Outcome::Loss, "no gain: the tuned values are weaker than the start at N=5000"),
+        ] {
+            let conclusion = of_tune(own, further);
+            assert!(conclusion.outcome == outcome && conclusion.sentence.starts_with(start), "{conclusion:?}");
+            assert_eq!(conclusion.sentence.contains("verified"), outcome == Outcome::Gain);
+        }
+    }
+
+    #[test]
+    fn a_failed_sprt_verifies_nothing_even_if_the_interval_is_above_zero() {
+        let slight_gain = claim("8+0.08", [100, 400, 1000, 480, 130], Some((100.0, 150.0)));
+        assert!(slight_gain.rating.elo > slight_gain.rating.elo_error);
+        let conclusion = Conclusion::of_tune(State::Finished, &[slight_gain]);
+        assert_eq!(conclusion, Conclusion::new(Outcome::Unclear, "no gain is shown at 8+0.08: the SPRT failed"));
+    }
+
+    #[test]
+    fn nothing_is_concluded_before_the_end_or_from_repeated_games() {
+        let gain = claim("N=100", GAIN, None);
+        for state in [State::Verifying, State::Paused, State::Stopped] {
+            assert_eq!(Conclusion::of_tune(state, std::slice::from_ref(&gain)).outcome, Outcome::Unknown);
+            assert_eq!(Conclusion::of_match(state, &gain).outcome, Outcome::Unknown);
+        }
+        assert_eq!(Conclusion::of_match(State::Finished, &gain).outcome, Outcome::Gain);
+        let repeated = Claim::new(gain.limit, gain.rating.clone(), Caveat::of(&gain.rating, Some(5)));
+        assert_eq!(Conclusion::of_match(State::Finished, &repeated).outcome, Outcome::Unclear);
+    }
+}

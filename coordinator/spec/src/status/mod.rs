@@ -1,0 +1,19 @@
+//! What commands and pages are told about a run. These types are the JSON that scripts read, so keys are only added.
+
+mod claim;
+mod conclusion;
+mod lists;
+mod logs;
+mod progress;
+mod rating;
+mod report;
+
+pub use claim::{Caveat, Claim, FEWEST_PAIRS};
+pub use conclusion::{Conclusion, Outcome};
+pub use lists::{QueryResult, TokenInfo, TokenList};
+pub use logs::{FaultLog, RunLogs, WorkerMessage};
+pub use progress::{
+    KindName, ParameterStatus, Progress, ProgressMatch, RunList, RunStatus, State, UNSERVED, Verification, number,
+};
+pub use rating::{Rating, SprtStatus};
+pub use report::{Drift, Findings, Report, RungStatus, Summary, SummaryList};

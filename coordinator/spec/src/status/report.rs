@@ -1,0 +1,130 @@
+//! A run's JSON as it is today: the first release's types, with the later keys beside their own.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Claim, Conclusion, KindName, Progress, RunStatus, Verification};
+
+/// One run of a list.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Summary {
+    #[serde(flatten)]
+    pub progress: Progress,
+    #[serde(flatten)]
+    pub findings: Findings,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct SummaryList {
+    /// The newest first.
+    pub runs: Vec<Summary>,
+    /// How many older runs are left out.
+    #[serde(default)]
+    pub unlisted: u64,
+}
+
+/// All about one run.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Report {
+    #[serde(flatten)]
+    pub status: RunStatus,
+    #[serde(flatten)]
+    pub findings: Findings,
+    /// In a tune for a target limit: where its games were played, the target first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub rungs: Vec<RungStatus>,
+    /// In such a tune: the parameters whose best value clearly depends on the limit.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub drifts: Vec<Drift>,
+}
+
+/// What a run has shown so far. A coordinator of the first release sends none of it.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Findings {
+    /// The run's own limit, at which its Elo, its `verification` and its progress matches were measured.
+    pub limit: String,
+    /// Why the Elo figures at that limit must not be taken as they stand.
+    pub caveat: Option<String>,
+    /// A tune's verifications that have begun, in the order in which they are played.
+    pub verifications: Vec<Claim>,
+    #[serde(flatten)]
+    pub conclusion: Option<Conclusion>,
+    /// Why none of an active run's games is being played.
+    pub waiting: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct RungStatus {
+    pub limit: String,
+    /// Tuning games played at it.
+    pub games: u64,
+    /// Its share of the tuning games' nominal cost, from 0 to 1.
+    pub cost_share: f64,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Drift {
+    pub name: String,
+    /// How far the best value rises when the limit is doubled.
+    pub per_doubling: f64,
+}
+
+impl Summary {
+    /// Fills in the results of `progress` from `claims`: one for a match, and one for each of a tune's verifications.
+    pub fn new(mut progress: Progress, mut claims: Vec<Claim>, waiting: Option<String>) -> Self {
+        let mut findings = Findings { waiting, ..Findings::default() };
+        let Some(own) = claims.first().cloned() else { return Self { progress, findings } };
+        findings.limit.clone_from(&own.limit);
+        findings.conclusion = Some(match progress.kind_name() {
+            KindName::Tune => {
+                if own.games > 0 {
+                    findings.caveat = own.caveat;
+                    progress.verification = Some(Verification { games: own.games, rating: own.rating });
+                }
+                claims.retain(|claim| claim.games > 0);
+                findings.verifications = claims;
+                Conclusion::of_tune(progress.state, &findings.verifications)
+            }
+            KindName::Match => {
+                findings.caveat.clone_from(&own.caveat);
+                progress.rating = Some(own.rating.clone());
+                Conclusion::of_match(progress.state, &own)
+            }
+            KindName::Data | KindName::Unknown => {
+                progress.rating = Some(own.rating);
+                Conclusion::of_self_play()
+            }
+        });
+        Self { progress, findings }
+    }
+}
+
+impl SummaryList {
+    pub fn new(runs: Vec<Summary>, unlisted: u64) -> Self {
+        Self { runs, unlisted }
+    }
+}
+
+impl Report {
+    pub fn new(status: RunStatus, findings: Findings, rungs: Vec<RungStatus>, drifts: Vec<Drift>) -> Self {
+        Self { status, findings, rungs, drifts }
+    }
+}
+
+impl RungStatus {
+    pub fn new(limit: String, games: u64, cost_share: f64) -> Self {
+        Self { limit, games, cost_share }
+    }
+}
+
+impl Drift {
+    pub fn new(name: String, per_doubling: f64) -> Self {
+        Self { name, per_doubling }
+    }
+}

@@ -1,0 +1,42 @@
+//! All that commands and pages can do, and who may do it. The gRPC services and the HTTP routes only translate.
+
+mod error;
+mod logs;
+mod reading;
+mod steer;
+mod submit;
+mod tokens;
+
+use std::sync::Arc;
+
+pub(crate) use error::AppError;
+
+use crate::access::{Gate, StoredTokens};
+use crate::leader::LeaderHandle;
+use crate::store::Store;
+
+type Result<T> = std::result::Result<T, AppError>;
+
+#[derive(Clone)]
+pub(crate) struct App {
+    store: Arc<Store>,
+    leader: LeaderHandle,
+    tokens: StoredTokens,
+}
+
+/// All that a call, or a page's request, can reach from one listening address.
+#[derive(Clone)]
+pub(crate) struct Endpoint {
+    pub app: App,
+    pub gate: Arc<Gate>,
+}
+
+impl App {
+    pub fn new(store: Arc<Store>, leader: LeaderHandle, tokens: StoredTokens) -> Self {
+        Self { store, leader, tokens }
+    }
+
+    pub fn leader(&self) -> &LeaderHandle {
+        &self.leader
+    }
+}

@@ -1,0 +1,64 @@
+//! Pauses, resumes, extends, stops and redoes a run.
+
+use opposition_proto::steer_request::Action;
+use opposition_spec::MAX_GAMES;
+use opposition_spec::status::State;
+
+use super::{App, AppError, Result};
+use crate::access::{Caller, Role};
+use crate::scheduler::RunId;
+use crate::store::Course;
+
+/// A budget that a command asks for.
+#[derive(Clone, Copy)]
+struct Budget {
+    /// Rounded up to whole generations.
+    asked: u64,
+    /// The same, unless the run's book has too few openings.
+    playable: u64,
+}
+
+impl App {
+    /// `games` is a larger budget to resume with. Asking for what is so already does no harm.
+    pub async fn steer(&self, caller: Caller, run: RunId, action: Action, games: Option<u64>) -> Result<()> {
+        caller.require(Role::Admin)?;
+        let budget = match games {
+            None => None,
+            Some(games) if games > MAX_GAMES => {
+                return Err(AppError::Invalid(format!("games can be at most {MAX_GAMES}")));
+            }
+            Some(games) => {
+                let definition = self.store.definition(run).await?;
+                Some(Budget { asked: definition.round_games(games), playable: definition.playable_budget(games) })
+            }
+        };
+        if action == Action::Redo && self.store.report(run).await?.status.tainted_by.is_empty() {
+            return Err(AppError::Invalid(format!("run {run} has counted no result of a quarantined worker")));
+        }
+        self.store.steer(run, |course| next_course(run, course, action, budget)).await?;
+        self.leader.nudge().await;
+        Ok(())
+    }
+}
+
+/// `None` if there is nothing to change.
+fn next_course(run: RunId, course: Course, action: Action, budget: Option<Budget>) -> Result<Option<Course>> {
+    if budget.is_some_and(|budget| budget.asked < course.games_total) {
+        return Err(AppError::Invalid(format!(
+            "run {run} has a budget of {} games, which can only grow; `opposition stop {run}` ends it",
+            course.games_total
+        )));
+    }
+    let games_total = budget.map_or(0, |budget| budget.playable).max(course.games_total);
+    let is_extended = games_total > course.games_total;
+    let state = match (action, course.state) {
+        (Action::Pause, State::Paused) | (Action::Stop, State::Stopped | State::Finished) => return Ok(None),
+        (Action::Pause, state) if state.is_active() => State::Paused,
+        (Action::Stop, _) => State::Stopped,
+        (Action::Resume, state) if !is_extended && (state.is_active() || state == State::Finished) => return Ok(None),
+        (Action::Resume | Action::Redo, state) if state != State::Stopped => State::Queued,
+        (Action::Unspecified, _) => return Err(AppError::Invalid("the request names no action".to_owned())),
+        (_, state) => return Err(AppError::Invalid(format!("run {run} is {state}, which is final; submit a new run"))),
+    };
+    Ok(Some(Course { state, games_total, redo: course.redo || action == Action::Redo }))
+}

@@ -1,0 +1,81 @@
+//! The async shell around the scheduler: it takes calls, commits what they changed, and only then answers them.
+//!
+//! On any database error it throws the scheduler away and loads a new one, exactly as after a crash.
+
+mod calls;
+mod term;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+pub(crate) use calls::{Call, CallError, LeaderHandle, Reply, Standing};
+use term::{POLL, TICK, Term};
+use tokio::sync::{mpsc, watch};
+use tokio_util::sync::CancellationToken;
+
+use crate::access::random_key;
+use crate::metrics::Metrics;
+use crate::scheduler::{Scheduler, Time};
+use crate::store::{Lead, Store, StoreError};
+
+/// A database that takes longer over one step is taken to be gone.
+const STEP_TIMEOUT: Duration = Duration::from_secs(300);
+const CALLS_IN_A_STEP: usize = 2048;
+
+pub(crate) struct Leader {
+    store: Arc<Store>,
+    metrics: Arc<Metrics>,
+    calls: mpsc::Receiver<Call>,
+    standing: watch::Sender<Standing>,
+}
+
+impl Leader {
+    pub fn new(store: Arc<Store>, metrics: Arc<Metrics>) -> (Self, LeaderHandle) {
+        let (call_sender, calls) = mpsc::channel(CALLS_IN_A_STEP);
+        let (standing, standing_receiver) = watch::channel(Standing::Starting);
+        (Self { store, metrics, calls, standing }, LeaderHandle { calls: call_sender, standing: standing_receiver })
+    }
+
+    /// Leads whenever no other coordinator does, until `stop`. `whereabouts` tells others how to reach this one.
+    pub async fn run(mut self, whereabouts: String, stop: CancellationToken) {
+        while !stop.is_cancelled() {
+            let outcome = match self.store.try_to_lead(&whereabouts).await {
+                Ok(Some(lead)) => self.lead(lead, &stop).await,
+                other => other.map(|_| ()),
+            };
+            let standing = if outcome.is_ok() { Standing::Standby } else { Standing::CutOff };
+            if self.standing.send_replace(standing) != standing && !stop.is_cancelled() {
+                match &outcome {
+                    Ok(()) => tracing::info!("another coordinator leads this database; standing by"),
+                    Err(error) => tracing::warn!("{error}; trying again every second"),
+                }
+            }
+            for gauge in
+                [&self.metrics.is_leader, &self.metrics.workers, &self.metrics.queued_pairs, &self.metrics.open_pairs]
+            {
+                gauge.set(0);
+            }
+            self.metrics.database_errors.inc_by(outcome.is_err().into());
+            let refuse_calls = async { while self.calls.recv().await.is_some() {} };
+            stop.run_until_cancelled(tokio::time::timeout(POLL, refuse_calls)).await;
+        }
+    }
+
+    async fn lead(&mut self, mut lead: Lead, stop: &CancellationToken) -> Result<(), StoreError> {
+        let scheduler = Scheduler::new(Time::ZERO, random_key(), lead.workers().await?);
+        let mut term = Term::begin(lead, scheduler, Arc::clone(&self.metrics)).await?;
+        self.standing.send_replace(Standing::Leading);
+        self.metrics.is_leader.set(1);
+        tracing::info!("scheduling");
+
+        let mut calls = Vec::new();
+        loop {
+            let next_calls = tokio::time::timeout(TICK, self.calls.recv_many(&mut calls, CALLS_IN_A_STEP));
+            if stop.run_until_cancelled(next_calls).await.is_none() {
+                return Ok(());
+            }
+            let timed_out = |_| sqlx::Error::Io(std::io::ErrorKind::TimedOut.into());
+            tokio::time::timeout(STEP_TIMEOUT, term.step(std::mem::take(&mut calls))).await.map_err(timed_out)??;
+        }
+    }
+}

@@ -1,0 +1,189 @@
+//! One unbroken spell of leading: it takes the scheduler through its steps, with the database and the real clock.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use opposition_proto::{Batch, ReleaseReply};
+use opposition_spec::status::State;
+
+use super::calls::{Call, Reply};
+use crate::metrics::Metrics;
+use crate::scheduler::{Rejection, Scheduler, Steering, Ticket, Time};
+use crate::store::{Lead, StoreError};
+
+pub(super) const TICK: Duration = Duration::from_millis(250);
+/// How often commands' changes are looked for, and a standby tries to take over.
+pub(super) const POLL: Duration = Duration::from_secs(1);
+const TIDY_INTERVAL: Duration = Duration::from_secs(60);
+/// A longer gap between two steps means that this process, or its database, has stood still.
+const STALL: Duration = Duration::from_secs(2);
+
+pub(super) struct Term {
+    lead: Lead,
+    scheduler: Scheduler,
+    metrics: Arc<Metrics>,
+    began: Instant,
+    /// Where to send the answer to each request for work that the scheduler holds.
+    waiting: BTreeMap<Ticket, Reply<Batch>>,
+    /// To be sent after the next commit.
+    answers: Vec<Box<dyn FnOnce() + Send>>,
+    last_step: Time,
+    next_tick: Time,
+    next_poll: Time,
+    next_tidy: Time,
+}
+
+impl Term {
+    /// Loads the runs.
+    pub async fn begin(lead: Lead, scheduler: Scheduler, metrics: Arc<Metrics>) -> Result<Self, StoreError> {
+        let mut term = Self {
+            lead,
+            scheduler,
+            metrics,
+            began: Instant::now(),
+            waiting: BTreeMap::new(),
+            answers: Vec::new(),
+            last_step: Time::ZERO,
+            next_tick: Time::ZERO,
+            next_poll: Time::ZERO,
+            next_tidy: TIDY_INTERVAL,
+        };
+        term.follow_commands(true).await?;
+        term.commit().await?;
+        Ok(term)
+    }
+
+    pub async fn step(&mut self, calls: Vec<Call>) -> Result<(), StoreError> {
+        let is_nudged = calls.iter().any(|call| matches!(call, Call::Nudge(..)));
+        if is_due(&mut self.next_poll, self.began.elapsed(), POLL) || is_nudged {
+            self.follow_commands(false).await?;
+            self.scheduler.refresh_records(self.began.elapsed());
+        }
+        let now = self.began.elapsed();
+        let since_last_step = now - std::mem::replace(&mut self.last_step, now);
+        if since_last_step > STALL {
+            self.scheduler.excuse_silence(since_last_step);
+        }
+        for call in calls {
+            self.take(now, call);
+        }
+        if is_due(&mut self.next_tick, now, TICK) {
+            self.scheduler.tick(now);
+            self.set_gauges();
+        }
+        self.answer_waiters(now);
+        self.commit().await?;
+        if is_due(&mut self.next_tidy, now, TIDY_INTERVAL) {
+            self.lead.tidy().await?;
+        }
+        Ok(())
+    }
+
+    fn take(&mut self, now: Time, call: Call) {
+        match call {
+            Call::Enrol(offer, reply) => {
+                let answer = self.scheduler.enrol(now, offer);
+                self.answer(reply, answer);
+            }
+            Call::Lease(request, reply) => match self.scheduler.ask_for_work(now, request) {
+                Ok(ticket) => drop(self.waiting.insert(ticket, reply)),
+                Err(rejection) => self.answer(reply, Err(rejection)),
+            },
+            Call::Report((request, details), reply) => {
+                let answer = self.scheduler.report(now, request, details);
+                self.answer(reply, answer);
+            }
+            Call::Heartbeat(request, reply) => {
+                let answer = self.scheduler.heartbeat(now, &request);
+                self.answer(reply, answer);
+            }
+            Call::Release((request, details), reply) => {
+                self.scheduler.release(now, request, details);
+                self.answer(reply, Ok(ReleaseReply {}));
+            }
+            Call::Nudge((), reply) => self.answer(reply, Ok(())),
+        }
+    }
+
+    fn answer<T: Send + 'static>(&mut self, reply: Reply<T>, answer: Result<T, Rejection>) {
+        // A caller that has hung up will ask again.
+        self.answers.push(Box::new(move || drop(reply.send(answer))));
+    }
+
+    fn answer_waiters(&mut self, now: Time) {
+        for (ticket, batch) in self.scheduler.answer_waiters(now, |ticket| self.waiting[&ticket].is_closed()) {
+            let reply = self.waiting.remove(&ticket).expect("each ticket is answered once");
+            self.answer(reply, Ok(batch));
+        }
+    }
+
+    fn set_gauges(&self) {
+        let queued = self.scheduler.free_pairs();
+        self.metrics.workers.set(self.scheduler.active_workers() as i64);
+        self.metrics.queued_pairs.set(queued as i64);
+        self.metrics.open_pairs.set((queued + self.scheduler.leased_pairs()) as i64);
+    }
+
+    async fn commit(&mut self) -> Result<(), StoreError> {
+        let changes = self.scheduler.take_changes(self.began.elapsed());
+        if !changes.is_empty() {
+            let started = Instant::now();
+            self.lead.commit(&changes).await?;
+            self.metrics.commit_seconds.observe(started.elapsed().as_secs_f64());
+            self.metrics.pairs.inc_by(changes.counted.len() as u64);
+            self.metrics.leases.inc_by(changes.granted.len() as u64);
+        }
+        for worker in changes.workers.iter().filter(|worker| worker.reason.is_some()) {
+            tracing::warn!(worker = worker.introduction().name, reason = worker.reason, "quarantined");
+        }
+        for send in self.answers.drain(..) {
+            send();
+        }
+        Ok(())
+    }
+
+    /// Loads, halts, extends and unloads runs, as commands have asked. Nothing may be waiting for a commit.
+    async fn follow_commands(&mut self, is_first: bool) -> Result<(), StoreError> {
+        let loaded: Vec<_> = self.scheduler.run_ids().collect();
+        for steering in self.lead.steering(&loaded, is_first).await? {
+            if steering.redo {
+                self.scheduler.unload(self.began.elapsed(), steering.run);
+                self.commit().await?;
+                self.lead.rewind(steering.run).await?;
+            }
+            if self.scheduler.has_run(steering.run) || steering.state == State::Stopped || self.load(steering).await? {
+                self.scheduler.steer(self.began.elapsed(), steering);
+            }
+            if steering.state == State::Stopped {
+                self.commit().await?;
+                self.lead.clear_queue(steering.run).await?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether the run could be read. One that cannot fails alone.
+    async fn load(&mut self, steering: Steering) -> Result<bool, StoreError> {
+        let stored = match self.lead.run(steering.run).await {
+            Err(StoreError::Unreadable(why)) => {
+                tracing::error!(run = steering.run.0, "{why}");
+                return self.lead.fail(steering.run, &why).await.map(|()| false);
+            }
+            other => other?,
+        };
+        // Replaying a whole run after `redo` can take longer than a leader may be silent.
+        self.lead.allow_silence(true).await?;
+        tokio::task::block_in_place(|| self.scheduler.load(self.began.elapsed(), stored));
+        self.lead.allow_silence(false).await?;
+        Ok(true)
+    }
+}
+
+fn is_due(next: &mut Time, now: Time, interval: Duration) -> bool {
+    let is_due = now >= *next;
+    if is_due {
+        *next = now + interval;
+    }
+    is_due
+}

@@ -1,0 +1,34 @@
+//! A number of pairs between two fixed players, each on a fresh opening.
+
+use opposition_optimiser::stats::Pentanomial;
+use opposition_spec::definition::LimitId;
+use serde::{Deserialize, Serialize};
+
+use super::stage::{Phase, Request, Supply, Values};
+
+/// The most pairs in flight. Unlike a tune's window, it has no effect on the result.
+pub(crate) const SERIES_WINDOW: usize = 4096;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct Series {
+    pub most_pairs: u64,
+    pub asked: u64,
+    pub results: Pentanomial,
+}
+
+impl Series {
+    pub fn new(most_pairs: u64) -> Self {
+        Self { most_pairs, asked: 0, results: Pentanomial::default() }
+    }
+
+    /// As many pairs as fit beside those `in_flight`. `values` may be costly, and is called only if there are any.
+    pub fn ask(&mut self, in_flight: usize, limit: LimitId, values: impl FnOnce() -> Values) -> Vec<Request> {
+        let room = SERIES_WINDOW.saturating_sub(in_flight) as u64;
+        let pairs = room.min(self.most_pairs - self.asked);
+        if pairs == 0 {
+            return Vec::new();
+        }
+        self.asked += pairs;
+        vec![Request { phase: Phase::Verify, limit, supply: Supply::NextFresh, values: values() }; pairs as usize]
+    }
+}

@@ -1,0 +1,102 @@
+//! The stage that plays an optimiser's trials, and now and then a small match of its answer against the start.
+
+use std::collections::VecDeque;
+
+use opposition_optimiser::stats::Pentanomial;
+use opposition_spec::definition::{Definition, LimitId, PROGRESS_MATCHES, playable};
+use serde::{Deserialize, Serialize};
+
+use super::optimiser::Optimiser;
+use super::stage::{Milestone, Phase, Request, Supply, Values};
+
+/// About this many generations of a budget have their answer and population stored.
+const SNAPSHOTS: u64 = 100;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct TuneStage {
+    optimiser: Optimiser,
+    /// What the optimiser had spent when its last generation ended.
+    pub spent_by_last_generation: u64,
+    pub progress_is_due: bool,
+    /// Those that are asked and not complete, the oldest first.
+    pub progress_matches: VecDeque<ProgressMatch>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct ProgressMatch {
+    pub after_games: u64,
+    pub results: Pentanomial,
+}
+
+impl TuneStage {
+    pub fn new(optimiser: Optimiser) -> Self {
+        Self { optimiser, spent_by_last_generation: 0, progress_is_due: false, progress_matches: VecDeque::new() }
+    }
+
+    pub fn optimiser(&self) -> &Optimiser {
+        &self.optimiser
+    }
+
+    pub fn answer_and_start(&self, definition: &Definition) -> Values {
+        let parameters = definition.parameters().iter().zip(self.optimiser.answer());
+        parameters.map(|(parameter, answer)| (playable(parameter, answer.value), parameter.start)).unzip()
+    }
+
+    pub fn ask(&mut self, definition: &Definition) -> Vec<Request> {
+        let mut requests = self.ask_progress_match(definition);
+        while let Some((trial, limit)) = self.optimiser.ask() {
+            let values = (trial.first, trial.second);
+            requests.push(Request { phase: Phase::Tune, limit, supply: Supply::Tuning(trial.pair), values });
+        }
+        requests
+    }
+
+    fn ask_progress_match(&mut self, definition: &Definition) -> Vec<Request> {
+        let pairs = progress_pairs(definition);
+        if !std::mem::take(&mut self.progress_is_due) || pairs == 0 {
+            return Vec::new();
+        }
+        let after_games = 2 * self.optimiser.spent();
+        self.progress_matches.push_back(ProgressMatch { after_games, results: Pentanomial::default() });
+        let values = self.answer_and_start(definition);
+        vec![Request { phase: Phase::Progress, limit: LimitId::OWN, supply: Supply::NextFresh, values }; pairs as usize]
+    }
+
+    pub fn tell(&mut self, definition: &Definition, phase: Phase, score: u8) -> Option<Milestone> {
+        if phase == Phase::Tune {
+            return self.tell_optimiser(score);
+        }
+        self.progress_matches.front_mut()?.results.add(score);
+        let is_complete = |oldest: &mut ProgressMatch| oldest.results.pairs() == progress_pairs(definition);
+        let ProgressMatch { after_games, results } = self.progress_matches.pop_front_if(is_complete)?;
+        Some(Milestone::ProgressMatch { after_games, results })
+    }
+
+    fn tell_optimiser(&mut self, score: u8) -> Option<Milestone> {
+        let spent_before = self.optimiser.spent();
+        self.optimiser.tell(score);
+        let (spent, budget) = (self.optimiser.spent(), self.optimiser.budget());
+        let passes_multiple_of = |interval: u64, since: u64| spent / interval > since / interval;
+
+        let progress_interval = budget.div_ceil(PROGRESS_MATCHES + 1);
+        self.progress_is_due = spent < budget && passes_multiple_of(progress_interval, spent_before);
+
+        if !self.optimiser.is_at_generation_end() {
+            return None;
+        }
+        let step = self.optimiser.step();
+        let snapshot_interval = step * (budget / step).div_ceil(SNAPSHOTS);
+        let since = std::mem::replace(&mut self.spent_by_last_generation, spent);
+        let is_stored =
+            self.optimiser.generation() == 1 || spent == budget || passes_multiple_of(snapshot_interval, since);
+        is_stored.then(|| Milestone::Generation(self.optimiser.snapshot()))
+    }
+
+    pub fn extend(&mut self, pairs: u64) {
+        self.optimiser.extend(pairs);
+    }
+}
+
+fn progress_pairs(definition: &Definition) -> u64 {
+    definition.tune().map_or(0, |tune| tune.progress_pairs)
+}

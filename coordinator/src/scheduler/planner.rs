@@ -1,0 +1,202 @@
+//! Keeps a run's plan fed with results in order, and puts what it asks for into the window.
+//!
+//! Stored: a checkpoint of the plan now and then, every extension, and every counted pair's score. After a crash the
+//! plan catches up by being told the scores since its checkpoint again.
+
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::sync::Arc;
+
+use opposition_proto::Pair;
+use opposition_spec::definition::{Definition, LimitId};
+
+use super::RunId;
+use super::changes::{Changes, Extension};
+use super::stored::StoredPlan;
+use super::window::Window;
+use crate::plan::{Job, Openings, Phase, Plan, Purpose};
+
+const LEAST_CHECKPOINT_INTERVAL: u64 = 1024;
+
+pub(super) struct Planner {
+    run: RunId,
+    definition: Arc<Definition>,
+    plan: Plan,
+    openings: Openings,
+    /// Those that have not taken effect yet.
+    extensions: VecDeque<Extension>,
+    /// Counted, and waiting for an earlier pair before they are told.
+    scores: BTreeMap<u64, u8>,
+    /// How many of those are tuning pairs at the run's own limit.
+    waiting_tuning_pairs: u64,
+}
+
+/// What a call of [`Planner::advance`] did.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Advance {
+    Nothing,
+    Moved,
+    /// The plan has given up pairs that workers may hold, and will use their numbers again.
+    GaveUpPairs,
+}
+
+#[derive(Clone, Copy)]
+enum Mode<'a> {
+    Live,
+    /// What these results brought about was committed along with them, and these pairs are in the stored queue.
+    Replay {
+        queued: &'a BTreeSet<u64>,
+    },
+}
+
+impl Planner {
+    /// Brings the plan up to date with the stored results, and fills the window.
+    pub fn restore(
+        run: RunId,
+        definition: Arc<Definition>,
+        stored: StoredPlan,
+        queue: Vec<Pair>,
+        window: &mut Window,
+        changes: &mut Changes,
+    ) -> Self {
+        let plan = stored.checkpoint.unwrap_or_else(|| Plan::new(&definition));
+        let mut planner = Self {
+            run,
+            openings: Openings::new(&definition, stored.books),
+            extensions: stored.extensions.into_iter().filter(|extension| extension.pairs > plan.budget()).collect(),
+            scores: stored.scores,
+            waiting_tuning_pairs: 0,
+            definition,
+            plan,
+        };
+        // The replay asks again for the pairs that were queued after the checkpoint.
+        let queued = queue.iter().map(|work| work.number).collect();
+        for work in queue {
+            if let Some(purpose) = planner.plan.purpose(work.number) {
+                window.add(work, purpose);
+            }
+        }
+        planner.drive(Mode::Replay { queued: &queued }, window, changes);
+        let purposes = planner.scores.keys().filter_map(|&number| planner.plan.purpose(number));
+        planner.waiting_tuning_pairs = purposes.filter(|&purpose| is_tuning_at_own_limit(purpose)).count() as u64;
+        planner.checkpoint(changes);
+        planner
+    }
+
+    pub fn plan(&self) -> &Plan {
+        &self.plan
+    }
+
+    /// How much of the budget has been played, in pairs at the run's own limit.
+    pub fn played_pairs(&self) -> u64 {
+        self.plan.spent() + self.waiting_tuning_pairs
+    }
+
+    /// The cost of the counted pairs that the plan has not been told yet, in pairs at the run's own limit.
+    pub fn waiting_cost(&self) -> f64 {
+        // Nearly all are at the limit of the next one, and looking at each would take as long as the window is wide.
+        let next = self.plan.purpose(self.plan.told());
+        self.scores.len() as f64 * next.map_or(0.0, |purpose| self.definition.limit(purpose.limit).cost)
+    }
+
+    /// [`Self::advance`] then tells it, once it is next in line.
+    pub fn add_score(&mut self, number: u64, purpose: Purpose, score: u8) {
+        self.scores.insert(number, score);
+        self.waiting_tuning_pairs += u64::from(is_tuning_at_own_limit(purpose));
+    }
+
+    /// [`Self::advance`] then applies it. A budget that is no larger changes nothing.
+    pub fn extend_to(&mut self, pairs: u64, changes: &mut Changes) {
+        let latest = self.extensions.back().copied();
+        let latest = latest.unwrap_or(Extension { told: self.plan.told(), pairs: self.plan.budget() });
+        if pairs > latest.pairs {
+            let extension = Extension { pairs, ..latest };
+            self.extensions.push_back(extension);
+            changes.extensions.push((self.run, extension));
+        }
+    }
+
+    /// Tells the plan every result that is next in line, and queues what it asks for.
+    pub fn advance(&mut self, window: &mut Window, changes: &mut Changes) -> Advance {
+        self.drive(Mode::Live, window, changes)
+    }
+
+    fn drive(&mut self, mode: Mode, window: &mut Window, changes: &mut Changes) -> Advance {
+        let mut advance = Advance::Nothing;
+        loop {
+            for job in self.plan.ask(&self.definition) {
+                self.enqueue(&job, mode, window, changes);
+            }
+            let asked_before = self.plan.asked();
+            let is_extended = self.apply_extension();
+            if !is_extended && !self.tell_next(mode, changes) {
+                return advance;
+            }
+            let has_given_up = self.plan.asked() < asked_before;
+            if has_given_up {
+                self.give_up_from(self.plan.asked(), mode, window, changes);
+            }
+            advance = advance.max(if has_given_up { Advance::GaveUpPairs } else { Advance::Moved });
+
+            let is_due = self.plan.told().is_multiple_of(self.checkpoint_interval()) || self.plan.is_finished();
+            if matches!(mode, Mode::Live) && (is_due || is_extended || has_given_up) {
+                self.checkpoint(changes);
+            }
+        }
+    }
+
+    fn enqueue(&self, job: &Job, mode: Mode, window: &mut Window, changes: &mut Changes) {
+        if self.scores.contains_key(&job.number) {
+            return;
+        }
+        let work = job.to_pair(&self.definition, &self.openings);
+        if !matches!(mode, Mode::Replay { queued } if queued.contains(&job.number)) {
+            changes.queued.push((self.run, work.clone()));
+        }
+        window.add(work, job.purpose);
+    }
+
+    /// Whether one was due.
+    fn apply_extension(&mut self) -> bool {
+        let is_due = |next: &mut Extension| next.told <= self.plan.told() || self.plan.is_finished();
+        let Some(extension) = self.extensions.pop_front_if(is_due) else { return false };
+        self.plan.extend(&self.definition, extension.pairs);
+        true
+    }
+
+    /// Whether the result was there.
+    fn tell_next(&mut self, mode: Mode, changes: &mut Changes) -> bool {
+        let number = self.plan.told();
+        let Some(purpose) = self.plan.purpose(number) else { return false };
+        let Some(score) = self.scores.remove(&number) else { return false };
+        let milestone = self.plan.tell(&self.definition, score);
+        if let Mode::Live = mode {
+            self.waiting_tuning_pairs -= u64::from(is_tuning_at_own_limit(purpose));
+            changes.milestones.extend(milestone.map(|milestone| (self.run, self.plan.told(), milestone)));
+        }
+        true
+    }
+
+    fn give_up_from(&mut self, from: u64, mode: Mode, window: &mut Window, changes: &mut Changes) {
+        window.drop_from(from);
+        changes.forget_from(self.run, from);
+        // In a replay, the stored pairs with these numbers are the ones that took their place.
+        if let Mode::Live = mode {
+            self.scores.split_off(&from);
+            changes.given_up.push((self.run, from));
+        }
+    }
+
+    /// Pairs between checkpoints, and so the most that a restart replays. A checkpoint's size grows with the window.
+    fn checkpoint_interval(&self) -> u64 {
+        self.plan.optimiser().map_or(0, |optimiser| 2 * optimiser.window()).max(LEAST_CHECKPOINT_INTERVAL)
+    }
+
+    fn checkpoint(&self, changes: &mut Changes) {
+        changes.checkpoints.retain(|(run, _)| *run != self.run);
+        changes.checkpoints.push((self.run, self.plan.to_json()));
+    }
+}
+
+fn is_tuning_at_own_limit(purpose: Purpose) -> bool {
+    purpose.phase == Phase::Tune && purpose.limit == LimitId::OWN
+}

@@ -1,0 +1,54 @@
+//! What the scheduler is given by the store. Whatever it needs after a crash must be here.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use opposition_proto::Pair;
+use opposition_spec::definition::Definition;
+use opposition_spec::status::State;
+
+use super::audit::AuditRecord;
+use super::changes::{Extension, LeaseRecord, Play};
+use super::tally::Share;
+use super::{RunId, WorkerId};
+use crate::plan::{BookTexts, Plan};
+
+/// What commands have asked of a run.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Steering {
+    pub run: RunId,
+    pub state: State,
+    pub games_total: u64,
+    /// Counts the commands, so that the scheduler never overwrites one that it has not seen.
+    pub steered: i64,
+    pub redo: bool,
+}
+
+pub(crate) struct StoredRun {
+    pub id: RunId,
+    pub definition: Arc<Definition>,
+    pub plan: StoredPlan,
+    /// The pairs that are asked and not counted.
+    pub queue: Vec<Pair>,
+    /// Their plays that wait for an audit.
+    pub held: Vec<Play>,
+    pub leases: Vec<LeaseRecord>,
+    pub audit: AuditRecord,
+    pub tally: StoredTally,
+}
+
+pub(crate) struct StoredPlan {
+    pub books: BookTexts,
+    /// `None` if the run has to be replayed from its start.
+    pub checkpoint: Option<Plan>,
+    pub extensions: Vec<Extension>,
+    /// The half-points of every counted pair from the checkpoint on.
+    pub scores: BTreeMap<u64, u8>,
+}
+
+#[derive(Debug, PartialEq)]
+pub(crate) struct StoredTally {
+    pub shares: BTreeMap<WorkerId, Share>,
+    pub faults: [u64; 2],
+    pub seconds: f64,
+}

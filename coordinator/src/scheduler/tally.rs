@@ -1,0 +1,116 @@
+//! A run's counts: each worker's results, the engines' faults, and the speed.
+//!
+//! Stored: the shares, the faults and the seconds. The recent faults and the recent speed begin again after a crash.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::time::Duration;
+
+use opposition_spec::definition::Definition;
+
+use super::changes::Play;
+use super::pace::Pace;
+use super::stored::StoredTally;
+use super::{Time, WorkerId};
+use crate::plan::{Phase, Purpose};
+
+/// A run pauses when over a tenth of its recent games end in a fault. It takes this many to tell,
+const FEWEST_GAMES_TO_JUDGE: usize = 40;
+/// and this many are recent.
+const RECENT_GAMES: usize = 400;
+
+/// The pairs of one worker that the first player lost, drew and won.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Share {
+    pub lost: u64,
+    pub level: u64,
+    pub won: u64,
+}
+
+impl Share {
+    pub fn add(&mut self, half_points: u8) {
+        match half_points {
+            ..2 => self.lost += 1,
+            2 => self.level += 1,
+            3.. => self.won += 1,
+        }
+    }
+}
+
+pub(super) struct Tally {
+    shares: BTreeMap<WorkerId, Share>,
+    /// The games that each player lost through a fault.
+    faults: [u64; 2],
+    recent: RecentFaults,
+    pub pace: Pace,
+}
+
+#[derive(Default)]
+struct RecentFaults {
+    /// For each recent game, whether it ended in a fault.
+    games: VecDeque<bool>,
+    faults: usize,
+    latest: String,
+}
+
+impl Tally {
+    /// `cost_so_far` is that of all counted pairs, in pairs at the run's own limit.
+    pub fn restore(now: Time, stored: StoredTally, cost_so_far: f64) -> Self {
+        Self {
+            shares: stored.shares,
+            faults: stored.faults,
+            recent: RecentFaults::default(),
+            pace: Pace::new(now, Duration::from_secs_f64(stored.seconds), 2.0 * cost_so_far),
+        }
+    }
+
+    pub fn shares(&self) -> &BTreeMap<WorkerId, Share> {
+        &self.shares
+    }
+
+    pub fn faults(&self) -> [u64; 2] {
+        self.faults
+    }
+
+    pub fn count(&mut self, definition: &Definition, purpose: Purpose, play: &Play) {
+        if purpose.phase != Phase::Progress {
+            self.shares.entry(play.worker).or_default().add(play.result.score());
+        }
+        self.pace.count_games(2.0 * definition.limit(purpose.limit).cost);
+        for game in play.result.games() {
+            let is_fault = game.termination().is_fault();
+            self.recent.add(is_fault);
+            if is_fault {
+                let loser = usize::from(game.score > 0);
+                self.faults[loser] += 1;
+                let name = &definition.players[loser].name;
+                self.recent.latest = format!("{} by {name} ({})", game.termination().describe(), game.fault);
+            }
+        }
+    }
+
+    /// Why the run should pause, if its engines fail too often.
+    pub fn fault_alarm(&self) -> Option<String> {
+        let RecentFaults { games, faults, latest } = &self.recent;
+        let games = games.len();
+        (games >= FEWEST_GAMES_TO_JUDGE && 10 * faults > games).then(|| {
+            format!(
+                "{faults} of {games} games ended in an engine's fault, the latest: {latest}; \
+                 mend the engine or its limit, or resume to play on"
+            )
+        })
+    }
+
+    pub fn forget_recent_faults(&mut self) {
+        self.recent = RecentFaults::default();
+    }
+}
+
+impl RecentFaults {
+    fn add(&mut self, is_fault: bool) {
+        self.games.push_back(is_fault);
+        self.faults += usize::from(is_fault);
+        if self.games.len() > RECENT_GAMES && self.games.pop_front() == Some(true) {
+            self.faults -= 1;
+        }
+    }
+}

@@ -1,0 +1,208 @@
+//! A pair's way through the tables: queued, perhaps held for an audit, counted, and read back with its moves.
+
+use std::collections::BTreeMap;
+
+use opposition_proto::{Pair, PairDetails, PlayedPair};
+use opposition_spec::definition::{LimitId, label_of_players};
+use prost::Message;
+use sqlx::PgConnection;
+
+use super::types::{Count, column, limit_index};
+use super::{Result, Store, decode};
+use crate::plan::Phase;
+use crate::scheduler::{Counted, Play, RunId, Share, WorkerId};
+
+const PAIRS_IN_A_PAGE: i64 = 256;
+/// A message to the server must stay under 1 GB, and a queued pair may take 160 kB.
+const QUEUED_AT_ONCE: usize = 1024;
+
+impl Store {
+    /// The next pairs whose moves were kept.
+    pub async fn played_pairs(&self, run: RunId, from_pair: u64) -> Result<Vec<PlayedPair>> {
+        let definition = self.definition(run).await?;
+        let rows: Vec<(Vec<u8>, Option<Vec<u8>>, i16)> = sqlx::query_as(
+            "select games, details, limit_index from private.pairs
+             where run = $1 and pair >= $2 and games is not null order by pair limit $3",
+        )
+        .bind(run)
+        .bind(Count(from_pair))
+        .bind(PAIRS_IN_A_PAGE)
+        .fetch_all(&self.pool)
+        .await?;
+        let played_pair = |(games, details, limit_index): (Vec<u8>, Option<Vec<u8>>, i16)| {
+            let as_assigned = definition.limit(LimitId(limit_index as usize)).assigned.map(|limit| {
+                let mut details = PairDetails::default();
+                details.first_limit = Some(limit);
+                details.second_limit = Some(limit);
+                details
+            });
+            let mut pair = PlayedPair::default();
+            pair.result = Some(decode("game", &games)?);
+            pair.details = details.map(|details| decode("game", &details)).transpose()?.or(as_assigned);
+            Ok(pair)
+        };
+        rows.into_iter().map(played_pair).collect()
+    }
+
+    /// Each opening that the tuning games of a run have played, once.
+    pub async fn tuning_openings(&self, run: RunId) -> Result<Vec<String>> {
+        let query = sqlx::query_scalar("select distinct opening from private.pairs where run = $1 and phase = 'tune'");
+        Ok(query.bind(run).fetch_all(&self.pool).await?)
+    }
+}
+
+/// Removes a run's pairs from a number on, wherever they are, and takes them out of its workers' shares.
+pub(super) async fn delete_from(db: &mut PgConnection, run: RunId, from: u64) -> Result<()> {
+    for statement in [
+        "delete from private.queue where run = $1 and pair >= $2",
+        "delete from private.held where run = $1 and pair >= $2",
+        "delete from private.faults where run = $1 and pair >= $2",
+        "with gone as (delete from private.pairs where run = $1 and pair >= $2 returning *)
+         update private.shares s
+         set lost = s.lost - g.lost, level = s.level - g.level, won = s.won - g.won, faults = s.faults - g.faults
+         from (select worker, count(*) filter (where score < 2) as lost, count(*) filter (where score = 2) as level,
+                      count(*) filter (where score > 2) as won, sum(first_faults + second_faults) as faults
+               from gone where phase <> 'progress' group by worker) g
+         where s.run = $1 and s.worker = g.worker",
+    ] {
+        sqlx::query(statement).bind(run).bind(Count(from)).execute(&mut *db).await?;
+    }
+    Ok(())
+}
+
+/// Removes all that is asked and not counted.
+pub(super) async fn clear_queue(db: &mut PgConnection, run: RunId) -> Result<()> {
+    sqlx::query(
+        "with leases as (delete from private.leases where run = $1), held as (delete from private.held where run = $1)
+         delete from private.queue where run = $1",
+    )
+    .bind(run)
+    .execute(db)
+    .await?;
+    Ok(())
+}
+
+pub(super) async fn queue(db: &mut PgConnection, queued: &[(RunId, Pair)]) -> Result<()> {
+    for pairs in queued.chunks(QUEUED_AT_ONCE) {
+        sqlx::query(
+            "insert into private.queue (run, pair, work) select * from unnest($1::bigint[], $2::bigint[], $3::bytea[])",
+        )
+        .bind(column(pairs, |(run, _)| *run))
+        .bind(column(pairs, |(_, pair)| Count(pair.number)))
+        .bind(column(pairs, |(_, pair)| pair.encode_to_vec()))
+        .execute(&mut *db)
+        .await?;
+    }
+    Ok(())
+}
+
+pub(super) async fn hold(db: &mut PgConnection, held: &[(RunId, Play)]) -> Result<()> {
+    if held.is_empty() {
+        return Ok(());
+    }
+    sqlx::query(
+        "insert into private.held (run, pair, worker, result, details)
+         select * from unnest($1::bigint[], $2::bigint[], $3::bigint[], $4::bytea[], $5::bytea[])
+         on conflict do nothing",
+    )
+    .bind(column(held, |(run, _)| *run))
+    .bind(column(held, |(_, play)| Count(play.result.number)))
+    .bind(column(held, |(_, play)| play.worker))
+    .bind(column(held, |(_, play)| play.result.encode_to_vec()))
+    .bind(column(held, |(_, play)| play.details.as_ref().map(Message::encode_to_vec)))
+    .execute(db)
+    .await?;
+    Ok(())
+}
+
+pub(super) async fn count(db: &mut PgConnection, pairs: &[Counted]) -> Result<()> {
+    if pairs.is_empty() {
+        return Ok(());
+    }
+    sqlx::query(
+        "insert into private.pairs (run, pair, worker, score, first_faults, second_faults, phase, opening, fault, games,
+                                    limit_index, played_limit, details)
+         select * from unnest($1::bigint[], $2::bigint[], $3::bigint[], $4::smallint[], $5::bigint[], $6::bigint[],
+                              $7::text[], $8::text[], $9::text[], $10::bytea[], $11::smallint[], $12::text[], $13::bytea[])",
+    )
+    .bind(column(pairs, |pair| pair.run))
+    .bind(column(pairs, |pair| Count(pair.play.result.number)))
+    .bind(column(pairs, |pair| pair.play.worker))
+    .bind(column(pairs, |pair| i16::from(pair.play.result.score())))
+    .bind(column(pairs, |pair| Count(pair.play.result.faults()[0])))
+    .bind(column(pairs, |pair| Count(pair.play.result.faults()[1])))
+    .bind(column(pairs, |pair| pair.purpose.phase.name()))
+    .bind(column(pairs, |pair| pair.play.result.opening.as_str()))
+    .bind(column(pairs, |pair| pair.play.result.games().find_map(super::logs::cause_of_fault)))
+    .bind(column(pairs, kept_games))
+    .bind(column(pairs, |pair| limit_index(pair.purpose.limit)))
+    .bind(column(pairs, |pair| played_limits(pair).map(|limits| label_of_players(&limits))))
+    .bind(column(pairs, kept_details))
+    .execute(&mut *db)
+    .await?;
+    take_from_queue(db, pairs).await?;
+    add_shares(db, pairs).await
+}
+
+/// A faulty pair keeps its moves too, if its worker has sent them.
+fn kept_games(pair: &Counted) -> Option<Vec<u8>> {
+    let of_fault = pair.play.details.as_ref().and_then(|details| details.faulty_pair.as_ref());
+    of_fault.or(pair.keeps_moves.then_some(&pair.play.result)).map(Message::encode_to_vec)
+}
+
+fn played_limits(pair: &Counted) -> Option<[opposition_proto::Limit; 2]> {
+    let details = pair.play.details.as_ref()?;
+    Some([details.first_limit?, details.second_limit?])
+}
+
+/// What the PGN of a kept pair needs.
+fn kept_details(pair: &Counted) -> Option<Vec<u8>> {
+    let [first, second] = played_limits(pair).filter(|_| pair.keeps_moves || pair.faulty_work.is_some())?;
+    let mut details = PairDetails::default();
+    details.first_limit = Some(first);
+    details.second_limit = Some(second);
+    Some(details.encode_to_vec())
+}
+
+async fn take_from_queue(db: &mut PgConnection, pairs: &[Counted]) -> Result<()> {
+    let mut numbers: BTreeMap<RunId, Vec<Count>> = BTreeMap::new();
+    for pair in pairs {
+        numbers.entry(pair.run).or_default().push(Count(pair.play.result.number));
+    }
+    for (run, numbers) in numbers {
+        sqlx::query(
+            "with unheld as (delete from private.held where run = $1 and pair = any($2))
+             delete from private.queue where run = $1 and pair = any($2)",
+        )
+        .bind(run)
+        .bind(numbers)
+        .execute(&mut *db)
+        .await?;
+    }
+    Ok(())
+}
+
+async fn add_shares(db: &mut PgConnection, pairs: &[Counted]) -> Result<()> {
+    let mut totals: BTreeMap<(RunId, WorkerId), (Share, u64)> = BTreeMap::new();
+    for Counted { run, play, .. } in pairs.iter().filter(|pair| pair.purpose.phase != Phase::Progress) {
+        let (share, faults) = totals.entry((*run, play.worker)).or_default();
+        share.add(play.result.score());
+        *faults += play.result.faults().iter().sum::<u64>();
+    }
+    sqlx::query(
+        "insert into private.shares as s (run, worker, lost, level, won, faults)
+         select * from unnest($1::bigint[], $2::bigint[], $3::bigint[], $4::bigint[], $5::bigint[], $6::bigint[])
+         on conflict (run, worker) do update
+         set lost = s.lost + excluded.lost, level = s.level + excluded.level, won = s.won + excluded.won,
+             faults = s.faults + excluded.faults",
+    )
+    .bind(column(totals.keys(), |(run, _)| *run))
+    .bind(column(totals.keys(), |(_, worker)| *worker))
+    .bind(column(totals.values(), |(share, _)| Count(share.lost)))
+    .bind(column(totals.values(), |(share, _)| Count(share.level)))
+    .bind(column(totals.values(), |(share, _)| Count(share.won)))
+    .bind(column(totals.values(), |(_, faults)| Count(*faults)))
+    .execute(db)
+    .await?;
+    Ok(())
+}

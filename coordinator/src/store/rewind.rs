@@ -1,0 +1,68 @@
+//! What the leader does to a run that its scheduler does not hold: `redo`, clearing its queue, and failing it.
+
+use sqlx::{Connection, PgConnection};
+
+use super::types::Count;
+use super::{Lead, Result, pairs};
+use crate::scheduler::RunId;
+
+impl Lead {
+    /// Takes a run back to before the first pair that a quarantined worker played.
+    pub async fn rewind(&mut self, run: RunId) -> Result<()> {
+        let mut session = self.session().await?;
+        let mut transaction = session.connection().begin().await?;
+        let db = &mut *transaction;
+        let first_tainted: Option<Count> = sqlx::query_scalar(
+            "select min(pair) from private.pairs
+             where run = $1 and worker in (select id from private.workers where state = 'quarantined')",
+        )
+        .bind(run)
+        .fetch_one(&mut *db)
+        .await?;
+        if let Some(first_tainted) = first_tainted {
+            undo_from(db, run, first_tainted).await?;
+        }
+        sqlx::query("update private.runs set redo = false where id = $1").bind(run).execute(db).await?;
+        Ok(transaction.commit().await?)
+    }
+
+    pub async fn clear_queue(&mut self, run: RunId) -> Result<()> {
+        pairs::clear_queue(self.session().await?.connection(), run).await
+    }
+
+    pub async fn fail(&mut self, run: RunId, why: &str) -> Result<()> {
+        sqlx::query("update private.runs set state = 'failed', message = $2, steered = steered + 1 where id = $1")
+            .bind(run)
+            .bind(why)
+            .execute(self.session().await?.connection())
+            .await?;
+        Ok(())
+    }
+}
+
+async fn undo_from(db: &mut PgConnection, run: RunId, first_tainted: Count) -> Result<()> {
+    // A shard goes whole, and the moves of its earlier pairs are nowhere else.
+    let from: Count = sqlx::query_scalar(
+        "with gone as (delete from private.shards where run = $1 and end_pair > $2 returning first_pair)
+         select least($2, min(first_pair)) from gone",
+    )
+    .bind(run)
+    .bind(first_tainted)
+    .fetch_one(&mut *db)
+    .await?;
+    pairs::delete_from(db, run, from.0).await?;
+    pairs::clear_queue(db, run).await?;
+    for statement in [
+        "with gone as (delete from private.answers where run = $1 and told > $2 returning generation)
+         delete from private.members where run = $1 and generation in (select generation from gone)",
+        "with gone as (delete from private.checkpoints where run = $1)
+         delete from private.progress_matches where run = $1 and told > $2",
+        "update private.runs
+         set faults = (select array[coalesce(sum(first_faults), 0), coalesce(sum(second_faults), 0)]
+                       from private.pairs where run = $1 and pair < $2)
+         where id = $1",
+    ] {
+        sqlx::query(statement).bind(run).bind(from).execute(&mut *db).await?;
+    }
+    Ok(())
+}

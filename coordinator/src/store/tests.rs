@@ -1,0 +1,122 @@
+//! The contract of a store: the real one and the simulation's are given the same commits, and must load the same.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+use std::time::Duration;
+
+use opposition_spec::definition::Definition;
+use opposition_spec::status::State;
+use tokio::runtime::Runtime;
+
+use super::{Course, Database, Lead, Store, StoreError};
+use crate::scheduler::tests::database::{self, RUN};
+use crate::scheduler::tests::world::{Faults, World};
+use crate::scheduler::tests::{of_uci_engines, tune_spec};
+use crate::scheduler::{Changes, StoredRun};
+
+struct Real {
+    runtime: Runtime,
+    store: Store,
+    lead: RefCell<Lead>,
+}
+
+impl Real {
+    fn with_lead<T>(&self, work: impl AsyncFnOnce(&mut Lead) -> Result<T, StoreError>) -> T {
+        self.runtime.block_on(work(&mut self.lead.borrow_mut())).unwrap()
+    }
+
+    /// Does to both stores what a command does.
+    fn steer(&self, world: &mut World, state: State, games_total: u64) {
+        let course = Course { state, games_total, redo: false };
+        self.runtime.block_on(self.store.steer(RUN, |_| Ok::<_, StoreError>(Some(course)))).unwrap();
+        world.database.steering.games_total = games_total;
+        world.database.steer(state);
+    }
+
+    /// Runs the world, and compares the stores now and then.
+    fn follow(&self, world: &mut World, is_done: impl Fn(&World) -> bool, seen: &mut Seen) {
+        while world.database.steering.state.is_active() && !is_done(world) {
+            let next_check = world.now + 3 * world.step;
+            world.run_until(|world| world.now >= next_check || is_done(world));
+            self.compare(&world.database, seen);
+        }
+    }
+
+    fn compare(&self, simulated: &database::Database, seen: &mut Seen) {
+        assert_eq!(self.with_lead(async |lead| lead.steering(&[RUN], false).await), [simulated.steering]);
+        assert_eq!(self.with_lead(async |lead| lead.workers().await), simulated.load_workers());
+        let (real, simulated) = (self.with_lead(async |lead| lead.run(RUN).await), simulated.load());
+        seen.held |= !real.held.is_empty();
+        seen.leases |= !real.leases.is_empty();
+        seen.faults |= real.tally.faults != [0, 0];
+        seen.audit |= real.audit != Default::default();
+        assert_eq!(contents(real), contents(simulated));
+    }
+}
+
+/// The parts that the script has filled at some time, so that no comparison is of nothing with nothing.
+#[derive(Debug, Default)]
+struct Seen {
+    held: bool,
+    leases: bool,
+    faults: bool,
+    audit: bool,
+}
+
+fn contents(run: StoredRun) -> impl PartialEq + std::fmt::Debug {
+    let StoredRun { id, definition, plan, queue, held, mut leases, audit, tally } = run;
+    leases.sort_by_key(|lease| lease.id);
+    let plan = (plan.books, plan.checkpoint.map(|plan| plan.to_json()), plan.extensions, plan.scores);
+    (id, definition.spec().clone(), plan, queue, held, leases, audit, tally)
+}
+
+#[test]
+fn the_real_store_and_the_simulated_one_load_the_same_after_the_same_commits() {
+    let spec = of_uci_engines(tune_spec("optimiser = 'spsa'\ngames = 300\nverify = 60\nverify_at = ['N=8000']"));
+    let definition = Definition::new(spec).unwrap();
+    let (folder, runtime) = (tempfile::tempdir().unwrap(), Runtime::new().unwrap());
+    let database = Database::Embedded { folder: folder.path().into(), query_command: Vec::new() };
+    let store = runtime.block_on(Store::open(&database)).unwrap();
+    assert_eq!(runtime.block_on(store.add_run(1, &definition, None)).unwrap(), RUN);
+    let lead = RefCell::new(runtime.block_on(store.try_to_lead("")).unwrap().unwrap());
+    let real = Rc::new(Real { runtime, store, lead });
+
+    let mirror = Rc::clone(&real);
+    let commit = move |changes: &Changes| mirror.with_lead(async |lead| lead.commit(changes).await);
+    let mut world = World::watched(database::Database::new(definition), 5, Box::new(commit));
+    let (seen, second) = (&mut Seen::default(), Duration::from_secs(1));
+    world.faults = Faults { crash: 0.03, lost_reply: 0.03, ..Faults::default() };
+
+    // A liar plays alone at first, and one worker has a few faults of its own.
+    world.add_worker(4, second).lies = true;
+    real.follow(&mut world, |world| world.database.pairs.len() > 10, seen);
+    world.workers[0].claims_crashes = true;
+    real.follow(&mut world, |world| world.database.load().tally.faults != [0, 0], seen);
+    world.workers[0].claims_crashes = false;
+    (0..2).for_each(|_| world.add_worker(4, second).lies = false);
+    world.add_worker(1, second).claims_crashes = true;
+    real.follow(&mut world, |world| world.database.quarantined().contains(&1), seen);
+
+    world.workers.pop();
+    real.with_lead(async |lead| lead.rewind(RUN).await);
+    world.database.rewind();
+    world.database.steering.steered -= 1;
+    real.steer(&mut world, State::Queued, 300);
+    real.compare(&world.database, seen);
+    world.restart();
+
+    // An extension gives up a verification that is under way.
+    real.follow(
+        &mut world,
+        |world| world.database.steering.state == State::Verifying && world.database.pairs.len() > 155,
+        seen,
+    );
+    real.steer(&mut world, State::Queued, 400);
+    real.follow(&mut world, |_| false, seen);
+
+    let report = real.runtime.block_on(real.store.report(RUN)).unwrap();
+    assert_eq!((report.status.progress.state, report.status.progress.games), (State::Finished, 400));
+    assert_eq!(report.findings.verifications.len(), 2);
+    assert!(seen.held && seen.leases && seen.faults && seen.audit, "{seen:?}");
+    real.runtime.block_on(real.store.close());
+}
