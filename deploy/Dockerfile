@@ -1,4 +1,5 @@
 # From the repository's root: docker build -f deploy/Dockerfile -t opposition .
+# Add `--target with-compilers` for workers that build engines from git.
 FROM rust:1.95-bookworm AS build
 WORKDIR /source
 COPY . .
@@ -6,11 +7,27 @@ COPY . .
 RUN cargo build --locked --release --package opposition --no-default-features --features coordinator \
     && strip target/release/opposition
 
-# Workers need /bin/sh. For engines that are built from git, add git, make and their compiler.
-FROM debian:bookworm-slim
+# Workers need /bin/sh, and an https:// coordinator is checked against the system's certificates.
+FROM debian:bookworm-slim AS base
+RUN apt-get update \
+    && apt-get install --yes --no-install-recommends ca-certificates \
+    && rm -rf /var/lib/apt/lists/* \
+    && install -d -o 10001 -g 10001 /var/lib/opposition
 COPY --from=build /source/target/release/opposition /usr/local/bin/
-RUN install -d -o 10001 -g 10001 /var/lib/opposition
-USER 10001:10001
-ENV OPPOSITION_DATA_DIR=/var/lib/opposition
+ENV OPPOSITION_DATA_DIR=/var/lib/opposition HOME=/var/lib/opposition
 EXPOSE 7171 7172
 ENTRYPOINT ["opposition"]
+
+# For workers that build engines in C, C++ or Rust from git.
+FROM base AS with-compilers
+RUN apt-get update \
+    && apt-get install --yes --no-install-recommends clang curl g++ git libclang-rt-dev lld llvm make openssh-client \
+    && rm -rf /var/lib/apt/lists/*
+COPY --from=build /usr/local/rustup /usr/local/rustup
+COPY --from=build /usr/local/cargo/bin /usr/local/cargo/bin
+ENV RUSTUP_HOME=/usr/local/rustup PATH=/usr/local/cargo/bin:$PATH
+USER 10001:10001
+
+# The last target is the default.
+FROM base AS slim
+USER 10001:10001

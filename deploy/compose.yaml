@@ -3,7 +3,6 @@ name: opposition
 
 x-opposition: &opposition
   image: opposition
-  build: { context: .., dockerfile: deploy/Dockerfile }
   restart: unless-stopped
   init: true
 
@@ -22,6 +21,12 @@ services:
 
   coordinator:
     <<: *opposition
+    # Only this service builds the image, which the worker shares.
+    build:
+      context: ..
+      dockerfile: deploy/Dockerfile
+      # `with-compilers` lets the worker build engines from git.
+      target: ${OPPOSITION_IMAGE_TARGET:-slim}
     command: [coordinator, --listen=0.0.0.0:7171, --http=0.0.0.0:7172]
     environment:
       OPPOSITION_DATABASE_URL: postgres://postgres@postgres/opposition
@@ -33,6 +38,7 @@ services:
 
   worker:
     <<: *opposition
+    pull_policy: never
     command: [worker, --coordinator=coordinator:7171]
     environment:
       OPPOSITION_TOKEN: ${OPPOSITION_WORKER_TOKEN:-${OPPOSITION_TOKEN}}
