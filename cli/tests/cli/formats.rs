@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use opposition_core::moe::Network;
 use opposition_core::{Board, Params};
-use serde_json::json;
+use serde_json::{Map, Value, json};
 
 use crate::support::*;
 
@@ -39,17 +39,58 @@ fn a_backup_and_a_spec_of_format_1_open_whole() {
     assert_eq!(place.text("export 3 --format pgn").matches("[Result ").count(), 4);
     assert!(place.text("token list").contains("sample"));
 
-    // Both of these load a stored optimiser.
-    assert_eq!(place.json("resume 4")["games"], 1158);
+    // Both of these load a stored optimiser. An older engine began run 4, so no worker can play it on.
+    let resumed = place.json("resume 4");
+    assert_eq!((&resumed["state"], &resumed["games"]), (&json!("running"), &json!(1158)));
     let continued = place.json("tune spec-1.toml --from 1 --verify 0 --games 50");
-    assert_eq!(
-        (&continued["state"], &continued["start"]),
-        (&json!("finished"), &json!({ "knight": 448, "bishop": 333 }))
-    );
+    assert_eq!(continued["start"], json!({ "knight": 448, "bishop": 333 }));
+    assert_eq!(continued["values"], json!({ "knight": 329, "bishop": 339 }));
+    assert_eq!(continued["parameters"][0]["uncertainty"], 90.4980152745574);
+    assert_eq!(place.json("status 4")["state"], "running");
 
     let fresh = place.json("tune spec-1.toml");
     assert_eq!((&fresh["name"], &fresh["games"], &fresh["seed"]), (&json!("every key"), &json!(100), &json!(5)));
     assert_eq!(fresh["start"], json!({ "knight": 500, "bishop": 330 }));
+}
+
+#[test]
+fn a_run_whose_checkpoint_cannot_be_read_fails_and_says_so() {
+    let backup = opposition_core::text::read(&sample("backup-1.gz"), 1 << 30).unwrap();
+    let checkpoint = r#"{"run":4,"plan":"{\"tuner\":"#;
+    assert_eq!(backup.matches(checkpoint).count(), 1);
+    let place = Place::new();
+    place.write("damaged", backup.replace(checkpoint, &format!(r#"{checkpoint}7,\"lost\":"#)));
+    place.text("restore damaged");
+    let _holder = place.coordinator("");
+    place.text("resume 4");
+    let status = place.json("status 4");
+    assert_eq!(status["state"], "failed");
+    assert!(status["message"].as_str().unwrap().contains("checkpoint cannot be read"), "{status}");
+}
+
+/// `scripts/make-unfinished-sample` made both files with the first release, and says how each run was left.
+#[test]
+fn the_unfinished_runs_of_the_first_release_end_as_they_would_have() {
+    let host = place_with(&["unfinished-1.gz"]);
+    host.text("restore unfinished-1.gz");
+    let coordinator = host.coordinator("");
+    let client = Place::client_of(&coordinator);
+    let unfinished = client.sql("select run from run_progress where state <> 'finished' order by run");
+    assert_eq!(unfinished, json!([[1], [3], [4], [5], [6], [7], [8]]));
+
+    let _worker = client.spawn("worker --threads 2");
+    for paused_run in [1, 3, 4, 6, 7] {
+        client.text(&format!("resume {paused_run}"));
+    }
+    client.text("data generate --out shards --shard-games 20 --resume 5");
+    client.text("status --wait");
+
+    let expected = std::fs::read(sample("unfinished-1.json")).unwrap();
+    let rows_by_query: Map<String, Value> = serde_json::from_slice(&expected).unwrap();
+    assert_eq!(rows_by_query.len(), 8);
+    for (query, rows) in rows_by_query {
+        assert_eq!(client.sql(&query), rows, "{query}");
+    }
 }
 
 /// PostgreSQL opens only the folders of its own major version, so another one needs a new format and a migration.
