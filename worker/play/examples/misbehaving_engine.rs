@@ -13,7 +13,7 @@ use opposition_core::{Board, Colour, Evaluator, Game, Limits, Params, SearchResu
 
 const FAULTS: &str = "none crash hang chatter flood flood-stderr long-line illegal no-move late \
                       mute deaf overshoot undershoot ignore-depth ignore-nodes soft-nodes random stateful \
-                      white-view stray-move prefix-names fragile";
+                      white-view stray-move prefix-names fragile lingering";
 
 const OPTIONS: [&str; 13] = [
     "Fault Ply type spin default 12 min 0 max 1000",
@@ -35,13 +35,15 @@ struct Engine {
     options: HashMap<String, String>,
     game: Game,
     searcher: Searcher,
+    /// The position of the last search.
+    last_key: u64,
 }
 
 fn main() {
     let arguments = std::env::args()
         .filter_map(|argument| argument.split_once('=').map(|(name, value)| (name.into(), value.into())));
     let searcher = Searcher::new(&Params::default(), Evaluator::Classical, 64);
-    let mut engine = Engine { options: arguments.collect(), game: Game::new(Board::start()), searcher };
+    let mut engine = Engine { options: arguments.collect(), game: Game::new(Board::start()), searcher, last_key: 0 };
     io::stdout().write_all(b"A banner in Latin-1: caf\xe9\r\n").unwrap();
     for line in io::stdin().lock().lines().map_while(Result::ok) {
         engine.obey(&line);
@@ -110,9 +112,11 @@ impl Engine {
             "undershoot" => limits.depth = Some(1),
             "ignore-depth" => limits.depth = Some(8),
             "random" => limits.nodes = Some(50 + RandomState::new().hash_one(()) % 100),
+            "lingering" if self.game.moves().is_empty() && self.last_key % 8 == 7 => limits.nodes = Some(50),
             _ if limits == Limits::default() => limits.nodes = Some(100),
             _ => {}
         }
+        self.last_key = self.game.board().key();
         if fault != "deaf" {
             self.searcher.set_params(&self.params());
         }

@@ -2,9 +2,12 @@
 
 use opposition_proto::Limit;
 
-use super::probe::{Probe, ProbeFault, Subject};
+use super::probe::{Probe, ProbeFault, Subject, opening};
 use super::trace::Trace;
 use crate::uci::EngineError;
+
+/// What an engine keeps from its last search may show only now and then, so this many games are begun.
+const GAME_STARTS: u64 = 8;
 
 /// Where the stages of the check differ, the first of these that any of them found stands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -66,7 +69,7 @@ fn compare(
 ) -> Result<(Repeatability, Option<Trace>), ProbeFault> {
     let mut new = Probe::new(subject.setup.clone());
     let trace = Trace::record(&mut new, values, limit)?;
-    if trace.is_repeated_by(used, values, limit)? {
+    if trace.is_repeated_by(used, values, limit)? && starts_alike(&trace, subject, used, values, limit)? {
         return Ok((Repeatability::Always, Some(trace)));
     }
     new.restart();
@@ -74,4 +77,25 @@ fn compare(
         return Ok((Repeatability::OnlyInNewProcesses, Some(trace)));
     }
     Ok((Repeatability::Unreliable, None))
+}
+
+/// Whether a game's first search is the same, whatever was searched last in the game before.
+fn starts_alike(
+    trace: &Trace,
+    subject: &Subject,
+    used: &mut Probe,
+    values: &[f64],
+    limit: &Limit,
+) -> Result<bool, ProbeFault> {
+    if subject.setup.restarts() {
+        return Ok(true);
+    }
+    for index in 0..GAME_STARTS {
+        used.set_up(opening(index));
+        used.play(limit)?;
+        if !trace.start().is_repeated_by(used, values, limit)? {
+            return Ok(false);
+        }
+    }
+    Ok(true)
 }

@@ -19,8 +19,8 @@ const LATER_POSITIONS: [&str; 4] = [
 /// Each position is played on from for this many plies.
 const PLIES: usize = 3;
 /// A slow engine's trace ends after this long, once it has the fewest searches.
-const TIME: Duration = Duration::from_secs(1);
-const FEWEST_SEARCHES: usize = 2 * PLIES;
+const TIME: Duration = Duration::from_secs(3);
+const FEWEST_SEARCHES: usize = 4 * PLIES;
 
 static POSITIONS: LazyLock<Vec<Board>> = LazyLock::new(|| {
     let later = LATER_POSITIONS.map(|fen| Board::from_fen(fen).expect("the positions are legal"));
@@ -54,6 +54,11 @@ impl Trace {
             }
         }
         Ok(true)
+    }
+
+    /// The trace's first search alone.
+    pub fn start(&self) -> Self {
+        Self(self.0[..1].to_vec())
     }
 
     /// Whether the searches that both traces have are the same.

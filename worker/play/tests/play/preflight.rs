@@ -111,6 +111,8 @@ fn randomness_state_and_threads_are_not_deterministic() {
     let [random, stateful] = ["random", "stateful"].map(|fault| check_fault(fault, nodes(300)).unwrap());
     assert_eq!((random.deterministic, stateful.deterministic, random.warnings), (false, false, vec![]));
     assert_warns(&stateful, "`restart`");
+    let lingering = check(misbehaving::engine(), None, &external(&[("Fault", "lingering")]), &[], false).unwrap();
+    assert_warns(&lingering, "`restart`");
     assert!(!check(misbehaving::engine(), None, &external(&[("Threads", "2")]), &[], false).unwrap().deterministic);
 }
 
