@@ -1,0 +1,1 @@
+"""The parts of `scripts/check-release`. Each asks the release and this build alike, and yields what broke."""
