@@ -24,8 +24,6 @@ mod render;
 mod run_options;
 #[cfg(feature = "coordinator")]
 mod session;
-#[cfg(feature = "coordinator")]
-mod study;
 
 use std::process::ExitCode;
 

@@ -138,9 +138,8 @@ impl RunOptions {
             draft.adjudication.get_or_insert(Draft::USUAL_ADJUDICATION).syzygy_pieces = pieces;
         }
         for option in &self.options {
-            let malformed = || bad_input(format!("`--option {option}` has no value; write NAME=VALUE"));
-            let (name, value) = option.split_once('=').ok_or_else(malformed)?;
-            draft.set_option_of_all(name.trim(), value.trim());
+            let (name, value) = split_option(option)?;
+            draft.set_option_of_all(&name, &value);
         }
         Ok(())
     }
@@ -178,6 +177,13 @@ impl TuneOptions {
         self.run.apply(&mut draft)?;
         Ok(draft)
     }
+}
+
+/// The name and the value of an `--option`.
+pub fn split_option(option: &str) -> Result<(String, String)> {
+    let malformed = || bad_input(format!("`--option {option}` has no value; write NAME=VALUE"));
+    let (name, value) = option.split_once('=').ok_or_else(malformed)?;
+    Ok((name.trim().to_owned(), value.trim().to_owned()))
 }
 
 /// Anything else is the path of a program.

@@ -1,6 +1,8 @@
 // Picks the page that the address names, and keeps it up to date.
-import { Refusal, explain, hasToken, requestJson, setToken } from "./api.js";
+import { asRefusal, currentToken, requestJson, setToken } from "./api.js";
 import { find, html, show } from "./dom.js";
+import { guardAgainstDoubleTaps } from "./double-tap.js";
+import { sentence } from "./format.js";
 import { runPage } from "./live-run.js";
 import { runsPage } from "./runs.js";
 import { signInDrawer } from "./sign-in.js";
@@ -9,15 +11,28 @@ import { empty } from "./widgets.js";
 import { workersPage } from "./workers.js";
 
 const POLL_MS = 2000;
+/** After this long without an answer, the page says that it is waiting. */
+const SLOW_MS = 5000;
+
+const main = find("main", HTMLElement);
+const signOut = find("#sign-out", HTMLButtonElement);
 
 /** @type {import("./types").App} */
-const app = { role: undefined, draw, refresh, askForToken: () => setAsking(true) };
+const app = {
+  role: undefined,
+  wasSignedOut: false,
+  reconnections: 0,
+  draw,
+  refresh,
+  askForToken: () => setAsking(true),
+};
 const drawSignIn = signInDrawer(app, () => setAsking(false));
 
 let page = route();
 let isAsking = false;
-/** @type {Refusal | undefined} */
+/** @type {import("./api.js").Refusal | undefined} */
 let failure;
+let isSlow = false;
 let latestRefresh = 0;
 let timer = 0;
 
@@ -33,32 +48,50 @@ function route() {
 function setAsking(wanted) {
   isAsking = wanted;
   draw();
-  if (wanted) find("#sign-in input").focus();
+  if (wanted) find("#sign-in input", HTMLElement).focus();
   else refresh();
 }
 
 async function refresh() {
   const thisRefresh = ++latestRefresh;
   clearTimeout(timer);
-  const outcome = await load();
+  timer = setTimeout(noteSlowness, SLOW_MS);
+  const outcome = await load().then(() => undefined, asRefusal);
   if (thisRefresh !== latestRefresh) return;
+  clearTimeout(timer);
+  if ((failure || isSlow) && !outcome) app.reconnections += 1;
   failure = outcome;
+  isSlow = false;
   // A hidden tab costs the coordinator nothing, and a missing run is not asked for again.
   if (!document.hidden && failure?.status !== 404) timer = setTimeout(refresh, POLL_MS);
   draw();
 }
 
+function noteSlowness() {
+  isSlow = true;
+  draw();
+}
+
 async function load() {
+  // After a failure the coordinator may have been started with other rules.
+  if (!app.role || failure || !page.load) await checkAccess();
   try {
-    // After a failure the token may have been revoked, or the coordinator started with other rules.
-    if (!app.role || failure) app.role = (await requestJson("access")).role;
-    if (app.role) await page.load();
-    return undefined;
+    if (app.role) await page.load?.();
   } catch (error) {
-    if (!(error instanceof Refusal)) throw error;
-    if (error.status !== 401) return error;
-    app.role = null;
-    return undefined;
+    if (asRefusal(error).status !== 401) throw error;
+    await checkAccess();
+  }
+}
+
+async function checkAccess() {
+  const token = currentToken();
+  const { role } = await requestJson("access");
+  const hasSignedInSince = token !== currentToken();
+  if (hasSignedInSince) return;
+  app.role = role;
+  if (token && !role) {
+    setToken(null);
+    app.wasSignedOut = true;
   }
 }
 
@@ -68,31 +101,39 @@ function content() {
   return page.view() ?? empty(failure ? "Nothing could be loaded yet." : "Loading…");
 }
 
+/** What is wrong with the connection, if anything. */
+function connectionTrouble() {
+  if (!failure || failure.status === 404) return isSlow && "Waiting for the coordinator…";
+  const advice = failure.status === 0 ? " If the tune has ended, “opposition coordinator” serves its result." : "";
+  return `Disconnected, and trying again. ${sentence(failure.message)}${advice}`;
+}
+
 function draw() {
-  const advice = failure?.status === 0 ? " If the tune has ended, “opposition coordinator” serves its result." : "";
-  const trouble = failure && failure.status !== 404 && `Disconnected, and trying again. ${explain(failure)}${advice}`;
+  const trouble = connectionTrouble();
   document.title = `${page.title()} · opposition`;
   document.body.classList.toggle("stale", Boolean(trouble));
-  show(find("#connection"), trouble);
-  find("#sign-out").hidden = !hasToken();
+  show(find("#connection", HTMLElement), trouble);
+  signOut.hidden = currentToken() === null;
   const section = location.hash === "#/workers" ? "#/workers" : "#/";
   for (const link of document.querySelectorAll("nav a")) {
     link.ariaCurrent = link.getAttribute("href") === section ? "page" : null;
   }
-  show(find("main"), content());
+  show(main, content());
 }
 
 addEventListener("hashchange", () => {
-  [page, isAsking] = [route(), false];
+  page = route();
+  isAsking = false;
   if (failure?.status === 404) failure = undefined;
   draw();
-  find("main").focus({ preventScroll: true });
+  main.focus({ preventScroll: true });
   scrollTo(0, 0);
   refresh();
 });
 document.addEventListener("visibilitychange", () => document.hidden || refresh());
-find("#sign-out").addEventListener("click", () => {
+signOut.addEventListener("click", () => {
   setToken(null);
   location.reload();
 });
+guardAgainstDoubleTaps();
 refresh();

@@ -1,15 +1,19 @@
-// A run's live page, with the buttons that steer it.
-import { explain, request, requestJson } from "./api.js";
-import { html } from "./dom.js";
-import { isActive, isOver } from "./results.js";
+// A run's live page.
+import { asRefusal, request, requestJson } from "./api.js";
+import { download, html } from "./dom.js";
+import { isActive } from "./results.js";
 import { runDrawer } from "./run.js";
-import { group, warning } from "./widgets.js";
+import { Steering } from "./steering.js";
+import { Task } from "./task.js";
+import { actionButton, group, warning } from "./widgets.js";
 
-/** @import { App, Page, Progress, RunView } from "./types" */
+/** @import { App, Page, RunView } from "./types" */
 
 // Reading a run's detail takes time from its tune, so the page waits this many times as long before it asks again.
 const REST_FACTOR = 100;
 const LONGEST_REST_MS = 120_000;
+/** A browser lets a page write to the clipboard only for a few seconds after a click. */
+const COPY_PATIENCE_MS = 3000;
 
 /**
  * @param {App} app
@@ -19,77 +23,56 @@ const LONGEST_REST_MS = 120_000;
 export function runPage(app, run) {
   /** @type {RunView | undefined} */
   let view;
-  let latestLoad = 0;
+  let loadsBegun = 0;
+  let loadShown = 0;
   let restsUntil = 0;
-  let isConfirming = false;
-  let problem = "";
-  const drawRun = runDrawer(app.draw);
+  const steering = new Steering(app, run);
+  const saving = new Task(app);
+  const drawRun = runDrawer(app.draw, latestView);
 
-  /** @param {() => Promise<unknown>} action */
-  async function attempt(action) {
-    [isConfirming, problem] = [false, ""];
-    await action().catch((error) => (problem = explain(error)));
-    await app.refresh();
+  async function load() {
+    const known = view;
+    const asked = performance.now();
+    const thisLoad = ++loadsBegun;
+    const query = new URLSearchParams(known && { version: known.detail.version });
+    if (known && isActive(known.progress) && asked < restsUntil) query.set("state", known.progress.state);
+    const { progress, detail } = await requestJson(`runs/${run}?${query}`);
+    if (thisLoad < loadShown) return;
+    loadShown = thisLoad;
+    if (detail) restsUntil = asked + Math.min(LONGEST_REST_MS, REST_FACTOR * (performance.now() - asked));
+    if (progress.state !== view?.progress.state) steering.noteNewState();
+    view = { progress, detail: detail ?? view?.detail };
   }
 
-  /** @param {string} action */
-  function steer(action) {
-    return attempt(() => request(`runs/${run}/steer`, { body: { action } }));
+  /** The run as it is now, or as it was last seen if the coordinator is away. */
+  async function latestView() {
+    restsUntil = 0;
+    const patience = new Promise((resolve) => setTimeout(resolve, COPY_PATIENCE_MS));
+    await Promise.race([load().catch(asRefusal), patience]);
+    return view;
   }
 
-  /** @param {boolean} wanted */
-  function confirmStop(wanted) {
-    isConfirming = wanted;
-    app.draw();
-  }
-
-  // A plain link could not carry the token.
-  async function saveReport() {
-    const href = URL.createObjectURL(new Blob([await request(`runs/${run}/report`)], { type: "text/html" }));
-    html("a", { href, download: `run-${run}.html` }).click();
-    URL.revokeObjectURL(href);
-  }
-
-  /**
-   * @param {string} label
-   * @param {() => unknown} action
-   */
-  function adminButton(label, action, style = "") {
-    return html("button", { class: style, onclick: app.role === "admin" ? action : app.askForToken }, label);
-  }
-
-  /** @param {Progress} progress */
-  function steering(progress) {
-    if (isOver(progress)) return [];
-    // Cancel takes the place of Stop, so that a double click stops nothing.
-    if (isConfirming) {
-      return [
-        adminButton("Stop for good", () => steer("stop"), "danger"),
-        adminButton("Cancel", () => confirmStop(false)),
-      ];
-    }
-    return [
-      isActive(progress) ? adminButton("Pause", () => steer("pause")) : adminButton("Resume", () => steer("resume")),
-      adminButton("Stop", () => confirmStop(true)),
-    ];
+  function saveReport() {
+    return saving.run(async () => download(`run-${run}.html`, await request(`runs/${run}/report`)));
   }
 
   return {
     title: () => view?.progress.name ?? `Run ${run}`,
-    async load() {
-      const [known, asked, thisLoad] = [view, performance.now(), ++latestLoad];
-      const query = new URLSearchParams(known && { version: known.detail.version });
-      if (known && asked < restsUntil) query.set("state", known.progress.state);
-      const { progress, detail } = await requestJson(`runs/${run}?${query}`);
-      if (thisLoad !== latestLoad) return;
-      if (detail) restsUntil = asked + Math.min(LONGEST_REST_MS, REST_FACTOR * (performance.now() - asked));
-      view = { progress, detail: detail ?? known?.detail };
-    },
+    load,
     view() {
       if (!view) return undefined;
-      const report = html("button", { onclick: () => attempt(saveReport) }, "Save report");
-      const games = html("a", { class: "button", href: `board/?run=${run}` }, "Games");
-      return drawRun(view, group("buttons", warning(problem), games, report, ...steering(view.progress)));
+      const links = group(
+        "buttons",
+        view.detail.tune?.is_playable &&
+          html("a", { class: "button", href: `board/?play=${run}` }, "Play these values"),
+        html("a", { class: "button", href: `board/?run=${run}` }, "Games"),
+        actionButton("Save report", !saving.isBusy && saveReport),
+      );
+      const unsaved = warning(saving.problem && `The report was not saved: ${saving.problem}.`);
+      return drawRun(view, {
+        buttons: group("buttons", links, steering.buttons(view.progress)),
+        messages: [unsaved, ...steering.messages(view.progress)],
+      });
     },
   };
 }

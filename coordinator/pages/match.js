@@ -1,6 +1,6 @@
-// A match, with or without an SPRT.
+// A match, with or without an SPRT, and self-play.
 import { around, band, chart, column, dots, line, rule } from "./chart.js";
-import { count, duration, elo, signed } from "./format.js";
+import { count, duration, elo, sentence, signed, whole } from "./format.js";
 import {
   FEWEST_GAMES,
   describeLlr,
@@ -21,7 +21,7 @@ import { card, empty, group, tile } from "./widgets.js";
  * @param {Detail} detail
  */
 export function matchView(progress, { players, course }) {
-  const rating = /** @type {Rating} */ (progress);
+  const rating = /** @type {Rating & Progress} */ (progress);
   const sprt = sprtOf(rating);
   const now = { ...rating, games: gamesOf(rating), llr: rating.llr ?? null };
   const standings = [...course.filter(({ games }) => games < now.games), now];
@@ -38,11 +38,18 @@ export function matchView(progress, { players, course }) {
 }
 
 /** @param {Progress} progress */
+export function selfPlayView(progress) {
+  const games = { answer: whole(progress.games), reason: sentence(progress.conclusion) };
+  return [group("tiles", tile("Games of self-play", games), tile("Time", time(progress, undefined)))];
+}
+
+/** @param {Progress} progress */
 function strength(progress) {
   const rating = ratingOf(progress);
   if (!rating) return { answer: "Not enough games", reason: `An Elo needs at least ${FEWEST_GAMES}.` };
-  const reason = `Logistic Elo with its 95% interval, over ${count(gamesOf(rating), "game")}.`;
-  return { answer: `${elo(rating)} Elo`, reason, tone: toneOf(rating) };
+  const figure = `Logistic Elo with its 95% interval, over ${count(gamesOf(rating), "game")}.`;
+  const reason = progress.state === "finished" ? `${sentence(progress.conclusion)} ${figure}` : figure;
+  return { answer: `${elo(rating)} Elo at ${progress.limit}`, reason, tone: toneOf(progress) };
 }
 
 /** @param {Sprt} sprt */
@@ -58,7 +65,7 @@ function decision(sprt) {
 function time(progress, sprt) {
   if (!isActive(progress))
     return { answer: duration(progress.seconds), reason: "The time for which workers played it." };
-  if (progress.eta === null) return { answer: "Waiting for games", reason: "No worker has reported lately." };
+  if (progress.eta === null) return { answer: "Waiting for games", reason: sentence(progress.waiting ?? "no worker has reported lately") };
   const reason = sprt ? "At most: the test ends when its LLR reaches a bound." : "At the present speed.";
   return { answer: `${duration(progress.eta)} left`, reason };
 }

@@ -2,11 +2,11 @@
 import { find, show } from "./dom.js";
 import { runDrawer } from "./run.js";
 
-const view = JSON.parse(find("#run").textContent ?? "");
-const drawRun = runDrawer(draw);
+const view = JSON.parse(find("#run", HTMLElement).textContent ?? "");
+const drawRun = runDrawer(draw, async () => view);
 
 function draw() {
-  show(find("main"), drawRun(view));
+  show(find("main", HTMLElement), drawRun(view));
 }
 
 draw();

@@ -1,9 +1,9 @@
-// What a run's games show, by the same rules as `opposition status`.
+// The figures of a run's games. What they show is for the coordinator to say, in its conclusion.
 import { html } from "./dom.js";
-import { percent, signed, whole } from "./format.js";
+import { elo, percent, sentence, signed, whole } from "./format.js";
 import { card, facts, group, meter } from "./widgets.js";
 
-/** @import { Estimate, Progress, Rating, Sprt } from "./types" */
+/** @import { Progress, Rating, Sprt } from "./types" */
 
 /** With fewer, the Elo figures are artefacts of the formulas. */
 export const FEWEST_GAMES = 20;
@@ -19,6 +19,11 @@ const OUTCOMES = [
 /** @param {Progress} progress */
 export function isActive({ state }) {
   return state === "queued" || state === "running" || state === "verifying";
+}
+
+/** @param {Progress} progress */
+export function kindOf({ kind }) {
+  return kind === "data" ? "self-play for training data" : kind;
 }
 
 /** @param {Progress} progress */
@@ -44,7 +49,8 @@ export function gamesOf({ pentanomial }) {
  * @param {Progress} progress
  */
 export function ratingOf(progress) {
-  const rating = progress.optimiser ? progress.verification : /** @type {Rating} */ (progress);
+  if (progress.kind === "data") return undefined;
+  const rating = progress.kind === "tune" ? progress.verification : /** @type {Rating} */ (progress);
   return rating && gamesOf(rating) >= FEWEST_GAMES ? rating : undefined;
 }
 
@@ -53,14 +59,10 @@ export function sprtOf(rating) {
   return rating.verdict ? /** @type {Sprt} */ (rating) : undefined;
 }
 
-/**
- * `good` or `bad` only if the whole interval is.
- * @param {Estimate} estimate
- * @returns {"good" | "bad" | ""}
- */
-export function toneOf({ elo, elo_error }) {
-  if (Math.abs(elo) <= elo_error) return "";
-  return elo > 0 ? "good" : "bad";
+/** @param {Progress} progress */
+export function toneOf({ outcome }) {
+  if (outcome === "gain") return "good";
+  return outcome === "loss" ? "bad" : "";
 }
 
 /** @param {Sprt} sprt */
@@ -78,7 +80,7 @@ export function describeLlr({ llr, llr_bounds: [lower, upper] }) {
  * The pentanomial counts, and the figures that follow from them.
  * @param {string} title
  * @param {string} side Whose points come first.
- * @param {Rating} rating
+ * @param {Rating & { caveat: string | null }} rating
  */
 export function pairsCard(title, side, rating) {
   const [most, games, sprt] = [Math.max(1, ...rating.pentanomial), gamesOf(rating), sprtOf(rating)];
@@ -88,7 +90,8 @@ export function pairsCard(title, side, rating) {
   });
   /** @type {[string, string][]} */
   const figures = [["Games", whole(games)]];
-  if (games >= FEWEST_GAMES) figures.push(["Normalised Elo", signed(rating.nelo, 1)], ["LOS", percent(rating.los, 1)]);
-  if (sprt) figures.push(["LLR", describeLlr(sprt)], ["SPRT", verdictOf(sprt).word]);
-  return card(title, `Pairs of games by their score, ${side} first`, group("outcomes", ...rows), facts(figures));
+  if (games >= FEWEST_GAMES) figures.push(["Elo", elo(rating)], ["Normalised Elo", signed(rating.nelo, 1)], ["LOS", percent(rating.los, 1)]);
+  if (sprt) figures.push(["LLR", describeLlr(sprt)], [`SPRT [${sprt.elo0}, ${sprt.elo1}]`, verdictOf(sprt).word]);
+  const caveat = rating.caveat && html("p", { class: "caution" }, sentence(rating.caveat));
+  return card(title, `Pairs of games by their score, ${side} first`, group("outcomes", ...rows), facts(figures), caveat);
 }

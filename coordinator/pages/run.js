@@ -1,19 +1,21 @@
 // One run, as the live page and the report both show it.
 import { html } from "./dom.js";
-import { count, duration, speed, whole } from "./format.js";
-import { matchView } from "./match.js";
+import { count, duration, sentence, speed, whole } from "./format.js";
+import { matchView, selfPlayView } from "./match.js";
 import { ROWS_AT_ONCE } from "./parameters.js";
-import { shareDone } from "./results.js";
+import { kindOf, shareDone } from "./results.js";
 import { tuneView } from "./tune.js";
 import { badge, group, meter, warning } from "./widgets.js";
 
-/** @import { Choices, RunView } from "./types" */
+/** @import { Choices, Reader, RunView } from "./types" */
+/** @typedef {{ buttons?: Element, messages?: import("./dom.js").Child[] }} Controls What only a live page has. */
 
 /**
  * Returns a function that draws a run, and remembers what its reader has picked.
  * @param {() => void} redraw
+ * @param {Reader["latestView"]} latestView
  */
-export function runDrawer(redraw) {
+export function runDrawer(redraw, latestView) {
   /** @type {Choices} */
   const choices = { search: "", rows: ROWS_AT_ONCE, format: "values" };
   const choose = (/** @type {Partial<Choices>} */ change) => {
@@ -22,11 +24,12 @@ export function runDrawer(redraw) {
   };
   /**
    * @param {RunView} view
-   * @param {Element} [controls]
+   * @param {Controls} controls
    */
-  return (view, controls) => {
+  return (view, controls = {}) => {
     const { progress, detail } = view;
-    const parts = detail.tune ? tuneView(progress, detail.tune, choices, choose) : matchView(progress, detail);
+    const untuned = progress.kind === "data" ? selfPlayView : matchView;
+    const parts = detail.tune ? tuneView(progress, detail.tune, { choices, choose, latestView }) : untuned(progress, detail);
     return html(
       "div",
       { id: `run-${progress.run}`, class: "stack" },
@@ -39,13 +42,13 @@ export function runDrawer(redraw) {
 
 /**
  * @param {RunView} view
- * @param {Element} [controls]
+ * @param {Controls} controls
  */
-function heading({ progress, detail }, controls) {
+function heading({ progress, detail }, { buttons, messages = [] }) {
   const { run, name, state, optimiser, games, games_total, games_per_second, seconds } = progress;
   const setup = [
     `Run ${run}`,
-    optimiser ? `${optimiser} tune of ${detail.players[0]}` : "match",
+    optimiser ? `${optimiser} tune of ${detail.players[0]}` : kindOf(progress),
     [...new Set(detail.limits)].join(" against "),
     `seed\u00a0${detail.seed}`,
   ];
@@ -58,9 +61,11 @@ function heading({ progress, detail }, controls) {
   return html(
     "header",
     { class: "run" },
-    group("toolbar", title, controls),
+    group("toolbar", title, buttons),
     group("toolbar quiet", html("p", {}, setup.join(" · ")), html("p", {}, pace.filter(Boolean).join(" · "))),
+    detail.differences && html("p", { class: "quiet" }, sentence(detail.differences)),
     meter(shareDone(progress)),
+    ...messages,
   );
 }
 
@@ -72,7 +77,7 @@ function warnings({ progress: { run, message, faults }, detail: { tainted_by } }
     warning(tainted_by.length > 0 && tainted),
     warning(
       faults[0] + faults[1] > 0 &&
-        `Games lost through faults: ${whole(faults[0])} by the first player, ${whole(faults[1])} by the second.`,
+        `Games lost through faults: ${whole(faults[0])} by the first player, ${whole(faults[1])} by the second. See opposition logs ${run}.`,
     ),
   ];
 }

@@ -1,8 +1,8 @@
 // The list of runs.
 import { requestJson } from "./api.js";
 import { html } from "./dom.js";
-import { compact, count, duration, elo, speed } from "./format.js";
-import { describeLlr, isActive, ratingOf, shareDone, sprtOf, toneOf, verdictOf } from "./results.js";
+import { compact, count, duration, elo, speed, whole } from "./format.js";
+import { describeLlr, isActive, kindOf, ratingOf, shareDone, sprtOf, toneOf, verdictOf } from "./results.js";
 import { badge, empty, group, meter, table } from "./widgets.js";
 
 /** @import { App, Gain, Page, Progress, RunList } from "./types" */
@@ -29,7 +29,8 @@ export function runsPage(app) {
     view() {
       if (!list) return undefined;
       const { runs } = list;
-      const summary = `${count(runs.length, "run")}, ${runs.filter(isActive).length} active`;
+      const older = list.unlisted > 0 ? `; ${whole(list.unlisted)} older ones are not listed` : "";
+      const summary = `${count(runs.length, "run")}, ${runs.filter(isActive).length} active${older}`;
       const advice = ["No runs yet. Start one with ", html("code", {}, "opposition submit"), ", or from this page."];
       return html(
         "div",
@@ -72,7 +73,10 @@ function runsTable({ runs, gains }, rows) {
 /** @param {Progress} progress */
 function nameCell(progress) {
   const { run, name, optimiser, message, games, games_total, eta } = progress;
-  const kind = optimiser ? `${optimiser} tune` : sprtOf(progress) ? "SPRT" : progress.kind;
+  const kind = optimiser ? `${optimiser} tune` : sprtOf(progress) ? "SPRT" : kindOf(progress);
+  // An Elo alone would hide that a tune fails at another limit.
+  const isMixed = progress.verifications.length > 1 && progress.outcome !== "gain";
+  const remark = message ?? (isMixed ? progress.conclusion : ratingOf(progress) && progress.caveat);
   const left = eta === null ? "" : `, ${duration(eta)} left`;
   return html(
     "div",
@@ -80,7 +84,7 @@ function nameCell(progress) {
     html("a", { href: `#/runs/${run}` }, name),
     html("small", { class: "quiet" }, kind),
     html("small", { class: "quiet narrow-only" }, `${compact(games)} of ${compact(games_total)} games${left}`),
-    message && html("small", { class: "caution" }, message),
+    remark && html("small", { class: "caution" }, remark),
   );
 }
 
@@ -105,6 +109,6 @@ function gainCell(progress, gain) {
   const sprt = rating && sprtOf(rating);
   let remark = rating && progress.state === "finished" ? "final" : "so far";
   if (sprt) remark = sprt.verdict === "undecided" ? `LLR ${describeLlr(sprt)}` : verdictOf(sprt).word.toLowerCase();
-  const figure = html("strong", { class: toneOf(estimate) }, elo(estimate));
-  return html("div", {}, figure, html("small", { class: "quiet" }, remark));
+  const figure = html("strong", { class: toneOf(progress) }, elo(estimate));
+  return html("div", {}, figure, html("small", { class: "quiet" }, `${remark}, at ${progress.limit}`));
 }

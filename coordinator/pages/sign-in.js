@@ -1,9 +1,13 @@
-// Asks for a token.
-import { explain, requestJson, setToken } from "./api.js";
+// Asks for a token, and says why.
+import { Refusal, requestJson, setToken } from "./api.js";
 import { html } from "./dom.js";
+import { sentence } from "./format.js";
+import { Task } from "./task.js";
 import { card, group, warning } from "./widgets.js";
 
 /** @import { App } from "./types" */
+
+const REVOKED = "This tab was signed out: its token has been revoked, or the coordinator now has another.";
 
 /**
  * Returns a function that draws the form.
@@ -11,44 +15,44 @@ import { card, group, warning } from "./widgets.js";
  * @param {() => void} close
  */
 export function signInDrawer(app, close) {
-  let problem = "";
+  const task = new Task(app);
 
   /** @param {string} token */
-  async function roleOf(token) {
+  async function signIn(token) {
     // Anything else would not fit into a header.
-    return /^[ -~]+$/.test(token) ? (await requestJson("access", { token })).role : null;
+    const role = /^[ -~]+$/.test(token) ? (await requestJson("access", undefined, token)).role : null;
+    if (!role) throw new Refusal(401, "that is not a valid token of a reader or an admin");
+    if (app.role && role !== "admin") throw new Refusal(403, "that is a reader's token, which may only look");
+    setToken(token);
+    app.role = role;
+    app.wasSignedOut = false;
+    close();
   }
 
   /** @param {SubmitEvent & { target: HTMLFormElement }} event */
-  async function signIn(event) {
+  function submit(event) {
     event.preventDefault();
     const token = String(new FormData(event.target).get("token")).trim();
-    try {
-      const role = await roleOf(token);
-      problem = role ? "" : "That is not a valid token of a reader or an admin.";
-      if (role) {
-        setToken(token);
-        app.role = role;
-        close();
-      }
-    } catch (error) {
-      problem = explain(error);
-    }
-    app.draw();
+    return task.run(() => signIn(token));
+  }
+
+  function cancel() {
+    task.forgetProblem();
+    close();
   }
 
   return () => {
     const field = html("input", { name: "token", type: "password", required: true, autocomplete: "off" });
     const form = html(
       "form",
-      { class: "stack", onsubmit: signIn },
+      { class: "stack", onsubmit: submit },
       html("label", {}, "Token", field),
-      warning(problem),
       group(
         "buttons",
-        html("button", { class: "primary" }, "Sign in"),
-        app.role && html("button", { type: "button", onclick: close }, "Cancel"),
+        html("button", { class: "primary", "aria-disabled": task.isBusy && "true" }, "Sign in"),
+        app.role && html("button", { type: "button", onclick: cancel }, "Cancel"),
       ),
+      warning(task.problem ? sentence(task.problem) : app.wasSignedOut && REVOKED),
     );
     const need = app.role ? "Submitting and steering need an admin's token." : "This coordinator needs a token.";
     const command = html("code", {}, `opposition token create --role ${app.role ? "admin" : "reader"}`);

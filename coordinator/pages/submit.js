@@ -1,65 +1,67 @@
 // Submits a run from the text of its spec.
-import { explain, requestJson } from "./api.js";
+import { requestJson } from "./api.js";
 import { html } from "./dom.js";
-import { card, group, warning } from "./widgets.js";
+import { currentDraft, saveDraft } from "./draft.js";
+import { sentence } from "./format.js";
+import { Task } from "./task.js";
+import { actionButton, card, group, question, warning } from "./widgets.js";
 
 /** @import { App, Page } from "./types" */
-
-const EXAMPLE = `name = "minor pieces"
-games = 8000     # tuning games
-verify = 1000    # fresh games against the start
-
-[play]
-nodes = 1000     # or depth = 6, or tc = "8+0.08"
-
-[parameters]     # \`opposition params\` lists them
-knight = { min = 100, max = 900 }
-bishop = { start = 330, min = 250, max = 450 }
-`;
-
-// It outlives the page, so that signing in or looking at a run loses nothing typed.
-let spec = EXAMPLE;
-
-/** The same key gives the same run, so sending an unchanged spec again after a lost answer does no harm. */
-const newKey = () => Math.floor(Math.random() * Number.MAX_SAFE_INTEGER);
 
 /**
  * @param {App} app
  * @returns {Page}
  */
 export function submitPage(app) {
-  let key = newKey();
-  let problem = "";
+  const task = new Task(app);
+  let isConfirmingEmpty = false;
+
+  /** @param {boolean} wanted */
+  function askAboutEmpty(wanted) {
+    isConfirmingEmpty = wanted;
+    app.draw();
+  }
 
   /** @param {{ target: HTMLTextAreaElement }} event */
   function edit({ target }) {
-    [spec, key] = [target.value, newKey()];
+    saveDraft(target.value);
+    if (isConfirmingEmpty) askAboutEmpty(false);
   }
 
-  /** @param {SubmitEvent} event */
-  async function submit(event) {
-    event.preventDefault();
+  function submit() {
     if (app.role !== "admin") return app.askForToken();
-    try {
-      const { run } = await requestJson("runs", { body: { key, spec } });
+    const isEmpty = currentDraft().spec.replace(/#.*/g, "").trim() === "";
+    return isEmpty ? askAboutEmpty(true) : send();
+  }
+
+  function send() {
+    isConfirmingEmpty = false;
+    return task.run(async () => {
+      const { run } = await requestJson("runs", currentDraft());
+      saveDraft(currentDraft().spec);
       location.hash = `#/runs/${run}`;
-    } catch (error) {
-      problem = explain(error).replace(/^Spec:(\d+):/, "Line $1:");
-      app.draw();
-    }
+    });
   }
 
   return {
     title: () => "New run",
-    async load() {},
     view() {
       const editor = { "aria-label": "Spec", rows: 14, spellcheck: "false", autocapitalize: "off", oninput: edit };
-      const form = html(
-        "form",
-        { class: "stack", onsubmit: submit },
-        html("textarea", editor, spec),
-        warning(problem),
-        group("buttons", html("button", { class: "primary" }, "Submit")),
+      const form = group(
+        "stack",
+        html("textarea", editor, currentDraft().spec),
+        group(
+          "buttons",
+          actionButton("Submit", !task.isBusy && submit, "primary"),
+          html("p", { class: "quiet", role: "status" }, task.isBusy && "Submitting…"),
+        ),
+        warning(task.problem && sentence(task.problem.replace(/^spec:(\d+):/, "line $1:"))),
+        isConfirmingEmpty &&
+          question(
+            "The spec is empty. That asks for the default tune, of the built-in engine's piece values.",
+            html("button", { onclick: send }, "Start the default tune"),
+            html("button", { onclick: () => askAboutEmpty(false) }, "Cancel"),
+          ),
       );
       const command = html("code", {}, "opposition submit");
       const advice = html("p", { class: "quiet" }, "For your own engine, a book or any other file, use ", command, ".");

@@ -1,24 +1,25 @@
 // A tune: whether it gains, which parameters matter, and when to stop.
 import { around, band, chart, column, dots, line, rule } from "./chart.js";
-import { count, duration, elo, signed, significant, whole } from "./format.js";
+import { count, duration, elo, sentence, signed, significant, whole } from "./format.js";
+import { ladderCard } from "./ladder.js";
 import { byInfluence, parametersCards } from "./parameters.js";
 import { populationCards } from "./population.js";
 import { gamesOf, isActive, isOver, pairsCard, ratingOf, toneOf } from "./results.js";
 import { valuesCard } from "./values.js";
 import { card, empty, group, tile } from "./widgets.js";
 
-/** @import { Choices, Choose, Progress, Tune } from "./types" */
+/** @import { Progress, Reader, Tune } from "./types" */
 
 const NAMED_PARAMETERS = 3;
 
 /**
  * @param {Progress} progress
  * @param {Tune} tune
- * @param {Choices} choices
- * @param {Choose} choose
+ * @param {Reader} reader
  */
-export function tuneView(progress, tune, choices, choose) {
-  const { verification } = progress;
+export function tuneView(progress, tune, reader) {
+  const [verification, ...further] = progress.verifications.map((claim) =>
+ pairsCard(`Verification at ${claim.limit}`, "the tuned values", claim));
   return [
     group(
       "tiles",
@@ -29,11 +30,13 @@ export function tuneView(progress, tune, choices, choose) {
     group(
       "split",
       gainCard(progress, tune),
-      verification && pairsCard("Verification", "the tuned values", verification),
+      verification,
     ),
-    parametersCards(tune, choices, choose),
+    further.length > 0 && group("tiles", ...further),
+    tune.rungs.length > 1 && ladderCard(tune),
+    parametersCards(tune, reader.choices, reader.choose),
     populationCards(tune),
-    valuesCard(progress, tune, choices, choose),
+    valuesCard(progress, tune, reader),
   ];
 }
 
@@ -44,20 +47,17 @@ export function tuneView(progress, tune, choices, choose) {
 function gain(progress, tune) {
   const [rating, latest] = [ratingOf(progress), tune.gains.at(-1)];
   if (rating) {
-    const [tone, games] = [toneOf(rating), count(gamesOf(rating), "fresh game")];
-    const conclusions = {
-      good: `Verified against the start on ${games}.`,
-      bad: `No: the tuned values are weaker than the start, on ${games}.`,
-      "": `No gain is shown: the interval includes 0, on ${games}.`,
-    };
-    const answer = `${elo(rating)} Elo`;
-    if (progress.state === "finished") return { answer, reason: conclusions[tone], tone };
-    return { answer, reason: `The verification is not complete: ${games} of up to ${whole(tune.verify_games)}.` };
+    const games = count(gamesOf(rating), "fresh game");
+    const answer = `${elo(rating)} Elo at ${progress.limit}`;
+    const size = progress.state === "finished" ? games : `${games} of up to ${whole(tune.verify_games)}`;
+    return { answer, reason: `${sentence(progress.conclusion)} The figure is from ${size}.`, tone: toneOf(progress) };
   }
   if (latest) {
     const reason = `Not verified: ${count(latest.games, "fresh game")}, after ${whole(latest.after_games)} tuning games.`;
-    return { answer: `${elo(latest)} Elo`, reason, tone: toneOf(latest) };
+    return { answer: `${elo(latest)} Elo at ${progress.limit}`, reason };
   }
+  if (progress.verifications.length > 0) return { answer: "Not measured", reason: sentence(progress.conclusion) };
+  if (tune.verify_games === 0 && !tune.has_progress_matches) return { answer: "Not measured", reason: awaited(tune) };
   const reason = isOver(progress) ? "Too few games were played against the start." : awaited(tune);
   return { answer: "Not measured", reason };
 }
@@ -98,7 +98,7 @@ function influence({ parameters, games }) {
  * @param {Tune} tune
  */
 function outlook(progress, { forecast }) {
-  const more = forecast === null ? undefined : `${signed(forecast, forecast < 10 ? 1 : 0)} Elo`;
+  const more = forecast === null ? undefined : `${signed(forecast, forecast < 10 ? 1 : 0)} Elo at ${progress.limit}`;
   const lacking =
     progress.optimiser === "guided"
       ? "A forecast needs more games."
@@ -131,7 +131,7 @@ function gainCard(progress, tune) {
   const spans = matches.map((match) => [match.after_games, match.elo - match.elo_error, match.elo + match.elo_error]);
   /** @type {import("./chart.js").Point[]} */
   const points = matches.map((match) => [match.after_games, match.elo]);
-  const tone = verification && progress.state === "finished" ? toneOf(verification) : "";
+  const tone = toneOf(progress);
   const plot = chart({
     label: `${title}: ${matches.map((match) => `${elo(match)} after ${match.after_games} games`).join("; ")}`,
     games: progress.games_total,
@@ -148,5 +148,5 @@ function gainCard(progress, tune) {
     readouts: matches.map((match) => [match.after_games, `${elo(match)} after ${count(match.after_games, "game")}`]),
   });
   const last = verification ? "; the last is the verification" : "";
-  return card(title, `Each point is a match on fresh openings, with its 95% band${last}`, plot);
+  return card(title, `Each point is a match on fresh openings at ${progress.limit}, with its 95% band${last}`, plot);
 }

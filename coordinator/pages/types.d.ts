@@ -1,4 +1,4 @@
-// The JSON of src/web/pages/ and src/status.rs, for the type checker.
+// The JSON of src/web/pages/ and spec/src/status/, for the type checker.
 
 export type Role = "reader" | "admin";
 export type State = "queued" | "running" | "verifying" | "paused" | "finished" | "stopped" | "failed";
@@ -23,6 +23,13 @@ export interface Rating extends Estimate, Partial<Sprt> {
   pentanomial: number[];
 }
 
+/** The result of one verification. */
+export interface Claim extends Rating {
+  limit: string;
+  games: number;
+  caveat: string | null;
+}
+
 /** A match has the fields of a rating; a tune has them in its verification. */
 export interface Progress extends Partial<Rating> {
   run: number;
@@ -39,6 +46,12 @@ export interface Progress extends Partial<Rating> {
   faults: [number, number];
   message: string | null;
   verification: Rating | null;
+  verifications: Claim[];
+  limit: string;
+  caveat: string | null;
+  conclusion: string;
+  outcome: "gain" | "loss" | "unclear" | "unknown";
+  waiting: string | null;
 }
 
 export interface Gain extends Estimate {
@@ -48,6 +61,7 @@ export interface Gain extends Estimate {
 
 export interface RunList {
   runs: Progress[];
+  unlisted: number;
   gains: Record<number, Gain | undefined>;
 }
 
@@ -76,7 +90,10 @@ export interface Census {
 export interface Tune {
   verify_games: number;
   has_progress_matches: boolean;
+  is_playable: boolean;
   forecast: number | null;
+  rungs: { limit: string; games: number; cost_share: number }[];
+  drifts: { name: string; per_doubling: number }[];
   gains: Gain[];
   games: number[];
   parameters: Parameter[];
@@ -95,6 +112,7 @@ export interface Detail {
   version: string;
   players: string[];
   limits: string[];
+  differences: string | null;
   seed: number;
   tainted_by: string[];
   course: Standing[];
@@ -132,9 +150,22 @@ export interface Choices {
 
 export type Choose = (change: Partial<Choices>) => void;
 
+/** The reader of a run's page, live or in a report. */
+export interface Reader {
+  choices: Choices;
+  choose: Choose;
+  /** Fetches the run again, where that is possible. */
+  latestView(): Promise<RunView | undefined>;
+}
+
 /** What a live page may ask of the application around it. */
 export interface App {
+  /** `null` without a valid token, and `undefined` until the coordinator has said. */
   role: Role | null | undefined;
+  /** Whether the tab had a token that the coordinator no longer takes. */
+  wasSignedOut: boolean;
+  /** How often the coordinator has come back after being away. */
+  reconnections: number;
   draw(): void;
   refresh(): Promise<void>;
   askForToken(): void;
@@ -142,7 +173,8 @@ export interface App {
 
 export interface Page {
   title(): string;
-  load(): Promise<void>;
+  /** Absent if the page shows nothing of the coordinator's. */
+  load?(): Promise<void>;
   /** Absent until there is something to show. */
   view(): Element | undefined;
 }

@@ -1,8 +1,9 @@
 // A tune's values, ready to paste.
 import { find, html } from "./dom.js";
+import { count } from "./format.js";
 import { card, group } from "./widgets.js";
 
-/** @import { Choices, Choose, Progress, Tune } from "./types" */
+/** @import { Progress, Reader, Tune } from "./types" */
 
 /** @type {Record<string, string>} */
 const TITLES = { values: "Plain", json: "JSON", csv: "CSV", openbench: "OpenBench", fishtest: "fishtest", uci: "UCI" };
@@ -10,20 +11,24 @@ const TITLES = { values: "Plain", json: "JSON", csv: "CSV", openbench: "OpenBenc
 /**
  * @param {Progress} progress
  * @param {Tune} tune
- * @param {Choices} choices
- * @param {Choose} choose
+ * @param {Reader} reader
  */
-export function valuesCard(progress, tune, choices, choose) {
-  const text = tune.exports.find(([format]) => format === choices.format)?.[1] ?? "";
+export function valuesCard(progress, tune, { choices, choose, latestView }) {
+  const text = exported(tune, choices.format);
   const formats = tune.exports.map(([format]) => {
     const state = { "aria-pressed": String(format === choices.format), onclick: () => choose({ format }) };
     return html("button", state, TITLES[format] ?? format);
   });
-  const copy = async () => choose({ copied: (await copyValues(text)) ? text : undefined });
+  async function copy() {
+    const latest = exported((await latestView())?.detail.tune ?? tune, choices.format);
+    // This draws the latest values, in case they have to be copied from the page.
+    choose({ copied: undefined });
+    if (await copyValues(latest)) choose({ copied: latest });
+  }
   const isUnfit = choices.format === "fishtest" && tune.parameters.some(({ integer }) => !integer);
   return card(
     "Values",
-    `As from opposition export ${progress.run} --format ${choices.format}`,
+    `After ${count(tune.games.at(-1) ?? 0, "tuning game")}, as from opposition export ${progress.run} --format ${choices.format}`,
     group(
       "toolbar",
       html("div", { class: "segments", role: "group", "aria-label": "Format" }, ...formats),
@@ -34,6 +39,14 @@ export function valuesCard(progress, tune, choices, choose) {
   );
 }
 
+/**
+ * @param {Tune} tune
+ * @param {string} wanted A format.
+ */
+function exported({ exports }, wanted) {
+  return exports.find(([format]) => format === wanted)?.[1] ?? "";
+}
+
 /** @param {string} text */
 async function copyValues(text) {
   try {
@@ -41,7 +54,7 @@ async function copyValues(text) {
     return true;
   } catch {
     // Browsers keep the clipboard from pages without TLS, beyond loopback.
-    getSelection()?.selectAllChildren(find("#values"));
+    getSelection()?.selectAllChildren(find("#values", HTMLElement));
     return document.execCommand("copy");
   }
 }

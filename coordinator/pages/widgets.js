@@ -60,6 +60,24 @@ export function warning(text) {
 }
 
 /**
+ * A button that keeps its place, and the keyboard's focus, while it has nothing to do.
+ * @param {string} label
+ * @param {false | (() => unknown)} action
+ */
+export function actionButton(label, action, style = "") {
+  return html("button", { class: style, onclick: action, "aria-disabled": !action && "true" }, label);
+}
+
+/**
+ * Asks before something is done that cannot be undone.
+ * @param {string} text
+ * @param {Child[]} answers
+ */
+export function question(text, ...answers) {
+  return group("question", html("p", { role: "alert" }, text), group("buttons", ...answers));
+}
+
+/**
  * @template Row
  * @typedef {object} Column
  * @property {string} title

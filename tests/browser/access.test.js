@@ -87,6 +87,19 @@ describe("access", () => {
       for (const probe of ["healthz", "readyz", "metrics"]) assert.ok((await fetch(`${coordinator.url}/${probe}`)).ok);
     });
 
+    it("lets only those with a token use the board", async () => {
+      const { page } = await openTab(browser);
+      await page.goto(`${coordinator.url}/board/`);
+      await page.getByText("This coordinator needs a token").waitFor();
+      await page.getByRole("link", { name: "Runs" }).click();
+      await page.getByLabel("Token").fill(tokens.reader.token);
+      await page.keyboard.press("Enter");
+      await page.locator("#runs").waitFor();
+      await page.goto(`${coordinator.url}/board/`);
+      await page.getByText("Your move").waitFor();
+      await page.close();
+    });
+
     it("asks for a token to read, for an admin's to steer, and again once that is revoked", async () => {
       const { page, problems } = await openTab(browser);
       const signIn = async (token) => {
@@ -99,13 +112,16 @@ describe("access", () => {
       await signIn(` ${tokens.reader.token} `);
       await page.getByRole("button", { name: "Pause" }).click();
       await page.getByText("need an admin's token").waitFor();
+      await signIn(tokens.reader.token);
+      await page.getByRole("alert").getByText("That is a reader's token").waitFor();
       await signIn(tokens.admin.token);
       await page.getByRole("button", { name: "Pause" }).click();
-      await page.getByRole("button", { name: "Resume" }).waitFor();
+      await page.locator(".badge.paused").waitFor();
       assert.deepEqual([await states(), problems], [["paused"], []]);
 
       await coordinator.command("token", "revoke", String(tokens.admin.id));
-      await page.getByText("This coordinator needs a token").waitFor();
+      await page.getByRole("alert").getByText("its token has been revoked").waitFor();
+      assert.ok(await page.getByRole("button", { name: "Sign out" }).isHidden());
     });
   });
 });

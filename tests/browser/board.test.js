@@ -1,9 +1,9 @@
+// Playing and teaching on the board.
 import assert from "node:assert/strict";
 import { after, before, test } from "node:test";
-import { Coordinator, Service, launchChromium, openTab } from "./support.js";
+import { centre, drag, load, newGame, square, visitBoard, waitForPlies, waitForStatus } from "./board-support.js";
+import { PHONE, Service, launchChromium } from "./support.js";
 
-const DESKTOP = { viewport: { width: 1280, height: 860 } };
-const PHONE = { viewport: { width: 360, height: 740 }, hasTouch: true, isMobile: true };
 // En passant, a promotion, castling by both sides, and mate.
 const WHOLE_GAME = `e2e4 g8f6 e4e5 d7d5 e5d6 e7e6 d6c7 f8e7 c7b8:knight e8g8 g1f3 a8b8 f1d3 f6d5 e1g1 a7a6
                     f3e5 b7b6 d1h5 b6b5 h5h7`.split(/\s+/);
@@ -16,50 +16,7 @@ before(async () => {
 });
 after(() => Promise.all([browser.close(), service.kill()]));
 
-async function openBoard(t, options = DESKTOP, address = url) {
-  const { page, problems } = await openTab(browser, { reducedMotion: "reduce", ...options });
-  t.after(async () => {
-    await page.context().close();
-    assert.deepEqual(
-      problems.filter((problem) => !problem.includes("status of 40")),
-      [],
-    );
-  });
-  await page.goto(address);
-  await page.waitForSelector(".squares .piece");
-  return page;
-}
-
-const square = (name) => `[data-square="${name}"]`;
-const waitForStatus = (page, text) => page.waitForSelector(`#status:has-text("${text}")`);
-const waitForPlies = (page, count) =>
-  page.waitForFunction((wanted) => document.querySelectorAll("#moves button").length === wanted, count);
-
-async function centre(page, name) {
-  const { x, y, width, height } = await page.locator(square(name)).boundingBox();
-  return { x: x + width / 2, y: y + height / 2 };
-}
-
-async function drag(page, from, to) {
-  await page.waitForSelector(`${square(from)}.movable`);
-  const [start, end] = [await centre(page, from), await centre(page, to)];
-  await page.mouse.move(start.x, start.y);
-  await page.mouse.down();
-  await page.mouse.move(end.x, end.y, { steps: 2 });
-  await page.mouse.up();
-}
-
-async function newGame(page, choices) {
-  await page.click("#new");
-  for (const [id, value] of Object.entries(choices)) await page.selectOption(`#${id}`, value);
-  await Promise.all([page.waitForResponse("**/api/game"), page.click("#start")]);
-}
-
-async function load(page, text) {
-  await page.click("#share");
-  await page.fill("#paste", text);
-  await page.click("#load");
-}
+const openBoard = (t, options) => visitBoard(t, browser, url, options);
 
 test("a whole game is played by dragging, and an illegal drop is refused", async (t) => {
   const page = await openBoard(t);
@@ -154,6 +111,7 @@ test("the predictor is taught a move, remembers it, and forgets it", async (t) =
   await drag(page, "e2", "e4");
   await waitForStatus(page, "after b6");
   await page.click("#forget");
+  await page.click("#forget-for-good");
   await page.waitForSelector('#candidates li:first-child:not(:has-text("b6"))');
 });
 
@@ -167,31 +125,4 @@ test("the server checks every move, and bounds what it is asked", async () => {
   assert.equal(await post("game", { line: { moves: Array(501).fill(["g1f3", "g8f6", "f3g1", "f6g8"]).flat() } }), 400);
   assert.equal(await post("network", { patch: [[4_000_000_000, 1]] }), 400);
   assert.equal(await post("game", { line: { moves: [] } }, { Origin: "http://other.test" }), 403);
-});
-
-test("a coordinator replays a run's games and plays its values, for those with a token", async (t) => {
-  const token = "a-token-for-the-board-test";
-  const coordinator = await Coordinator.start(["--token", token]);
-  t.after(() => coordinator.close());
-  coordinator.addWorker();
-  const { run } = await coordinator.command("submit", "--games", "8", "--verify", "4", "--nodes", "30");
-  await coordinator.command("status", String(run), "--wait");
-  assert.equal((await fetch(`${coordinator.url}/board/api/setup`)).status, 401);
-
-  const page = await openBoard(t);
-  await page.addInitScript((value) => sessionStorage.setItem("opposition-token", value), token);
-  await page.goto(`${coordinator.url}/board/?run=${run}`);
-  await waitForStatus(page, " by ");
-  await page.keyboard.press("ArrowRight");
-  await page.waitForSelector("#moves li:first-child [aria-current]");
-  await newGame(page, { opponent: "engine", nodes: "30", run: String(run), colour: "b" });
-  await waitForPlies(page, 1);
-  assert.match(await page.textContent("#top-player"), /run 1/);
-
-  const own = new Service(["play", "--port", "0", "--run", String(run), ...coordinator.options]);
-  t.after(() => own.kill());
-  await page.goto((await own.output()).url);
-  await newGame(page, { opponent: "engine", nodes: "30", run: String(run), colour: "b" });
-  await waitForPlies(page, 1);
-  assert.match(await page.textContent("#top-player"), /run 1/);
 });

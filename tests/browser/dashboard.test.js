@@ -200,15 +200,6 @@ describe("the dashboard", () => {
     assert.ok((await fetch(address)).ok);
   });
 
-  it("stops a run only once that is confirmed", async () => {
-    await submit(`optimiser = "spsa"\ngames = 1000000`);
-    await button("Stop").dblclick();
-    assert.notEqual((await coordinator.command("status", "3")).state, "stopped");
-    await button("Stop").click();
-    await button("Stop for good").click();
-    await stateIs("stopped");
-  });
-
   it("lists runs and workers by their names as typed", async () => {
     await page.getByRole("link", { name: "Workers" }).click();
     assert.match(await page.getByRole("row", { name: WORKER }).textContent(), /100%/);

@@ -1,12 +1,15 @@
 // A real Chromium and real `opposition` processes, for the tests in this folder.
 import { execFile, spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, mkdtempSync, rmSync } from "node:fs";
+import { existsSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { delimiter, join } from "node:path";
+import { delimiter, dirname, join, resolve } from "node:path";
 import { createInterface } from "node:readline";
 import { promisify } from "node:util";
 import { chromium } from "playwright-core";
+
+export const LAPTOP = { viewport: { width: 1280, height: 800 } };
+export const PHONE = { viewport: { width: 390, height: 740 }, hasTouch: true, isMobile: true };
 
 const PATIENCE_MS = 60_000;
 const QUIET_FLAGS = [
@@ -25,6 +28,9 @@ function binary() {
   if (!path) throw new Error("set OPPOSITION_BIN to a built opposition");
   return path;
 }
+
+/** The built-in engine as a program, which a run takes for an author's own. */
+export const UCI_ENGINE = resolve(dirname(binary()), "opposition-engine");
 
 export function launchChromium() {
   const candidates = (process.env.PATH ?? "").split(delimiter).map((folder) => join(folder, "chromium"));
@@ -50,6 +56,39 @@ export async function openTab(browser, options = {}) {
     return dialog.dismiss();
   });
   return { page, problems };
+}
+
+/** Makes the next request to a matching address fail, as if the network had lost it. */
+export function dropNextRequest(page, address) {
+  return page.route(address, (route) => route.abort(), { times: 1 });
+}
+
+/** Holds back the next request to a matching address. `arrived` resolves to a function that lets it go on. */
+export async function holdNextRequest(page, address) {
+  let announce;
+  const arrived = new Promise((resolve) => (announce = resolve));
+  await page.route(address, (route) => announce(() => route.continue()), { times: 1 });
+  return { arrived };
+}
+
+/**
+ * Clicks twice on the spot where a control is now, whatever is there by the second time.
+ * The browser is told that the two are a tenth of a second apart, however busy this machine is.
+ */
+export async function pressTwice(control, between = async () => {}) {
+  await control.scrollIntoViewIfNeeded();
+  const { x, y, width, height } = await control.boundingBox();
+  const browser = await control.page().context().newCDPSession(control.page());
+  const spot = { x: x + width / 2, y: y + height / 2, button: "left", clickCount: 1 };
+  const now = Date.now() / 1000;
+  const press = async (timestamp) => {
+    for (const type of ["mousePressed", "mouseReleased"]) {
+      await browser.send("Input.dispatchMouseEvent", { type, timestamp, ...spot });
+    }
+  };
+  await press(now);
+  await between();
+  await press(now + 0.1);
 }
 
 /** A long-lived `opposition`, which ends with the tests at the latest. */
@@ -120,6 +159,13 @@ export class Coordinator {
     const options = { env: ENVIRONMENT, maxBuffer: Infinity };
     const { stdout } = await promisify(execFile)(binary(), [...args, ...this.#remote()], options);
     return JSON.parse(stdout);
+  }
+
+  /** Submits a spec with the command, which may name files, and returns the run's number. */
+  async submitSpec(text) {
+    const file = join(this.folder, "spec.toml");
+    writeFileSync(file, text);
+    return String((await this.command("submit", file)).run);
   }
 
   async close() {

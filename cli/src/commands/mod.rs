@@ -23,7 +23,6 @@ use opposition_proto::steer_request::Action;
 
 use crate::globals::Globals;
 use crate::run_options::TuneOptions;
-use crate::{output, study};
 
 #[derive(Subcommand)]
 #[allow(clippy::large_enum_variant, reason = "there is only ever one")]
@@ -156,11 +155,11 @@ pub enum Bench {
     Eval(network::inspect::BenchArgs),
     /// A tune's games a second, beside a bare loop over the same games
     Games(bench::games::GamesArgs),
-    /// The Elo that each optimiser gains from the same games
+    /// The Elo that each optimiser gains from the same cost
     #[command(after_help = "Examples:
   opposition bench optimisers --problems bowl-30 --optimisers guided,spsa:x3
   opposition bench optimisers --real --journal study.jsonl --plot study.svg")]
-    Optimisers(study::Args),
+    Optimisers(bench::optimisers::OptimisersArgs),
     /// The workers and pairs a second that one coordinator can take
     Fleet(bench::fleet::FleetArgs),
     #[command(hide = true)]
@@ -191,9 +190,9 @@ pub async fn run(globals: &Globals, command: Command) -> Result<()> {
         Command::Book { file } => chess::book(globals, &file),
         Command::Perft(args) => chess::perft(globals, &args),
         Command::Bench(Bench::Games(args)) => bench::games::run(globals, args).await,
-        Command::Bench(Bench::Optimisers(args)) => output::emit(globals, &study::run(args)?, ToString::to_string),
+        Command::Bench(Bench::Optimisers(args)) => bench::optimisers::run(globals, args),
         Command::Bench(Bench::Fleet(args)) => bench::fleet::run(globals, args).await,
-        Command::Bench(Bench::SimulatedWorkers) => bench::simulated_workers::run(globals),
+        Command::Bench(Bench::SimulatedWorkers) => bench::fleet::simulate_workers(globals),
         Command::Bench(Bench::Eval(args)) => network::inspect::bench(globals, &args),
         Command::Eval(args) => network::inspect::eval(globals, &args),
         Command::Data(command) => network::data::run(globals, command).await,

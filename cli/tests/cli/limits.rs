@@ -37,7 +37,7 @@ fn a_uci_engines_tune_is_checked_at_more_nodes_and_every_claim_names_its_limit()
 
 #[test]
 fn a_tune_for_a_target_shows_its_rungs_and_repeats_after_a_kill() {
-    const TUNE: &str = "tune --for N=400 --games 200 --verify 20";
+    const TUNE: &str = "tune --preset eval --for N=400 --games 200 --verify 20";
     let place = Place::new();
     let tuned = place.json(&format!("{TUNE} --threads 3"));
     assert_eq!((&tuned["games"], limits_of(&tuned["verifications"])), (&json!(200), vec![("N=400", 20)]));
@@ -61,7 +61,7 @@ fn a_tune_for_a_target_shows_its_rungs_and_repeats_after_a_kill() {
     );
     assert_eq!(in_sql, json!([[at_target + at_cheaper, at_cheaper, true, true]]));
     assert_eq!(place.json("tune --resume 2 --games 250")["games"], 250);
-    assert_eq!(place.json("tune --from 1 --for N=400 --games 50 --verify 0")["start"], tuned["values"]);
+    assert_eq!(place.json("tune --from 1 --preset eval --for N=400 --games 50 --verify 0")["start"], tuned["values"]);
 }
 
 #[test]

@@ -3,7 +3,7 @@
 //! At low depths an engine spends most of its time on setting a search up, so this yields several times as many labels.
 
 use opposition_core::{Board, Move, MoveList, record::Record};
-use opposition_worker::uci::{Engine, EngineError};
+use opposition_play::uci::{Engine, EngineError};
 use rand::{SeedableRng, seq::SliceRandom};
 use rand_pcg::Pcg64Mcg;
 

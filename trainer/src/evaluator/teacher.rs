@@ -9,7 +9,7 @@ use opposition_core::{
     Board, Evaluator, Game, Limits, Params, Searcher,
     record::{Outcome, Record},
 };
-use opposition_worker::uci::{Engine, EngineError, Score};
+use opposition_play::uci::{Engine, EngineError, Score};
 
 use super::{
     Error, LabelJob,

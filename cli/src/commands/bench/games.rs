@@ -1,18 +1,14 @@
 //! `bench games`: what the coordinator, the database and gRPC cost a tune.
 
-use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Instant;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use clap::Args;
+use opposition_bench::bare_loop;
 use opposition_coordinator::Listeners;
+use opposition_coordinator::offline::OfflineRun;
 use opposition_core::Preset;
-use opposition_optimiser::Tuner;
-use opposition_proto::Pair;
-use opposition_proto::pair::Opening;
-use opposition_spec::status::QueryResult;
-use opposition_spec::{Draft, Spec};
-use opposition_worker::LocalFiles;
+use opposition_spec::Draft;
 use serde::Serialize;
 
 use crate::foreground::{self, Start};
@@ -49,10 +45,14 @@ struct GamesReport {
 
 pub async fn run(globals: &Globals, args: GamesArgs) -> Result<()> {
     let mut draft = Draft::default();
-    (draft.name, draft.preset) = (Some("bench games".to_owned()), Some(args.preset));
-    (draft.games, draft.verify, draft.limit.nodes) = (Some(args.games), Some(0), Some(args.nodes));
+    draft.name = Some("bench games".to_owned());
+    draft.preset = Some(args.preset);
+    draft.games = Some(args.games);
+    draft.verify = Some(0);
+    draft.limit.nodes = Some(args.nodes);
     let resolved = resolve(globals, draft, &args.worker)?;
-    let spec = resolved.spec.clone();
+    let games = resolved.spec.games;
+    let same_run = OfflineRun::new(&resolved)?;
 
     let tune = async |session: &mut Session| {
         let started = Instant::now();
@@ -63,19 +63,20 @@ pub async fn run(globals: &Globals, args: GamesArgs) -> Result<()> {
         let seconds = started.elapsed().as_secs_f64();
         foreground::require_end(globals, &status.progress)?;
         let query =
-            format!("select opening, 2 * score from game_pairs where run = {} order by pair", status.progress.run);
+            format!("select (2 * score)::integer from game_pairs where run = {} order by pair", status.progress.run);
         Ok((seconds, session.query(&query).await?))
     };
     let (seconds, played) = Session::with(globals, Purpose::Schedule(Listeners::default()), tune).await?;
 
-    let (pairs, threads) = (same_pairs(&spec, &played)?, threads_or_all(args.worker.threads));
-    let bare_seconds = bare_loop(&spec, &pairs, threads)?;
+    let scores: Option<Vec<u8>> = played.rows.iter().map(|row| row[0].as_u64()?.try_into().ok()).collect();
+    let threads = threads_or_all(args.worker.threads);
+    let bare_seconds = bare_loop::time(same_run, &scores.context("a pair has no result")?, threads)?.as_secs_f64();
     let report = GamesReport {
-        games: spec.games,
+        games,
         threads,
         nodes: args.nodes,
-        games_per_second: spec.games as f64 / seconds,
-        bare_games_per_second: spec.games as f64 / bare_seconds,
+        games_per_second: games as f64 / seconds,
+        bare_games_per_second: games as f64 / bare_seconds,
         ratio: bare_seconds / seconds,
     };
     emit(globals, &report, |report| {
@@ -84,37 +85,4 @@ pub async fn run(globals: &Globals, args: GamesArgs) -> Result<()> {
             report.games_per_second, report.bare_games_per_second, report.ratio
         )
     })
-}
-
-/// The tune's pairs with their scores, found again by telling a new tuner the same results.
-fn same_pairs(spec: &Spec, played: &QueryResult) -> Result<Vec<(Pair, u8)>> {
-    let mut tuner = Tuner::new(spec.tuner_config().context("the run is a tune")?);
-    let mut trials = std::collections::VecDeque::new();
-    let mut pairs = Vec::new();
-    for row in &played.rows {
-        trials.extend(std::iter::from_fn(|| tuner.ask()));
-        let trial = trials.pop_front().context("more pairs were played than asked")?;
-        let (opening, score) = row[0].as_str().zip(row[1].as_f64()).context("a pair has no result")?;
-        tuner.tell(trial.pair, score as u8)?;
-        let opening = Some(Opening::Fen(opening.to_owned()));
-        let pair = Pair { opening, ..Pair::default() }.with_values(&trial.first, &trial.second);
-        pairs.push((pair, score as u8));
-    }
-    Ok(pairs)
-}
-
-fn bare_loop(spec: &Spec, pairs: &[(Pair, u8)], threads: usize) -> Result<f64> {
-    let (next, started) = (AtomicUsize::new(0), Instant::now());
-    let play = || {
-        let mut table = opposition_worker::Table::new(&spec.rules, &LocalFiles::default())?;
-        while let Some((pair, score)) = pairs.get(next.fetch_add(1, Ordering::Relaxed)) {
-            ensure!(table.play(pair)?.score() == *score, "the bare loop did not play the tune's games");
-        }
-        Ok(())
-    };
-    std::thread::scope(|scope| {
-        let players: Vec<_> = (0..threads).map(|_| scope.spawn(play)).collect();
-        players.into_iter().try_for_each(|player| player.join().expect("playing does not panic"))
-    })?;
-    Ok(started.elapsed().as_secs_f64())
 }

@@ -1,6 +1,5 @@
-//! The benchmarks of the coordinator and the workers.
+//! The arguments and the output of the benchmarks in `opposition-bench`.
 
 pub mod fleet;
 pub mod games;
-mod simulated_fleet;
-pub mod simulated_workers;
+pub mod optimisers;

@@ -13,7 +13,7 @@ use super::generate::{GenerateArgs, generate};
 use super::{NetworkOption, USUAL_NODES, from_trainer};
 use crate::failure::bad_input;
 use crate::globals::{Globals, thread_count, threads_or_all};
-use crate::out_file::OutFile;
+use crate::out_file::{OutFile, must_not_replace};
 use crate::output::emit;
 use crate::progress::{Progress, interrupted};
 use crate::render;
@@ -82,6 +82,10 @@ pub async fn run(globals: &Globals, command: DataCommand) -> Result<()> {
 }
 
 fn label(globals: &Globals, args: LabelArgs) -> Result<()> {
+    must_not_replace(
+        &args.out,
+        args.inputs.iter().chain(&args.teacher).chain(&args.network.net).map(PathBuf::as_path),
+    )?;
     let teacher = match args.teacher {
         // A bare name is looked up on the PATH, unless such a file is right here.
         Some(program) if program.is_file() => Teacher::Uci(Path::new(".").join(program)),
@@ -131,7 +135,7 @@ fn export(globals: &Globals, args: &ExportArgs) -> Result<()> {
         let is_closed = |error: &std::io::Error| error.kind() == ErrorKind::BrokenPipe;
         return written.or_else(|error| if error.downcast_ref().is_some_and(is_closed) { Ok(()) } else { Err(error) });
     };
-    super::refuse_to_overwrite(path, &args.inputs)?;
+    must_not_replace(path, args.inputs.iter().map(PathBuf::as_path))?;
     let file = OutFile::check(path)?;
     let (mut writer, mut text) = (file.open()?, String::new());
     for record in lines {

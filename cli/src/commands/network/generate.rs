@@ -71,8 +71,11 @@ impl GenerateArgs {
             return Ok(Start::Resume { run, games: self.games });
         }
         let mut draft = Draft::self_play(&self.player.parse()?, self.nodes);
-        (draft.games, draft.seed, draft.priority) = (self.games.or(Some(USUAL_GAMES)), self.seed, self.priority);
-        (draft.book, draft.name) = (self.book.clone(), self.name.clone());
+        draft.games = self.games.or(Some(USUAL_GAMES));
+        draft.seed = self.seed;
+        draft.priority = self.priority;
+        draft.book.clone_from(&self.book);
+        draft.name.clone_from(&self.name);
         Ok(Start::New(resolve(globals, draft, &self.worker)?.into()))
     }
 }

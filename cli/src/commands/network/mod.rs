@@ -5,7 +5,7 @@ mod generate;
 pub mod inspect;
 pub mod train;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::{Args, ValueEnum};
@@ -56,12 +56,4 @@ fn from_trainer(error: Error) -> anyhow::Error {
 
 fn percent(share: f64) -> String {
     format!("{:.1}%", 100.0 * share)
-}
-
-fn refuse_to_overwrite(out: &Path, inputs: &[PathBuf]) -> Result<()> {
-    let is_input = |out: PathBuf| inputs.iter().any(|input| input.canonicalize().is_ok_and(|input| input == out));
-    if out.canonicalize().is_ok_and(is_input) {
-        return Err(bad_input(format!("{} is also an input; name another file with --out", out.display())));
-    }
-    Ok(())
 }

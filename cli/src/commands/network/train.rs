@@ -8,10 +8,10 @@ use opposition_core::moe::{Expert, Network};
 use opposition_trainer::evaluator::{self, Assessment, Bin, Routing, TrainJob, WdlJob};
 use serde_json::json;
 
-use super::{NetworkOption, Part, USUAL_NODES, from_trainer, percent, refuse_to_overwrite};
+use super::{NetworkOption, Part, USUAL_NODES, from_trainer, percent};
 use crate::failure::{Unfinished, bad_input};
 use crate::globals::{Globals, thread_count, threads_or_all};
-use crate::out_file::OutFile;
+use crate::out_file::{OutFile, must_not_replace};
 use crate::output::emit;
 use crate::progress::{Progress, interrupted};
 use crate::render;
@@ -86,7 +86,7 @@ fn network_file(out: &Path) -> Result<PathBuf> {
 }
 
 pub fn eval(globals: &Globals, args: EvalArgs) -> Result<()> {
-    refuse_to_overwrite(&args.out, &args.data)?;
+    must_not_replace(&args.out, args.data.iter().map(PathBuf::as_path))?;
     let job = TrainJob {
         data: args.data,
         out: network_file(&args.out)?,

@@ -36,7 +36,9 @@ pub struct BookArgs {
 }
 
 pub fn run(globals: &Globals, args: &BookArgs) -> Result<()> {
-    let (network, file) = (args.net.load()?, OutFile::check(&args.out)?);
+    let network = args.net.load()?;
+    let file = OutFile::check(&args.out)?;
+    file.must_not_replace(args.net.net.as_deref())?;
     let as_games = args.out.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("pgn"));
     let (mut writer, mut count) = (file.open()?, 0);
     for game in

@@ -2,7 +2,6 @@
 
 use std::io::IsTerminal;
 use std::net::Ipv4Addr;
-use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result};
 use clap::Args;
@@ -50,27 +49,15 @@ pub async fn run(globals: &Globals, args: PlayArgs) -> Result<()> {
         bound => bound,
     };
     let listener = listener.context("cannot listen; choose another --port")?;
-    let (url, signals) = (format!("http://{}/board/", listener.local_addr()?), Signals::listen()?);
+    let url = format!("http://{}/board/", listener.local_addr()?);
+    let signals = Signals::listen()?;
     emit(globals, &json!({ "url": url }), |_| format!("the board is at {url}; Ctrl-C closes it\n"))?;
     if !args.no_browser && !globals.json && std::io::stdout().is_terminal() {
-        open_browser(&url);
+        // If this fails, the address has been printed.
+        std::thread::spawn(move || open::that_detached(url));
     }
     tokio::select! {
         outcome = board::serve(listener, network, tuned) => outcome.context("the board has stopped"),
         () = signals.first.cancelled() => Ok(()),
     }
-}
-
-/// If this fails, the address has been printed.
-fn open_browser(url: &str) {
-    let mut command = Command::new(match std::env::consts::OS {
-        "macos" => "open",
-        "windows" => "explorer",
-        _ => "xdg-open",
-    });
-    command.arg(url).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
-    // Ctrl-C must not reach a browser that this starts.
-    #[cfg(unix)]
-    std::os::unix::process::CommandExt::process_group(&mut command, 0);
-    std::thread::spawn(move || command.status());
 }

@@ -1,6 +1,6 @@
 //! `policy teach`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use anyhow::{Result, bail};
@@ -51,6 +51,10 @@ enum Side {
 }
 
 impl RepertoireOptions {
+    pub fn file(&self) -> Option<&Path> {
+        self.repertoire.as_deref()
+    }
+
     pub fn read(&self) -> Result<Option<Repertoire>> {
         let side = self.side.map(|side| Colour::ALL[side as usize]);
         self.repertoire.as_ref().map(|path| Repertoire::read(path, side)).transpose().map_err(explain)
@@ -97,7 +101,7 @@ pub(super) fn teach_repertoire(teacher: &mut Teacher, repertoire: &Repertoire) -
 }
 
 pub fn run(globals: &Globals, args: &TeachArgs) -> Result<()> {
-    OutFile::check(&args.out)?;
+    OutFile::check(&args.out)?.must_not_replace(args.repertoire.file())?;
     let Some(repertoire) = args.repertoire.read()? else { return teach_move(globals, args) };
     let mut teacher = Teacher::new(args.net.load()?.into_owned());
     let report = teach_repertoire(&mut teacher, &repertoire);

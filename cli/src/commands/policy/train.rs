@@ -92,7 +92,8 @@ impl TrainArgs {
 
 /// Blocks its thread until the training ends; call it inside the runtime, which listens for Ctrl-C.
 pub fn run(globals: &Globals, args: &TrainArgs) -> Result<()> {
-    OutFile::check(&args.out)?;
+    OutFile::check(&args.out)?
+        .must_not_replace(args.files.iter().map(PathBuf::as_path).chain(args.repertoire.file()))?;
     let (training, repertoire) = (args.training()?, args.repertoire.read()?);
     let (started, mut progress) = (Instant::now(), Progress::new("positions")?);
     let outcome = training.run(|report| match report {

@@ -24,6 +24,11 @@ impl Definition {
         }
     }
 
+    /// The second line of a match's description. Other runs have one player.
+    pub fn differences(&self) -> Option<String> {
+        matches!(self.kind, Kind::Match(_)).then(|| self.compare_players())
+    }
+
     fn describe_tune(&self, tune: &Tune) -> String {
         let label = |limit: LimitId| self.limit(limit).label.as_str();
         let mut line = match &tune.search {

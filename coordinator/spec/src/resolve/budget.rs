@@ -8,7 +8,7 @@ use opposition_proto::{GeneratedOpening, Limit, Pair, Player, Rules};
 
 use super::TEST_GAMES;
 use super::preflight::Preflight;
-use super::tuning::{CHECK_SHARE, PROGRESS_DIVISOR};
+use super::tuning::{CHECK_FACTOR, CHECK_SHARE, FEWEST_CHECK_GAMES, PROGRESS_DIVISOR};
 use crate::definition::PROGRESS_MATCHES;
 use crate::draft::check_hours;
 use crate::error::ensure;
@@ -46,7 +46,10 @@ impl Draft {
         };
         ensure(self.games.is_none(), "a tune has a budget in games or in hours, not both; remove one")?;
         let hours_a_game = prices.seconds_per_game()? * f64::from(prices.cores_per_game) / 3600.0;
-        let all_games = hours / hours_a_game / if has_usual_check { 1.0 + CHECK_SHARE } else { 1.0 };
+        let bought_games = hours / hours_a_game;
+        let check_cost =
+            (bought_games * CHECK_SHARE / (1.0 + CHECK_SHARE)).max(FEWEST_CHECK_GAMES as f64 * CHECK_FACTOR);
+        let all_games = if has_usual_check { bought_games - check_cost } else { bought_games };
 
         let further_cost: f64 = further_costs.iter().sum();
         let affordable = (VERIFYING_SHARE * all_games / (1.0 + further_cost)) as u64;
@@ -56,7 +59,7 @@ impl Draft {
         ensure(
             tuning_games >= FEWEST_TUNING_GAMES,
             format!(
-                "{hours} core-hours buy only {all_games:.0} games at {}, which is too few to tune and verify; \
+                "{hours} core-hours buy only {bought_games:.0} games at {}, which is too few to tune and verify; \
                  give more hours, or a shorter limit",
                 limit::label(&prices.own_limit)
             ),

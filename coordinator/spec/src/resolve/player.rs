@@ -117,7 +117,8 @@ impl Preparer<'_> {
         git.bench = built.bench;
         if let Some(promised) = built.bench_in_message.filter(|&promised| promised != built.bench) {
             self.warnings.push(format!(
-                "the message of commit {:.10} says that its bench is {promised}, but it is {};                  check that this is the source and the network that were meant",
+                "the message of commit {:.10} says that its bench is {promised}, but it is {}; \
+                 check that this is the source and the network that were meant",
                 git.revision, built.bench
             ));
         }
@@ -158,7 +159,8 @@ fn ignored_network_warning(first: &Player, second: &Player) -> Option<String> {
     };
     let shared_bench = bench(first).filter(|&own| Some(own) == bench(second) && first.network != second.network)?;
     Some(format!(
-        "the two players have different networks and the same bench, {shared_bench}, so the build may ignore EVALFILE;          check its Makefile"
+        "the two players have different networks and the same bench, {shared_bench}, so the build may ignore EVALFILE; \
+                 check its Makefile"
     ))
 }
 

@@ -14,11 +14,11 @@ pub(super) const PROGRESS_DIVISOR: u64 = 160;
 /// A smaller match would tell nothing, and a larger one more than is needed.
 const PROGRESS_PAIRS: std::ops::RangeInclusive<u64> = 12..=1000;
 /// A tune of a UCI engine by nodes or depth checks its values at this many times its limit,
-const CHECK_FACTOR: f64 = 8.0;
+pub(super) const CHECK_FACTOR: f64 = 8.0;
 /// for this share of its cost,
 pub(super) const CHECK_SHARE: f64 = 0.1;
 /// but with enough games to give an Elo.
-const FEWEST_CHECK_GAMES: u64 = 20;
+pub(super) const FEWEST_CHECK_GAMES: u64 = 20;
 
 impl Draft {
     pub(super) fn add_tuning(

@@ -1,21 +1,21 @@
-//! The JSON routes. They serve the pages of the same build, and nothing else may rely on them.
+//! The JSON routes. Scripts may rely on them too, so routes and keys are only added.
 
-use std::io::Write;
 use std::sync::Arc;
 
 use axum::extract::{Path, Query, State};
 use axum::http::HeaderMap;
-use axum::http::header::{ACCEPT_ENCODING, CONTENT_ENCODING, CONTENT_TYPE};
+use axum::http::header::CONTENT_TYPE;
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use axum::{Json, Router};
-use flate2::Compression;
-use flate2::write::GzEncoder;
 use opposition_proto::Core;
 use opposition_proto::steer_request::Action;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::sync::{Mutex, MutexGuard};
+use tower_http::CompressionLevel;
+use tower_http::compression::CompressionLayer;
+use tower_http::compression::predicate::SizeAbove;
 
 use super::report::report;
 use super::run_view::{Known, RunView};
@@ -26,7 +26,7 @@ use crate::store::Store;
 use crate::web::guard::{Refusal, caller};
 
 /// Smaller answers are not worth compressing.
-const COMPRESSED_FROM_BYTES: usize = 32 << 10;
+const COMPRESSED_FROM_BYTES: u16 = 32 << 10;
 
 type Answer<T = Response> = Result<T, Refusal>;
 
@@ -47,6 +47,11 @@ pub(super) fn router(endpoint: Endpoint, core: Core) -> Router {
         .route("/runs/{run}/report", get(download_report))
         .route("/runs/{run}/steer", post(steer))
         .route("/workers", get(list_workers))
+        .layer(
+            CompressionLayer::new()
+                .quality(CompressionLevel::Fastest)
+                .compress_when(SizeAbove::new(COMPRESSED_FROM_BYTES)),
+        )
         .with_state(Arc::new(Api { endpoint, core, turn: Mutex::new(()) }))
 }
 
@@ -69,28 +74,28 @@ async fn list_runs(State(api): Shared, headers: HeaderMap) -> Answer {
     let list = store.summaries().await?;
     let gains = store.latest_gains(RunId(list.runs.last().map_or(0, |oldest| oldest.progress.run))).await?;
     drop(turn);
-    Ok(send_json(&headers, &json!({ "runs": list.runs, "unlisted": list.unlisted, "gains": gains })).await)
+    Ok(Json(json!({ "runs": list.runs, "unlisted": list.unlisted, "gains": gains })).into_response())
 }
 
 async fn show_run(State(api): Shared, Path(run): Path<u64>, Query(known): Query<Known>, headers: HeaderMap) -> Answer {
     let (store, turn) = api.reader(&headers).await?;
     let view = RunView::read(store, RunId(run), &known).await?;
     drop(turn);
-    Ok(send_json(&headers, &view).await)
+    Ok(Json(view).into_response())
 }
 
 async fn download_report(State(api): Shared, Path(run): Path<u64>, headers: HeaderMap) -> Answer {
     let (store, turn) = api.reader(&headers).await?;
     let page = report(store, RunId(run)).await?;
     drop(turn);
-    Ok(send(&headers, "application/octet-stream", page.into_bytes()).await)
+    Ok(([(CONTENT_TYPE, "application/octet-stream")], page).into_response())
 }
 
 async fn list_workers(State(api): Shared, headers: HeaderMap) -> Answer {
     let (store, turn) = api.reader(&headers).await?;
     let workers = store.worker_rows().await?;
     drop(turn);
-    Ok(send_json(&headers, &workers).await)
+    Ok(Json(workers).into_response())
 }
 
 #[derive(Deserialize)]
@@ -127,21 +132,4 @@ async fn steer(
     };
     api.endpoint.app.steer(caller(&api.endpoint, &headers)?, RunId(run), action, None).await?;
     Ok(Json(json!({ "run": run })))
-}
-
-async fn send_json(request: &HeaderMap, value: &(impl Serialize + Sync)) -> Response {
-    send(request, "application/json", serde_json::to_vec(value).expect("an answer is plain data")).await
-}
-
-async fn send(request: &HeaderMap, kind: &'static str, body: Vec<u8>) -> Response {
-    let accepted = request.get(ACCEPT_ENCODING).and_then(|value| value.to_str().ok()).unwrap_or_default();
-    if body.len() < COMPRESSED_FROM_BYTES || !accepted.split(',').any(|coding| coding.trim() == "gzip") {
-        return ([(CONTENT_TYPE, kind)], body).into_response();
-    }
-    let compressed = tokio::task::spawn_blocking(move || {
-        let mut encoder = GzEncoder::new(Vec::new(), Compression::fast());
-        encoder.write_all(&body).and_then(|()| encoder.finish()).expect("writing to memory cannot fail")
-    });
-    let body = compressed.await.expect("compressing does not panic");
-    ([(CONTENT_TYPE, kind), (CONTENT_ENCODING, "gzip")], body).into_response()
 }

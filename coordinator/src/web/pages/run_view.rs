@@ -52,6 +52,8 @@ pub(super) struct Detail {
     version: String,
     players: Vec<String>,
     limits: Vec<String>,
+    /// In a match: all that the players differ in.
+    differences: Option<String>,
     seed: u64,
     tainted_by: Vec<String>,
     /// A match's result as it grew.
@@ -71,6 +73,8 @@ struct Standing {
 pub(super) struct Tune {
     verify_games: u64,
     has_progress_matches: bool,
+    /// Whether the board can play with its values.
+    is_playable: bool,
     forecast: Option<f64>,
     rungs: Vec<RungStatus>,
     drifts: Vec<Drift>,
@@ -118,7 +122,7 @@ impl Detail {
         let tune = Tune::read(store, &definition, &report).await?;
         let course = course(store, run, &definition, match_pairs).await?;
         let RunStatus { players, limits, seed, tainted_by, .. } = report.status;
-        Ok(Self { version, players, limits, seed, tainted_by, course, tune })
+        Ok(Self { version, players, limits, differences: definition.differences(), seed, tainted_by, course, tune })
     }
 }
 
@@ -147,6 +151,7 @@ impl Tune {
         Ok(Some(Self {
             verify_games: 2 * tune.verifications[0].most_pairs,
             has_progress_matches: tune.progress_pairs > 0,
+            is_playable: crate::board::is_playable(definition),
             forecast: status.forecast,
             rungs: report.rungs.clone(),
             drifts: report.drifts.clone(),

@@ -1,0 +1,163 @@
+use std::fs;
+
+use super::*;
+
+/// One seed, and real games as short as can be.
+fn study(problems: &str, entrants: &str) -> Study {
+    let real_games = RealGames {
+        nodes: 50,
+        rating_games: 20,
+        further_nodes: Vec::new(),
+        book: None,
+        engine: None,
+        cache_folder: std::env::temp_dir(),
+    };
+    Study {
+        prefers_real: false,
+        problems: problems.split(',').map(|name| name.parse().unwrap()).collect(),
+        entrants: entrants.split(',').map(|text| text.parse().unwrap()).collect(),
+        first_seed: 1,
+        seeds: Some(1),
+        games: None,
+        real_games,
+        threads: 2,
+        journal: None,
+        plot: None,
+    }
+}
+
+fn run(study: &Study) -> Report {
+    study.run(|_| {}).unwrap()
+}
+
+#[test]
+fn a_simulated_study_ranks_the_optimisers_and_plots_them() {
+    let folder = tempfile::tempdir().unwrap();
+    let plot = folder.path().join("plot.svg");
+    let report = run(&Study { seeds: None, plot: Some(plot.clone()), ..study("bowl-5", "guided,spsa,spsa:x3") });
+    let [guided, spsa, longer_spsa] = &report.rows[..] else { panic!("{report}") };
+    assert_eq!((spsa.games, longer_spsa.games), (3000, 9000));
+    assert!(guided.elo > longer_spsa.elo && longer_spsa.elo > spsa.elo, "{report}");
+    assert!(guided.lead_of_first.is_none());
+    assert!((spsa.lead_of_first.unwrap().elo - (guided.elo - spsa.elo)).abs() < 1e-9, "{report}");
+    assert_eq!(fs::read_to_string(plot).unwrap().matches("<circle").count(), 3);
+}
+
+#[test]
+fn the_ladder_is_charged_by_cost_and_meets_each_problems_drift() {
+    let report = run(&Study { games: Some(1000), seeds: Some(3), ..study("drift-none,drift-against", "ladder") });
+    let [none, against] = &report.rows[..] else { panic!("{report}") };
+    for row in [none, against] {
+        let cost: f64 = row.rung_games.iter().zip([1.0, 4.0, 16.0]).map(|(games, ratio)| games / ratio).sum();
+        assert!((cost - 1000.0).abs() < 1e-6, "{report}");
+    }
+    assert!(none.elo > against.elo && none.rung_games[0] < against.rung_games[0], "{report}");
+}
+
+#[test]
+fn a_study_cut_short_anywhere_carries_on_to_the_same_result() {
+    let folder = tempfile::tempdir().unwrap();
+    let journal = folder.path().join("journal");
+    let study = Study {
+        games: Some(100),
+        seeds: Some(2),
+        threads: 1,
+        journal: Some(journal.clone()),
+        ..study("flat", "guided")
+    };
+    let resume = || run(&study).to_string();
+    let expected = resume();
+    let whole = fs::read(&journal).unwrap();
+    for length in 0..=whole.len() {
+        fs::write(&journal, &whole[..length]).unwrap();
+        assert_eq!(resume(), expected);
+        let mended = fs::read(&journal).unwrap();
+        assert_eq!((resume(), fs::read(&journal).unwrap()), (expected.clone(), mended), "nothing is played twice");
+    }
+}
+
+#[test]
+fn the_first_releases_simulated_runs_are_reused_and_its_real_ones_are_not() {
+    let core = opposition_play::core();
+    let real = format!(
+        "engine {} (bench {}), 50 nodes a move, generated openings, each answer rated on 20 fresh games",
+        core.version, core.bench_nodes
+    );
+    let line = |problem: &str, conditions: &str| {
+        let run = format!(
+            r#"{{"problem":"{problem}","optimiser":"guided","games":50,"seed":1,"conditions":"{conditions}"}}"#
+        );
+        format!(r#"{{"version":1,"run":{run},"outcome":{{"elo":9999.0,"elo_error":0.0,"values":[],"forecast":null}}}}"#)
+    };
+    let file = tempfile::NamedTempFile::new().unwrap();
+    fs::write(&file, line("flat", "simulated") + "\n" + &line("material", &real)).unwrap();
+    let report = run(&Study { games: Some(50), journal: Some(file.path().into()), ..study("flat,material", "guided") });
+    assert_eq!(report.rows.iter().map(|row| row.elo == 9999.0).collect::<Vec<_>>(), [true, false]);
+}
+
+#[test]
+fn another_file_is_not_taken_for_a_journal() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    fs::write(&file, "knight, 320\n").unwrap();
+    let error = Study { journal: Some(file.path().into()), ..study("flat", "guided") }.run(|_| {}).unwrap_err();
+    assert!(error.to_string().contains(":1: not a"));
+    assert_eq!(fs::read_to_string(&file).unwrap(), "knight, 320\n");
+}
+
+#[test]
+fn real_games_give_the_same_result_on_any_number_of_threads() {
+    let study = Study { games: Some(50), ..study("material,scattered,eval,eval-wide,eval-off,search-off", "guided") };
+    let [one, two] = [1, 2].map(|threads| run(&Study { threads, ..study.clone() }));
+    assert_eq!(one.rows.len(), 6);
+    assert_eq!(one.to_string(), two.to_string());
+}
+
+#[test]
+fn an_entrants_settings_reach_a_real_tune() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let entrants = "guided,guided:no-opposites,guided:window=1,spsa,spsa:c=0.3,spsa:r=0.5";
+    run(&Study { games: Some(100), journal: Some(file.path().into()), ..study("material", entrants) });
+    let journal = fs::read_to_string(&file).unwrap();
+    let values = |line| serde_json::from_str::<serde_json::Value>(line).unwrap()["outcome"]["values"].to_string();
+    assert_eq!(journal.lines().map(values).collect::<std::collections::HashSet<_>>().len(), 6, "{journal}");
+}
+
+#[test]
+fn a_real_ladder_plays_cheap_games_and_is_rated_at_each_limit() {
+    let mut study = Study { games: Some(50), ..study("eval-off", "ladder") };
+    study.real_games.nodes = 600;
+    study.real_games.further_nodes = vec![100];
+    let report = run(&study);
+    assert_eq!(report.rows[0].rung_games, [0.0, 200.0]);
+    assert_eq!(report.rows[0].further_ratings.iter().map(|rating| rating.nodes).collect::<Vec<_>>(), [100]);
+
+    study.real_games.further_nodes = vec![600];
+    assert!(study.run(|_| {}).unwrap_err().to_string().contains("named twice"));
+}
+
+#[test]
+fn a_book_that_would_cut_the_rating_short_is_refused() {
+    let book = tempfile::Builder::new().suffix(".epd").tempfile().unwrap();
+    let fens = (0..8).map(|index| opposition_core::openings::generate(1, index).fen() + "\n");
+    fs::write(&book, fens.collect::<String>()).unwrap();
+    let mut study = Study { games: Some(50), ..study("material", "guided") };
+    study.real_games.book = Some(book.path().into());
+    assert!(study.run(|_| {}).unwrap_err().to_string().contains("too few openings"));
+}
+
+#[test]
+fn senseless_optimisers_are_refused() {
+    let senseless = [
+        "",
+        "sgd",
+        "guided:c=0.1",
+        "spsa:c=NaN",
+        "spsa:x0",
+        "spsa:window=0",
+        "guided:no-archive:no-history",
+        "ladder:no-archive",
+    ];
+    for text in senseless {
+        assert!(text.parse::<Entrant>().is_err(), "{text}");
+    }
+}

@@ -1,0 +1,89 @@
+// The buttons that pause, resume and stop a run. Each keeps its place and its meaning, whatever is pressed.
+import { request } from "./api.js";
+import { html } from "./dom.js";
+import { isActive, isOver } from "./results.js";
+import { Task } from "./task.js";
+import { actionButton, group, question, warning } from "./widgets.js";
+
+/** @import { App, Progress } from "./types" */
+
+const DOING = { pause: "Pausing", resume: "Resuming", stop: "Stopping" };
+
+export class Steering {
+  #isConfirmingStop = false;
+  #doing = "";
+  #task;
+  #app;
+  #run;
+
+  /**
+   * @param {App} app
+   * @param {string} run
+   */
+  constructor(app, run) {
+    this.#app = app;
+    this.#run = run;
+    this.#task = new Task(app);
+  }
+
+  /** What went wrong in the run's earlier state no longer matters. */
+  noteNewState() {
+    this.#task.forgetProblem();
+  }
+
+  /** @param {Progress} progress */
+  buttons(progress) {
+    if (isOver(progress)) return undefined;
+    return group(
+      "buttons",
+      this.#button("Pause", isActive(progress), () => this.#steer("pause")),
+      this.#button("Resume", !isActive(progress), () => this.#steer("resume")),
+      this.#button("Stop", true, () => this.#askToStop(true)),
+    );
+  }
+
+  /**
+   * These go below the buttons, which they must not move.
+   * @param {Progress} progress
+   */
+  messages(progress) {
+    const { isBusy, problem } = this.#task;
+    return [
+      html("p", { class: "quiet", role: "status", hidden: !isBusy }, isBusy && `${this.#doing}…`),
+      warning(problem && `${this.#doing} failed: ${problem}.`),
+      this.#isConfirmingStop &&
+        !isOver(progress) &&
+        question(
+          "A stopped run cannot be resumed. Pause it if you may want to carry on.",
+          html("button", { class: "danger", onclick: () => this.#steer("stop") }, "Stop for good"),
+          html("button", { onclick: () => this.#askToStop(false) }, "Cancel"),
+        ),
+    ];
+  }
+
+  /**
+   * @param {string} label
+   * @param {boolean} applies
+   * @param {() => unknown} action
+   */
+  #button(label, applies, action) {
+    const onclick = this.#app.role === "admin" ? action : this.#app.askForToken;
+    return actionButton(label, applies && !this.#task.isBusy && onclick);
+  }
+
+  /** @param {boolean} wanted */
+  #askToStop(wanted) {
+    this.#isConfirmingStop = wanted;
+    this.#app.draw();
+  }
+
+  /** @param {keyof typeof DOING} action */
+  #steer(action) {
+    this.#isConfirmingStop = false;
+    this.#doing = DOING[action];
+    return this.#task.run(async () => {
+      await request(`runs/${this.#run}/steer`, { action });
+      await this.#app.refresh();
+    });
+  }
+}
