@@ -1,7 +1,7 @@
 //! The command line as a whole.
 
 use anyhow::{Context, Result};
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::globals::Globals;
 use crate::worker::WorkerArgs;
@@ -11,12 +11,23 @@ const EXAMPLES: &str = "This build is only a worker. Example:
   opposition worker --coordinator HOST:7171 --token-file worker.token";
 #[cfg(feature = "coordinator")]
 const EXAMPLES: &str = "Examples:
+  opposition test                                                                   # test the branch that is checked out
   opposition tune --engine ./my-engine --params spsa.txt --for 40+0.4 --hours 100   # tune for a clock
-  opposition match cmd=./dev cmd=./base --tc 8+0.08 --sprt 0,5                      # test a change
+  opposition match cmd=./dev cmd=./base --tc 8+0.08 --sprt 0,5                      # compare two programs
   opposition tune                                                                   # try it on the built-in engine
   opposition sql 'select * from run_progress'                                       # ask the database";
 
-/// Tunes chess engines by playing games, on one machine or a fleet.
+/// The order of `--help`.
+const COMMANDS_BY_JOB: [(&str, &[&str]); 6] = [
+    ("Test and tune your engine", &["init", "test", "tune", "match", "apply"]),
+    ("See results", &["status", "logs", "export", "report", "sql", "stats"]),
+    ("Keep the queue", &["submit", "pause", "resume", "finish", "stop", "edit", "rerun", "delete"]),
+    ("Run a fleet", &["coordinator", "worker", "token", "project", "redo", "backup", "restore"]),
+    ("Other tools", &["data", "book", "bench", "completions"]),
+    ("The built-in engine", &["params", "eval", "perft", "train", "policy", "play"]),
+];
+
+/// Tests and tunes chess engines by playing games, on one machine or a fleet.
 #[derive(Parser)]
 #[command(name = "opposition", version, after_help = EXAMPLES)]
 pub struct Cli {
@@ -33,13 +44,33 @@ pub enum Command {
     #[command(flatten)]
     Full(crate::commands::Command),
     /// Play a coordinator's games until stopped
-    #[command(display_order = 2)]
     Worker(WorkerArgs),
     /// Print a shell's completion script
     #[command(
         after_help = "Example:\n  opposition completions bash > ~/.local/share/bash-completion/completions/opposition"
     )]
     Completions { shell: clap_complete::Shell },
+}
+
+impl Cli {
+    /// Exits if the arguments are wrong, or ask for help.
+    pub fn from_arguments() -> Self {
+        Self::from_arg_matches(&with_commands_by_job().get_matches()).unwrap_or_else(|error| error.exit())
+    }
+}
+
+/// Clap itself can put commands under only one heading.
+fn with_commands_by_job() -> clap::Command {
+    let all = Cli::command();
+    let line = |name: &&str| Some(format!("  {name:12} {}\n", all.find_subcommand(name)?.get_about()?));
+    let section = |(job, names): (&str, &[&str])| {
+        let lines: String = names.iter().filter_map(line).collect();
+        if lines.is_empty() { lines } else { format!("{job}:\n{lines}\n") }
+    };
+    let sections = COMMANDS_BY_JOB.map(section).concat();
+    all.help_template(format!(
+        "{{about}}\n\n{{usage-heading}} {{usage}}\n\n{sections}Options:\n{{options}}{{after-help}}"
+    ))
 }
 
 impl Command {
@@ -73,6 +104,14 @@ mod tests {
         let command = line.trim().split(['>', '#']).next().unwrap();
         let split = |(index, part)| if index % 2 == 1 { vec![part] } else { str::split_whitespace(part).collect() };
         command.split('\'').enumerate().flat_map(split).collect()
+    }
+
+    #[test]
+    fn the_help_lists_every_command_once() {
+        let help = with_commands_by_job().render_help().to_string();
+        for command in Cli::command().get_subcommands().filter(|command| !command.is_hide_set()) {
+            assert_eq!(help.matches(&format!("\n  {} ", command.get_name())).count(), 1, "{}", command.get_name());
+        }
     }
 
     #[test]

@@ -5,6 +5,8 @@ use std::process::ExitCode;
 
 const FAILED: u8 = 1;
 const BAD_INPUT: u8 = 2;
+const REJECTED: u8 = 3;
+const UNDECIDED: u8 = 4;
 
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
@@ -15,12 +17,20 @@ struct BadInput(String);
 #[error("{0}")]
 pub struct Unfinished(pub String);
 
+/// The games went well, but the user has asked for an exit status that follows their verdict.
+#[derive(Debug, thiserror::Error)]
+#[error("the verdict is {0}")]
+pub struct NotPassed(pub &'static str);
+
 /// An error in the arguments or in a file that they name.
 pub fn bad_input(error: impl Display) -> anyhow::Error {
     BadInput(error.to_string()).into()
 }
 
 pub fn report(error: &anyhow::Error, json: bool) -> ExitCode {
+    if let Some(NotPassed(verdict)) = error.downcast_ref() {
+        return (if *verdict == "H0" { REJECTED } else { UNDECIDED }).into();
+    }
     if error.is::<Unfinished>() {
         eprintln!("{error}");
         return FAILED.into();

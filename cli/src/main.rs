@@ -28,7 +28,6 @@ mod session;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::Parser;
 use cli::{Cli, Command};
 use globals::Globals;
 use tracing::Level;
@@ -39,7 +38,7 @@ use tracing_subscriber::prelude::*;
 const RUNTIME_THREADS: usize = 2;
 
 fn main() -> ExitCode {
-    let Cli { globals, command } = Cli::parse();
+    let Cli { globals, command } = Cli::from_arguments();
     start_logging(&globals, command.is_coordinator() || matches!(command, Command::Worker(_)));
     let mut runtime = tokio::runtime::Builder::new_multi_thread();
     if !command.is_coordinator() {

@@ -1,4 +1,4 @@
-//! Standard output.
+//! Results go to standard output, and remarks to standard error.
 
 use std::io::{ErrorKind, Write};
 
@@ -18,5 +18,12 @@ pub fn print(text: &str) -> Result<()> {
     match out.write_all(text.as_bytes()).and_then(|()| out.flush()) {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(error).context("cannot write the output"),
         _ => Ok(()),
+    }
+}
+
+#[cfg(feature = "coordinator")]
+pub fn warn(warnings: &[String]) {
+    for warning in warnings {
+        eprintln!("warning: {warning}");
     }
 }

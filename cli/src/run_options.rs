@@ -7,17 +7,19 @@ use clap::Args;
 use opposition_core::Preset;
 use opposition_optimiser::stats::Model;
 use opposition_proto::Adjudication;
+use opposition_spec::project::{self, Audience, Project};
 use opposition_spec::{
     Draft, DraftLimit, EngineKind, FurtherVerification, Machine, OptimiserName, PlaySettings, Resolved, SprtBounds,
 };
 
 use crate::failure::bad_input;
 use crate::globals::{Globals, threads_or_all};
+use crate::output::warn;
 use crate::render;
 use crate::worker::WorkerOptions;
 
 /// What tunes and matches share.
-#[derive(Args, Default, PartialEq)]
+#[derive(Args, Clone, Default, PartialEq)]
 #[command(next_help_heading = "Run options")]
 pub struct RunOptions {
     /// A clock, as [moves/]seconds[+increment]; or N=20000, D=8 or MT=100
@@ -29,9 +31,8 @@ pub struct RunOptions {
     /// Stop a match or a verification as soon as one of two Elo hypotheses is accepted
     #[arg(long, value_name = "ELO0,ELO1", allow_hyphen_values = true)]
     pub sprt: Option<SprtBounds>,
-    /// The unit of the SPRT's bounds: normalised (the default) or logistic
-    #[arg(long)]
-    pub model: Option<Model>,
+    #[command(flatten)]
+    pub sprt_terms: SprtTerms,
     /// Nodes a move
     #[arg(long, value_name = "N", group = "limit")]
     pub nodes: Option<u64>,
@@ -69,6 +70,20 @@ pub struct RunOptions {
     pub no_preflight: bool,
 }
 
+/// What goes with every `--sprt`.
+#[derive(Args, Clone, Copy, Default, PartialEq)]
+pub struct SprtTerms {
+    /// The unit of the SPRT's bounds: normalised (the default) or logistic
+    #[arg(long)]
+    pub model: Option<Model>,
+    /// The SPRT's chance of passing a change that is worth only ELO0 [default: 0.05]
+    #[arg(long, value_name = "CHANCE")]
+    pub alpha: Option<f64>,
+    /// Its chance of failing a change that is worth ELO1 [default: 0.05]
+    #[arg(long, value_name = "CHANCE")]
+    pub beta: Option<f64>,
+}
+
 #[derive(Args, Default, PartialEq)]
 pub struct TuneOptions {
     /// A spec, as `opposition init` writes it
@@ -86,7 +101,7 @@ pub struct TuneOptions {
     /// What to tune: OpenBench or fishtest lines, weather-factory's JSON, or just names
     #[arg(long, value_name = "FILE")]
     pub params: Option<PathBuf>,
-    /// Tune this UCI engine, given as a path or as a player such as git=URL,rev=dev
+    /// Tune this UCI engine, given as a path or as a player such as git=URL,rev=dev [default: the project's, or else the built-in one]
     #[arg(long, value_name = "PATH")]
     pub engine: Option<String>,
     /// The built-in engine's evaluator: classical or moe
@@ -124,7 +139,9 @@ impl RunOptions {
             draft.hours = None;
         }
         draft.sprt = self.sprt.or(draft.sprt);
-        draft.model = self.model.or(draft.model);
+        draft.model = self.sprt_terms.model.or(draft.model);
+        draft.alpha = self.sprt_terms.alpha.or(draft.alpha);
+        draft.beta = self.sprt_terms.beta.or(draft.beta);
         draft.book = self.book.or(draft.book.take());
         draft.seed = self.seed.or(draft.seed);
         draft.priority = self.priority.or(draft.priority);
@@ -146,8 +163,23 @@ impl RunOptions {
 }
 
 impl TuneOptions {
-    pub fn into_draft(self) -> Result<Draft> {
-        let mut draft = self.spec.as_deref().map(Draft::read).transpose()?.unwrap_or_default();
+    /// What the options then override: the spec, or the project unless another engine is meant.
+    fn first_draft(&self, audience: Audience) -> Result<Draft> {
+        let project = match &self.spec {
+            Some(file) if file.ends_with(project::FILE_NAME) => Some(Project::read(file)?),
+            Some(file) => return Ok(Draft::read(file)?),
+            None if self.engine.is_some() || self.preset.is_some() || self.eval.is_some() => None,
+            None => Project::find(&std::env::current_dir()?)?,
+        };
+        let Some(project) = project else { return Ok(Draft::default()) };
+        eprintln!("tuning the engine of {}", project.path().display());
+        let (draft, warnings) = project.tune(audience)?;
+        warn(&warnings);
+        Ok(draft)
+    }
+
+    pub fn into_draft(self, audience: Audience) -> Result<Draft> {
+        let mut draft = self.first_draft(audience)?;
         if self.preset.is_some() || self.params.is_some() {
             draft.tune_instead(self.preset, self.params)?;
         }
@@ -191,6 +223,12 @@ fn is_written_player(text: &str) -> bool {
     text == "builtin" || ["cmd=", "git=", "builtin,"].iter().any(|start| text.starts_with(start))
 }
 
+/// Who will build the engines of a command that stays to play them.
+pub fn audience(globals: &Globals) -> Result<Audience> {
+    let has_fleet = globals.remote()?.is_some() || globals.server().is_some();
+    Ok(if has_fleet { Audience::Fleet } else { Audience::ThisMachine })
+}
+
 /// For `--resume`.
 pub fn warn_of_ignored_options(are_any_given: bool) {
     if are_any_given {
@@ -207,9 +245,7 @@ pub fn resolve(globals: &Globals, draft: Draft, worker: &WorkerOptions) -> Resul
         .with_engine_log(worker.extra_options()?.engine_log)
         .announcing_builds(|commit| eprintln!("building {commit:.10}"));
     let resolved = draft.resolve_on(&machine)?;
-    for warning in &resolved.warnings {
-        eprintln!("warning: {warning}");
-    }
+    warn(&resolved.warnings);
     if let Some(core_seconds) = resolved.core_seconds {
         let threads = threads_or_all(worker.threads);
         let at_most = if resolved.spec.sprt.is_some() { "at most " } else { "" };

@@ -1,5 +1,6 @@
 // Picks the page that the address names, and keeps it up to date.
 import { asRefusal, currentToken, requestJson, setToken } from "./api.js";
+import { branchPage } from "./branch.js";
 import { find, html, show } from "./dom.js";
 import { guardAgainstDoubleTaps } from "./double-tap.js";
 import { sentence } from "./format.js";
@@ -20,6 +21,7 @@ const signOut = find("#sign-out", HTMLButtonElement);
 /** @type {import("./types").App} */
 const app = {
   role: undefined,
+  user: null,
   wasSignedOut: false,
   reconnections: 0,
   draw,
@@ -40,6 +42,7 @@ function route() {
   const run = /^#\/runs\/(\d{1,15})$/.exec(location.hash)?.[1];
   if (run) return runPage(app, run);
   if (location.hash === "#/workers") return workersPage();
+  if (location.hash === "#/test") return branchPage(app);
   if (location.hash === "#/submit") return submitPage(app);
   return runsPage(app);
 }
@@ -85,10 +88,10 @@ async function load() {
 
 async function checkAccess() {
   const token = currentToken();
-  const { role } = await requestJson("access");
+  const { role, user } = await requestJson("access");
   const hasSignedInSince = token !== currentToken();
   if (hasSignedInSince) return;
-  app.role = role;
+  Object.assign(app, { role, user });
   if (token && !role) {
     setToken(null);
     app.wasSignedOut = true;

@@ -1,4 +1,5 @@
-// The spec that a person is typing. Each tab has its own, and a new tab begins with the latest.
+// The spec that a person is typing, and the branch that they have picked. Each tab has its own, and a new tab begins
+// with the latest spec.
 import { Shelf } from "./storage.js";
 
 /**
@@ -6,6 +7,8 @@ import { Shelf } from "./storage.js";
  * @property {string} spec
  * @property {number} key The same key gives the same run, so sending it again after a lost answer does no harm.
  */
+
+/** @typedef {{ project: string, branch: string, stages: string[], key: number }} BranchChoice */
 
 const PREFIX = "opposition-pages-1:";
 const EXAMPLE = `name = "minor pieces"
@@ -40,5 +43,22 @@ export function saveDraft(spec) {
 
 /** @param {string} spec */
 function withNewKey(spec) {
-  return { spec, key: Math.floor(Math.random() * Number.MAX_SAFE_INTEGER) };
+  return { spec, key: newKey() };
+}
+
+/** @returns {BranchChoice} */
+export function currentChoice() {
+  return thisTab.recall("choice", { project: "", branch: "", stages: [], key: 0 });
+}
+
+/**
+ * Submitting it will make a new test, even if nothing has changed.
+ * @param {Partial<BranchChoice>} change
+ */
+export function saveChoice(change) {
+  thisTab.keep("choice", { ...currentChoice(), ...change, key: newKey() });
+}
+
+function newKey() {
+  return Math.floor(Math.random() * Number.MAX_SAFE_INTEGER);
 }

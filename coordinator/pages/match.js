@@ -47,7 +47,9 @@ export function selfPlayView(progress) {
 function strength(progress) {
   const rating = ratingOf(progress);
   if (!rating) return { answer: "Not enough games", reason: `An Elo needs at least ${FEWEST_GAMES}.` };
-  const figure = `Logistic Elo with its 95% interval, over ${count(gamesOf(rating), "game")}.`;
+  const [won, drawn, lost] = (progress.wdl ?? []).map(whole);
+  const tally = progress.wdl ? `: ${won} won, ${drawn} drawn and ${lost} lost` : "";
+  const figure = `Logistic Elo with its 95% interval, over ${count(gamesOf(rating), "game")}${tally}.`;
   const reason = progress.state === "finished" ? `${sentence(progress.conclusion)} ${figure}` : figure;
   return { answer: `${elo(rating)} Elo at ${progress.limit}`, reason, tone: toneOf(progress) };
 }

@@ -4,6 +4,7 @@ import { count, duration, sentence, speed, whole } from "./format.js";
 import { matchView, selfPlayView } from "./match.js";
 import { ROWS_AT_ONCE } from "./parameters.js";
 import { kindOf, shareDone } from "./results.js";
+import { blockCard, familyCard, testedCard } from "./tested.js";
 import { tuneView } from "./tune.js";
 import { badge, group, meter, warning } from "./widgets.js";
 
@@ -28,14 +29,17 @@ export function runDrawer(redraw, latestView) {
    */
   return (view, controls = {}) => {
     const { progress, detail } = view;
+    const reader = { choices, choose, latestView };
     const untuned = progress.kind === "data" ? selfPlayView : matchView;
-    const parts = detail.tune ? tuneView(progress, detail.tune, { choices, choose, latestView }) : untuned(progress, detail);
+    const parts = detail.tune ? tuneView(progress, detail.tune, reader) : untuned(progress, detail);
     return html(
       "div",
       { id: `run-${progress.run}`, class: "stack" },
       heading(view, controls),
       ...warnings(view),
+      familyCard(view, Boolean(controls.buttons)),
       ...parts,
+      group("split", testedCard(progress), blockCard(view, reader)),
     );
   };
 }

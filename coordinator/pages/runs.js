@@ -3,11 +3,20 @@ import { requestJson } from "./api.js";
 import { html } from "./dom.js";
 import { compact, count, duration, elo, speed, whole } from "./format.js";
 import { describeLlr, isActive, kindOf, ratingOf, shareDone, sprtOf, toneOf, verdictOf } from "./results.js";
-import { badge, empty, group, meter, table } from "./widgets.js";
+import { badge, empty, group, meter, select, table } from "./widgets.js";
 
 /** @import { App, Gain, Page, Progress, RunList } from "./types" */
 
 const ROWS_AT_ONCE = 100;
+/** The coordinator lists no more. Older runs are found by searching. */
+const MOST_ROWS = 1000;
+const TYPING_PAUSE_MS = 200;
+const VERDICTS = [
+  ["", "Any"],
+  ["H1", "Passed"],
+  ["H0", "Failed"],
+  ["undecided", "Undecided"],
+];
 
 /**
  * @param {App} app
@@ -16,42 +25,71 @@ const ROWS_AT_ONCE = 100;
 export function runsPage(app) {
   /** @type {RunList | undefined} */
   let list;
-  let rows = ROWS_AT_ONCE;
-  const showMore = () => {
-    rows += ROWS_AT_ONCE;
-    app.draw();
+  const wanted = { search: "", verdict: "", limit: ROWS_AT_ONCE };
+  let typingTimer = 0;
+
+  const query = () => {
+    const given = Object.entries(wanted).filter(([, value]) => value !== "");
+    return new URLSearchParams(given.map(([name, value]) => [name, String(value)])).toString();
   };
+
+  /** @param {Partial<typeof wanted>} change */
+  function want(change) {
+    Object.assign(wanted, change);
+    clearTimeout(typingTimer);
+    typingTimer = setTimeout(app.refresh, TYPING_PAUSE_MS);
+  }
+
+  function searchBar() {
+    const oninput = (/** @type {{ target: HTMLInputElement }} */ { target }) => want({ search: target.value });
+    const placeholder = "Name, note, owner, commit or subject";
+    return group(
+      "filters",
+      html("label", {}, "Search", html("input", { type: "search", placeholder, value: wanted.search, oninput })),
+      select("Verdict", VERDICTS, wanted.verdict, (verdict) => want({ verdict })),
+    );
+  }
+
+  function nothing() {
+    if (wanted.search || wanted.verdict) return empty("No run fits.");
+    return empty("No runs yet. Start one with ", html("code", {}, "opposition test"), ", or from this page.");
+  }
+
   return {
     title: () => "Runs",
     async load() {
-      list = await requestJson("runs");
+      const asked = query();
+      const answer = await requestJson(`runs?${asked}`);
+      if (asked === query()) list = answer;
     },
     view() {
       if (!list) return undefined;
-      const { runs } = list;
-      const older = list.unlisted > 0 ? `; ${whole(list.unlisted)} older ones are not listed` : "";
-      const summary = `${count(runs.length, "run")}, ${runs.filter(isActive).length} active${older}`;
-      const advice = ["No runs yet. Start one with ", html("code", {}, "opposition submit"), ", or from this page."];
+      const { runs, unlisted } = list;
+      const active = `${runs.filter(isActive).length} active${unlisted > 0 ? ` of the latest ${whole(runs.length)}` : ""}`;
+      const summary = `${count(runs.length + unlisted, "run")}, ${active}`;
+      const showMore = () => want({ limit: wanted.limit + ROWS_AT_ONCE });
       return html(
         "div",
         { id: "runs", class: "stack" },
         group(
           "toolbar",
           group("title", html("h1", {}, "Runs"), runs.length > 0 && html("p", { class: "quiet" }, summary)),
-          html("a", { class: "button primary", href: "#/submit" }, "New run"),
+          group(
+            "buttons",
+            html("a", { class: "button primary", href: "#/test" }, "Test a branch"),
+            html("a", { class: "button", href: "#/submit" }, "New run"),
+          ),
         ),
-        group("card", runs.length === 0 ? empty(...advice) : runsTable(list, rows)),
-        runs.length > rows && html("button", { class: "more", onclick: showMore }, "Show more"),
+        searchBar(),
+        group("card", runs.length === 0 ? nothing() : runsTable(list)),
+        unlisted > 0 && wanted.limit < MOST_ROWS && html("button", { class: "more", onclick: showMore }, "Show more"),
       );
     },
   };
 }
 
-/**
- * @param {RunList} list
- * @param {number} rows
- */
-function runsTable({ runs, gains }, rows) {
+/** @param {RunList} list */
+function runsTable({ runs, gains }) {
   return table(
     [
       { title: "Run", style: "wide-only quiet", cell: ({ run }) => String(run) },
@@ -66,13 +104,13 @@ function runsTable({ runs, gains }, rows) {
       { title: "Left", style: "number wide-only", cell: ({ eta }) => eta !== null && duration(eta) },
       { title: "Elo", style: "number", cell: (run) => gainCell(run, gains[run.run]) },
     ],
-    runs.slice(0, rows),
+    runs,
   );
 }
 
 /** @param {Progress} progress */
 function nameCell(progress) {
-  const { run, name, optimiser, message, games, games_total, eta } = progress;
+  const { run, name, optimiser, owner, note, message, games, games_total, eta } = progress;
   const kind = optimiser ? `${optimiser} tune` : sprtOf(progress) ? "SPRT" : kindOf(progress);
   // An Elo alone would hide that a tune fails at another limit.
   const isMixed = progress.verifications.length > 1 && progress.outcome !== "gain";
@@ -82,7 +120,7 @@ function nameCell(progress) {
     "div",
     {},
     html("a", { href: `#/runs/${run}` }, name),
-    html("small", { class: "quiet" }, kind),
+    html("small", { class: "quiet" }, [kind, owner && `by ${owner}`, note].filter(Boolean).join(" · ")),
     html("small", { class: "quiet narrow-only" }, `${compact(games)} of ${compact(games_total)} games${left}`),
     remark && html("small", { class: "caution" }, remark),
   );

@@ -20,11 +20,11 @@ export function signInDrawer(app, close) {
   /** @param {string} token */
   async function signIn(token) {
     // Anything else would not fit into a header.
-    const role = /^[ -~]+$/.test(token) ? (await requestJson("access", undefined, token)).role : null;
-    if (!role) throw new Refusal(401, "that is not a valid token of a reader or an admin");
-    if (app.role && role !== "admin") throw new Refusal(403, "that is a reader's token, which may only look");
+    const { role, user } = /^[ -~]+$/.test(token) ? await requestJson("access", undefined, token) : {};
+    if (!role) throw new Refusal(401, "that is not a valid token of a reader, an author or an admin");
+    if (app.role && role === "reader") throw new Refusal(403, "that is a reader's token, which may only look");
     setToken(token);
-    app.role = role;
+    Object.assign(app, { role, user });
     app.wasSignedOut = false;
     close();
   }
@@ -54,8 +54,8 @@ export function signInDrawer(app, close) {
       ),
       warning(task.problem ? sentence(task.problem) : app.wasSignedOut && REVOKED),
     );
-    const need = app.role ? "Submitting and steering need an admin's token." : "This coordinator needs a token.";
-    const command = html("code", {}, `opposition token create --role ${app.role ? "admin" : "reader"}`);
+    const need = app.role ? "Submitting and steering need an author's or an admin's token." : "This coordinator needs a token.";
+    const command = html("code", {}, `opposition token create --role ${app.role ? "author --user NAME" : "reader"}`);
     const advice = html(
       "p",
       { class: "quiet" },

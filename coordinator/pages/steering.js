@@ -2,6 +2,7 @@
 import { request } from "./api.js";
 import { html } from "./dom.js";
 import { isActive, isOver } from "./results.js";
+import { maySteer, maySubmit } from "./rights.js";
 import { Task } from "./task.js";
 import { actionButton, group, question, warning } from "./widgets.js";
 
@@ -33,7 +34,7 @@ export class Steering {
 
   /** @param {Progress} progress */
   buttons(progress) {
-    if (isOver(progress)) return undefined;
+    if (isOver(progress) || this.#isAnothers(progress)) return undefined;
     return group(
       "buttons",
       this.#button("Pause", isActive(progress), () => this.#steer("pause")),
@@ -48,8 +49,11 @@ export class Steering {
    */
   messages(progress) {
     const { isBusy, problem } = this.#task;
+    const isForeign = this.#isAnothers(progress) && !isOver(progress);
+    const steerers = progress.owner ? `${progress.owner} or an admin` : "an admin";
     return [
       html("p", { class: "quiet", role: "status", hidden: !isBusy }, isBusy && `${this.#doing}…`),
+      html("p", { class: "quiet", hidden: !isForeign }, isForeign && `Only ${steerers} can steer this run.`),
       warning(problem && `${this.#doing} failed: ${problem}.`),
       this.#isConfirmingStop &&
         !isOver(progress) &&
@@ -62,12 +66,20 @@ export class Steering {
   }
 
   /**
+   * A reader still gets the buttons, which ask for a better token.
+   * @param {Progress} progress
+   */
+  #isAnothers(progress) {
+    return maySubmit(this.#app) && !maySteer(this.#app, progress);
+  }
+
+  /**
    * @param {string} label
    * @param {boolean} applies
    * @param {() => unknown} action
    */
   #button(label, applies, action) {
-    const onclick = this.#app.role === "admin" ? action : this.#app.askForToken;
+    const onclick = maySubmit(this.#app) ? action : this.#app.askForToken;
     return actionButton(label, applies && !this.#task.isBusy && onclick);
   }
 

@@ -3,6 +3,7 @@ import { requestJson } from "./api.js";
 import { html } from "./dom.js";
 import { currentDraft, saveDraft } from "./draft.js";
 import { sentence } from "./format.js";
+import { maySubmit } from "./rights.js";
 import { Task } from "./task.js";
 import { actionButton, card, group, question, warning } from "./widgets.js";
 
@@ -29,7 +30,7 @@ export function submitPage(app) {
   }
 
   function submit() {
-    if (app.role !== "admin") return app.askForToken();
+    if (!maySubmit(app)) return app.askForToken();
     const isEmpty = currentDraft().spec.replace(/#.*/g, "").trim() === "";
     return isEmpty ? askAboutEmpty(true) : send();
   }

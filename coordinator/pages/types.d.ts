@@ -1,6 +1,6 @@
 // The JSON of src/web/pages/ and spec/src/status/, for the type checker.
 
-export type Role = "reader" | "admin";
+export type Role = "reader" | "author" | "admin";
 export type State = "queued" | "running" | "verifying" | "paused" | "finished" | "stopped" | "failed";
 
 export interface Estimate {
@@ -52,6 +52,30 @@ export interface Progress extends Partial<Rating> {
   conclusion: string;
   outcome: "gain" | "loss" | "unclear" | "unknown";
   waiting: string | null;
+  wdl: [wins: number, draws: number, losses: number] | null;
+  owner: string | null;
+  note: string | null;
+  created_at: string | null;
+  finished_at: string | null;
+  engines: Engine[];
+  book: string | null;
+  stage: string | null;
+  next_stage: number | null;
+  stages_left: number;
+}
+
+export interface Engine {
+  name: string;
+  commit: string | null;
+  subject: string | null;
+  bench: number | null;
+  options: Record<string, string>;
+}
+
+export interface Project {
+  name: string;
+  base: string;
+  stages: { name: string; limit: string; is_usual: boolean }[];
 }
 
 export interface Gain extends Estimate {
@@ -121,6 +145,10 @@ export interface Detail {
 
 export interface RunView {
   progress: Progress;
+  /** The stages of its test, or the matches of its gauntlet. */
+  family: Progress[];
+  /** For a commit message. */
+  block: string | null;
   detail: Detail;
 }
 
@@ -162,6 +190,8 @@ export interface Reader {
 export interface App {
   /** `null` without a valid token, and `undefined` until the coordinator has said. */
   role: Role | null | undefined;
+  /** The person whose token it is. */
+  user: string | null;
   /** Whether the tab had a token that the coordinator no longer takes. */
   wasSignedOut: boolean;
   /** How often the coordinator has come back after being away. */

@@ -1,5 +1,6 @@
 // A tune's values, ready to paste.
-import { find, html } from "./dom.js";
+import { copyText } from "./clipboard.js";
+import { html } from "./dom.js";
 import { count } from "./format.js";
 import { card, group } from "./widgets.js";
 
@@ -23,7 +24,7 @@ export function valuesCard(progress, tune, { choices, choose, latestView }) {
     const latest = exported((await latestView())?.detail.tune ?? tune, choices.format);
     // This draws the latest values, in case they have to be copied from the page.
     choose({ copied: undefined });
-    if (await copyValues(latest)) choose({ copied: latest });
+    if (await copyText(latest, "#values")) choose({ copied: latest });
   }
   const isUnfit = choices.format === "fishtest" && tune.parameters.some(({ integer }) => !integer);
   return card(
@@ -45,16 +46,4 @@ export function valuesCard(progress, tune, { choices, choose, latestView }) {
  */
 function exported({ exports }, wanted) {
   return exports.find(([format]) => format === wanted)?.[1] ?? "";
-}
-
-/** @param {string} text */
-async function copyValues(text) {
-  try {
-    await navigator.clipboard.writeText(text);
-    return true;
-  } catch {
-    // Browsers keep the clipboard from pages without TLS, beyond loopback.
-    getSelection()?.selectAllChildren(find("#values", HTMLElement));
-    return document.execCommand("copy");
-  }
 }

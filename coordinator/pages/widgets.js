@@ -69,6 +69,20 @@ export function actionButton(label, action, style = "") {
 }
 
 /**
+ * @param {string} label
+ * @param {string[][]} options Each is a value and its text.
+ * @param {string} current
+ * @param {(value: string) => unknown} pick
+ */
+export function select(label, options, current, pick) {
+  const oninput = (/** @type {{ target: HTMLSelectElement }} */ { target }) => pick(target.value);
+  // With its value as its id, an option is never patched into another while it is selected.
+  const option = (/** @type {string[]} */ [value, text]) =>
+    html("option", { id: `${label}-${encodeURIComponent(value)}`, value, selected: value === current }, text);
+  return html("label", {}, label, html("select", { "aria-label": label, oninput }, ...options.map(option)));
+}
+
+/**
  * Asks before something is done that cannot be undone.
  * @param {string} text
  * @param {Child[]} answers

@@ -13,12 +13,15 @@ const CALLS_A_SECOND: u32 = 2000;
 
 pub(crate) type TokenHash = [u8; 32];
 
+/// What a token allows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Role {
+pub(crate) enum Role {
     /// Plays games, and so can read the rules and files of runs.
     Worker,
     /// Reads status, values, games and the views.
     Reader,
+    /// Reads, submits runs, and steers those of the token's user.
+    Author,
     Admin,
 }
 
@@ -27,6 +30,7 @@ impl Role {
         match self {
             Self::Worker => "worker",
             Self::Reader => "reader",
+            Self::Author => "author",
             Self::Admin => "admin",
         }
     }
@@ -36,25 +40,39 @@ impl FromStr for Role {
     type Err = String;
 
     fn from_str(name: &str) -> Result<Self, String> {
-        let role = [Self::Worker, Self::Reader, Self::Admin].into_iter().find(|role| role.name() == name);
-        role.ok_or_else(|| "a role is worker, reader or admin".to_owned())
+        let role = [Self::Worker, Self::Reader, Self::Author, Self::Admin].into_iter().find(|role| role.name() == name);
+        role.ok_or_else(|| "a role is worker, reader, author or admin".to_owned())
     }
 }
 
 /// Whoever makes a request, as far as their token tells.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Caller {
     pub role: Role,
+    /// Who owns the runs that it submits.
+    pub user: Option<Arc<str>>,
+    /// What the record of events calls it: its user, or else its token's name.
+    pub name: Arc<str>,
 }
 
 impl Caller {
-    /// An admin may do everything.
-    pub fn require(self, needed: Role) -> Result<(), Denial> {
-        if self.role == needed || self.role == Role::Admin {
-            Ok(())
-        } else {
-            Err(Denial::Role { needed, given: self.role })
+    pub fn nameless(role: Role) -> Self {
+        Self { role, user: None, name: role.name().into() }
+    }
+
+    /// An admin may do everything, and an author all that a reader may.
+    pub fn require(&self, needed: Role) -> Result<(), Denial> {
+        match (self.role, needed) {
+            (Role::Admin, _) | (Role::Author, Role::Reader) => Ok(()),
+            (given, needed) if given == needed => Ok(()),
+            (given, needed) => Err(Denial::Role { needed, given }),
         }
+    }
+
+    pub fn require_control_of(&self, owner: Option<&str>) -> Result<(), Denial> {
+        self.require(Role::Author)?;
+        let is_own = owner.is_some() && owner == self.user.as_deref();
+        if is_own || self.role == Role::Admin { Ok(()) } else { Err(Denial::NotOwner) }
     }
 }
 
@@ -65,10 +83,16 @@ pub(crate) enum Denial {
     NoToken,
     #[error("the token is wrong or revoked; ask the coordinator's admin")]
     WrongToken,
-    #[error("this needs a token of role {}, and the one given has role {}", needed.name(), given.name())]
+    #[error("this needs a token of role {}, and the one given has role {}", sufficient(*needed), given.name())]
     Role { needed: Role, given: Role },
+    #[error("this run is somebody else's; only its owner or an admin may change it")]
+    NotOwner,
     #[error("a connection may make {CALLS_A_SECOND} calls a second; slow down")]
     TooFrequent,
+}
+
+fn sufficient(needed: Role) -> &'static str {
+    if needed == Role::Author { "admin or author" } else { needed.name() }
 }
 
 impl From<Denial> for Status {
@@ -76,7 +100,7 @@ impl From<Denial> for Status {
         let message = denial.to_string();
         match denial {
             Denial::NoToken | Denial::WrongToken => Self::unauthenticated(message),
-            Denial::Role { .. } => Self::permission_denied(message),
+            Denial::Role { .. } | Denial::NotOwner => Self::permission_denied(message),
             Denial::TooFrequent => Self::unavailable(message),
         }
     }
@@ -99,10 +123,10 @@ pub fn random_key() -> u64 {
 
 /// The tokens in the database, as last read.
 #[derive(Clone, Default)]
-pub(crate) struct StoredTokens(Arc<RwLock<HashMap<TokenHash, Role>>>);
+pub(crate) struct StoredTokens(Arc<RwLock<HashMap<TokenHash, Caller>>>);
 
 impl StoredTokens {
-    pub fn replace(&self, tokens: Vec<(TokenHash, Role)>) {
+    pub fn replace(&self, tokens: Vec<(TokenHash, Caller)>) {
         *self.0.write().unwrap_or_else(PoisonError::into_inner) = tokens.into_iter().collect();
     }
 
@@ -110,14 +134,16 @@ impl StoredTokens {
         self.0.read().unwrap_or_else(PoisonError::into_inner).is_empty()
     }
 
-    fn role(&self, hash: &TokenHash) -> Option<Role> {
-        self.0.read().unwrap_or_else(PoisonError::into_inner).get(hash).copied()
+    fn holder(&self, hash: &TokenHash) -> Option<Caller> {
+        self.0.read().unwrap_or_else(PoisonError::into_inner).get(hash).cloned()
     }
 }
 
 /// The rules of one listening address.
 pub(crate) struct Gate {
     needs_token: bool,
+    /// Whether a caller without a token may read all the same.
+    is_open_to_readers: bool,
     /// A token from the command line, which may do everything.
     own_token: Option<TokenHash>,
     stored: StoredTokens,
@@ -130,11 +156,16 @@ impl Gate {
     pub fn new(address: SocketAddr, own_token: Option<&str>, stored: StoredTokens) -> Self {
         Self {
             needs_token: own_token.is_some() || !address.ip().is_loopback(),
+            is_open_to_readers: false,
             own_token: own_token.map(token_hash),
             stored,
             calls: Mutex::new((Instant::now(), HashMap::new())),
             last_page_request: Mutex::default(),
         }
+    }
+
+    pub fn open_to_readers(self, is_open_to_readers: bool) -> Self {
+        Self { is_open_to_readers, ..self }
     }
 
     pub fn needs_token(&self) -> bool {
@@ -144,15 +175,15 @@ impl Gate {
     /// Who has sent this `authorization` header. Where no token is needed, a caller without one is an admin.
     pub fn identify(&self, authorization: Option<&str>) -> Result<Caller, Denial> {
         let hash = authorization.map(|header| token_hash(header.strip_prefix("Bearer ").unwrap_or(header)));
-        let role = match hash {
-            None if self.needs_token => return Err(Denial::NoToken),
+        match hash {
+            None if self.needs_token && self.is_open_to_readers => Ok(Caller::nameless(Role::Reader)),
+            None if self.needs_token => Err(Denial::NoToken),
             Some(hash) if self.needs_token || !self.stored.is_empty() => {
-                let of_own_token = (self.own_token == Some(hash)).then_some(Role::Admin);
-                self.stored.role(&hash).or(of_own_token).ok_or(Denial::WrongToken)?
+                let of_own_token = (self.own_token == Some(hash)).then(|| Caller::nameless(Role::Admin));
+                self.stored.holder(&hash).or(of_own_token).ok_or(Denial::WrongToken)
             }
-            _ => Role::Admin,
-        };
-        Ok(Caller { role })
+            _ => Ok(Caller::nameless(Role::Admin)),
+        }
     }
 
     pub fn note_page_request(&self) {

@@ -19,10 +19,12 @@ mod scheduler;
 mod server;
 mod store;
 mod web;
+mod webhooks;
 
-pub use access::{Role, new_token, random_key, token_hash};
-pub use compat::{LocalDoor, export, spec, status};
-pub use server::{Config, Coordinator, Listeners, LocalAddress, StartError};
+pub use access::{new_token, random_key, token_hash};
+pub use compat::{LocalDoor, Role, export, spec, status};
+pub use server::{Config, Coordinator, Listeners, LocalAddress, Options, StartError};
 #[cfg(feature = "embedded")]
 pub use store::answer_on_snapshot;
 pub use store::{Database, StoreError, back_up, restore};
+pub use webhooks::Webhook;

@@ -46,6 +46,11 @@ pub(crate) async fn accept(listener: &TcpListener) -> (TcpStream, SocketAddr) {
     }
 }
 
+#[allow(deprecated, reason = "gRPC and the database use ring too, and its successor would lengthen the build")]
+pub(crate) fn tls_provider() -> Arc<crypto::CryptoProvider> {
+    Arc::new(crypto::ring::default_provider())
+}
+
 /// Shakes hands with many clients at once, so that a silent one holds up nobody.
 pub(crate) struct TlsListener {
     listener: TcpListener,
@@ -57,9 +62,7 @@ impl TlsListener {
     /// Takes a certificate chain and its key, in PEM.
     pub fn new(listener: TcpListener, chain: &[u8], key: &[u8]) -> Result<Self, Box<dyn std::error::Error>> {
         let chain = CertificateDer::pem_slice_iter(chain).collect::<Result<_, _>>()?;
-        #[allow(deprecated, reason = "gRPC and the database use ring too, and its successor would lengthen the build")]
-        let provider = Arc::new(crypto::ring::default_provider());
-        let config = ServerConfig::builder_with_provider(provider)
+        let config = ServerConfig::builder_with_provider(tls_provider())
             .with_safe_default_protocol_versions()?
             .with_no_client_auth()
             .with_single_cert(chain, PrivateKeyDer::from_pem_slice(key)?)?;

@@ -23,10 +23,12 @@ use crate::leader::{Leader, Standing};
 use crate::listen::{self, TlsListener};
 use crate::metrics::Metrics;
 use crate::store::{Database, Store, StoreError};
+use crate::webhooks::Webhook;
 
 const KEEPALIVE: Duration = Duration::from_secs(60);
 const CALLS_ON_A_CONNECTION: u32 = 64;
 const TOKEN_REFRESH: Duration = Duration::from_secs(1);
+const STAGE_POLL: Duration = Duration::from_millis(500);
 const SHUTDOWN_GRACE: Duration = Duration::from_secs(2);
 /// Pages ask for news every two seconds.
 const PAGE_CATCH_UP: Duration = Duration::from_secs(3);
@@ -41,6 +43,16 @@ pub struct Config {
     /// Without this, it answers commands and leaves the scheduling to others.
     pub schedules: bool,
     pub listeners: Listeners,
+}
+
+/// What a coordinator does besides its [`Config`].
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Options {
+    /// They take the place of those that the database has known so far. `None` leaves those as they are.
+    pub webhooks: Option<Vec<Webhook>>,
+    /// Lets anyone read the pages, without a token.
+    pub open_pages: bool,
 }
 
 /// How other processes may reach a coordinator.
@@ -95,15 +107,19 @@ pub struct Coordinator {
 impl Coordinator {
     /// Returns once it leads or stands by. It needs the multi-threaded runtime.
     pub async fn start(config: Config) -> Result<Self, StartError> {
+        Self::start_with(config, Options::default()).await
+    }
+
+    pub async fn start_with(config: Config, options: Options) -> Result<Self, StartError> {
         let store = Arc::new(Store::open(&config.database).await?);
-        let started = Self::start_on(Arc::clone(&store), config).await;
+        let started = Self::start_on(Arc::clone(&store), config, options).await;
         if started.is_err() {
             store.close().await;
         }
         started
     }
 
-    async fn start_on(store: Arc<Store>, config: Config) -> Result<Self, StartError> {
+    async fn start_on(store: Arc<Store>, config: Config, options: Options) -> Result<Self, StartError> {
         let Listeners { grpc, http, token, tls } = config.listeners;
         let tokens = StoredTokens::default();
         tokens.replace(store.valid_tokens().await?);
@@ -119,13 +135,15 @@ impl Coordinator {
         let http = http.transpose()?;
         let (local, local_address) = bind((Ipv4Addr::LOCALHOST, 0).into())?;
 
+        if let Some(webhooks) = &options.webhooks {
+            store.set_webhooks(&webhooks.iter().map(Webhook::hash).collect::<Vec<_>>()).await?;
+        }
+
         let metrics = Arc::new(Metrics::new());
         let (leader, handle) = Leader::new(Arc::clone(&store), Arc::clone(&metrics));
         let app = App::new(Arc::clone(&store), handle.clone(), tokens.clone());
-        let endpoint = |address, token: Option<&str>| Endpoint {
-            app: app.clone(),
-            gate: Arc::new(Gate::new(address, token, tokens.clone())),
-        };
+        let gate = |address, token: Option<&str>| Gate::new(address, token, tokens.clone());
+        let endpoint = |gate| Endpoint { app: app.clone(), gate: Arc::new(gate) };
         let url = format!("http://{local_address}");
         let mut this = Self {
             door: LocalAddress { url, token: new_token(), host: config.host, process: std::process::id() },
@@ -142,13 +160,17 @@ impl Coordinator {
             let door = serde_json::to_string(&this.door).expect("an address is plain data");
             this.tasks.spawn(leader.run(door, this.stop.clone()));
             let _ = this.standing.wait_for(|standing| *standing != Standing::Starting).await;
+            this.spawn_until_stopped(follow_up_stages(app.clone()));
+            for webhook in options.webhooks.unwrap_or_default() {
+                this.spawn_until_stopped(webhook.serve(Arc::clone(&store), handle.standing.clone()));
+            }
         }
-        this.serve_grpc(local, endpoint(local_address, Some(&this.door.token)), None)?;
+        this.serve_grpc(local, endpoint(gate(local_address, Some(&this.door.token))), None)?;
         if let Some((listener, address)) = grpc {
-            this.serve_grpc(listener, endpoint(address, token.as_deref()), tls.clone())?;
+            this.serve_grpc(listener, endpoint(gate(address, token.as_deref())), tls.clone())?;
         }
         if let Some((listener, address)) = http {
-            let endpoint = endpoint(address, token.as_deref());
+            let endpoint = endpoint(gate(address, token.as_deref()).open_to_readers(options.open_pages));
             this.pages_gate = Some(Arc::clone(&endpoint.gate));
             this.serve_http(listener, crate::web::router(endpoint, metrics, config.core), tls)?;
         }
@@ -271,5 +293,15 @@ async fn refresh_tokens(app: App) {
         tokio::time::sleep(TOKEN_REFRESH).await;
         // While the database is away, the tokens stay as they were.
         let _ = app.reload_tokens().await;
+    }
+}
+
+async fn follow_up_stages(app: App) {
+    loop {
+        let is_leading = *app.leader().standing.borrow() == Standing::Leading;
+        if is_leading && let Err(error) = app.follow_up_stages().await {
+            tracing::debug!("a test's next stage has to wait: {error}");
+        }
+        tokio::time::sleep(STAGE_POLL).await;
     }
 }

@@ -12,7 +12,6 @@ alter table private.runs
     add audit jsonb not null default '{}',
     -- The claims hold it now.
     drop sprt;
-create index on private.runs (id) where claims is null;
 
 -- Each `limit_index` is a place in private.runs.limits, counted from 0.
 alter table private.pairs

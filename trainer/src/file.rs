@@ -42,6 +42,9 @@ impl Replacement {
     /// When this returns, the new file survives a power cut.
     pub fn finish(self) -> io::Result<()> {
         if let Sink::File { temporary, path } = self.0 {
+            if let Ok(replaced) = path.metadata() {
+                temporary.as_file().set_permissions(replaced.permissions())?;
+            }
             temporary.as_file().sync_all()?;
             temporary.persist(&path)?;
             // Not every system can sync a folder.

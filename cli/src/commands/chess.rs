@@ -1,21 +1,21 @@
-//! The commands that need no database: `params`, `init`, `stats`, `book` and `perft`.
+//! The commands that need no database: `params`, `stats`, `book` and `perft`.
 
-use std::io::Write;
 use std::path::Path;
 use std::time::Instant;
 
 use anyhow::Result;
 use clap::Args;
 use opposition_core::{Board, Params, Preset};
-use opposition_optimiser::stats::{Model, Pentanomial};
+use opposition_optimiser::stats::Pentanomial;
+use opposition_spec::SprtBounds;
 use opposition_spec::status::{Caveat, Rating};
-use opposition_spec::{SprtBounds, TEMPLATE};
 use serde_json::json;
 
 use crate::failure::bad_input;
 use crate::globals::Globals;
 use crate::output::emit;
 use crate::render;
+use crate::run_options::SprtTerms;
 
 #[derive(Args)]
 pub struct StatsArgs {
@@ -25,9 +25,8 @@ pub struct StatsArgs {
     /// The Elo of the two hypotheses
     #[arg(long, value_name = "ELO0,ELO1", allow_hyphen_values = true)]
     sprt: Option<SprtBounds>,
-    /// The unit of the SPRT's bounds: normalised (the default) or logistic
-    #[arg(long)]
-    model: Option<Model>,
+    #[command(flatten)]
+    terms: SprtTerms,
 }
 
 #[derive(Args)]
@@ -54,16 +53,6 @@ pub fn params(globals: &Globals, preset: Option<Preset>) -> Result<()> {
     })
 }
 
-pub fn init(globals: &Globals, file: &Path) -> Result<()> {
-    let name = file.display();
-    std::fs::File::create_new(file)
-        .and_then(|mut file| file.write_all(TEMPLATE.as_bytes()))
-        .map_err(|error| bad_input(format!("cannot create {name}: {error}; name another file")))?;
-    emit(globals, &json!({ "file": name.to_string() }), |_| {
-        format!("wrote {name}; run it with `opposition tune {name}`\n")
-    })
-}
-
 fn pentanomial(text: &str) -> Result<Pentanomial, String> {
     const MOST_PAIRS: u64 = 1 << 48;
     let fields = text.split(|c: char| c.is_whitespace() || ",[]".contains(c)).filter(|field| !field.is_empty());
@@ -73,7 +62,12 @@ fn pentanomial(text: &str) -> Result<Pentanomial, String> {
 }
 
 pub fn stats(globals: &Globals, args: &StatsArgs) -> Result<()> {
-    let rating = Rating::new(args.counts, args.sprt.map(|bounds| bounds.test(args.model)).transpose()?);
+    let SprtTerms { model, alpha, beta } = args.terms;
+    if args.sprt.is_none() && args.terms != SprtTerms::default() {
+        eprintln!("warning: ignoring model, alpha and beta: there is no SPRT");
+    }
+    let sprt = args.sprt.map(|bounds| bounds.test_with(model, alpha, beta)).transpose()?;
+    let rating = Rating::new(args.counts, sprt);
     let mut object = serde_json::to_value(&rating)?;
     object["games"] = json!(2 * rating.pairs());
     object["llr"] = json!(rating.sprt.as_ref().map(|sprt| sprt.llr));

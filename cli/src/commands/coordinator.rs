@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use anyhow::{Result, bail};
 use clap::Args;
+use opposition_coordinator::{Options, Webhook};
 use serde_json::json;
 
 use crate::globals::Globals;
@@ -21,10 +22,19 @@ const EXAMPLES: &str = "Examples:
 pub struct CoordinatorArgs {
     #[command(flatten)]
     listen: ListenOptions,
+    /// Post to this URL when a run ends, fails or pauses by itself; may be repeated. Discord's and Slack's work
+    #[arg(long, value_name = "URL", env = "OPPOSITION_WEBHOOK", hide_env_values = true, value_delimiter = ' ')]
+    webhook: Vec<Webhook>,
+    /// Let anyone read the pages and the runs on them, without a token
+    #[arg(long, env = "OPPOSITION_OPEN_PAGES", value_parser = clap::builder::BoolishValueParser::new())]
+    open_pages: bool,
 }
 
 pub async fn coordinator(globals: &Globals, args: CoordinatorArgs) -> Result<()> {
     let listeners = args.listen.for_coordinator(globals)?;
+    let mut options = Options::default();
+    options.webhooks = Some(args.webhook);
+    options.open_pages = args.open_pages;
     raise_open_file_limit();
     // The variable that sends other commands to a coordinator may well be set here too.
     let mut globals = globals.clone();
@@ -42,5 +52,5 @@ pub async fn coordinator(globals: &Globals, args: CoordinatorArgs) -> Result<()>
         }
         Ok(())
     };
-    Session::with(&globals, Purpose::Schedule(listeners), serve).await
+    Session::with(&globals, Purpose::Schedule(listeners, options), serve).await
 }

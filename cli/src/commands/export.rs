@@ -1,8 +1,9 @@
-//! `export`: a run's values or games.
+//! `export`: a run's values, result, spec or games.
 
 use anyhow::Result;
 use clap::{Args, ValueEnum};
 use opposition_spec::export::{self, Format};
+use opposition_spec::status::Report;
 use serde_json::json;
 
 use crate::failure::bad_input;
@@ -15,6 +16,9 @@ pub struct ExportArgs {
     run: u64,
     #[arg(long, value_enum, default_value = "values")]
     format: ExportFormat,
+    /// The values as they stood after this many tuning games
+    #[arg(long, value_name = "GAMES")]
+    at: Option<u64>,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -33,9 +37,13 @@ enum ExportFormat {
     Uci,
     /// The games whose moves were kept
     Pgn,
+    /// The result and the bench, for a commit message
+    Block,
+    /// A spec that plays the run again
+    Spec,
 }
 
-pub async fn export(globals: &Globals, ExportArgs { run, format }: ExportArgs) -> Result<()> {
+pub async fn export(globals: &Globals, ExportArgs { run, format, at }: ExportArgs) -> Result<()> {
     let format = match format {
         ExportFormat::Values => Format::Values,
         ExportFormat::Json => Format::Json,
@@ -43,17 +51,50 @@ pub async fn export(globals: &Globals, ExportArgs { run, format }: ExportArgs) -
         ExportFormat::Openbench => Format::OpenBench,
         ExportFormat::Fishtest => Format::Fishtest,
         ExportFormat::Uci => Format::Uci,
+        ExportFormat::Pgn | ExportFormat::Block | ExportFormat::Spec if at.is_some() => {
+            return Err(bad_input("--at is for a tune's values; leave it out, or choose another --format"));
+        }
         ExportFormat::Pgn => return export_games(globals, run).await,
+        ExportFormat::Block => return export_block(globals, run).await,
+        ExportFormat::Spec => return export_spec(globals, run).await,
     };
-    let status = Session::with(globals, Purpose::Ask, async |session| session.status(run).await).await?;
-    if status.parameters.is_empty() {
-        return Err(bad_input(format!("run {run} is no tune, so it has no values; try --format pgn")));
-    }
+    let Report { status, values_after_games, .. } = tune_report(globals, run, at).await?;
     if let Some(real) = status.parameters.iter().find(|parameter| format == Format::Fishtest && !parameter.integer) {
         eprintln!("warning: fishtest tunes only integers, and {} is a real number", real.name);
     }
     let text = export::render(&status, format);
-    emit(globals, &json!({ "run": run, "values": status.values, "text": text }), |_| text)
+    emit(globals, &json!({ "run": run, "values": status.values, "games": values_after_games, "text": text }), |_| text)
+}
+
+/// A tune's report, with the values that it has now or had `at` some number of games.
+pub async fn tune_report(globals: &Globals, run: u64, at: Option<u64>) -> Result<Report> {
+    let read = async |session: &mut Session| match at {
+        Some(games) => session.past_report(run, games).await,
+        None => session.report(run).await,
+    };
+    let report = Session::with(globals, Purpose::Ask, read).await?;
+    if report.status.parameters.is_empty() {
+        return Err(bad_input(format!(
+            "run {run} is no tune, so it has no values; try `export --format pgn` or `block`"
+        )));
+    }
+    if let Some(games) = report.values_after_games.filter(|&games| at.is_some_and(|at| at != games)) {
+        eprintln!("these are the values after {games} games, the last before that");
+    }
+    Ok(report)
+}
+
+async fn export_block(globals: &Globals, run: u64) -> Result<()> {
+    let summary = Session::with(globals, Purpose::Ask, async |session| session.summary(run).await).await?;
+    let lacking = || bad_input(format!("run {run} has no result yet; a block needs a match, or a tune's verification"));
+    let text = export::block(&summary).ok_or_else(lacking)?;
+    emit(globals, &json!({ "run": run, "text": text }), |_| text)
+}
+
+async fn export_spec(globals: &Globals, run: u64) -> Result<()> {
+    let definition = Session::with(globals, Purpose::Ask, async |session| session.definition(run).await).await?;
+    let text = export::spec_file(&definition)?;
+    emit(globals, &json!({ "run": run, "text": text }), |_| text)
 }
 
 async fn export_games(globals: &Globals, run: u64) -> Result<()> {
@@ -72,6 +113,7 @@ async fn export_games(globals: &Globals, run: u64) -> Result<()> {
 /// Passes a run's games to `write` as PGN, a page at a time.
 pub async fn write_games(session: &mut Session, run: u64, mut write: impl FnMut(&str) -> Result<()>) -> Result<()> {
     let definition = session.definition(run).await?;
+    let tags = export::pgn_tags(&session.summary(run).await?);
     let mut from_pair = 0;
     loop {
         let page = session.played_pairs(run, from_pair).await?;
@@ -81,9 +123,9 @@ pub async fn write_games(session: &mut Session, run: u64, mut write: impl FnMut(
         let mut pgn = Vec::new();
         for pair in page {
             let (result, details) = (pair.result.unwrap_or_default(), pair.details.unwrap_or_default());
-            let (name, rules) = (definition.name(), &definition.spec().rules);
+            let rules = &definition.spec().rules;
             let limits = [details.first_limit, details.second_limit];
-            if let Err(error) = opposition_play::write_played_pgn(&mut pgn, name, rules, &result, limits) {
+            if let Err(error) = opposition_play::write_tagged_pgn(&mut pgn, &tags, rules, &result, limits) {
                 eprintln!("warning: pair {} is left out: {error}", result.number);
             }
             from_pair = result.number + 1;

@@ -1,18 +1,23 @@
 //! The commands that a worker-only build leaves out: their list, and one module for each family.
 
+mod apply;
 mod backup;
 mod bench;
 mod chess;
 mod coordinator;
 mod export;
+mod init;
 mod network;
 mod play_match;
 mod policy;
+mod projects;
 mod report;
 mod runs;
 mod sql;
+mod test;
 mod tokens;
 mod tune;
+mod upkeep;
 
 use std::path::PathBuf;
 
@@ -27,9 +32,11 @@ use crate::run_options::TuneOptions;
 #[derive(Subcommand)]
 #[allow(clippy::large_enum_variant, reason = "there is only ever one")]
 pub enum Command {
+    /// Test a branch against its base, stage by stage
+    Test(test::TestArgs),
     /// Tune an engine for the limit that it plays at
     Tune(tune::TuneArgs),
-    /// Play two engines against each other
+    /// Play one engine against another, or against several
     Match(play_match::MatchArgs),
     /// Serve a fleet of workers
     Coordinator(coordinator::CoordinatorArgs),
@@ -40,6 +47,7 @@ pub enum Command {
     /// Show one run, or list all
     #[command(after_help = "Examples:
   opposition status
+  opposition status --user ada --verdict H1 --since 2026-01-31
   opposition status 7 --wait --json")]
     Status(runs::StatusArgs),
     /// Show a run's failed builds and faulty games, with the commands that repeat them
@@ -55,13 +63,28 @@ pub enum Command {
         #[arg(long, value_name = "N")]
         games: Option<u64>,
     },
+    /// End a tune now, and verify its values
+    Finish { run: u64 },
     /// End a run for good, keeping its results
     Stop { run: u64 },
     /// Play a run again from before a quarantined worker's first pair
     Redo { run: u64 },
-    /// Print a run's values or games
+    /// Change a run's name, note or priority
+    #[command(after_help = "Example:
+  opposition edit 7 --note 'try again after the merge' --priority -1")]
+    Edit(upkeep::EditArgs),
+    /// Play a run again, on new openings
+    #[command(after_help = "Example:
+  opposition rerun 7 --tc 40+0.4 --option Hash=64")]
+    Rerun(upkeep::RerunArgs),
+    /// Delete runs that have ended, with their games
+    Delete(upkeep::DeleteArgs),
+    /// Write a tune's values into the engine's source
+    Apply(apply::ApplyArgs),
+    /// Print a run's values, result, spec or games
     #[command(after_help = "Examples:
   opposition export 7 --format openbench
+  opposition export 7 --format block
   opposition export 7 --format pgn > games.pgn")]
     Export(export::ExportArgs),
     /// Write a run's page as one HTML file
@@ -74,10 +97,14 @@ pub enum Command {
   opposition sql 'select games, value from parameter_history where run = 7'")]
     Sql { query: String },
     /// Make, list and revoke access tokens
-    #[command(after_help = "Example:
-  opposition token create --role worker --name lab > worker.token")]
+    #[command(after_help = "Examples:
+  opposition token create --role worker --name lab > worker.token
+  opposition token create --role author --user ada > ada.token")]
     #[command(subcommand)]
     Token(tokens::TokenCommand),
+    /// Register the engines whose branches can be tested from the pages
+    #[command(subcommand)]
+    Project(projects::ProjectCommand),
     /// Write every run and token to a file
     #[command(after_help = "Example:
   opposition backup runs.gz")]
@@ -94,11 +121,8 @@ pub enum Command {
         #[arg(long)]
         preset: Option<Preset>,
     },
-    /// Write a commented spec
-    Init {
-        #[arg(default_value = "tune.toml")]
-        file: PathBuf,
-    },
+    /// Write a project file, or a spec of one run
+    Init(init::InitArgs),
     /// Work out Elo and LLR from pentanomial counts
     #[command(after_help = "Example:
   opposition stats 60,480,1000,580,80 --sprt 0,5")]
@@ -168,6 +192,7 @@ pub enum Bench {
 
 pub async fn run(globals: &Globals, command: Command) -> Result<()> {
     match command {
+        Command::Test(args) => test::test(globals, args).await,
         Command::Tune(args) => tune::tune(globals, args).await,
         Command::Match(args) => play_match::play_match(globals, args).await,
         Command::Coordinator(args) => coordinator::coordinator(globals, args).await,
@@ -178,6 +203,12 @@ pub async fn run(globals: &Globals, command: Command) -> Result<()> {
         Command::Resume { run, games } => runs::steer(globals, run, Action::Resume, games).await,
         Command::Stop { run } => runs::steer(globals, run, Action::Stop, None).await,
         Command::Redo { run } => runs::steer(globals, run, Action::Redo, None).await,
+        Command::Finish { run } => runs::finish(globals, run).await,
+        Command::Edit(args) => upkeep::edit(globals, args).await,
+        Command::Rerun(args) => upkeep::rerun(globals, args).await,
+        Command::Delete(args) => upkeep::delete(globals, args).await,
+        Command::Apply(args) => apply::apply(globals, args).await,
+        Command::Project(command) => projects::run(globals, command).await,
         Command::Export(args) => export::export(globals, args).await,
         Command::Report(args) => report::report(globals, args).await,
         Command::Sql { query } => sql::query(globals, query).await,
@@ -185,7 +216,7 @@ pub async fn run(globals: &Globals, command: Command) -> Result<()> {
         Command::Backup { file } => backup::backup(globals, &file).await,
         Command::Restore { file } => backup::restore(globals, &file).await,
         Command::Params { preset } => chess::params(globals, preset),
-        Command::Init { file } => chess::init(globals, &file),
+        Command::Init(args) => init::init(globals, &args),
         Command::Stats(args) => chess::stats(globals, &args),
         Command::Book { file } => chess::book(globals, &file),
         Command::Perft(args) => chess::perft(globals, &args),

@@ -1,20 +1,23 @@
-//! `match`: a match from its submission to its result.
+//! `match`: a match or a gauntlet, from its submission to its result.
 
 use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use opposition_coordinator::Listeners;
-use opposition_spec::Draft;
+use opposition_spec::status::{Report, Summary};
+use opposition_spec::{Draft, Resolved};
+use serde_json::json;
 
 use super::export::write_games;
-use crate::foreground::{self, Start, ignore_progress, path_option};
+use super::runs::{queue, queue_family};
+use crate::failure::NotPassed;
+use crate::foreground::{self, FamilyStart, Start, ignore_progress, path_option};
 use crate::globals::Globals;
 use crate::out_file::OutFile;
 use crate::output::emit;
 use crate::render;
 use crate::run_options::{RunOptions, resolve, warn_of_ignored_options};
-use crate::session::{Purpose, Session};
+use crate::session::{Purpose, Session, Succession};
 use crate::worker::WorkerOptions;
 
 const EXAMPLES: &str =
@@ -25,6 +28,7 @@ A value in double quotes may hold commas.
 Examples:
   opposition match cmd=./dev cmd=./base --tc 8+0.08 --option Hash=16 --sprt 0,5
   opposition match git=URL,rev=dev,dir=src git=URL,rev=main,dir=src --tc 8+0.08 --sprt 0,5 --coordinator HOST:7171
+  opposition match cmd=./dev cmd=./rival cmd=./another --tc 8+0.08 --games 1000
   opposition match builtin,values=tuned.txt builtin --tc N=1000 --games 2000";
 
 #[derive(Args)]
@@ -33,9 +37,9 @@ pub struct MatchArgs {
     /// The player whose Elo is reported
     #[arg(value_name = "A", required_unless_present = "resume")]
     first: Option<String>,
-    /// Its opponent
+    /// Its opponent. With several, it plays a match against each
     #[arg(value_name = "B", required_unless_present = "resume")]
-    second: Option<String>,
+    opponents: Vec<String>,
     /// Carry on an interrupted match; a larger --games extends it
     #[arg(long, value_name = "RUN")]
     resume: Option<u64>,
@@ -45,6 +49,12 @@ pub struct MatchArgs {
     /// Add the games to the end of the --pgn file instead
     #[arg(long, requires = "pgn")]
     append: bool,
+    /// Queue it for a fleet, and return
+    #[arg(long, conflicts_with_all = ["resume", "pgn"])]
+    detach: bool,
+    /// Exit with 3 if the verdict is H0, and with 4 if it is undecided
+    #[arg(long, conflicts_with = "detach")]
+    exit_status: bool,
     #[command(flatten)]
     worker: WorkerOptions,
     #[command(flatten)]
@@ -52,39 +62,94 @@ pub struct MatchArgs {
 }
 
 pub async fn play_match(globals: &Globals, args: MatchArgs) -> Result<()> {
-    let MatchArgs { first, second, resume, pgn, append, worker, mut options } = args;
+    let MatchArgs { first, opponents, resume, pgn, append, detach, exit_status, worker, mut options } = args;
     let command = format!("match{}{}", path_option("--pgn", pgn.as_deref()), if append { " --append" } else { "" });
     let pgn = pgn.as_deref().map(OutFile::check).transpose()?;
-    let start = match resume {
-        Some(run) => {
-            let games = options.games.take();
-            warn_of_ignored_options(first.is_some() || options != RunOptions::default());
-            Start::Resume { run, games }
-        }
-        None => {
-            let mut draft = Draft::default();
-            draft.engine = first.unwrap_or_default().parse()?;
-            draft.opponent = Some(second.unwrap_or_default().parse()?);
-            options.apply(&mut draft)?;
+    let larger_budget = resume.and_then(|_| options.games.take());
+    let mut matches = Vec::new();
+    if resume.is_some() {
+        warn_of_ignored_options(first.is_some() || options != RunOptions::default());
+    } else {
+        for opponent in &opponents {
+            let draft = draft(first.as_deref().unwrap_or_default(), opponent, options.clone())?;
             pgn.iter().try_for_each(|pgn| pgn.must_not_replace(draft.input_files()))?;
-            Start::New(resolve(globals, draft, &worker)?.into())
+            matches.push(resolve(globals, draft, &worker)?);
         }
-    };
+    }
+    if detach {
+        return match &matches[..] {
+            [single] => queue(globals, single).await,
+            several => queue_family(globals, several, Succession::SideBySide).await,
+        };
+    }
+
     let play = async |session: &mut Session| {
-        let report = foreground::run(session, globals, start, &worker, ignore_progress).await?;
-        let progress = &report.status.progress;
-        let has_ended = foreground::require_end(globals, progress).is_ok();
+        let reports = match resume {
+            Some(run) => carry_on(session, globals, run, larger_budget, &worker).await?,
+            None => play_anew(session, globals, matches, &worker).await?,
+        };
+        let have_ended = reports.iter().all(|report| foreground::require_end(globals, &report.status.progress).is_ok());
         // The command that resumes a match writes all of its games, so to append some now would double them.
-        if let Some(pgn) = pgn.as_ref().filter(|_| has_ended || !append) {
-            let mut writer = if append { pgn.open_to_append()? } else { pgn.open()? };
-            write_games(session, progress.run, |games| writer.append(games)).await?;
-            if let Some(kept) = writer.finish_keeping_what_is_lost()? {
-                eprintln!("warning: {} held other games, which are now in {}", pgn.path().display(), kept.display());
-            }
+        if let Some(pgn) = pgn.as_ref().filter(|_| have_ended || !append) {
+            save_games(session, &reports, pgn, append).await?;
         }
-        Ok(report)
+        Ok(reports)
     };
-    let report = Session::with(globals, Purpose::Schedule(Listeners::default()), play).await?;
-    emit(globals, &report, render::report)?;
-    foreground::require_end_of(globals, &report.status.progress, &command)
+    let reports = Session::with(globals, Purpose::play(), play).await?;
+    let summaries: Vec<Summary> = reports.iter().map(Report::summary).collect();
+    match &reports[..] {
+        [single] => emit(globals, single, render::report)?,
+        several => emit(globals, &json!({ "matches": several }), |_| render::gauntlet(&summaries))?,
+    }
+    summaries.iter().try_for_each(|summary| foreground::require_end_of(globals, &summary.progress, &command))?;
+    let not_passed = summaries.iter().map(Summary::verdict_of_test).filter(|verdict| *verdict != "H1").min();
+    not_passed.filter(|_| exit_status).map_or(Ok(()), |verdict| Err(NotPassed(verdict).into()))
+}
+
+fn draft(first: &str, opponent: &str, options: RunOptions) -> Result<Draft> {
+    let mut draft = Draft::default();
+    draft.engine = first.parse()?;
+    draft.opponent = Some(opponent.parse()?);
+    options.apply(&mut draft)?;
+    Ok(draft)
+}
+
+async fn play_anew(
+    session: &mut Session,
+    globals: &Globals,
+    mut matches: Vec<Resolved>,
+    worker: &WorkerOptions,
+) -> Result<Vec<Report>> {
+    if matches.len() > 1 {
+        return foreground::run_family(session, globals, FamilyStart::New(matches, Succession::SideBySide), worker)
+            .await;
+    }
+    let start = Start::New(matches.remove(0).into());
+    Ok(vec![foreground::run(session, globals, start, worker, ignore_progress).await?])
+}
+
+/// A larger budget is for that one match. Without it, the rest of its gauntlet is played too.
+async fn carry_on(
+    session: &mut Session,
+    globals: &Globals,
+    run: u64,
+    games: Option<u64>,
+    worker: &WorkerOptions,
+) -> Result<Vec<Report>> {
+    let report = session.report(run).await?;
+    if games.is_none() && report.family.len() > 1 && report.background.tested.stage.is_none() {
+        return foreground::run_family(session, globals, FamilyStart::Resume(run), worker).await;
+    }
+    Ok(vec![foreground::run(session, globals, Start::Resume { run, games }, worker, ignore_progress).await?])
+}
+
+async fn save_games(session: &mut Session, reports: &[Report], pgn: &OutFile, append: bool) -> Result<()> {
+    let mut writer = if append { pgn.open_to_append()? } else { pgn.open()? };
+    for report in reports {
+        write_games(session, report.status.progress.run, |games| writer.append(games)).await?;
+    }
+    if let Some(kept) = writer.finish_keeping_what_is_lost()? {
+        eprintln!("warning: {} held other games, which are now in {}", pgn.path().display(), kept.display());
+    }
+    Ok(())
 }

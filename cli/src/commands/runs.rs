@@ -2,14 +2,18 @@
 
 use anyhow::Result;
 use clap::Args;
+use opposition_proto::FindRunsRequest;
 use opposition_proto::steer_request::Action;
+use opposition_spec::Resolved;
 use opposition_spec::definition::Definition;
+use opposition_spec::project::Audience;
+use opposition_spec::status::{Summary, SummaryList};
 use serde_json::json;
 
 use crate::globals::Globals;
 use crate::output::emit;
 use crate::run_options::{TuneOptions, resolve};
-use crate::session::{Purpose, Session};
+use crate::session::{Purpose, Session, Succession};
 use crate::worker::WorkerOptions;
 use crate::{foreground, render};
 
@@ -19,27 +23,64 @@ pub struct StatusArgs {
     /// Return only when the run, or every run, has ended or paused
     #[arg(long)]
     wait: bool,
+    /// List only this user's runs
+    #[arg(long, value_name = "NAME", conflicts_with = "run")]
+    user: Option<String>,
+    /// List only runs with this text in a name, note, owner, commit or subject
+    #[arg(long, value_name = "TEXT", conflicts_with = "run")]
+    search: Option<String>,
+    /// List only runs whose SPRT stands at H1, H0 or undecided
+    #[arg(long, conflicts_with = "run")]
+    verdict: Option<String>,
+    /// List only runs submitted since then, in UTC, such as 2026-01-31
+    #[arg(long, value_name = "DATE", conflicts_with = "run")]
+    since: Option<String>,
 }
 
 pub async fn submit(globals: &Globals, options: TuneOptions) -> Result<()> {
-    let resolved = resolve(globals, options.into_draft()?, &WorkerOptions::default())?;
+    let resolved = resolve(globals, options.into_draft(Audience::Fleet)?, &WorkerOptions::default())?;
+    queue(globals, &resolved).await
+}
+
+/// Submits a run, and leaves it to a fleet.
+pub async fn queue(globals: &Globals, resolved: &Resolved) -> Result<()> {
     for line in Definition::new(resolved.spec.clone())?.describe() {
         eprintln!("{line}");
     }
-    let run = Session::with(globals, Purpose::Ask, async |session| session.submit(&resolved).await).await?;
+    let run = Session::with(globals, Purpose::Ask, async |session| session.submit(resolved).await).await?;
     emit(globals, &json!({ "run": run }), |_| format!("queued run {run}\n"))
 }
 
-pub async fn status(globals: &Globals, StatusArgs { run, wait }: StatusArgs) -> Result<()> {
+/// The same for a test or a gauntlet.
+pub async fn queue_family(globals: &Globals, matches: &[Resolved], succession: Succession) -> Result<()> {
+    let submit = async |session: &mut Session| session.submit_family(matches, succession).await;
+    let runs = Session::with(globals, Purpose::Ask, submit).await?;
+    let command = if succession == Succession::Stages { "test" } else { "match" };
+    eprintln!("to follow it: opposition {command} --resume {}{}", runs[0], foreground::same_place(globals));
+    let lines = runs.iter().map(|run| format!("queued run {run}\n")).collect();
+    emit(globals, &json!({ "run": runs[0], "runs": runs }), |_| lines)
+}
+
+pub async fn status(globals: &Globals, args: StatusArgs) -> Result<()> {
+    let StatusArgs { run, wait, user, search, verdict, since } = args;
     let Some(run) = run else {
+        let mut wanted = FindRunsRequest::default();
+        (wanted.user, wanted.search, wanted.verdict, wanted.since) = (user, search, verdict, since);
+        let is_search = wanted != FindRunsRequest::default();
         let list = async |session: &mut Session| loop {
-            let list = session.runs().await?;
-            match list.runs.iter().rfind(|run| wait && run.progress.state.is_active()) {
+            let list = session.runs(&wanted).await?;
+            let is_under_way = |run: &&Summary| run.progress.state.is_active() || run.awaits_next_stage();
+            match list.runs.iter().rfind(|run| wait && is_under_way(run)) {
                 Some(active) => foreground::wait(session, active.progress.run).await?,
                 None => return Ok(list),
             }
         };
-        return emit(globals, &Session::with(globals, Purpose::Ask, list).await?, render::runs);
+        let for_people = |list: &SummaryList| match list.runs.is_empty() {
+            true if is_search => "no run fits\n".to_owned(),
+            true => "no runs yet; start one with `opposition test` or `opposition tune`\n".to_owned(),
+            false => render::runs(list),
+        };
+        return emit(globals, &Session::with(globals, Purpose::Ask, list).await?, for_people);
     };
     let read = async |session: &mut Session| {
         if wait {
@@ -63,4 +104,18 @@ pub async fn steer(globals: &Globals, run: u64, action: Action, games: Option<u6
     };
     let summary = Session::with(globals, Purpose::Ask, steer).await?;
     emit(globals, &summary, |summary| format!("run {run} is {}\n", summary.progress.state))
+}
+
+pub async fn finish(globals: &Globals, run: u64) -> Result<()> {
+    let finish = async |session: &mut Session| {
+        session.finish(run).await?;
+        session.summary(run).await
+    };
+    let summary = Session::with(globals, Purpose::Ask, finish).await?;
+    emit(globals, &summary, |_| {
+        let place = foreground::same_place(globals);
+        format!(
+            "run {run} tunes no further, and is verified next\nto see that: opposition tune --resume {run}{place}\n"
+        )
+    })
 }

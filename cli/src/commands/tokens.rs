@@ -2,8 +2,8 @@
 
 use anyhow::Result;
 use clap::Subcommand;
-use opposition_coordinator::{Role, new_token};
-use opposition_spec::status::{TokenInfo, TokenList};
+use opposition_coordinator::new_token;
+use opposition_spec::status::{UserToken, UserTokenList};
 use serde_json::json;
 
 use crate::globals::Globals;
@@ -15,10 +15,13 @@ use crate::session::{Purpose, Session};
 pub enum TokenCommand {
     /// Print a new token, which cannot be shown again
     Create {
-        /// worker, reader or admin
-        #[arg(long)]
-        role: Role,
-        /// Whom it is for
+        /// An author submits runs and steers their own; an admin may do everything
+        #[arg(long, value_parser = ["worker", "reader", "author", "admin"])]
+        role: String,
+        /// The person whose name its runs bear
+        #[arg(long, value_name = "NAME", required_if_eq("role", "author"))]
+        user: Option<String>,
+        /// What it is for
         #[arg(long, default_value = "unnamed")]
         name: String,
     },
@@ -30,10 +33,10 @@ pub enum TokenCommand {
 
 pub async fn run(globals: &Globals, command: TokenCommand) -> Result<()> {
     let work = async |session: &mut Session| match command {
-        TokenCommand::Create { role, name } => {
+        TokenCommand::Create { role, user, name } => {
             let token = new_token();
-            let id = session.add_token(&token, role, &name).await?;
-            emit(globals, &json!({ "id": id, "role": role.name(), "token": token }), |_| format!("{token}\n"))
+            let id = session.add_token(&token, &role, &name, user.as_deref()).await?;
+            emit(globals, &json!({ "id": id, "role": role, "user": user, "token": token }), |_| format!("{token}\n"))
         }
         TokenCommand::List => emit(globals, &session.tokens().await?, list),
         TokenCommand::Revoke { id } => {
@@ -44,10 +47,17 @@ pub async fn run(globals: &Globals, command: TokenCommand) -> Result<()> {
     Session::with(globals, Purpose::Ask, work).await
 }
 
-fn list(list: &TokenList) -> String {
-    let row = |token: &TokenInfo| {
-        let state = if token.revoked { "revoked" } else { "valid" };
-        vec![token.id.to_string(), token.role.clone(), token.name.clone(), token.created_at.clone(), state.to_owned()]
+fn list(list: &UserTokenList) -> String {
+    let row = |UserToken { token, user, .. }: &UserToken| {
+        vec![
+            token.id.to_string(),
+            token.role.clone(),
+            token.name.clone(),
+            token.created_at.clone(),
+            (if token.revoked { "revoked" } else { "valid" }).to_owned(),
+            user.clone().unwrap_or_default(),
+        ]
     };
-    render::table(&["id", "role", "name", "created", "state"], &list.tokens.iter().map(row).collect::<Vec<_>>())
+    let rows: Vec<_> = list.tokens.iter().map(row).collect();
+    render::table(&["id", "role", "name", "created", "state", "user"], &rows)
 }

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::Args;
 use opposition_spec::export::{self, Format};
+use opposition_spec::project::Audience;
 
 use crate::failure::Unfinished;
 use crate::foreground::{self, Start, ignore_progress, path_option};
@@ -13,7 +14,7 @@ use crate::listen::ListenOptions;
 use crate::out_file::OutFile;
 use crate::output::emit;
 use crate::render;
-use crate::run_options::{TuneOptions, resolve, warn_of_ignored_options};
+use crate::run_options::{TuneOptions, audience, resolve, warn_of_ignored_options};
 use crate::session::{Purpose, Session};
 use crate::worker::WorkerOptions;
 
@@ -54,13 +55,14 @@ pub async fn tune(globals: &Globals, args: TuneArgs) -> Result<()> {
             Start::Resume { run, games }
         }
         None => {
-            let draft = options.into_draft()?;
+            let draft =
+                options.into_draft(if listeners.grpc.is_some() { Audience::Fleet } else { audience(globals)? })?;
             out.iter().try_for_each(|out| out.must_not_replace(draft.input_files()))?;
             Start::New(resolve(globals, draft, &worker)?.into())
         }
     };
     let play = async |session: &mut Session| foreground::run(session, globals, start, &worker, ignore_progress).await;
-    let report = Session::with(globals, Purpose::Schedule(listeners), play).await?;
+    let report = Session::with(globals, Purpose::Schedule(listeners, Default::default()), play).await?;
 
     let ended = foreground::require_end_of(globals, &report.status.progress, &command);
     // The values are shown even if their file cannot be written.

@@ -25,6 +25,10 @@ pub fn require_end_of(globals: &Globals, progress: &Progress, command: &str) -> 
     let unfinished = match state {
         State::Finished | State::Stopped => return Ok(()),
         State::Failed => format!("run {run} failed{why}"),
+        _ if state.is_active() && globals.coordinator.is_some() => format!(
+            "run {run} goes on without this command\nto follow it again: opposition {command} --resume {run}{}",
+            same_place(globals)
+        ),
         _ => format!(
             "run {run} is {state}{why}\nto carry on: opposition {command} --resume {run}{}",
             same_place(globals)
@@ -39,7 +43,7 @@ pub fn path_option(option: &str, path: Option<&Path>) -> String {
 }
 
 /// The options that lead another command to the same runs.
-fn same_place(globals: &Globals) -> String {
+pub fn same_place(globals: &Globals) -> String {
     match (&globals.coordinator, &globals.database_url) {
         (Some(url), _) => [
             option_words("--coordinator", url),

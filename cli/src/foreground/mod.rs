@@ -2,6 +2,7 @@
 
 mod bar;
 mod ending;
+mod family;
 mod local_worker;
 mod start;
 
@@ -9,7 +10,8 @@ use std::time::Duration;
 
 use anyhow::{Result, bail};
 use bar::Bar;
-pub use ending::{path_option, require_end, require_end_of};
+pub use ending::{path_option, require_end, require_end_of, same_place};
+pub use family::{FamilyStart, run_family};
 use local_worker::LocalWorker;
 use opposition_proto::steer_request::Action;
 use opposition_spec::status::{Progress, Report, UNSERVED};
@@ -33,12 +35,20 @@ pub async fn ignore_progress(_: &mut Session, _: &Progress) -> Result<()> {
     Ok(())
 }
 
-/// Plays a run on this machine, unless the session is remote. A signal pauses it.
+/// What becomes of a run when its command is interrupted.
+#[derive(Clone, Copy, PartialEq)]
+enum OnSignal {
+    Pause,
+    Detach,
+}
+
+/// Plays a run on this machine, unless the session is remote.
 async fn play(
     session: &mut Session,
     run: u64,
     mut worker: LocalWorker,
     signals: &Signals,
+    on_signal: OnSignal,
     on_progress: impl OnProgress,
 ) -> Result<Report> {
     let followed = signals.first.run_until_cancelled(follow(session, run, Some(&mut worker), on_progress)).await;
@@ -48,7 +58,8 @@ async fn play(
         worker.drain(&signals.second).await;
     }
     worker.abort().await;
-    let paused = if matches!(followed, Some(Ok(()))) { Ok(()) } else { pause_if_active(session, run).await };
+    let is_left_alone = on_signal == OnSignal::Detach || matches!(followed, Some(Ok(())));
+    let paused = if is_left_alone { Ok(()) } else { pause_if_active(session, run).await };
     followed.transpose()?;
     paused?;
     session.report(run).await

@@ -5,7 +5,7 @@ use opposition_proto::steer_request::Action;
 use opposition_spec::Resolved;
 use opposition_spec::status::Report;
 
-use super::OnProgress;
+use super::{OnProgress, OnSignal};
 use crate::globals::Globals;
 use crate::listen::announce;
 use crate::session::Session;
@@ -34,6 +34,19 @@ pub async fn run(
         Start::New(resolved) => session.submit(&resolved).await?,
         Start::Resume { run, games } => session.steer(run, Action::Resume, games).await.map(|()| run)?,
     };
+    attend(session, globals, run, worker, &signals, OnSignal::Pause, on_progress).await
+}
+
+/// Introduces a run that is queued, and stays with it until it ends or a signal comes.
+pub(super) async fn attend(
+    session: &mut Session,
+    globals: &Globals,
+    run: u64,
+    worker: &WorkerOptions,
+    signals: &Signals,
+    on_signal: OnSignal,
+    on_progress: impl OnProgress,
+) -> Result<Report> {
     let definition = session.definition(run).await?;
     eprintln!("run {run}: {}", definition.name());
     for line in definition.describe() {
@@ -43,7 +56,7 @@ pub async fn run(
         announce(coordinator);
     }
     let local_worker = super::LocalWorker::new(globals, worker, run, &definition)?;
-    let report = super::play(session, run, local_worker, &signals, on_progress).await?;
+    let report = super::play(session, run, local_worker, signals, on_signal, on_progress).await?;
     if let Some(coordinator) = session.own_coordinator() {
         signals.first.run_until_cancelled(coordinator.let_pages_catch_up()).await;
     }

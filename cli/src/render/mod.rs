@@ -1,12 +1,15 @@
 //! Results as text for people.
 
+mod background;
+mod lists;
 mod logs;
 mod run;
 
 use std::fmt::Write;
 
+pub use lists::{gauntlet, runs, test};
 pub use logs::logs;
-pub use run::{rating, report, runs, standing};
+pub use run::{rating, report, standing};
 
 /// Columns of numbers are aligned to the right, others to the left.
 pub fn table<S: AsRef<str>>(titles: &[S], rows: &[Vec<String>]) -> String {

@@ -5,50 +5,24 @@ use std::fmt::Write;
 use opposition_optimiser::stats::Model;
 use opposition_spec::status::{
     Caveat, Drift, FEWEST_PAIRS, Findings, KindName, ParameterStatus, Progress, ProgressMatch, Rating, Report,
-    RungStatus, SprtStatus, Summary, SummaryList,
+    RungStatus, SprtStatus,
 };
 
+use super::background::{background, relatives};
 use super::{count, duration, significant, speed, table};
-
-pub fn runs(list: &SummaryList) -> String {
-    if list.runs.is_empty() {
-        return "no runs yet; start one with `opposition tune`\n".to_owned();
-    }
-    let row = |Summary { progress: run, findings, .. }: &Summary| {
-        let result = run.result().filter(|rating| rating.pairs() >= FEWEST_PAIRS && run.kind_name() != KindName::Data);
-        // A tune that gains at its own limit may lose at another, and an Elo alone would hide that.
-        let remark = findings.conclusion.as_ref().filter(|_| findings.verifications.len() > 1);
-        let remark = remark.map(|conclusion| conclusion.sentence.clone());
-        vec![
-            run.run.to_string(),
-            run.name.clone(),
-            run.state.to_string(),
-            format!("{}/{}", run.games, run.games_total),
-            speed(run.games_per_second),
-            run.eta.map(duration).unwrap_or_default(),
-            result.map(|rating| format!("{:+.1} ± {:.1}", rating.elo, rating.elo_error)).unwrap_or_default(),
-            findings.limit.clone(),
-            run.message.clone().or(remark).or(result.and(findings.caveat.clone())).unwrap_or_default(),
-        ]
-    };
-    let rows: Vec<_> = list.runs.iter().map(row).collect();
-    let mut text = table(&["run", "name", "state", "games", "games/s", "left", "Elo", "at", ""], &rows);
-    if list.unlisted > 0 {
-        let _ = writeln!(text, "{} not listed; the view `run_progress` has all", count(list.unlisted, "older run"));
-    }
-    text
-}
 
 pub fn report(report: &Report) -> String {
     let Report { status, findings, .. } = report;
     let progress = &status.progress;
     let mut text = heading(report);
+    text += &background(&report.background);
     text.extend(progress.message.as_ref().map(|message| format!("{message}\n")));
     match (progress.kind_name(), &progress.rating) {
         (KindName::Tune, _) => text += &tune(report),
         (KindName::Match, Some(result)) => {
             let subject = at_limit(&status.players.join(" against "), &findings.limit);
             text += &rating(&subject, result, findings.caveat.as_deref());
+            text.extend(findings.wdl.map(|[wins, draws, losses]| format!("won {wins}, drew {draws}, lost {losses}\n")));
             text += &conclusion(findings);
         }
         _ => text += &conclusion(findings),
@@ -66,7 +40,7 @@ pub fn report(report: &Report) -> String {
         let (run, workers) = (progress.run, status.tainted_by.join(", "));
         let _ = writeln!(text, "warning: it counts results of the quarantined {workers}; run `opposition redo {run}`");
     }
-    text
+    text + &relatives(report)
 }
 
 fn heading(Report { status, rungs, .. }: &Report) -> String {

@@ -1,29 +1,57 @@
-//! The coordinator's calls, in the types that commands work with.
+//! The coordinator's calls about runs, in the types that commands work with.
 
-use anyhow::{Context, Result};
-use opposition_coordinator::{Role, random_key, token_hash};
+use std::collections::BTreeSet;
+
+use anyhow::{Context, Result, ensure};
+use opposition_coordinator::random_key;
 use opposition_proto::steer_request::Action;
 use opposition_proto::{
-    CHUNK_BYTES, Chunk, CreateTokenRequest, GetGamesRequest, Json, ListRunsRequest, ListTokensRequest, PairResult,
-    PlayedPair, QueryRequest, RunRef, Shard, SteerRequest, SubmitRequest, TokenRef,
+    CHUNK_BYTES, Chunk, EditRequest, Family, FamilyRequest, FindRunsRequest, GetGamesRequest, Json, ListRunsRequest,
+    PairResult, PastStatusRequest, PlayedPair, QueryRequest, RunRef, Shard, SteerRequest, SubmitRequest,
 };
 use opposition_spec::Resolved;
 use opposition_spec::definition::Definition;
-use opposition_spec::status::{QueryResult, Report, RunLogs, RunStatus, Summary, SummaryList, TokenList};
+use opposition_spec::status::{QueryResult, Report, RunLogs, RunStatus, Summary, SummaryList};
 use serde::de::DeserializeOwned;
 
 use super::{OlderCoordinator, Session};
 
-fn parse<T: DeserializeOwned>(json: Json) -> Result<T> {
+pub(super) fn parse<T: DeserializeOwned>(json: Json) -> Result<T> {
     serde_json::from_str(&json.text).context("the coordinator's answer cannot be read; use the same version as it")
 }
 
+/// How the matches of a family are played.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Succession {
+    /// Each is queued when the one before it has passed.
+    Stages,
+    SideBySide,
+}
+
 impl Session {
-    pub async fn submit(&mut self, resolved: &Resolved) -> Result<u64> {
-        for file in &resolved.files {
+    pub(super) async fn upload(&mut self, files: impl IntoIterator<Item = &Vec<u8>>) -> Result<()> {
+        let distinct: BTreeSet<&Vec<u8>> = files.into_iter().collect();
+        for file in distinct {
             let chunks = || file.chunks(CHUNK_BYTES).map(|data| Chunk { data: data.to_vec() }).collect::<Vec<_>>();
             self.call(async |clients| clients.control.upload(tokio_stream::iter(chunks())).await).await?;
         }
+        Ok(())
+    }
+
+    /// Returns the runs that are queued now, of which there is one at least.
+    pub async fn submit_family(&mut self, matches: &[Resolved], succession: Succession) -> Result<Vec<u64>> {
+        self.upload(matches.iter().flat_map(|resolved| &resolved.files)).await?;
+        let mut request = FamilyRequest::default();
+        request.key = random_key();
+        request.specs = matches.iter().map(|resolved| Json { text: resolved.spec.to_json() }).collect();
+        request.are_stages = succession == Succession::Stages;
+        let family = self.call(async |clients| clients.runs.submit_family(request.clone()).await).await?;
+        ensure!(!family.runs.is_empty(), "the coordinator has queued no run");
+        Ok(family.runs)
+    }
+
+    pub async fn submit(&mut self, resolved: &Resolved) -> Result<u64> {
+        self.upload(&resolved.files).await?;
         let request = SubmitRequest { key: random_key(), spec: Some(Json { text: resolved.spec.to_json() }) };
         let run = if resolved.spec.has_additions() {
             self.call(async |clients| clients.runs.submit_run(request.clone()).await).await?
@@ -42,12 +70,23 @@ impl Session {
         parse(self.call(async |clients| clients.control.get_status(RunRef { run }).await).await?)
     }
 
+    /// With the values that a tune had after at most this many games.
+    pub async fn past_report(&mut self, run: u64, games: u64) -> Result<Report> {
+        let mut request = PastStatusRequest::default();
+        (request.run, request.games) = (run, games);
+        parse(self.call(async |clients| clients.runs.get_past_status(request).await).await?)
+    }
+
     pub async fn status(&mut self, run: u64) -> Result<RunStatus> {
         Ok(self.report(run).await?.status)
     }
 
-    pub async fn runs(&mut self) -> Result<SummaryList> {
-        self.list(0).await
+    pub async fn runs(&mut self, wanted: &FindRunsRequest) -> Result<SummaryList> {
+        // A coordinator of the first release can list, but not search.
+        if *wanted == FindRunsRequest::default() {
+            return self.list(0).await;
+        }
+        parse(self.call(async |clients| clients.runs.find_runs(wanted.clone()).await).await?)
     }
 
     pub async fn summary(&mut self, run: u64) -> Result<Summary> {
@@ -67,6 +106,20 @@ impl Session {
         }
         let request = SteerRequest { run, action: action.into(), games: games.unwrap_or(0) };
         self.call(async |clients| clients.control.steer(request).await).await.map(drop)
+    }
+
+    pub async fn finish(&mut self, run: u64) -> Result<()> {
+        self.call(async |clients| clients.runs.finish(RunRef { run }).await).await.map(drop)
+    }
+
+    pub async fn edit(&mut self, edit: &EditRequest) -> Result<()> {
+        self.call(async |clients| clients.runs.edit(edit.clone()).await).await.map(drop)
+    }
+
+    pub async fn delete(&mut self, runs: &[u64]) -> Result<()> {
+        let mut family = Family::default();
+        family.runs = runs.to_vec();
+        self.call(async |clients| clients.runs.delete(family.clone()).await).await.map(drop)
     }
 
     pub async fn logs(&mut self, run: u64) -> Result<RunLogs> {
@@ -106,19 +159,5 @@ impl Session {
 
     pub async fn report_page(&mut self, run: u64) -> Result<String> {
         Ok(self.call(async |clients| clients.control.get_report(RunRef { run }).await).await?.html)
-    }
-
-    pub async fn add_token(&mut self, token: &str, role: Role, name: &str) -> Result<u64> {
-        let request =
-            CreateTokenRequest { sha256: token_hash(token).into(), role: role.name().into(), name: name.into() };
-        Ok(self.call(async |clients| clients.control.create_token(request.clone()).await).await?.id)
-    }
-
-    pub async fn tokens(&mut self) -> Result<TokenList> {
-        parse(self.call(async |clients| clients.control.list_tokens(ListTokensRequest {}).await).await?)
-    }
-
-    pub async fn revoke_token(&mut self, id: u64) -> Result<()> {
-        self.call(async |clients| clients.control.revoke_token(TokenRef { id }).await).await.map(drop)
     }
 }

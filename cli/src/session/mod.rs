@@ -1,13 +1,15 @@
 //! A command's way to a coordinator: a remote one, the one that holds the data folder, or one started for it.
 
+mod admin_calls;
 mod calls;
 mod folder;
 
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
+pub use calls::Succession;
 use folder::{DataFolder, FolderLock};
-use opposition_coordinator::{Config, Coordinator, Database, Listeners, LocalAddress};
+use opposition_coordinator::{Config, Coordinator, Database, Listeners, LocalAddress, Options};
 use opposition_proto::control_client::ControlClient;
 use opposition_proto::runs_client::RunsClient;
 use opposition_proto::{Address, Connection, ListRunsRequest, is_transient};
@@ -27,7 +29,14 @@ pub enum Purpose {
     /// A few calls, which any coordinator can answer.
     Ask,
     /// Games must be scheduled, by this process if no other does so.
-    Schedule(Listeners),
+    Schedule(Listeners, Options),
+}
+
+impl Purpose {
+    /// For a command that plays games, and that nobody else joins.
+    pub fn play() -> Self {
+        Self::Schedule(Listeners::default(), Options::default())
+    }
 }
 
 pub struct Session {
@@ -139,7 +148,7 @@ impl Link {
     }
 
     async fn open_folder(folder: DataFolder, purpose: &Purpose) -> Result<Self> {
-        let must_own = matches!(purpose, Purpose::Schedule(listeners) if listeners.grpc.is_some());
+        let must_own = matches!(purpose, Purpose::Schedule(listeners, _) if listeners.grpc.is_some());
         let started = Instant::now();
         loop {
             if let Some(lock) = folder.try_lock()? {
@@ -165,13 +174,14 @@ impl Link {
     }
 
     async fn start(database: Database, purpose: &Purpose, lock: Option<FolderLock>) -> Result<Self> {
-        let (schedules, listeners) = match purpose {
+        let (schedules, listeners, options) = match purpose {
             // Whoever holds the data folder schedules for all who join.
-            Purpose::Ask => (lock.is_some(), Listeners::default()),
-            Purpose::Schedule(listeners) => (true, listeners.clone()),
+            Purpose::Ask => (lock.is_some(), Listeners::default(), Options::default()),
+            Purpose::Schedule(listeners, options) => (true, listeners.clone(), options.clone()),
         };
         let (core, host) = (opposition_play::core(), opposition_worker::host_name());
-        let coordinator = Coordinator::start(Config { database, core, host, schedules, listeners }).await?;
+        let coordinator =
+            Coordinator::start_with(Config { database, core, host, schedules, listeners }, options).await?;
         let local = coordinator.door.clone();
         if let Some(lock) = &lock {
             lock.publish(&local)?;

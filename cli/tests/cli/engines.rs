@@ -5,6 +5,7 @@ use std::process::Command;
 use serde_json::json;
 
 use crate::misbehaving::engine;
+use crate::repository::{commit_engine, git};
 use crate::support::*;
 
 #[test]
@@ -70,29 +71,6 @@ fn a_binary_travels_to_workers_that_allow_it_and_nobody_is_blamed_for_its_random
     let workers =
         "select sum(pairs) filter (where worker = 'wary'), sum(pairs), bool_and(state = 'active') from worker_stats";
     assert_eq!(client.sql(workers), json!([[0, 120, true]]));
-}
-
-/// Commits a Makefile that builds the test engine with this knight value and bench count.
-fn commit_engine(place: &Place, branch: &str, knight: u32, bench: u32) {
-    let script = format!(
-        "#!/bin/sh\nif [ \"$1\" = bench ]; then echo '{bench} nodes 1000 nps'; else exec '{}' Knight={knight}; fi\n",
-        engine().display()
-    );
-    place.write("engine.sh", script);
-    let log = place.path("builds.log");
-    place.write(
-        "Makefile",
-        format!("all:\n\tcp engine.sh $(EXE)\n\tchmod +x $(EXE)\n\techo {branch} >> {}\n", log.display()),
-    );
-    for step in ["init -q", &format!("checkout -q -B {branch}"), "add Makefile engine.sh", "commit -q -m Change"] {
-        git(place, step);
-    }
-}
-
-fn git(place: &Place, words: &str) {
-    let mut git = Command::new("git");
-    git.args(["-c", "user.name=Test", "-c", "user.email=test@example.org", "-c", "commit.gpgsign=false"]);
-    assert!(git.args(words.split(' ')).current_dir(place.path("")).status().unwrap().success());
 }
 
 #[test]

@@ -1,10 +1,12 @@
 //! The commands as users run them: real processes, real games and real databases.
 
 mod access;
+mod branches;
 mod chaos;
 mod data;
 mod engines;
 mod evidence;
+mod finishing;
 mod fleet;
 mod formats;
 mod limits;
@@ -13,6 +15,9 @@ mod manual;
 #[path = "../../../worker/play/tests/play/misbehaving.rs"]
 mod misbehaving;
 mod offline;
+mod queue;
+mod repository;
 mod server;
 #[path = "../support/mod.rs"]
 mod support;
+mod webhook_server;

@@ -1,5 +1,6 @@
 //! The commands that the manual shows.
 
+use crate::repository::commit_engine;
 use crate::support::*;
 
 /// The arguments of each line in a shell block that runs this program.
@@ -16,34 +17,52 @@ fn the_commands_of_the_tuning_guide_work() {
     assert!(outputs.last().unwrap().contains("finished    600"), "{outputs:?}");
 }
 
-/// They run as written, but with few and short games.
+/// A repository in which the branch `reduce-less` is checked out, and is far stronger than `main`.
+fn engine_repository() -> Place {
+    let place = Place::new();
+    commit_engine(&place, "main", 900, 111);
+    commit_engine(&place, "reduce-less", 320, 222);
+    place
+}
+
+/// The command as written, but with few and short games.
+fn shortened(command: &str) -> String {
+    match command {
+        "test" => "test --nodes 100 --sprt 0,40".to_owned(),
+        "tune" => "tune --games 50 --verify 4 --nodes 100".to_owned(),
+        _ => command.replace("--for 40+0.4 --hours 100", "--for N=100 --games 200 --verify 4"),
+    }
+}
+
+#[test]
+fn the_commands_of_the_testing_guide_work() {
+    let (place, commands) = (engine_repository(), commands(include_str!("../../../docs/testing.md")));
+    let outputs: Vec<_> = commands.iter().map(|command| place.text(&shortened(command))).collect();
+    assert!(outputs[1].contains("the test has passed") && outputs[2].contains("reduce-less ltc"), "{outputs:?}");
+}
+
 #[test]
 fn the_commands_of_the_readme_work() {
-    let place = Place::new();
-    for name in ["my-engine", "dev", "base"] {
-        std::os::unix::fs::symlink(ENGINE, place.path(name)).unwrap();
-    }
-    place.write("spsa.txt", "rfp_margin, int, 75, 30, 150, 6, 0.002\n");
-    place.write("worker.token", "secret\n");
-    let coordinator = place.coordinator("--token-file worker.token");
-
     let commands = commands(include_str!("../../../README.md"));
     assert_eq!(commands[0], "tune");
-    for command in commands {
-        let command = command.replace("HOST:7171", &coordinator.address).replace("8+0.08", "0.2+0.01");
-        match command.split(' ').next().unwrap() {
-            "tune" => assert!(place.text(&format!("{command} --games 50 --verify 4 --nodes 100")).contains("finished")),
-            "match" => assert!(place.text(&format!("{command} --games 2")).contains("SPRT")),
-            "sql" => assert!(place.text(&command).contains("finished")),
-            "worker" => {
-                let worker = place.spawn(&format!("{command} --name lent"));
-                wait_until("it has joined", || coordinator.process.log().contains("lent"));
-                drop(worker);
-            }
-            "play" => assert!(place.spawn(&format!("{command} --port 0")).first_line().contains("/board/")),
-            other => panic!("this test does not know `{other}`"),
+    assert!(Place::new().text(&shortened(commands[0])).contains("finished"));
+
+    let place = engine_repository();
+    place.write("spsa.txt", "Knight, int, 800, 100, 900, 40, 0.002\n");
+    place.write("worker.token", "secret\n");
+    std::fs::create_dir(place.path("src")).unwrap();
+    place.write("src/search.c", "int knight = 800;\n");
+    let coordinator = place.coordinator("--token-file worker.token");
+    for command in &commands[1..] {
+        if command.starts_with("worker") {
+            let _worker = place.spawn(&(command.replace("HOST:7171", &coordinator.address) + " --name lent"));
+            wait_until("it has joined", || coordinator.process.log().contains("lent"));
+        } else {
+            place.text(&shortened(command));
         }
     }
+    assert_eq!(place.read("src/search.c"), format!("int knight = {};\n", place.json("status 3")["values"]["Knight"]));
+    assert_ne!(place.read("src/search.c"), "int knight = 800;\n");
 }
 
 #[test]

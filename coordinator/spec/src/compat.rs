@@ -95,7 +95,7 @@ impl Engines for Checker<'_> {
     fn build(&self, git: &Git, terms: &PlayerTerms, network: Option<&Path>) -> Result<Built, SpecError> {
         crate::error::ensure(terms.dir.is_empty() && terms.make.is_empty(), NO_SETUP)?;
         let (program, bench) = self.0.build(git, network).map_err(SpecError::new)?;
-        Ok(Built { program, bench, bench_in_message: None })
+        Ok(Built { program, bench, bench_in_message: None, subject: None })
     }
 
     fn identify(&self, launch: &Launch) -> Result<Declarations, SpecError> {

@@ -22,6 +22,9 @@ mod draft;
 mod error;
 pub mod export;
 mod limit;
+// Shared with the coordinator and the commands, and free to change with them.
+#[doc(hidden)]
+pub mod project;
 mod resolve;
 pub mod status;
 mod stored;

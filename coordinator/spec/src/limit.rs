@@ -64,7 +64,8 @@ impl FromStr for DraftLimit {
     type Err = SpecError;
 
     fn from_str(text: &str) -> Result<Self, SpecError> {
-        let limit = parse(text).ok_or_else(|| {
+        let parts: Option<Vec<Self>> = text.split(", ").map(parse).collect();
+        let limit = parts.and_then(|parts| parts.into_iter().reduce(Self::with)).ok_or_else(|| {
             SpecError::new(format!(
                 "`{}` is not a time control or a limit; write a clock such as 8+0.08, 40/15 or 1:30+1, \
                  or N=20000 (nodes), D=8 (depth) or MT=100 (ms a move)",
@@ -167,6 +168,7 @@ mod tests {
             ("8.0+0.08", "8+0.08"),
             ("tc=40/1:30+1", "40/90+1"),
             ("0+1", "0+1"),
+            ("D=8, N=500", "N=500, D=8"),
         ] {
             assert_eq!(label(&limit(text)), expected);
             assert_eq!(limit(expected), limit(text));

@@ -37,7 +37,39 @@ pub struct Spec {
     pub tuning: Option<Tuning>,
     #[serde(default, skip_serializing_if = "Additions::is_empty")]
     pub(crate) additions: Additions,
+    #[serde(default, skip_serializing_if = "Provenance::is_empty")]
+    pub(crate) provenance: Provenance,
 }
+
+/// Where a run came from. No game depends on it, so a build may skip what it does not know of it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Provenance {
+    /// Paths on the machine that submitted the run.
+    pub book: Option<String>,
+    pub networks: [Option<String>; 2],
+    /// The first line of each player's commit message.
+    pub subjects: [Option<String>; 2],
+    /// The name of a project's stage.
+    pub stage: Option<String>,
+    pub book_part: Option<BookPart>,
+    /// The words of `verify_at`.
+    pub verify_at: Vec<String>,
+    /// A tune that continues another plays with a seed that is made from this one.
+    pub given_seed: Option<u64>,
+    /// The run that this one repeats on other openings.
+    pub rerun_of: Option<u64>,
+}
+
+impl Provenance {
+    fn is_empty(&self) -> bool {
+        *self == Self::default()
+    }
+}
+
+/// One of several parts of a book that share no opening: its number from 1, and how many there are.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct BookPart(pub u64, pub u64);
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Tuning {
@@ -139,7 +171,8 @@ impl Spec {
 
     /// Whether a coordinator of the first release would overlook a part of it.
     pub fn has_additions(&self) -> bool {
-        !self.additions.is_empty()
+        let has_own_rates = self.sprt.is_some_and(|sprt| Sprt::new(sprt.elo0(), sprt.elo1(), sprt.model()) != Ok(sprt));
+        !self.additions.is_empty() || has_own_rates || self.provenance.rerun_of.is_some()
     }
 
     pub fn parameters(&self) -> &[Parameter] {

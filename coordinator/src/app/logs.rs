@@ -10,7 +10,7 @@ use crate::scheduler::RunId;
 use crate::store::StoredFault;
 
 impl App {
-    pub async fn logs(&self, caller: Caller, run: RunId) -> Result<RunLogs> {
+    pub async fn logs(&self, caller: &Caller, run: RunId) -> Result<RunLogs> {
         let store = self.reader(caller)?;
         let definition = store.definition(run).await?;
         let (faults, unlisted_faults) = store.latest_faults(run).await?;

@@ -2,14 +2,17 @@
 
 mod error;
 mod logs;
+mod projects;
 mod reading;
 mod steer;
 mod submit;
 mod tokens;
+mod upkeep;
 
 use std::sync::Arc;
 
 pub(crate) use error::AppError;
+pub(crate) use submit::Succession;
 
 use crate::access::{Gate, StoredTokens};
 use crate::leader::LeaderHandle;
@@ -22,6 +25,7 @@ pub(crate) struct App {
     store: Arc<Store>,
     leader: LeaderHandle,
     tokens: StoredTokens,
+    git_turn: Arc<tokio::sync::Mutex<()>>,
 }
 
 /// All that a call, or a page's request, can reach from one listening address.
@@ -33,7 +37,7 @@ pub(crate) struct Endpoint {
 
 impl App {
     pub fn new(store: Arc<Store>, leader: LeaderHandle, tokens: StoredTokens) -> Self {
-        Self { store, leader, tokens }
+        Self { store, leader, tokens, git_turn: Arc::default() }
     }
 
     pub fn leader(&self) -> &LeaderHandle {

@@ -12,21 +12,21 @@ use crate::store::{Store, StoreError};
 
 impl App {
     /// The store, for a caller who may read every run. Its verbs that write are called in this folder only.
-    pub fn reader(&self, caller: Caller) -> Result<&Store> {
+    pub fn reader(&self, caller: &Caller) -> Result<&Store> {
         caller.require(Role::Reader)?;
         Ok(&self.store)
     }
 
-    pub async fn query(&self, caller: Caller, sql: &str) -> Result<QueryResult> {
+    pub async fn query(&self, caller: &Caller, sql: &str) -> Result<QueryResult> {
         Ok(self.reader(caller)?.query(sql, caller.role == Role::Admin).await?)
     }
 
-    pub async fn terms(&self, caller: Caller, run: RunId) -> Result<Terms> {
+    pub async fn terms(&self, caller: &Caller, run: RunId) -> Result<Terms> {
         caller.require(Role::Worker)?;
         Ok(self.store.definition(run).await?.terms())
     }
 
-    pub async fn begin_download(&self, caller: Caller, artefact: Artefact) -> Result<Download> {
+    pub async fn begin_download(&self, caller: &Caller, artefact: Artefact) -> Result<Download> {
         caller.require(Role::Worker)?;
         if !artefact.is_well_formed() || !self.store.has_artefact(&artefact).await? {
             return Err(StoreError::NotFound("the coordinator has no such file".to_owned()).into());

@@ -1,4 +1,4 @@
-//! Pauses, resumes, extends, stops and redoes a run.
+//! Pauses, resumes, extends, finishes, stops and redoes a run.
 
 use opposition_proto::steer_request::Action;
 use opposition_spec::MAX_GAMES;
@@ -20,8 +20,8 @@ struct Budget {
 
 impl App {
     /// `games` is a larger budget to resume with. Asking for what is so already does no harm.
-    pub async fn steer(&self, caller: Caller, run: RunId, action: Action, games: Option<u64>) -> Result<()> {
-        caller.require(Role::Admin)?;
+    pub async fn steer(&self, caller: &Caller, run: RunId, action: Action, games: Option<u64>) -> Result<()> {
+        self.require_control(caller, run).await?;
         let budget = match games {
             None => None,
             Some(games) if games > MAX_GAMES => {
@@ -35,9 +35,30 @@ impl App {
         if action == Action::Redo && self.store.report(run).await?.status.tainted_by.is_empty() {
             return Err(AppError::Invalid(format!("run {run} has counted no result of a quarantined worker")));
         }
-        self.store.steer(run, |course| next_course(run, course, action, budget)).await?;
+        self.store.steer(run, &caller.name, |course| next_course(run, course, action, budget)).await?;
         self.leader.nudge().await;
         Ok(())
+    }
+
+    /// Ends a tune's tuning with its present generation, after which it is verified.
+    pub async fn finish(&self, caller: &Caller, run: RunId) -> Result<()> {
+        self.require_control(caller, run).await?;
+        if self.store.definition(run).await?.tune().is_none() {
+            return Err(AppError::Invalid(format!("run {run} is no tune; `opposition stop {run}` ends it")));
+        }
+        let cut_short = |course: Course| match course.state {
+            State::Verifying | State::Finished => Ok(None),
+            State::Stopped => Err(is_final(run, course.state)),
+            _ => Ok(Some(Course { state: State::Queued, is_cut_short: true, ..course })),
+        };
+        self.store.steer(run, &caller.name, cut_short).await?;
+        self.leader.nudge().await;
+        Ok(())
+    }
+
+    pub(super) async fn require_control(&self, caller: &Caller, run: RunId) -> Result<()> {
+        caller.require(Role::Author)?;
+        Ok(caller.require_control_of(self.store.owner(run).await?.as_deref())?)
     }
 }
 
@@ -51,6 +72,11 @@ fn next_course(run: RunId, course: Course, action: Action, budget: Option<Budget
     }
     let games_total = budget.map_or(0, |budget| budget.playable).max(course.games_total);
     let is_extended = games_total > course.games_total;
+    if is_extended && course.is_cut_short {
+        return Err(AppError::Invalid(format!(
+            "run {run} was finished early; `opposition tune --from {run}` carries it on"
+        )));
+    }
     let state = match (action, course.state) {
         (Action::Pause, State::Paused) | (Action::Stop, State::Stopped | State::Finished) => return Ok(None),
         (Action::Pause, state) if state.is_active() => State::Paused,
@@ -58,7 +84,11 @@ fn next_course(run: RunId, course: Course, action: Action, budget: Option<Budget
         (Action::Resume, state) if !is_extended && (state.is_active() || state == State::Finished) => return Ok(None),
         (Action::Resume | Action::Redo, state) if state != State::Stopped => State::Queued,
         (Action::Unspecified, _) => return Err(AppError::Invalid("the request names no action".to_owned())),
-        (_, state) => return Err(AppError::Invalid(format!("run {run} is {state}, which is final; submit a new run"))),
+        (_, state) => return Err(is_final(run, state)),
     };
-    Ok(Some(Course { state, games_total, redo: course.redo || action == Action::Redo }))
+    Ok(Some(Course { state, games_total, redo: course.redo || action == Action::Redo, ..course }))
+}
+
+fn is_final(run: RunId, state: State) -> AppError {
+    AppError::Invalid(format!("run {run} is {state}, which is final; submit a new run"))
 }

@@ -1,29 +1,44 @@
 //! Makes, lists and revokes tokens.
 
-use opposition_spec::status::TokenList;
+use opposition_proto::{CreateTokenRequest, check_name};
+use opposition_spec::status::UserTokenList;
 
 use super::{App, AppError, Result};
 use crate::access::{Caller, Role};
+use crate::store::{COORDINATOR, NewToken};
 
 impl App {
     /// The client makes up the token, and sends only its hash.
-    pub async fn add_token(&self, caller: Caller, sha256: &[u8], role: &str, name: &str) -> Result<u64> {
+    pub async fn add_token(&self, caller: &Caller, token: &CreateTokenRequest, user: Option<&str>) -> Result<u64> {
         caller.require(Role::Admin)?;
-        let hash = sha256.try_into().map_err(|_| AppError::Invalid("a token's hash has 32 bytes".to_owned()))?;
-        opposition_proto::check_name(name).map_err(|error| AppError::Invalid(error.to_string()))?;
-        let id = self.store.add_token(hash, role.parse().map_err(AppError::Invalid)?, name).await?;
+        let invalid = |why: &str| AppError::Invalid(why.to_owned());
+        let hash = token.sha256[..].try_into().map_err(|_| invalid("a token's hash has 32 bytes"))?;
+        let role = token.role.parse().map_err(AppError::Invalid)?;
+        for name in user.into_iter().chain([token.name.as_str()]) {
+            check_name(name).map_err(|error| invalid(&error.to_string()))?;
+        }
+        match user {
+            None if role == Role::Author => return Err(invalid("an author's token needs a user; give --user NAME")),
+            Some(COORDINATOR | "admin") => {
+                return Err(invalid("the record of events uses that name; choose another user"));
+            }
+            _ => {}
+        }
+        let id = self.store.add_token(&NewToken { hash, role, name: &token.name, user }, &caller.name).await?;
         self.reload_tokens().await?;
         Ok(id)
     }
 
-    pub async fn tokens(&self, caller: Caller) -> Result<TokenList> {
+    pub async fn tokens(&self, caller: &Caller) -> Result<UserTokenList> {
         caller.require(Role::Admin)?;
-        Ok(TokenList { tokens: self.store.tokens().await? })
+        let mut list = UserTokenList::default();
+        list.tokens = self.store.tokens().await?;
+        Ok(list)
     }
 
-    pub async fn revoke_token(&self, caller: Caller, id: u64) -> Result<()> {
+    pub async fn revoke_token(&self, caller: &Caller, id: u64) -> Result<()> {
         caller.require(Role::Admin)?;
-        self.store.revoke_token(id).await?;
+        self.store.revoke_token(id, &caller.name).await?;
         self.reload_tokens().await
     }
 

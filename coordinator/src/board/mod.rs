@@ -28,7 +28,7 @@ struct StoredRuns(Endpoint);
 impl StoredRuns {
     /// The board has admitted the request as a reader's before it asks for anything.
     fn store(&self) -> Result<&Store, Refusal> {
-        Ok(self.0.app.reader(Caller { role: Role::Reader })?)
+        Ok(self.0.app.reader(&Caller::nameless(Role::Reader))?)
     }
 }
 

@@ -1,14 +1,15 @@
 //! The gRPC services. They find out who calls, and hand the call to the [`App`](crate::app::App) or to the leader.
 
 mod commands;
+mod runs;
 mod workers;
 
-use opposition_proto::MAX_MESSAGE_BYTES;
 use opposition_proto::control_server::ControlServer;
 use opposition_proto::debrief_server::DebriefServer;
 use opposition_proto::fleet_server::FleetServer;
 use opposition_proto::runs_server::RunsServer;
 use opposition_proto::work_server::WorkServer;
+use opposition_proto::{Json, MAX_MESSAGE_BYTES};
 use tonic::service::Routes;
 use tonic::{Request, Response, Status};
 
@@ -16,6 +17,10 @@ use crate::access::Caller;
 use crate::app::Endpoint;
 
 type Answer<T> = Result<Response<T>, Status>;
+
+fn json(value: &impl serde::Serialize) -> Answer<Json> {
+    Ok(Response::new(Json { text: serde_json::to_string(value).expect("a status is plain data") }))
+}
 
 pub(crate) fn routes(endpoint: Endpoint) -> Routes {
     Routes::new(FleetServer::new(endpoint.clone()).max_decoding_message_size(MAX_MESSAGE_BYTES))

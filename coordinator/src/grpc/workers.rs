@@ -54,7 +54,7 @@ impl Work for Endpoint {
 
     async fn get_terms(&self, request: Request<GetRulesRequest>) -> Answer<Terms> {
         let (caller, GetRulesRequest { run }) = self.open(request)?;
-        Ok(Response::new(self.app.terms(caller, RunId(run)).await?))
+        Ok(Response::new(self.app.terms(&caller, RunId(run)).await?))
     }
 }
 
@@ -106,7 +106,7 @@ impl Fleet for Endpoint {
 
     async fn download(&self, request: Request<Artefact>) -> Answer<Self::DownloadStream> {
         let (caller, artefact) = self.open(request)?;
-        let mut download = self.app.begin_download(caller, artefact).await?;
+        let mut download = self.app.begin_download(&caller, artefact).await?;
         let (sender, chunks) = mpsc::channel(1);
         tokio::spawn(async move {
             while let Some(chunk) = download.next_chunk().await.transpose() {

@@ -146,7 +146,13 @@ impl Term {
     /// Loads, halts, extends and unloads runs, as commands have asked. Nothing may be waiting for a commit.
     async fn follow_commands(&mut self, is_first: bool) -> Result<(), StoreError> {
         let loaded: Vec<_> = self.scheduler.run_ids().collect();
-        for steering in self.lead.steering(&loaded, is_first).await? {
+        let steerings = self.lead.steering(&loaded, is_first).await?;
+        for &deleted in
+            loaded.iter().filter(|&&run| steerings.binary_search_by_key(&run, |steering| steering.run).is_err())
+        {
+            self.scheduler.unload(self.began.elapsed(), deleted);
+        }
+        for steering in steerings {
             if steering.redo {
                 self.scheduler.unload(self.began.elapsed(), steering.run);
                 self.commit().await?;

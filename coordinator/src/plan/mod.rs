@@ -25,10 +25,10 @@ pub(crate) use optimiser::{Optimiser, Snapshot};
 use self_play::SelfPlayStage;
 use serde::{Deserialize, Serialize};
 pub(crate) use series::SERIES_WINDOW;
-pub(crate) use stage::{Milestone, Phase};
+pub(crate) use stage::{Milestone, PairScore, Phase};
 use stage::{Request, Stage, Supply};
 use test::TestStage;
-use tune::TuneStage;
+use tune::{Ending, TuneStage};
 
 /// The first release stored plans without a number; see [`first_release`].
 const FORMAT: u32 = 2;
@@ -182,7 +182,12 @@ impl Plan {
 
     /// The results of each stage that is not a tune.
     pub fn results(&self) -> Vec<Pentanomial> {
-        self.stages.iter().filter_map(Stage::results).collect()
+        self.stages.iter().filter_map(Stage::series).map(|series| series.results).collect()
+    }
+
+    /// For the same stages, the pairs in which both games were drawn.
+    pub fn drawn_pairs(&self) -> impl Iterator<Item = Option<u64>> {
+        self.stages.iter().filter_map(Stage::series).map(|series| series.drawn_pairs)
     }
 
     /// Whether the first stage is over, and later ones are being played.
@@ -225,22 +230,43 @@ impl Plan {
         Job { number, purpose, opening, first_values, second_values }
     }
 
-    /// Takes the half-points of the oldest pair in flight. An SPRT's verdict gives up all later ones.
-    pub fn tell(&mut self, definition: &Definition, score: u8) -> Option<Milestone> {
+    /// Takes the score of the oldest pair in flight. A stage that it ends early gives up all later ones.
+    pub fn tell(&mut self, definition: &Definition, score: impl Into<PairScore>) -> Option<Milestone> {
         let purpose = self.pending.pop_front().expect("only a pair that was asked has a result");
         self.told += 1;
         self.told_cost += definition.limit(purpose.limit).cost;
-        match &mut self.stages[purpose.stage] {
-            Stage::Tune(tune) => return tune.tell(definition, purpose.phase, score),
-            Stage::SelfPlay(self_play) => self_play.tell(score),
+        let score = score.into();
+        let mut milestone = None;
+        let ends_early = match &mut self.stages[purpose.stage] {
+            Stage::Tune(tune) => {
+                milestone = tune.tell(definition, purpose.phase, score.half_points);
+                tune.ending == Ending::CutShort
+            }
             Stage::Test(test) => {
                 test.tell(score);
-                if test.is_finished() {
-                    self.pending.clear();
-                }
+                test.is_finished()
             }
+            Stage::SelfPlay(self_play) => {
+                self_play.tell(score);
+                false
+            }
+        };
+        if ends_early {
+            self.pending.clear();
         }
-        None
+        milestone
+    }
+
+    /// Has a tune's tuning end with the generation that is being played. Returns whether that is news.
+    pub fn cut_short(&mut self) -> bool {
+        let is_tuning = !self.stages[0].is_finished();
+        match &mut self.stages[0] {
+            Stage::Tune(tune) if is_tuning && tune.ending == Ending::WithItsBudget => {
+                tune.ending = Ending::WithThisGeneration;
+                true
+            }
+            _ => false,
+        }
     }
 
     /// Raises the first stage's budget. The later ones begin again, since the answer that they test will change.

@@ -4,7 +4,7 @@ use opposition_spec::definition::LimitId;
 use serde::{Deserialize, Serialize};
 
 use super::series::Series;
-use super::stage::{Request, Values};
+use super::stage::{PairScore, Request, Values};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct SelfPlayStage {
@@ -20,8 +20,8 @@ impl SelfPlayStage {
         self.series.ask(in_flight, LimitId::OWN, Values::default)
     }
 
-    pub fn tell(&mut self, score: u8) {
-        self.series.results.add(score);
+    pub fn tell(&mut self, score: PairScore) {
+        self.series.tell(score);
     }
 
     pub fn extend(&mut self, pairs: u64) {

@@ -4,7 +4,7 @@ use opposition_optimiser::stats::Pentanomial;
 use opposition_spec::definition::LimitId;
 use serde::{Deserialize, Serialize};
 
-use super::stage::{Phase, Request, Supply, Values};
+use super::stage::{PairScore, Phase, Request, Supply, Values};
 
 /// The most pairs in flight. Unlike a tune's window, it has no effect on the result.
 pub(crate) const SERIES_WINDOW: usize = 4096;
@@ -14,11 +14,18 @@ pub(super) struct Series {
     pub most_pairs: u64,
     pub asked: u64,
     pub results: Pentanomial,
+    /// The pairs in which both games were drawn. Unknown if the first release played some.
+    pub drawn_pairs: Option<u64>,
 }
 
 impl Series {
     pub fn new(most_pairs: u64) -> Self {
-        Self { most_pairs, asked: 0, results: Pentanomial::default() }
+        Self { most_pairs, asked: 0, results: Pentanomial::default(), drawn_pairs: Some(0) }
+    }
+
+    pub fn tell(&mut self, score: PairScore) {
+        self.results.add(score.half_points);
+        self.drawn_pairs = self.drawn_pairs.zip(score.is_drawn).map(|(pairs, is_drawn)| pairs + u64::from(is_drawn));
     }
 
     /// As many pairs as fit beside those `in_flight`. `values` may be costly, and is called only if there are any.

@@ -1,13 +1,15 @@
 //! What all stages have in common. Each kind has its `ask` and `tell` in a file of its own.
 
 use opposition_optimiser::stats::Pentanomial;
+use opposition_proto::PairResult;
 use opposition_spec::definition::{Definition, LimitId};
 use serde::{Deserialize, Serialize};
 
 use super::optimiser::Snapshot;
 use super::self_play::SelfPlayStage;
+use super::series::Series;
 use super::test::TestStage;
-use super::tune::TuneStage;
+use super::tune::{Ending, TuneStage};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -37,6 +39,27 @@ pub(super) struct Request {
     pub limit: LimitId,
     pub supply: Supply,
     pub values: Values,
+}
+
+/// What a plan is told of a pair.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct PairScore {
+    /// The first player's, from 0 to 4.
+    pub half_points: u8,
+    /// Whether both games were drawn, where that is known.
+    pub is_drawn: Option<bool>,
+}
+
+impl From<u8> for PairScore {
+    fn from(half_points: u8) -> Self {
+        Self { half_points, is_drawn: None }
+    }
+}
+
+impl From<&PairResult> for PairScore {
+    fn from(result: &PairResult) -> Self {
+        Self { half_points: result.score(), is_drawn: Some(result.games().all(|game| game.score == 1)) }
+    }
 }
 
 /// Where a pair's opening comes from.
@@ -82,17 +105,18 @@ impl Stage {
         }
     }
 
-    pub fn results(&self) -> Option<Pentanomial> {
+    pub fn series(&self) -> Option<&Series> {
         match self {
             Self::Tune(_) => None,
-            Self::Test(test) => Some(test.series.results),
-            Self::SelfPlay(self_play) => Some(self_play.series.results),
+            Self::Test(test) => Some(&test.series),
+            Self::SelfPlay(self_play) => Some(&self_play.series),
         }
     }
 
     pub fn is_finished(&self) -> bool {
         match self {
             Self::Test(test) => test.is_finished(),
+            Self::Tune(tune) if tune.ending == Ending::CutShort => true,
             Self::Tune(_) | Self::SelfPlay(_) => self.spent() >= self.budget(),
         }
     }

@@ -5,7 +5,7 @@ use opposition_spec::definition::{LimitId, Test};
 use serde::{Deserialize, Serialize};
 
 use super::series::Series;
-use super::stage::{Request, Values};
+use super::stage::{PairScore, Request, Values};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct TestStage {
@@ -25,8 +25,8 @@ impl TestStage {
         self.series.ask(in_flight, self.limit, values)
     }
 
-    pub fn tell(&mut self, score: u8) {
-        self.series.results.add(score);
+    pub fn tell(&mut self, score: PairScore) {
+        self.series.tell(score);
         self.is_decided = self.sprt.is_some_and(|sprt| sprt.verdict(&self.series.results).is_some());
     }
 

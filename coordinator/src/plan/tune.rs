@@ -20,6 +20,15 @@ pub(super) struct TuneStage {
     pub progress_is_due: bool,
     /// Those that are asked and not complete, the oldest first.
     pub progress_matches: VecDeque<ProgressMatch>,
+    pub ending: Ending,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Ending {
+    WithItsBudget,
+    WithThisGeneration,
+    CutShort,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -30,7 +39,13 @@ pub(super) struct ProgressMatch {
 
 impl TuneStage {
     pub fn new(optimiser: Optimiser) -> Self {
-        Self { optimiser, spent_by_last_generation: 0, progress_is_due: false, progress_matches: VecDeque::new() }
+        Self {
+            optimiser,
+            spent_by_last_generation: 0,
+            progress_is_due: false,
+            progress_matches: VecDeque::new(),
+            ending: Ending::WithItsBudget,
+        }
     }
 
     pub fn optimiser(&self) -> &Optimiser {
@@ -87,8 +102,13 @@ impl TuneStage {
         let step = self.optimiser.step();
         let snapshot_interval = step * (budget / step).div_ceil(SNAPSHOTS);
         let since = std::mem::replace(&mut self.spent_by_last_generation, spent);
-        let is_stored =
-            self.optimiser.generation() == 1 || spent == budget || passes_multiple_of(snapshot_interval, since);
+        if self.ending == Ending::WithThisGeneration {
+            self.ending = Ending::CutShort;
+        }
+        let is_stored = self.optimiser.generation() == 1
+            || self.ending == Ending::CutShort
+            || spent == budget
+            || passes_multiple_of(snapshot_interval, since);
         is_stored.then(|| Milestone::Generation(self.optimiser.snapshot()))
     }
 

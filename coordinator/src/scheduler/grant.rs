@@ -7,6 +7,7 @@ use std::time::Duration;
 use opposition_proto::MAX_MESSAGE_BYTES;
 use opposition_spec::definition::LimitId;
 
+use super::accounts::Accounts;
 use super::leases::Leases;
 use super::roster::Worker;
 use super::run::Run;
@@ -39,15 +40,19 @@ pub(super) struct Choice {
 pub(super) fn choose(
     runs: &BTreeMap<RunId, Run>,
     leases: &Leases,
+    accounts: &Accounts,
     worker: &Worker,
     skip_runs: &[u64],
 ) -> Option<Choice> {
     let is_open = |run: &&Run| run.state().is_active() && !skip_runs.contains(&run.id.0) && run.crew().includes(worker);
     let mut open: Vec<&Run> = runs.values().filter(is_open).collect();
-    // Equals share the fleet: the run with the fewest leases goes first, then the one that has waited longest.
-    open.sort_by_key(|run| (Reverse(run.definition.priority()), run.leases().len(), run.last_granted()));
+    // A priority orders only its owner's runs. Of equals, the run with the fewest leases goes first, then the one that
+    // has waited longest.
+    open.sort_by_key(|run| (Reverse(run.priority()), run.leases().len(), run.last_granted()));
+    open.sort_by(|one, other| accounts.used_by(&one.owner).total_cmp(&accounts.used_by(&other.owner)));
+    let has_several_owners = open.iter().any(|run| run.owner != open[0].owner);
     let has_rival = |run: &Run| {
-        open.iter().take(2).any(|top| top.id != run.id && top.definition.priority() >= run.definition.priority())
+        has_several_owners || open.iter().take(2).any(|top| top.id != run.id && top.priority() >= run.priority())
     };
     let candidates = || {
         open.iter().map(|run| {
@@ -145,7 +150,7 @@ impl<'a> Candidate<'a> {
 }
 
 /// Until a pair at this limit has been reported, its time is guessed from the run's own limit.
-fn pair_time(run: &Run, limit: LimitId) -> Duration {
+pub(super) fn pair_time(run: &Run, limit: LimitId) -> Duration {
     let guess = || run.pair_time(LimitId::OWN).map(|own| own.mul_f64(run.definition.limit(limit).cost.min(1e6)));
     run.pair_time(limit).or_else(guess).unwrap_or(UNKNOWN_PAIR_TIME)
 }

@@ -27,6 +27,8 @@ pub(super) struct Lease {
     /// Those not reported yet.
     pub pairs: BTreeSet<u64>,
     pub limit: LimitId,
+    /// What its owner has been charged for each of those, in core-seconds.
+    charge: f64,
     pub granted_at: Time,
     /// How many pairs each of the worker's seats had to play before this lease could be done.
     pub rounds: usize,
@@ -59,7 +61,7 @@ impl Scheduler {
 
     pub(super) fn grant(&mut self, now: Time, waiter: &Waiter) -> Grant {
         self.end_void_leases(now);
-        let choose = |worker| grant::choose(&self.runs, &self.leases, worker, &waiter.skip_runs);
+        let choose = |worker| grant::choose(&self.runs, &self.leases, &self.accounts, worker, &waiter.skip_runs);
         let Some(grant::Choice { run, pairs }) = self.roster.get(waiter.worker).and_then(choose) else {
             return Grant::Nothing;
         };
@@ -93,11 +95,16 @@ impl Scheduler {
         run.open_lease(now, record.id, &record.pairs);
         worker.leases.insert(record.id);
         worker.outstanding += record.pairs.len();
+        let limit = run.window().get(record.pairs[0]).expect("only open pairs are leased").purpose.limit;
+        let expected = worker.pair_times.get(&(run.id, limit)).copied().unwrap_or_else(|| grant::pair_time(run, limit));
+        let charge = expected.as_secs_f64() * f64::from(run.definition.cores_per_game);
+        self.accounts.charge(&run.owner, charge * record.pairs.len() as f64);
         let lease = Lease {
             run: record.run,
             worker: record.worker,
             pairs: record.pairs.iter().copied().collect(),
-            limit: run.window().get(record.pairs[0]).expect("only open pairs are leased").purpose.limit,
+            limit,
+            charge,
             granted_at: now,
             rounds: worker.outstanding.div_ceil(worker.seats(run.definition.cores_per_game)),
             expires_at: now + LEASE_LIFE,
@@ -141,7 +148,7 @@ impl Scheduler {
         let plays = self.owed_plays(id, request, details)?;
 
         if let Some(micros) = time_for_a_pair {
-            self.note_pair_time(id, Duration::from_micros(micros.max(1)).min(LONGEST_PAIR));
+            self.note_pair_time(id, Duration::from_micros(micros.max(1)).min(LONGEST_PAIR), plays.len());
         }
         for play in plays {
             self.take_play(id, play);
@@ -179,8 +186,9 @@ impl Scheduler {
         .collect()
     }
 
-    fn note_pair_time(&mut self, id: LeaseId, time: Duration) {
-        let Lease { run, worker, limit, .. } = self.leases[&id];
+    /// The worker has taken `time` for each of these `pairs`.
+    fn note_pair_time(&mut self, id: LeaseId, time: Duration, pairs: usize) {
+        let Lease { run, worker, limit, charge, .. } = self.leases[&id];
         if let Some(worker) = self.roster.get_mut(worker) {
             worker.pair_times.retain(|(run, _), _| self.runs.contains_key(run));
             let average = worker.pair_times.get(&(run, limit)).copied();
@@ -188,6 +196,8 @@ impl Scheduler {
         }
         if let Some(run) = self.runs.get_mut(&run) {
             run.note_pair_time(limit, time);
+            let core_seconds = time.as_secs_f64() * f64::from(run.definition.cores_per_game);
+            self.accounts.charge(&run.owner, (core_seconds - charge) * pairs as f64);
         }
     }
 
@@ -255,6 +265,7 @@ impl Scheduler {
                 worker.outstanding -= lease.pairs.len();
             }
             let run = self.runs.get_mut(&lease.run).expect("a lease ends with its run");
+            self.accounts.charge(&run.owner, -lease.charge * lease.pairs.len() as f64);
             run.close_lease(now, id, lease.pairs, &mut self.roster, &mut self.changes);
         }
     }

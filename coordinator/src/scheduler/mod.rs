@@ -10,6 +10,7 @@
 //! 5. Commit [`Scheduler::take_changes`].
 //! 6. Only then send the answers. If the commit fails, drop them and the scheduler, and load a new one.
 
+mod accounts;
 mod audit;
 mod changes;
 mod crew;
@@ -32,6 +33,7 @@ mod window;
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use accounts::Accounts;
 pub(crate) use audit::AuditRecord;
 pub(crate) use changes::{
     Changes, Counted, Extension, LeaseRecord, LogRecord, Play, RunRecord, WorkerRecord, WorkerState, plain_offer,
@@ -64,6 +66,7 @@ pub(crate) struct Scheduler {
     roster: Roster,
     leases: Leases,
     waiters: Waiters,
+    accounts: Accounts,
     random: Pcg64,
     changes: Changes,
 }
@@ -80,6 +83,7 @@ impl Scheduler {
             roster,
             leases: Leases::new(),
             waiters: Waiters::default(),
+            accounts: Accounts::default(),
             random: Pcg64::seed_from_u64(seed),
             changes: Changes::default(),
         }
@@ -148,6 +152,8 @@ impl Scheduler {
             run.tick(now, late_pairs, &mut self.roster);
         }
         self.follow_roster(now);
+        self.accounts
+            .settle(self.runs.values().map(|run| (&run.owner, run.has_pairs_to_give() && run.crew().seats() > 0)));
         self.explain_delays(now);
     }
 
@@ -170,10 +176,14 @@ impl Scheduler {
     /// Says of each run that has pairs and workers, but no lease, what it waits for.
     fn explain_delays(&mut self, now: Time) {
         let busy = self.runs.values().filter(|run| !run.leases().is_empty());
-        let first_in_line = busy.map(|run| (run.definition.priority(), run.id)).max();
+        let mut first_in_line = BTreeMap::new();
+        for run in busy {
+            let first = first_in_line.entry(run.owner.clone()).or_insert((run.priority(), run.id));
+            *first = (run.priority(), run.id).max(*first);
+        }
         for run in self.runs.values_mut().filter(|run| run.leases().is_empty()) {
             let is_delayed = run.has_pairs_to_give() && now >= run.last_granted() + NOTICEABLE_DELAY;
-            let ahead = first_in_line.filter(|(priority, _)| *priority > run.definition.priority());
+            let ahead = first_in_line.get(&run.owner).filter(|(priority, _)| *priority > run.priority());
             run.set_delay(match ahead {
                 _ if !is_delayed => None,
                 _ if self.waiters.is_anyone_preparing(run.id) => Some("building or fetching its engines".to_owned()),

@@ -13,7 +13,7 @@ use super::RunId;
 use super::changes::{Changes, Extension};
 use super::stored::StoredPlan;
 use super::window::Window;
-use crate::plan::{Job, Openings, Phase, Plan, Purpose};
+use crate::plan::{Job, Openings, PairScore, Phase, Plan, Purpose};
 
 const LEAST_CHECKPOINT_INTERVAL: u64 = 1024;
 
@@ -25,7 +25,7 @@ pub(super) struct Planner {
     /// Those that have not taken effect yet.
     extensions: VecDeque<Extension>,
     /// Counted, and waiting for an earlier pair before they are told.
-    scores: BTreeMap<u64, u8>,
+    scores: BTreeMap<u64, PairScore>,
     /// How many of those are tuning pairs at the run's own limit.
     waiting_tuning_pairs: u64,
 }
@@ -76,10 +76,14 @@ impl Planner {
             }
         }
         planner.drive(Mode::Replay { queued: &queued }, window, changes);
-        let purposes = planner.scores.keys().filter_map(|&number| planner.plan.purpose(number));
-        planner.waiting_tuning_pairs = purposes.filter(|&purpose| is_tuning_at_own_limit(purpose)).count() as u64;
+        planner.count_waiting_tuning_pairs();
         planner.checkpoint(changes);
         planner
+    }
+
+    fn count_waiting_tuning_pairs(&mut self) {
+        let purposes = self.scores.keys().filter_map(|&number| self.plan.purpose(number));
+        self.waiting_tuning_pairs = purposes.filter(|&purpose| is_tuning_at_own_limit(purpose)).count() as u64;
     }
 
     pub fn plan(&self) -> &Plan {
@@ -99,7 +103,7 @@ impl Planner {
     }
 
     /// [`Self::advance`] then tells it, once it is next in line.
-    pub fn add_score(&mut self, number: u64, purpose: Purpose, score: u8) {
+    pub fn add_score(&mut self, number: u64, purpose: Purpose, score: PairScore) {
         self.scores.insert(number, score);
         self.waiting_tuning_pairs += u64::from(is_tuning_at_own_limit(purpose));
     }
@@ -112,6 +116,13 @@ impl Planner {
             let extension = Extension { pairs, ..latest };
             self.extensions.push_back(extension);
             changes.extensions.push((self.run, extension));
+        }
+    }
+
+    /// The checkpoint is what tells a replay where this happened.
+    pub fn cut_short(&mut self, changes: &mut Changes) {
+        if self.plan.cut_short() {
+            self.checkpoint(changes);
         }
     }
 
@@ -182,6 +193,7 @@ impl Planner {
         // In a replay, the stored pairs with these numbers are the ones that took their place.
         if let Mode::Live = mode {
             self.scores.split_off(&from);
+            self.count_waiting_tuning_pairs();
             changes.given_up.push((self.run, from));
         }
     }

@@ -8,6 +8,7 @@ use opposition_proto::{Assignment, Blame};
 use opposition_spec::definition::{Definition, LimitId};
 use opposition_spec::status::State;
 
+use super::accounts::Owner;
 use super::audit::{Audit, Ruling};
 use super::changes::{Changes, Counted, Play, RunRecord};
 use super::crew::Crew;
@@ -22,6 +23,7 @@ use crate::plan::SERIES_WINDOW;
 pub(super) struct Run {
     pub id: RunId,
     pub definition: Arc<Definition>,
+    pub owner: Owner,
     plan: Planner,
     window: Window,
     audit: Audit,
@@ -45,6 +47,7 @@ struct RunLeases {
 struct Status {
     /// The count of commands that it has acted on.
     steered: i64,
+    priority: i32,
     halt: Option<Halt>,
     /// Why the workers that could play it do not.
     delay: Option<String>,
@@ -61,7 +64,7 @@ enum Halt {
 impl Run {
     /// Everything but the leases, which the scheduler opens.
     pub fn restore(now: Time, stored: StoredRun, changes: &mut Changes) -> Self {
-        let StoredRun { id, definition, plan, queue, held, leases: _, audit, tally } = stored;
+        let StoredRun { id, definition, owner, plan, queue, held, leases: _, audit, tally } = stored;
         let mut window = Window::default();
         let plan = Planner::restore(id, Arc::clone(&definition), plan, queue, &mut window, changes);
         for play in held {
@@ -69,6 +72,7 @@ impl Run {
         }
         Self {
             id,
+            owner,
             window,
             audit: Audit::new(id, Arc::clone(&definition), audit),
             tally: Tally::restore(now, tally, plan.plan().told_cost() + plan.waiting_cost()),
@@ -99,6 +103,10 @@ impl Run {
     /// One seat's time for a pair at this limit, once some have been reported.
     pub fn pair_time(&self, limit: LimitId) -> Option<Duration> {
         self.tally.pace.pair_time(limit)
+    }
+
+    pub fn priority(&self) -> i32 {
+        self.status.priority
     }
 
     pub fn is_halted(&self) -> bool {
@@ -132,7 +140,13 @@ impl Run {
         } else if self.status.halt.take().is_some() {
             self.tally.forget_recent_faults();
         }
+        self.status.priority = steering.priority;
         self.plan.extend_to(steering.games_total / 2, changes);
+        if steering.is_cut_short {
+            // An extension that is still waiting comes first.
+            self.advance(changes);
+            self.plan.cut_short(changes);
+        }
         self.advance(changes);
     }
 
@@ -245,7 +259,7 @@ impl Run {
     }
 
     fn count(&mut self, pair: &OpenPair, play: Play, changes: &mut Changes) {
-        self.plan.add_score(pair.work.number, pair.purpose, play.result.score());
+        self.plan.add_score(pair.work.number, pair.purpose, (&play.result).into());
         self.tally.count(&self.definition, pair.purpose, &play);
         if let Some(why) = self.tally.fault_alarm() {
             self.halt(Halt::Paused(why));
@@ -337,6 +351,7 @@ impl Run {
             Some(Halt::ByCommand) | None => None,
         };
         let rung_pairs = plan.optimiser().map(|optimiser| optimiser.rung_pairs()).unwrap_or_default();
+        let claims = self.definition.claims(&plan.results()).into_iter().zip(plan.drawn_pairs());
         RunRecord {
             id: self.id,
             steered: self.status.steered,
@@ -349,7 +364,7 @@ impl Run {
             games: 2 * self.plan.played_pairs(),
             games_left: (2.0 * (plan.cost_left(&self.definition) - self.plan.waiting_cost())) as u64,
             games_per_second,
-            claims: self.definition.claims(&plan.results()),
+            claims: claims.map(|(claim, drawn_pairs)| claim.with_drawn_pairs(drawn_pairs)).collect(),
             rungs: self.definition.rung_statuses(&rung_pairs),
             faults: self.tally.faults(),
             seconds: pace.seconds(),

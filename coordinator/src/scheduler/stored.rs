@@ -11,7 +11,7 @@ use super::audit::AuditRecord;
 use super::changes::{Extension, LeaseRecord, Play};
 use super::tally::Share;
 use super::{RunId, WorkerId};
-use crate::plan::{BookTexts, Plan};
+use crate::plan::{BookTexts, PairScore, Plan};
 
 /// What commands have asked of a run.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -22,11 +22,15 @@ pub(crate) struct Steering {
     /// Counts the commands, so that the scheduler never overwrites one that it has not seen.
     pub steered: i64,
     pub redo: bool,
+    pub priority: i32,
+    /// `finish` has been asked of this tune.
+    pub is_cut_short: bool,
 }
 
 pub(crate) struct StoredRun {
     pub id: RunId,
     pub definition: Arc<Definition>,
+    pub owner: Option<String>,
     pub plan: StoredPlan,
     /// The pairs that are asked and not counted.
     pub queue: Vec<Pair>,
@@ -42,8 +46,8 @@ pub(crate) struct StoredPlan {
     /// `None` if the run has to be replayed from its start.
     pub checkpoint: Option<Plan>,
     pub extensions: Vec<Extension>,
-    /// The half-points of every counted pair from the checkpoint on.
-    pub scores: BTreeMap<u64, u8>,
+    /// The score of every counted pair from the checkpoint on.
+    pub scores: BTreeMap<u64, PairScore>,
 }
 
 #[derive(Debug, PartialEq)]

@@ -5,7 +5,7 @@ use sqlx::types::Json;
 use sqlx::{Connection, PgConnection};
 
 use super::types::{Count, column};
-use super::{Lead, Result, logs, milestones, pairs};
+use super::{Lead, Result, events, logs, milestones, pairs, parse_state};
 use crate::scheduler::{Changes, LeaseRecord, RunRecord, WorkerRecord};
 
 impl Lead {
@@ -109,14 +109,15 @@ async fn save_workers(db: &mut PgConnection, workers: &[WorkerRecord]) -> Result
 }
 
 async fn save_run(db: &mut PgConnection, run: &RunRecord) -> Result<()> {
-    sqlx::query(
+    let new_state: Option<Option<String>> = sqlx::query_scalar(
         "update private.runs
          set state = case when steered = $2 and state in ('queued', 'running', 'verifying') then $3 else state end,
              message = case when steered = $2 and state in ('queued', 'running', 'verifying') then $4 else message end,
              notice = $5, waiting = $6, audit = $7, generation = $8, games = $9, games_left = $10,
              games_per_second = $11, pentanomial = $12, claims = $13, rungs = $14, faults = $15,
              seconds = $16, updated_at = now()
-         where id = $1",
+         where id = $1
+         returning nullif(state, (select state from private.runs where id = $1))",
     )
     .bind(run.id)
     .bind(run.steered)
@@ -134,7 +135,10 @@ async fn save_run(db: &mut PgConnection, run: &RunRecord) -> Result<()> {
     .bind(Json(&run.rungs))
     .bind(run.faults.map(Count))
     .bind(run.seconds)
-    .execute(db)
+    .fetch_optional(&mut *db)
     .await?;
-    Ok(())
+    match new_state.flatten().as_deref().map(parse_state).transpose()? {
+        Some(state) if !state.is_active() => events::record_halt(db, run.id, events::COORDINATOR, state).await,
+        _ => Ok(()),
+    }
 }

@@ -10,7 +10,7 @@ use sqlx::{FromRow, PgConnection};
 
 use super::types::{Count, column, counts};
 use super::{Lead, Result, StoreError, artefacts, decode, parse_state};
-use crate::plan::{BookTexts, Plan};
+use crate::plan::{BookTexts, PairScore, Plan};
 use crate::scheduler::{
     AuditRecord, Extension, LeaseId, LeaseRecord, Play, RunId, Share, Steering, StoredPlan, StoredRun, StoredTally,
     WorkerId, WorkerRecord, WorkerState, plain_offer,
@@ -28,9 +28,21 @@ struct WorkerRow {
 #[derive(FromRow)]
 struct RunRow {
     spec: String,
+    owner: Option<String>,
     audit: Json<AuditRecord>,
     faults: Vec<Count>,
     seconds: f64,
+}
+
+#[derive(FromRow)]
+struct SteeringRow {
+    id: RunId,
+    state: String,
+    games_total: Count,
+    steered: i64,
+    redo: bool,
+    priority: i32,
+    is_cut_short: bool,
 }
 
 #[derive(FromRow)]
@@ -63,8 +75,8 @@ impl Lead {
 
     /// The runs that are active or `loaded`, and with `or_leased` those that still have leases.
     pub async fn steering(&mut self, loaded: &[RunId], or_leased: bool) -> Result<Vec<Steering>> {
-        let rows: Vec<(RunId, String, Count, i64, bool)> = sqlx::query_as(
-            "select id, state, games_total, steered, redo from private.runs
+        let rows: Vec<SteeringRow> = sqlx::query_as(
+            "select id, state, games_total, steered, redo, priority, is_cut_short from private.runs
              where id in (select id from private.runs where state in ('queued', 'running', 'verifying')
                           union select unnest($1::bigint[])
                           union select run from private.leases where $2)
@@ -74,8 +86,9 @@ impl Lead {
         .bind(or_leased)
         .fetch_all(self.session().await?.connection())
         .await?;
-        let steering = |(run, state, Count(games_total), steered, redo): (RunId, String, Count, i64, bool)| {
-            Ok(Steering { run, state: parse_state(&state)?, games_total, steered, redo })
+        let steering = |SteeringRow { id, state, games_total, steered, redo, priority, is_cut_short }| {
+            let state = parse_state(&state)?;
+            Ok(Steering { run: id, state, games_total: games_total.0, steered, redo, priority, is_cut_short })
         };
         rows.into_iter().map(steering).collect()
     }
@@ -83,13 +96,14 @@ impl Lead {
     pub async fn run(&mut self, id: RunId) -> Result<StoredRun> {
         let mut session = self.session().await?;
         let db = session.connection();
-        let query = sqlx::query_as("select spec, audit, faults, seconds from private.runs where id = $1");
+        let query = sqlx::query_as("select spec, owner, audit, faults, seconds from private.runs where id = $1");
         let row: RunRow = query.bind(id).fetch_one(&mut *db).await?;
         let definition = Definition::from_json(&row.spec).map_err(|error| StoreError::unreadable("spec", error))?;
         let queue: Vec<(Vec<u8>,)> =
             rows(db, "select work from private.queue where run = $1 order by pair", id).await?;
         Ok(StoredRun {
             id,
+            owner: row.owner,
             plan: plan(db, id, &definition).await?,
             definition: Arc::new(definition),
             queue: queue.iter().map(|(work,)| decode("queue", work)).collect::<Result<_>>()?,
@@ -105,8 +119,8 @@ async fn plan(db: &mut PgConnection, run: RunId, definition: &Definition) -> Res
     let checkpoint = checkpoint(db, run, definition).await?;
     let extensions: Vec<(Count, Count)> =
         rows(db, "select told, pairs from private.extensions where run = $1 order by pairs", run).await?;
-    let scores: Vec<(Count, i16)> =
-        sqlx::query_as("select pair, score from private.pairs where run = $1 and pair >= $2")
+    let scores: Vec<(Count, i16, Option<bool>)> =
+        sqlx::query_as("select pair, score, is_drawn from private.pairs where run = $1 and pair >= $2")
             .bind(run)
             .bind(Count(checkpoint.as_ref().map_or(0, Plan::told)))
             .fetch_all(&mut *db)
@@ -115,7 +129,10 @@ async fn plan(db: &mut PgConnection, run: RunId, definition: &Definition) -> Res
         books: books(db, definition).await?,
         checkpoint,
         extensions: column(&extensions, |&(Count(told), Count(pairs))| Extension { told, pairs }),
-        scores: scores.into_iter().map(|(Count(pair), score)| (pair, score as u8)).collect(),
+        scores: scores
+            .into_iter()
+            .map(|(Count(pair), score, is_drawn)| (pair, PairScore { half_points: score as u8, is_drawn }))
+            .collect(),
     })
 }
 
@@ -128,11 +145,15 @@ pub(super) async fn checkpoint(db: &mut PgConnection, run: RunId, definition: &D
     plan.map_err(|error| StoreError::unreadable("checkpoint", error))
 }
 
-pub(super) async fn books(db: &mut PgConnection, definition: &Definition) -> Result<BookTexts> {
-    let texts = BookTexts {
+pub(super) async fn book_texts(db: &mut PgConnection, definition: &Definition) -> Result<BookTexts> {
+    Ok(BookTexts {
         book: text(db, definition.book().map(|book| &book.file)).await?,
         tuned_on_before: text(db, definition.tuned_on_before()).await?,
-    };
+    })
+}
+
+async fn books(db: &mut PgConnection, definition: &Definition) -> Result<BookTexts> {
+    let texts = book_texts(db, definition).await?;
     if !texts.fit(definition) {
         return Err(StoreError::unreadable("book", "it is not the one that the spec describes"));
     }

@@ -3,21 +3,26 @@
 mod artefacts;
 mod backup;
 mod commit;
+mod deletion;
 #[cfg(feature = "embedded")]
 mod embedded;
 mod error;
+mod events;
 mod lead;
 mod load;
 mod logs;
 mod milestones;
+mod new_runs;
 pub(crate) mod pages;
 mod pairs;
+mod projects;
 mod query;
 mod rewind;
 mod runs;
 mod server;
 mod shards;
 mod status;
+mod summaries;
 #[cfg(all(test, feature = "embedded"))]
 mod tests;
 mod tokens;
@@ -31,14 +36,17 @@ pub use backup::{back_up, restore};
 #[cfg(feature = "embedded")]
 pub use embedded::answer_on_snapshot;
 pub use error::StoreError;
+pub(crate) use events::{COORDINATOR, Notice};
 pub(crate) use lead::Lead;
 pub(crate) use logs::StoredFault;
+pub(crate) use new_runs::{Family, NewRun};
 use opposition_spec::definition::Definition;
 use opposition_spec::status::State;
 pub(crate) use runs::Course;
 use sqlx::PgPool;
 use sqlx::migrate::MigrateError;
 use sqlx::postgres::PgConnectOptions;
+pub(crate) use tokens::NewToken;
 use tokio::sync::Semaphore;
 
 use crate::scheduler::RunId;

@@ -9,7 +9,7 @@ use sqlx::PgConnection;
 
 use super::types::{Count, column, limit_index};
 use super::{Result, Store, decode};
-use crate::plan::Phase;
+use crate::plan::{PairScore, Phase};
 use crate::scheduler::{Counted, Play, RunId, Share, WorkerId};
 
 const PAIRS_IN_A_PAGE: i64 = 256;
@@ -42,6 +42,12 @@ impl Store {
             Ok(pair)
         };
         rows.into_iter().map(played_pair).collect()
+    }
+
+    /// Each opening that a run has played, once.
+    pub async fn played_openings(&self, run: RunId) -> Result<Vec<String>> {
+        let query = sqlx::query_scalar("select distinct opening from private.pairs where run = $1");
+        Ok(query.bind(run).fetch_all(&self.pool).await?)
     }
 
     /// Each opening that the tuning games of a run have played, once.
@@ -121,9 +127,10 @@ pub(super) async fn count(db: &mut PgConnection, pairs: &[Counted]) -> Result<()
     }
     sqlx::query(
         "insert into private.pairs (run, pair, worker, score, first_faults, second_faults, phase, opening, fault, games,
-                                    limit_index, played_limit, details)
+                                    limit_index, played_limit, details, is_drawn)
          select * from unnest($1::bigint[], $2::bigint[], $3::bigint[], $4::smallint[], $5::bigint[], $6::bigint[],
-                              $7::text[], $8::text[], $9::text[], $10::bytea[], $11::smallint[], $12::text[], $13::bytea[])",
+                              $7::text[], $8::text[], $9::text[], $10::bytea[], $11::smallint[], $12::text[], $13::bytea[],
+                              $14::boolean[])",
     )
     .bind(column(pairs, |pair| pair.run))
     .bind(column(pairs, |pair| Count(pair.play.result.number)))
@@ -138,6 +145,7 @@ pub(super) async fn count(db: &mut PgConnection, pairs: &[Counted]) -> Result<()
     .bind(column(pairs, |pair| limit_index(pair.purpose.limit)))
     .bind(column(pairs, |pair| played_limits(pair).map(|limits| label_of_players(&limits))))
     .bind(column(pairs, kept_details))
+    .bind(column(pairs, |pair| PairScore::from(&pair.play.result).is_drawn))
     .execute(&mut *db)
     .await?;
     take_from_queue(db, pairs).await?;

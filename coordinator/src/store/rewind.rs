@@ -1,9 +1,10 @@
 //! What the leader does to a run that its scheduler does not hold: `redo`, clearing its queue, and failing it.
 
+use opposition_spec::status::State;
 use sqlx::{Connection, PgConnection};
 
 use super::types::Count;
-use super::{Lead, Result, pairs};
+use super::{Lead, Result, events, pairs};
 use crate::scheduler::RunId;
 
 impl Lead {
@@ -31,12 +32,15 @@ impl Lead {
     }
 
     pub async fn fail(&mut self, run: RunId, why: &str) -> Result<()> {
+        let mut session = self.session().await?;
+        let mut transaction = session.connection().begin().await?;
         sqlx::query("update private.runs set state = 'failed', message = $2, steered = steered + 1 where id = $1")
             .bind(run)
             .bind(why)
-            .execute(self.session().await?.connection())
+            .execute(&mut *transaction)
             .await?;
-        Ok(())
+        events::record_halt(&mut transaction, run, events::COORDINATOR, State::Failed).await?;
+        Ok(transaction.commit().await?)
     }
 }
 

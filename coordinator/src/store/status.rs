@@ -1,42 +1,18 @@
 //! Reads a run's status.
 
 use opposition_spec::definition::{Definition, playable};
-use opposition_spec::status::{
-    Claim, Drift, ParameterStatus, Progress, ProgressMatch, Report, RunStatus, RungStatus, Summary, SummaryList, number,
-};
+use opposition_spec::status::{Drift, ParameterStatus, ProgressMatch, Report, RunStatus, Summary, number};
 use sqlx::FromRow;
 use sqlx::types::Json;
 
-use super::types::{Count, counts};
-use super::{Result, Store, StoreError, parse_state};
+use super::types::Count;
+use super::{Result, Store};
 use crate::scheduler::RunId;
-
-const LISTED_RUNS: i64 = 1000;
-
-#[derive(FromRow)]
-struct SummaryRow {
-    run: RunId,
-    name: String,
-    state: String,
-    kind: String,
-    optimiser: Option<String>,
-    priority: i32,
-    generation: Count,
-    games: Count,
-    games_total: Count,
-    games_per_second: f64,
-    eta: Option<f64>,
-    seconds: f64,
-    faults: Vec<Count>,
-    message: Option<String>,
-    waiting: Option<String>,
-    claims: Option<Json<Vec<Claim>>>,
-    rungs: Json<Vec<RungStatus>>,
-}
 
 /// The latest answer, with an entry for each parameter.
 #[derive(Default, FromRow)]
 struct AnswerRow {
+    games: Count,
     value: Vec<f64>,
     uncertainty: Vec<Option<f64>>,
     importance: Vec<Option<f64>>,
@@ -46,40 +22,22 @@ struct AnswerRow {
 }
 
 impl Store {
-    /// The newest runs.
-    pub async fn summaries(&self) -> Result<SummaryList> {
-        let rows = self.summary_rows(RunId(0), RunId(i64::MAX.cast_unsigned())).await?;
-        let oldest = rows.last().map_or(RunId(0), |row| row.run);
-        let older = sqlx::query_scalar("select count(*) from private.runs where id < $1").bind(oldest);
-        let Count(unlisted) = older.fetch_one(&self.pool).await?;
-        Ok(SummaryList::new(rows.into_iter().map(SummaryRow::into_summary).collect::<Result<_>>()?, unlisted))
-    }
-
-    pub async fn summary(&self, run: RunId) -> Result<Summary> {
-        self.summary_row(run).await?.into_summary()
-    }
-
-    async fn summary_row(&self, run: RunId) -> Result<SummaryRow> {
-        self.summary_rows(run, run).await?.pop().ok_or(StoreError::no_run(run))
-    }
-
-    async fn summary_rows(&self, first: RunId, last: RunId) -> Result<Vec<SummaryRow>> {
-        let query = sqlx::query_as(
-            "select p.*, r.claims, r.rungs from run_progress p join private.runs r on r.id = p.run
-             where p.run between $1 and $2 order by p.run desc limit $3",
-        );
-        Ok(query.bind(first).bind(last).bind(LISTED_RUNS).fetch_all(&self.pool).await?)
-    }
-
     pub async fn report(&self, run: RunId) -> Result<Report> {
+        self.past_report(run, None).await
+    }
+
+    /// With the values that a tune had after at most `games`.
+    pub async fn past_report(&self, run: RunId, games: Option<u64>) -> Result<Report> {
         let definition = self.definition(run).await?;
         // The progress is read first. The answer is then at least as new, so a finished run never shows older values.
-        let mut row = self.summary_row(run).await?;
-        let rungs = std::mem::take(&mut row.rungs.0);
-        let Summary { progress, findings, .. } = row.into_summary()?;
-        let latest = sqlx::query_as("select * from private.answers where run = $1 order by generation desc limit 1");
-        let answer: AnswerRow = latest.bind(run).fetch_optional(&self.pool).await?.unwrap_or_default();
-
+        let Summary { progress, findings, background, .. } = self.summary(run).await?;
+        let query = sqlx::query_scalar("select rungs from private.runs where id = $1");
+        let Json(rungs) = query.bind(run).fetch_one(&self.pool).await?;
+        let latest = sqlx::query_as(
+            "select * from private.answers where run = $1 and games <= coalesce($2, games) order by generation desc limit 1",
+        );
+        let latest = latest.bind(run).bind(games.map(|games| Count(games.min(i64::MAX.cast_unsigned()))));
+        let answer: AnswerRow = latest.fetch_optional(&self.pool).await?.unwrap_or_default();
         let parameters = answer.parameters(&definition);
         let drifting = parameters.iter().zip(&answer.drift);
         let drifts =
@@ -96,7 +54,12 @@ impl Store {
             progress_match: self.latest_progress_match(run).await?,
             tainted_by: self.tainted_by(run).await?,
         };
-        Ok(Report::new(status, findings, rungs, drifts))
+        let mut report = Report::new(status, findings, background);
+        report.family = self.family(run).await?;
+        report.values_after_games = definition.tune().map(|_| answer.games.0);
+        report.rungs = rungs;
+        report.drifts = drifts;
+        Ok(report)
     }
 
     async fn latest_progress_match(&self, run: RunId) -> Result<Option<ProgressMatch>> {
@@ -121,30 +84,6 @@ impl Store {
              where s.run = $1 and w.state = 'quarantined' and s.lost + s.level + s.won > 0 order by w.name",
         );
         Ok(query.bind(run).fetch_all(&self.pool).await?)
-    }
-}
-
-impl SummaryRow {
-    fn into_summary(self) -> Result<Summary> {
-        let progress = Progress {
-            run: self.run.0,
-            name: self.name,
-            state: parse_state(&self.state)?,
-            kind: self.kind,
-            optimiser: self.optimiser,
-            priority: self.priority,
-            generation: self.generation.0,
-            games: self.games.0,
-            games_total: self.games_total.0,
-            games_per_second: self.games_per_second,
-            eta: self.eta,
-            seconds: self.seconds,
-            faults: counts(&self.faults),
-            message: self.message,
-            verification: None,
-            rating: None,
-        };
-        Ok(Summary::new(progress, self.claims.map(|claims| claims.0).unwrap_or_default(), self.waiting))
     }
 }
 

@@ -8,7 +8,7 @@ use opposition_spec::definition::Definition;
 use opposition_spec::status::State;
 use tokio::runtime::Runtime;
 
-use super::{Course, Database, Lead, Store, StoreError};
+use super::{Course, Database, Family, Lead, NewRun, Store, StoreError};
 use crate::scheduler::tests::database::{self, RUN};
 use crate::scheduler::tests::world::{Faults, World};
 use crate::scheduler::tests::{of_uci_engines, tune_spec};
@@ -27,8 +27,8 @@ impl Real {
 
     /// Does to both stores what a command does.
     fn steer(&self, world: &mut World, state: State, games_total: u64) {
-        let course = Course { state, games_total, redo: false };
-        self.runtime.block_on(self.store.steer(RUN, |_| Ok::<_, StoreError>(Some(course)))).unwrap();
+        let course = Course { state, games_total, redo: false, is_cut_short: false };
+        self.runtime.block_on(self.store.steer(RUN, "admin", |_| Ok::<_, StoreError>(Some(course)))).unwrap();
         world.database.steering.games_total = games_total;
         world.database.steer(state);
     }
@@ -64,10 +64,10 @@ struct Seen {
 }
 
 fn contents(run: StoredRun) -> impl PartialEq + std::fmt::Debug {
-    let StoredRun { id, definition, plan, queue, held, mut leases, audit, tally } = run;
+    let StoredRun { id, definition, owner, plan, queue, held, mut leases, audit, tally } = run;
     leases.sort_by_key(|lease| lease.id);
     let plan = (plan.books, plan.checkpoint.map(|plan| plan.to_json()), plan.extensions, plan.scores);
-    (id, definition.spec().clone(), plan, queue, held, leases, audit, tally)
+    (id, definition.spec().clone(), owner, plan, queue, held, leases, audit, tally)
 }
 
 #[test]
@@ -77,7 +77,16 @@ fn the_real_store_and_the_simulated_one_load_the_same_after_the_same_commits() {
     let (folder, runtime) = (tempfile::tempdir().unwrap(), Runtime::new().unwrap());
     let database = Database::Embedded { folder: folder.path().into(), query_command: Vec::new() };
     let store = runtime.block_on(Store::open(&database)).unwrap();
-    assert_eq!(runtime.block_on(store.add_run(1, &definition, None)).unwrap(), RUN);
+    let run = NewRun {
+        key: 1,
+        definition: &definition,
+        first_plan: None,
+        later_stages: &[],
+        family: Family::None,
+        owner: None,
+        submitted_by: "admin",
+    };
+    assert_eq!(runtime.block_on(store.add_run(&run)).unwrap(), RUN);
     let lead = RefCell::new(runtime.block_on(store.try_to_lead("")).unwrap().unwrap());
     let real = Rc::new(Real { runtime, store, lead });
 

@@ -27,7 +27,7 @@ pub use features::{FEATURES, cpu_feature_names, features_needed, features_offere
 pub use files::{LocalFiles, PlayerFiles};
 pub use os::allow_open_files;
 pub use pair::{PairPlayer, PlayedPair, builtin_params, cores_per_game};
-pub use pgn::{write_pair_pgn, write_played_pgn};
+pub use pgn::{PgnTags, write_pair_pgn, write_played_pgn, write_tagged_pgn};
 pub use replay::{ReplayError, replay};
 pub use revision::{ARBITERS, LATEST_ARBITER};
 pub use speed::{core, measure_bench_nps, measure_nps};

@@ -24,6 +24,29 @@ pub fn write_played_pgn(
     event: &str,
     rules: &Rules,
     pair: &PairResult,
+    limits: [Option<Limit>; 2],
+) -> io::Result<()> {
+    write_tagged_pgn(out, &PgnTags { event: event.to_owned(), ..PgnTags::default() }, rules, pair, limits)
+}
+
+/// What a run's games say of it.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct PgnTags {
+    pub event: String,
+    /// As `2026.01.31`.
+    pub date: Option<String>,
+    pub of_run: Vec<(&'static str, String)>,
+    /// Of the first player and of the second. Each name is put after `White` or `Black`.
+    pub of_players: [Vec<(&'static str, String)>; 2],
+}
+
+/// Like [`write_played_pgn`], with further tags.
+pub fn write_tagged_pgn(
+    out: &mut impl Write,
+    further: &PgnTags,
+    rules: &Rules,
+    pair: &PairResult,
     [first_limit, second_limit]: [Option<Limit>; 2],
 ) -> io::Result<()> {
     let invalid =
@@ -32,6 +55,7 @@ pub fn write_played_pgn(
         name: player.as_ref().map_or("", |player| &player.name),
         time_control: time_control(&played.or_else(|| player.as_ref()?.limit).unwrap_or_default()),
     });
+    let date = further.date.as_deref().unwrap_or("????.??.??");
     let round = pair.number.saturating_add(1).to_string();
     let mut text = Vec::new();
     for (result, first_is_white) in [(&pair.as_white, true), (&pair.as_black, false)] {
@@ -45,7 +69,7 @@ pub fn write_played_pgn(
             (score, _) => return Err(invalid(format!("{score} is not a score"))),
         };
         let plies = game.moves().len().to_string();
-        let mut tags = vec![("Event", event), ("Site", "?"), ("Date", "????.??.??"), ("Round", &round)];
+        let mut tags = vec![("Event", &*further.event), ("Site", "?"), ("Date", date), ("Round", &round)];
         tags.extend([("White", white.name), ("Black", black.name), ("Result", outcome)]);
         if white.time_control == black.time_control {
             tags.push(("TimeControl", &white.time_control));
@@ -57,9 +81,23 @@ pub fn write_played_pgn(
         if !result.fault.is_empty() {
             tags.push(("Fault", &result.fault));
         }
+        let of_players = player_tags(further, first_is_white);
+        tags.extend(of_players.iter().map(|(name, value)| (name.as_str(), *value)));
+        tags.extend(further.of_run.iter().map(|(name, value)| (*name, value.as_str())));
         pgn::write(&mut text, &tags, &game, &comments(result), outcome)?;
     }
     out.write_all(&text)
+}
+
+fn player_tags(further: &PgnTags, first_is_white: bool) -> Vec<(String, &str)> {
+    let [first, second] = &further.of_players;
+    let sides =
+        if first_is_white { [("White", first), ("Black", second)] } else { [("White", second), ("Black", first)] };
+    let mut tags = Vec::new();
+    for (colour, of_player) in sides {
+        tags.extend(of_player.iter().map(|(name, value)| (format!("{colour}{name}"), value.as_str())));
+    }
+    tags
 }
 
 /// What the tags say of one player.

@@ -37,7 +37,7 @@ pub async fn run(globals: &Globals, args: FleetArgs) -> Result<()> {
     let token = new_token();
     let listen = |port| {
         let grpc = Some((Ipv4Addr::LOCALHOST, port).into());
-        Purpose::Schedule(Listeners { grpc, token: Some(token.clone()), ..Listeners::default() })
+        Purpose::Schedule(Listeners { grpc, token: Some(token.clone()), ..Listeners::default() }, Default::default())
     };
 
     let first_term = async |session: &mut Session| {

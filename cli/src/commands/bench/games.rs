@@ -5,7 +5,6 @@ use std::time::Instant;
 use anyhow::{Context, Result};
 use clap::Args;
 use opposition_bench::bare_loop;
-use opposition_coordinator::Listeners;
 use opposition_coordinator::offline::OfflineRun;
 use opposition_core::Preset;
 use opposition_spec::Draft;
@@ -66,7 +65,7 @@ pub async fn run(globals: &Globals, args: GamesArgs) -> Result<()> {
             format!("select (2 * score)::integer from game_pairs where run = {} order by pair", status.progress.run);
         Ok((seconds, session.query(&query).await?))
     };
-    let (seconds, played) = Session::with(globals, Purpose::Schedule(Listeners::default()), tune).await?;
+    let (seconds, played) = Session::with(globals, Purpose::play(), tune).await?;
 
     let scores: Option<Vec<u8>> = played.rows.iter().map(|row| row[0].as_u64()?.try_into().ok()).collect();
     let threads = threads_or_all(args.worker.threads);

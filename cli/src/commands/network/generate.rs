@@ -4,7 +4,6 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use clap::{Args, value_parser};
-use opposition_coordinator::Listeners;
 use opposition_proto::Shard;
 use opposition_spec::Draft;
 use opposition_spec::status::{KindName, Progress, State};
@@ -95,7 +94,7 @@ pub async fn generate(globals: &Globals, args: GenerateArgs) -> Result<()> {
         let status = foreground::run(session, globals, start, &args.worker, collect).await?.status;
         Ok((session.shards(status.progress.run).await?, status))
     };
-    let (shards, status) = Session::with(globals, Purpose::Schedule(Listeners::default()), work).await?;
+    let (shards, status) = Session::with(globals, Purpose::play(), work).await?;
 
     let files: Vec<_> = shards.iter().flat_map(|shard| &shard.file).map(|file| shard_path(folder, file)).collect();
     if let Some(missing) = files.iter().find(|file| !file.exists()) {

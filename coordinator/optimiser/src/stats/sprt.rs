@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::pentanomial::{NELO_PER_DEVIATION, Pentanomial, SCORES, mean_and_deviation};
 
-/// The chance of accepting the wrong hypothesis, either way.
+/// The usual chance of accepting the wrong hypothesis, either way.
 const ERROR_RATE: f64 = 0.05;
 
 /// The unit of a test's two bounds.
@@ -61,13 +61,17 @@ pub enum Verdict {
     H1,
 }
 
-/// A test of "the player gains `elo1`" against "it gains `elo0`", wrong 5% of the time either way.
+/// A test of "the player gains `elo1`" against "it gains `elo0`", wrong 5% of the time either way
+/// unless [`Sprt::with_error_rates`] says otherwise.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(try_from = "Unchecked")]
 pub struct Sprt {
     elo0: f64,
     elo1: f64,
     model: Model,
+    /// Alpha and beta, unless both are the usual.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    error_rates: Option<(f64, f64)>,
 }
 
 #[derive(Deserialize)]
@@ -75,13 +79,15 @@ struct Unchecked {
     elo0: f64,
     elo1: f64,
     model: Model,
+    error_rates: Option<(f64, f64)>,
 }
 
 impl TryFrom<Unchecked> for Sprt {
     type Error = SprtError;
 
     fn try_from(stored: Unchecked) -> Result<Self, SprtError> {
-        Self::new(stored.elo0, stored.elo1, stored.model)
+        let usual = Self::new(stored.elo0, stored.elo1, stored.model)?;
+        Ok(stored.error_rates.and_then(|(alpha, beta)| usual.with_error_rates(alpha, beta)).unwrap_or(usual))
     }
 }
 
@@ -94,7 +100,19 @@ impl Sprt {
         if elo0 >= elo1 {
             return Err(SprtError::Unordered { elo0, elo1 });
         }
-        Ok(Self { elo0, elo1, model })
+        Ok(Self { elo0, elo1, model, error_rates: None })
+    }
+
+    /// `alpha` is the chance of passing a player at `elo0`, and `beta` that of failing one at `elo1`.
+    /// `None` unless both are at least one in a million, and below a half.
+    pub fn with_error_rates(self, alpha: f64, beta: f64) -> Option<Self> {
+        let error_rates = Some((alpha, beta)).filter(|&rates| rates != (ERROR_RATE, ERROR_RATE));
+        [alpha, beta].iter().all(|rate| (1e-6..0.5).contains(rate)).then_some(Self { error_rates, ..self })
+    }
+
+    /// Alpha and beta.
+    pub fn error_rates(&self) -> (f64, f64) {
+        self.error_rates.unwrap_or((ERROR_RATE, ERROR_RATE))
     }
 
     pub fn elo0(&self) -> f64 {
@@ -121,8 +139,8 @@ impl Sprt {
 
     /// The ratios at which the test accepts H0 and H1.
     pub fn bounds(&self) -> (f64, f64) {
-        let upper = libm::log((1.0 - ERROR_RATE) / ERROR_RATE);
-        (-upper, upper)
+        let (alpha, beta) = self.error_rates();
+        (-libm::log((1.0 - alpha) / beta), libm::log((1.0 - beta) / alpha))
     }
 
     /// `None` while the test needs more pairs.

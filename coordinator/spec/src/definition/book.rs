@@ -82,12 +82,12 @@ impl Definition {
         Self::new(spec)
     }
 
-    /// Lists the book's openings that earlier tunes of these values played. None of them is given to a fresh game.
+    /// Lists the book's openings that the runs which it continues or repeats have played. None of them is given to a fresh game.
     pub fn tuned_on_before(&self) -> Option<&Artefact> {
         self.spec.additions.tuned_on_before.as_ref()
     }
 
-    /// The same tune, with no opening of `tuned_on` among its fresh ones. `book` is the text of its book.
+    /// The same run, with no opening of `tuned_on` among its fresh ones. `book` is the text of its book.
     ///
     /// Also returns the text of [`Self::tuned_on_before`], which must be stored.
     pub fn avoiding(self, book: &str, tuned_on: &HashSet<&str>) -> Result<(Self, String), SpecError> {
@@ -100,7 +100,7 @@ impl Definition {
             book.reserved = book.reserved.min(book.positions - used.len() as u64);
             ensure(
                 book.reserved > 0 || !needs_fresh,
-                "earlier tunes have played every opening of the book, so none is fresh; use another, or --verify 0",
+                "earlier runs have played every opening of the book, so none is fresh; use another, or in a tune --verify 0",
             )?;
             spec.additions.tuned_on_before = Some(Artefact::of(text.as_bytes()));
         }

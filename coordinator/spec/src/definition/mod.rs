@@ -5,6 +5,7 @@ mod check;
 mod describe;
 mod needs;
 mod results;
+mod tested;
 
 pub use needs::{BuiltInNeed, Needs, Shortfall};
 use opposition_optimiser::stats::Sprt;
@@ -181,6 +182,11 @@ impl Definition {
         self.spec.book.as_ref()
     }
 
+    /// The run that this one repeats on other openings.
+    pub fn rerun_of(&self) -> Option<u64> {
+        self.spec.provenance.rerun_of
+    }
+
     pub fn keeps_all_games(&self) -> bool {
         self.spec.keep_all_games
     }
@@ -242,6 +248,7 @@ impl Definition {
     /// The same tune, starting where an earlier one ended. `values` follow the parameters.
     pub fn continuing(&self, earlier_seed: u64, values: impl Iterator<Item = f64>) -> Result<Self, SpecError> {
         let mut spec = self.spec.clone();
+        spec.provenance.given_seed = Some(spec.seed);
         // Its own openings and random numbers, or it would play the earlier run's over again.
         spec.seed ^= earlier_seed.wrapping_add(1).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 12;
         for (parameter, value) in spec.tuning.iter_mut().flat_map(|tuning| &mut tuning.parameters).zip(values) {

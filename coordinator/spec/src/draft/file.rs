@@ -15,6 +15,7 @@ use super::parameter_file::{read_parameters, read_values};
 use super::player::shell_words;
 use super::{Draft, EngineDraft, EngineKind, OptimiserName, PlaySettings, SettingDraft, SprtBounds};
 use crate::error::{Source, SpecError, check_name, excerpt, suggestion};
+use crate::stored::BookPart;
 use crate::{DraftLimit, MAX_GAMES};
 
 /// The commented spec that `opposition init` writes.
@@ -36,6 +37,9 @@ struct SpecFile {
     verify_at: Option<Spanned<Value>>,
     sprt: Option<Spanned<SprtBounds>>,
     model: Option<Model>,
+    alpha: Option<Spanned<f64>>,
+    beta: Option<Spanned<f64>>,
+    book_part: Option<Spanned<BookPart>>,
     #[serde(alias = "optimizer")]
     optimiser: Option<OptimiserName>,
     opposition: Option<bool>,
@@ -83,6 +87,7 @@ struct EngineTable {
     dir: Option<PathBuf>,
     make: Option<Spanned<Value>>,
     nps: Option<u64>,
+    tc: Option<Spanned<String>>,
     options: Table<Value>,
 }
 
@@ -124,11 +129,18 @@ impl Draft {
 }
 
 pub(crate) fn parse(source: &Source) -> Result<Draft, SpecError> {
-    let (file, play) = read_tables(source).map_err(|error| {
-        let place = source.place_of(error.span().map_or(0, |span| span.start));
-        let line = place.line().and_then(|line| source.text.lines().nth(line - 1)).unwrap_or_default();
-        place.error(explain(error.message(), line))
-    })?;
+    parse_document(source, DeTable::parse(&source.text).map_err(|error| explain_toml(source, &error))?)
+}
+
+pub(crate) fn explain_toml(source: &Source, error: &toml::de::Error) -> SpecError {
+    let place = source.place_of(error.span().map_or(0, |span| span.start));
+    let line = place.line().and_then(|line| source.text.lines().nth(line - 1)).unwrap_or_default();
+    place.error(explain(error.message(), line))
+}
+
+/// The spans of `document` are places in `source`.
+pub(crate) fn parse_document(source: &Source, document: Spanned<DeTable<'_>>) -> Result<Draft, SpecError> {
+    let (file, play) = read_tables(document).map_err(|error| explain_toml(source, &error))?;
     let reader = Reader(source);
     reader.check(file.format, |format| match format {
         FORMAT => Ok(()),
@@ -158,6 +170,11 @@ pub(crate) fn parse(source: &Source) -> Result<Draft, SpecError> {
         games: reader.check(file.games, at_least_one)?,
         sprt: reader.check(file.sprt, |bounds| bounds.test(file.model).map(|_| bounds))?,
         model: file.model,
+        alpha: reader.check(file.alpha, check_error_rate)?,
+        beta: reader.check(file.beta, check_error_rate)?,
+        book_part: reader.check(file.book_part, |part @ BookPart(number, parts)| {
+            if (1..=parts).contains(&number) { Ok(part) } else { Err("write the first of two parts as [1, 2]") }
+        })?,
         limit: reader.limit(&file.play)?,
         adjudication: Some(reader.adjudication(&file.play)?),
         book: reader.path(file.play.book)?,
@@ -182,8 +199,7 @@ pub(crate) fn parse(source: &Source) -> Result<Draft, SpecError> {
 }
 
 /// `[play]` fills two structs, and serde can neither refuse unknown keys nor give lines in a flattened one.
-fn read_tables(source: &Source) -> Result<(SpecFile, PlaySettings), toml::de::Error> {
-    let mut document = DeTable::parse(&source.text)?;
+fn read_tables(mut document: Spanned<DeTable<'_>>) -> Result<(SpecFile, PlaySettings), toml::de::Error> {
     let mut settings = DeTable::new();
     if let Some(DeValue::Table(play)) = document.get_mut().get_mut("play").map(Spanned::get_mut) {
         settings.extend(PlaySettings::keys().iter().filter_map(|key| play.remove_entry(key.as_str())));
@@ -191,6 +207,10 @@ fn read_tables(source: &Source) -> Result<(SpecFile, PlaySettings), toml::de::Er
     let settings = Spanned::new(document.span(), settings);
     let file = SpecFile::deserialize(toml::Deserializer::from(document))?;
     Ok((file, PlaySettings::deserialize(toml::Deserializer::from(settings))?))
+}
+
+fn check_error_rate(rate: f64) -> Result<f64, SpecError> {
+    SprtBounds(0.0, 1.0).test_with(None, Some(rate), None).map(|_| rate)
 }
 
 pub(crate) fn check_hours(hours: f64) -> Result<f64, SpecError> {
@@ -351,13 +371,14 @@ impl Reader<'_> {
             evaluator: table.eval,
             network: self.path(table.net)?,
             restart: table.restart,
-            limit: DraftLimit::default(),
+            limit: self.check(table.tc, |limit| limit.parse())?.unwrap_or_default(),
             args: self.check(table.args, |args| words("args", args))?.unwrap_or_default(),
             dir,
             make: self.check(table.make, |make| words("make", make))?.unwrap_or_default(),
             nps: table.nps,
             settings,
             written_options: Vec::new(),
+            subject: None,
             warnings,
         })
     }

@@ -13,7 +13,7 @@ use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 pub use file::TEMPLATE;
-pub(crate) use file::{check_hours, parse};
+pub(crate) use file::{check_hours, explain_toml, parse, parse_document};
 use opposition_core::Preset;
 use opposition_optimiser::stats::{Model, Sprt};
 use opposition_proto::{Adjudication, Draw, Resign};
@@ -25,6 +25,7 @@ use serde::Deserialize;
 
 use crate::DraftLimit;
 use crate::error::{SpecError, excerpt};
+use crate::stored::BookPart;
 
 /// Read from a spec file or made empty, then overridden by the command line, then resolved.
 #[derive(Clone, Debug, Default)]
@@ -35,6 +36,9 @@ pub struct Draft {
     pub games: Option<u64>,
     pub sprt: Option<SprtBounds>,
     pub model: Option<Model>,
+    /// The SPRT's chances of a false pass and of a false failure.
+    pub alpha: Option<f64>,
+    pub beta: Option<f64>,
     pub limit: DraftLimit,
     pub book: Option<PathBuf>,
     pub engine: EngineDraft,
@@ -45,6 +49,9 @@ pub struct Draft {
     pub play: PlaySettings,
     pub skip_preflight: bool,
     pub(crate) is_self_play: bool,
+    /// The name of the project's stage that it is.
+    pub(crate) stage: Option<String>,
+    pub(crate) book_part: Option<BookPart>,
     pub(crate) spec_file: Option<PathBuf>,
     /// About the files that were read for it.
     pub(crate) warnings: Vec<String>,
@@ -192,12 +199,17 @@ impl FromStr for OptimiserName {
 
 /// The Elo of an SPRT's two hypotheses, written `0,5` or `[0, 5]`.
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
-pub struct SprtBounds(f64, f64);
+pub struct SprtBounds(pub(crate) f64, pub(crate) f64);
 
 impl SprtBounds {
     /// The model is normalised Elo unless given.
     pub fn test(self, model: Option<Model>) -> Result<Sprt, SpecError> {
         Sprt::new(self.0, self.1, model.unwrap_or(Model::Normalised)).map_err(SpecError::from_other)
+    }
+
+    /// The same, with error rates in place of the usual 0.05.
+    pub fn test_with(self, model: Option<Model>, alpha: Option<f64>, beta: Option<f64>) -> Result<Sprt, SpecError> {
+        with_error_rates(self.test(model)?, alpha, beta)
     }
 }
 
@@ -210,4 +222,11 @@ impl FromStr for SprtBounds {
             .and_then(|(elo0, elo1)| Some(Self(elo0.trim().parse().ok()?, elo1.trim().parse().ok()?)))
             .ok_or_else(|| SpecError::new(format!("`{}` is not two Elo bounds; write them as 0,5", excerpt(text))))
     }
+}
+
+/// A rate that is not given stays as it is.
+pub(crate) fn with_error_rates(sprt: Sprt, alpha: Option<f64>, beta: Option<f64>) -> Result<Sprt, SpecError> {
+    let (own_alpha, own_beta) = sprt.error_rates();
+    sprt.with_error_rates(alpha.unwrap_or(own_alpha), beta.unwrap_or(own_beta))
+        .ok_or_else(|| SpecError::new("alpha and beta are chances between 0.000001 and 0.5; give one such as 0.05"))
 }

@@ -56,6 +56,8 @@ pub struct EngineDraft {
     pub(crate) settings: Vec<SettingDraft>,
     /// The options that were named in a written player, in lower case.
     pub(crate) written_options: Vec<String>,
+    /// Of its commit, if that is known before it is built.
+    pub(crate) subject: Option<String>,
     /// About the files that were read for it.
     pub(crate) warnings: Vec<String>,
 }

@@ -19,6 +19,7 @@ impl Draft {
             adjudication: _,
             skip_preflight: _,
             is_self_play: _,
+            stage: _,
             spec_file: _,
             warnings: _,
             preset: _,
@@ -30,6 +31,9 @@ impl Draft {
             limit,
             sprt,
             model,
+            alpha,
+            beta,
+            book_part,
             optimiser,
             opposition,
             history,
@@ -65,7 +69,16 @@ impl Draft {
             }
             unused.add(&[("sprt", sprt.is_some() && *verify == Some(0))], "there is no verification to end");
         }
-        unused.add(&[("model", model.is_some() && sprt.is_none())], "there is no SPRT");
+        if sprt.is_none() {
+            unused.add(
+                &[("model", model.is_some()), ("alpha", alpha.is_some()), ("beta", beta.is_some())],
+                "there is no SPRT",
+            );
+        }
+        unused.add(
+            &[("book_part", book_part.is_some() && self.book.is_none() && self.stage.is_none())],
+            "there is no book",
+        );
         let is_overridden = limit.is_given() && self.players().all(|player| player.limit.is_given());
         unused.add(&[("the run's limit", is_overridden)], "every player has its own");
         if !is_timed {
@@ -101,6 +114,7 @@ impl Unused {
             limit: _,
             settings: _,
             written_options: _,
+            subject: _,
             warnings: _,
             kind,
             restart,

@@ -6,6 +6,8 @@ use std::path::Path;
 use opposition_proto::Artefact;
 
 use crate::definition::PROGRESS_MATCHES;
+use crate::error::ensure;
+use crate::stored::BookPart;
 use crate::{Book, Spec, SpecError};
 
 /// A book as it is stored.
@@ -17,12 +19,14 @@ pub(super) struct BookText {
 }
 
 impl BookText {
-    pub fn read(path: &Path, warnings: &mut Vec<String>) -> Result<Self, SpecError> {
+    pub fn read(path: &Path, part: Option<BookPart>, warnings: &mut Vec<String>) -> Result<Self, SpecError> {
         let book = opposition_core::book::Book::read(path).map_err(SpecError::from_other)?;
         let name = path.display();
         let mut seen = HashSet::new();
         let mut text = String::new();
-        for board in book.openings.iter().filter(|board| seen.insert(board.key())) {
+        // A position's own key decides its part, so parts of two books that overlap share no opening either.
+        let is_in_part = |key: u64| part.is_none_or(|BookPart(number, parts)| key % parts == number - 1);
+        for board in book.openings.iter().filter(|board| seen.insert(board.key()) && is_in_part(board.key())) {
             text.push_str(&board.fen());
             text.push('\n');
         }
@@ -35,7 +39,12 @@ impl BookText {
                  Chess960; if that is not meant, correct or remove the line"
             ));
         }
-        Ok(Self { text, is_chess960: book.first_chess960_line.is_some(), positions: seen.len() as u64 })
+        let positions = text.lines().count() as u64;
+        ensure(
+            positions > 0,
+            format!("{name} has too few openings for each stage to have its own; use a larger book"),
+        )?;
+        Ok(Self { text, is_chess960: book.first_chess960_line.is_some(), positions })
     }
 
     /// A tune's fresh games get at most half of the book, unless tuning needs less.

@@ -34,6 +34,7 @@ pub(crate) struct Built {
     /// 0 if the engine prints none.
     pub bench: u64,
     pub bench_in_message: Option<u64>,
+    pub subject: Option<String>,
 }
 
 #[derive(Default)]

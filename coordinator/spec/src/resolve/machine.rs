@@ -67,7 +67,12 @@ impl Engines for Machine {
             "" => SpecError::from_other(error),
             log => SpecError::new(format!("{error}\nThe whole log:\n{log}")),
         })?;
-        Ok(Built { program: build.program, bench: build.bench.unwrap_or(0), bench_in_message: build.bench_in_message })
+        Ok(Built {
+            program: build.program,
+            bench: build.bench.unwrap_or(0),
+            bench_in_message: build.bench_in_message,
+            subject: Some(build.subject),
+        })
     }
 
     fn identify(&self, launch: &Launch) -> Result<Declarations, SpecError> {

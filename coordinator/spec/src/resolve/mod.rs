@@ -9,6 +9,7 @@ pub(crate) mod options;
 mod pasted;
 mod player;
 mod preflight;
+mod rerun;
 mod terms;
 mod tuning;
 
@@ -23,8 +24,8 @@ use preflight::Preflight;
 
 use crate::definition::{Definition, PROGRESS_MATCHES};
 use crate::error::{SpecError, ensure};
-use crate::stored::{Additions, FORMAT};
-use crate::{Draft, EngineKind, MAX_GAMES, Spec};
+use crate::stored::{Additions, FORMAT, Provenance};
+use crate::{Draft, EngineKind, FurtherVerification, MAX_GAMES, Spec};
 
 const TEST_GAMES: u64 = 1000;
 const MOST_SPRT_GAMES: u64 = 100_000;
@@ -51,11 +52,11 @@ impl Draft {
 
     fn resolve_checked(&self, engines: &dyn Engines) -> Result<Resolved, SpecError> {
         self.check_sizes()?;
-        let sprt = self.sprt.map(|bounds| bounds.test(self.model)).transpose()?;
+        let sprt = self.sprt.map(|bounds| bounds.test_with(self.model, self.alpha, self.beta)).transpose()?;
         let of_players = self.players().flat_map(|player| &player.warnings);
         let mut warnings: Vec<String> = self.warnings.iter().chain(of_players).cloned().collect();
 
-        let book = self.book.as_deref().map(|path| BookText::read(path, &mut warnings)).transpose()?;
+        let book = self.book.as_deref().map(|path| BookText::read(path, self.book_part, &mut warnings)).transpose()?;
         let chess960 = book.as_ref().is_some_and(|book| book.is_chess960);
         let mut sides = self.prepare_players(engines, &mut warnings)?;
         let parameters = self.parameters_of(&mut sides[0])?;
@@ -75,6 +76,7 @@ impl Draft {
             sprt,
             tuning: None,
             additions: Additions::default(),
+            provenance: self.provenance(&sides)?,
         };
         spec.name = self.name.clone().unwrap_or_else(|| self.default_name(&spec));
         if self.is_tune() {
@@ -96,6 +98,23 @@ impl Draft {
             files,
             warnings,
             core_seconds: core_seconds(&definition, &preflight),
+        })
+    }
+
+    fn provenance(&self, sides: &[Prepared]) -> Result<Provenance, SpecError> {
+        let word = |further: &FurtherVerification| match further {
+            FurtherVerification::At(limit) => Ok(crate::limit::label(&limit.resolve()?.unwrap_or_default())),
+            FurtherVerification::NotTheUsual => Ok("none".to_owned()),
+        };
+        let players = [&self.engine, self.opponent.as_ref().unwrap_or(&self.engine)];
+        Ok(Provenance {
+            book: self.book.as_deref().map(full_path),
+            networks: players.map(|player| player.network.as_deref().map(full_path)),
+            subjects: [sides.first(), sides.last()].map(|side| side?.subject.clone()),
+            stage: self.stage.clone(),
+            book_part: self.book_part.filter(|_| self.book.is_some()),
+            verify_at: self.verify_at.iter().map(word).collect::<Result<_, SpecError>>()?,
+            ..Provenance::default()
         })
     }
 
@@ -145,6 +164,10 @@ impl Draft {
             (None, count) => format!("{count} parameters of {}", players[0]),
         }
     }
+}
+
+fn full_path(path: &std::path::Path) -> String {
+    std::path::absolute(path).as_deref().unwrap_or(path).display().to_string()
 }
 
 fn core_seconds(definition: &Definition, preflight: &Preflight) -> Option<f64> {

@@ -21,6 +21,8 @@ const TOP_KEYS: &[&str] = &[
     "verify_at",
     "sprt",
     "model",
+    "alpha",
+    "beta",
     "optimiser",
     "optimizer",
     "opposition",
@@ -38,7 +40,7 @@ const TOP_KEYS: &[&str] = &[
 ];
 /// Besides those of [`PlaySettings`].
 const PLAY_KEYS: &[&str] = &["nodes", "depth", "movetime", "tc", "resign", "draw", "syzygy_pieces"];
-const ENGINE_KEYS: &[&str] = &["name", "eval", "options"];
+const ENGINE_KEYS: &[&str] = &["name", "eval", "tc", "options"];
 
 const NEEDS_FILES: &[&str] =
     &["command", "git", "rev", "bench", "restart", "book", "params", "values", "net", "args", "dir", "make", "nps"];

@@ -7,7 +7,7 @@ use opposition_play::uci::Launch;
 use opposition_proto::player::Engine;
 use opposition_proto::{Artefact, Binary, Builtin, Git, MAX_ARTEFACT_BYTES, Player, PlayerTerms, Uci, uci};
 
-use super::engines::Engines;
+use super::engines::{Built, Engines};
 use super::evaluator::{ParameterNames, evaluator_name};
 use super::options::Options;
 use crate::error::ensure;
@@ -20,6 +20,8 @@ pub(super) struct Prepared {
     pub options: Options,
     /// How a UCI engine is started here, unless the preflight is skipped.
     pub launch: Option<Launch>,
+    /// Of its commit.
+    pub subject: Option<String>,
     /// The contents of its artefacts.
     pub files: Vec<Vec<u8>>,
 }
@@ -58,7 +60,8 @@ impl Preparer<'_> {
         let mut files = Vec::new();
         let network = draft.network.as_deref().map(|path| attach(path, &mut files)).transpose()?;
         let terms = player_terms(draft)?;
-        let (engine, program) = self.engine(draft, &terms, &mut files)?;
+        let mut subject = draft.subject.clone();
+        let (engine, program) = self.engine(draft, &terms, &mut files, &mut subject)?;
         let mut player = Player { network, engine: Some(engine), ..Player::default() };
         player.name = draft.name.clone().unwrap_or_else(|| default_name(&draft.kind, &player, None));
 
@@ -73,7 +76,7 @@ impl Preparer<'_> {
             EngineKind::Command(_) | EngineKind::Git { .. } => Options::new(&player.name, declarations),
         };
         player.settings = options.settings(&draft.settings)?;
-        Ok(Prepared { player, terms, options, launch, files })
+        Ok(Prepared { player, terms, options, launch, subject, files })
     }
 
     /// Also returns the program of a UCI engine that is to be tried here.
@@ -82,6 +85,7 @@ impl Preparer<'_> {
         draft: &EngineDraft,
         terms: &PlayerTerms,
         files: &mut Vec<Vec<u8>>,
+        subject: &mut Option<String>,
     ) -> Result<(Engine, Option<PathBuf>), SpecError> {
         ensure(
             draft.kind == EngineKind::Builtin || draft.evaluator.is_none(),
@@ -105,14 +109,15 @@ impl Preparer<'_> {
                 let local = std::path::absolute(url).ok().filter(|path| path.is_dir());
                 let url = local.map_or_else(|| url.clone(), |path| path.display().to_string());
                 let mut git = Git { revision: self.engines.pin(&url, revision)?, url, bench: *bench };
-                let program = self.runs_here.then(|| self.build(&mut git, draft, terms)).transpose()?;
-                (uci(uci::Source::Git(git)), program)
+                let built = self.runs_here.then(|| self.build(&mut git, draft, terms)).transpose()?;
+                *subject = subject.take().or_else(|| built.as_ref()?.subject.clone());
+                (uci(uci::Source::Git(git)), built.map(|built| built.program))
             }
         })
     }
 
     /// Also sets the bench that workers must then find.
-    fn build(&mut self, git: &mut Git, draft: &EngineDraft, terms: &PlayerTerms) -> Result<PathBuf, SpecError> {
+    fn build(&mut self, git: &mut Git, draft: &EngineDraft, terms: &PlayerTerms) -> Result<Built, SpecError> {
         let built = self.engines.build(git, terms, draft.network.as_deref())?;
         git.bench = built.bench;
         if let Some(promised) = built.bench_in_message.filter(|&promised| promised != built.bench) {
@@ -122,7 +127,7 @@ impl Preparer<'_> {
                 git.revision, built.bench
             ));
         }
-        Ok(built.program)
+        Ok(built)
     }
 }
 
@@ -160,7 +165,7 @@ fn ignored_network_warning(first: &Player, second: &Player) -> Option<String> {
     let shared_bench = bench(first).filter(|&own| Some(own) == bench(second) && first.network != second.network)?;
     Some(format!(
         "the two players have different networks and the same bench, {shared_bench}, so the build may ignore EVALFILE; \
-                 check its Makefile"
+         check its Makefile"
     ))
 }
 

@@ -65,7 +65,7 @@ fn own_terms(side: &Prepared, is_timed: bool) -> Option<PlayerTerms> {
     (terms != PlayerTerms::default()).then_some(terms)
 }
 
-fn check_cpu_feature(name: &str) -> Result<(), SpecError> {
+pub(super) fn check_cpu_feature(name: &str) -> Result<(), SpecError> {
     let known = opposition_play::cpu_feature_names();
     if known.iter().any(|known| feature::cpu(known) == feature::cpu(name)) {
         return Ok(());

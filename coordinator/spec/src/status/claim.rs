@@ -20,11 +20,30 @@ pub struct Claim {
     pub rating: Rating,
     /// Why the Elo figures must not be taken as they stand.
     pub caveat: Option<String>,
+    /// The first player's wins, draws and losses. The first release did not count them.
+    pub wdl: Option<[u64; 3]>,
 }
 
 impl Claim {
     pub fn new(limit: String, rating: Rating, caveat: Option<Caveat>) -> Self {
-        Self { limit, games: 2 * rating.pairs(), rating, caveat: caveat.map(|caveat| caveat.text().to_owned()) }
+        Self {
+            limit,
+            games: 2 * rating.pairs(),
+            rating,
+            caveat: caveat.map(|caveat| caveat.text().to_owned()),
+            wdl: None,
+        }
+    }
+
+    /// `drawn_pairs` are the level pairs in which both games were drawn. In the others each side won one.
+    #[must_use]
+    pub fn with_drawn_pairs(self, drawn_pairs: Option<u64>) -> Self {
+        let [lost, nearly_lost, level, nearly_won, won] = self.rating.pentanomial;
+        let wdl = drawn_pairs.map(|drawn| {
+            let split = level.saturating_sub(drawn);
+            [2 * won + nearly_won + split, nearly_won + nearly_lost + 2 * drawn, 2 * lost + nearly_lost + split]
+        });
+        Self { wdl, ..self }
     }
 
     pub fn has(&self, caveat: Caveat) -> bool {

@@ -23,3 +23,24 @@ pub struct TokenInfo {
     pub created_at: String,
     pub revoked: bool,
 }
+
+/// A [`TokenList`], with each token's user.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct UserTokenList {
+    pub tokens: Vec<UserToken>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct UserToken {
+    #[serde(flatten)]
+    pub token: TokenInfo,
+    pub user: Option<String>,
+}
+
+impl UserToken {
+    pub fn new(token: TokenInfo, user: Option<String>) -> Self {
+        Self { token, user }
+    }
+}

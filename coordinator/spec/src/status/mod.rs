@@ -1,5 +1,6 @@
 //! What commands and pages are told about a run. These types are the JSON that scripts read, so keys are only added.
 
+mod background;
 mod claim;
 mod conclusion;
 mod lists;
@@ -8,9 +9,10 @@ mod progress;
 mod rating;
 mod report;
 
+pub use background::{Background, EngineInfo, Tested};
 pub use claim::{Caveat, Claim, FEWEST_PAIRS};
 pub use conclusion::{Conclusion, Outcome};
-pub use lists::{QueryResult, TokenInfo, TokenList};
+pub use lists::{QueryResult, TokenInfo, TokenList, UserToken, UserTokenList};
 pub use logs::{FaultLog, RunLogs, WorkerMessage};
 pub use progress::{
     KindName, ParameterStatus, Progress, ProgressMatch, RunList, RunStatus, State, UNSERVED, Verification, number,

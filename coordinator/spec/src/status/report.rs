@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Claim, Conclusion, KindName, Progress, RunStatus, Verification};
+use super::{Background, Claim, Conclusion, KindName, Outcome, Progress, RunStatus, State, Verification};
 
 /// One run of a list.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -12,6 +12,8 @@ pub struct Summary {
     pub progress: Progress,
     #[serde(flatten)]
     pub findings: Findings,
+    #[serde(flatten)]
+    pub background: Background,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -32,6 +34,14 @@ pub struct Report {
     pub status: RunStatus,
     #[serde(flatten)]
     pub findings: Findings,
+    #[serde(flatten)]
+    pub background: Background,
+    /// The stages of its test, or the matches of its gauntlet, in order and with itself among them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub family: Vec<Summary>,
+    /// In a tune: the games after which it had `values`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub values_after_games: Option<u64>,
     /// In a tune for a target limit: where its games were played, the target first.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub rungs: Vec<RungStatus>,
@@ -49,6 +59,8 @@ pub struct Findings {
     pub limit: String,
     /// Why the Elo figures at that limit must not be taken as they stand.
     pub caveat: Option<String>,
+    /// The wins, draws and losses at that limit.
+    pub wdl: Option<[u64; 3]>,
     /// A tune's verifications that have begun, in the order in which they are played.
     pub verifications: Vec<Claim>,
     #[serde(flatten)]
@@ -77,10 +89,16 @@ pub struct Drift {
 
 impl Summary {
     /// Fills in the results of `progress` from `claims`: one for a match, and one for each of a tune's verifications.
-    pub fn new(mut progress: Progress, mut claims: Vec<Claim>, waiting: Option<String>) -> Self {
+    pub fn new(
+        mut progress: Progress,
+        mut claims: Vec<Claim>,
+        waiting: Option<String>,
+        background: Background,
+    ) -> Self {
         let mut findings = Findings { waiting, ..Findings::default() };
-        let Some(own) = claims.first().cloned() else { return Self { progress, findings } };
+        let Some(own) = claims.first().cloned() else { return Self { progress, findings, background } };
         findings.limit.clone_from(&own.limit);
+        findings.wdl = own.wdl;
         findings.conclusion = Some(match progress.kind_name() {
             KindName::Tune => {
                 if own.games > 0 {
@@ -101,7 +119,34 @@ impl Summary {
                 Conclusion::of_self_play()
             }
         });
-        Self { progress, findings }
+        Self { progress, findings, background }
+    }
+
+    /// `H1`, `H0` or `undecided`, if it has an SPRT.
+    pub fn verdict(&self) -> Option<&str> {
+        Some(&self.progress.result()?.sprt.as_ref()?.verdict)
+    }
+
+    /// Whether a test may go on to its next stage. A stage without an SPRT passes unless it shows a loss.
+    pub fn has_passed(&self) -> bool {
+        let is_loss = self.findings.conclusion.as_ref().is_some_and(|conclusion| conclusion.outcome == Outcome::Loss);
+        self.progress.state == State::Finished && self.verdict().map_or(!is_loss, |verdict| verdict == "H1")
+    }
+
+    /// The coordinator queues a test's next stage a moment after one has passed.
+    pub fn awaits_next_stage(&self) -> bool {
+        self.has_passed() && self.background.stages_left > 0
+    }
+
+    /// The verdict of a whole test, of which this is the latest stage.
+    pub fn verdict_of_test(&self) -> &'static str {
+        let outcome = self.findings.conclusion.as_ref().map(|conclusion| conclusion.outcome);
+        match (self.verdict(), outcome) {
+            (Some("H0"), _) | (None, Some(Outcome::Loss)) => "H0",
+            _ if self.background.stages_left > 0 || self.background.next_stage.is_some() => "undecided",
+            (Some("H1"), _) | (None, Some(Outcome::Gain)) => "H1",
+            _ => "undecided",
+        }
     }
 }
 
@@ -112,8 +157,14 @@ impl SummaryList {
 }
 
 impl Report {
-    pub fn new(status: RunStatus, findings: Findings, rungs: Vec<RungStatus>, drifts: Vec<Drift>) -> Self {
-        Self { status, findings, rungs, drifts }
+    pub fn new(status: RunStatus, findings: Findings, background: Background) -> Self {
+        let (family, rungs, drifts) = Default::default();
+        Self { status, findings, background, family, values_after_games: None, rungs, drifts }
+    }
+
+    pub fn summary(&self) -> Summary {
+        let progress = self.status.progress.clone();
+        Summary { progress, findings: self.findings.clone(), background: self.background.clone() }
     }
 }
 

@@ -21,7 +21,7 @@ impl Engines for Toy {
     }
 
     fn build(&self, _: &Git, _: &PlayerTerms, _: Option<&Path>) -> Result<Built, SpecError> {
-        Ok(Built { program: "toy".into(), bench: 100, bench_in_message: Some(100) })
+        Ok(Built { subject: None, program: "toy".into(), bench: 100, bench_in_message: Some(100) })
     }
 
     fn identify(&self, _: &Launch) -> Result<Declarations, SpecError> {

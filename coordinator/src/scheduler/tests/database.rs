@@ -38,6 +38,8 @@ impl Database {
                 games_total: definition.games(),
                 steered: 0,
                 redo: false,
+                priority: definition.priority(),
+                is_cut_short: false,
             },
             definition: Arc::new(definition),
             books: BookTexts::default(),
@@ -144,11 +146,12 @@ impl Database {
         StoredRun {
             id: RUN,
             definition: Arc::clone(&self.definition),
+            owner: None,
             plan: StoredPlan {
                 books: self.books.clone(),
                 checkpoint,
                 extensions: self.extensions.clone(),
-                scores: self.pairs.range(told..).map(|(&number, pair)| (number, pair.play.result.score())).collect(),
+                scores: self.pairs.range(told..).map(|(&number, pair)| (number, (&pair.play.result).into())).collect(),
             },
             queue: self.queue.values().cloned().collect(),
             held: self.held.values().cloned().collect(),

@@ -3,6 +3,7 @@
 mod audits;
 mod calls;
 pub(crate) mod database;
+mod shares;
 mod upgrades;
 pub(crate) mod world;
 
@@ -157,6 +158,37 @@ fn a_ladder_spends_its_budget_over_its_rungs_and_is_extended_and_verified_like_a
     assert_eq!(claims, [("N=1600", 8), ("N=6400", 8)]);
     assert_eq!(database.pairs.values().last().unwrap().purpose.limit, LimitId(database.definition.limits.len() - 1));
     assert_eq!(outcome(&extended(Faults { crash: 0.2, ..Faults::default() })), outcome(&database));
+}
+
+#[test]
+fn a_tune_that_is_cut_short_is_verified_with_the_values_that_it_stored_last() {
+    for (settings, crash) in [("games = 2000", 0.0), ("games = 2000", 0.2), ("for = 'N=1600'\ngames = 2000", 0.2)] {
+        let mut world = World::new(tune(&format!("{settings}\nverify = 20\nwindow = 100")), 0);
+        world.add_worker(8, SECOND);
+        world.add_worker(2, 3 * SECOND);
+        world.run_until(|world| world.database.count(Phase::Tune) > 110);
+        world.database.steering.is_cut_short = true;
+        world.faults.crash = crash;
+        world.run();
+
+        let database = world.database;
+        let record = database.record.as_ref().unwrap();
+        assert_eq!((record.state, record.results().pairs(), record.games_left), (State::Finished, 10, 0));
+        let tuning_pairs = database.count(Phase::Tune);
+        assert!(tuning_pairs < 250 && tuning_pairs.is_multiple_of(25), "{tuning_pairs}");
+        assert_eq!(database.answers.last_key_value().unwrap().0 + 10, database.pairs.len() as u64);
+    }
+}
+
+#[test]
+fn wins_draws_and_losses_are_those_of_the_counted_games() {
+    let mut world = World::new(holding(spec("games = 400\nsprt = [0, 100]\n[opponent]")), 3);
+    world.faults.crash = 0.1;
+    world.add_worker(6, SECOND);
+    world.run();
+    let games = || world.database.pairs.values().flat_map(|pair| pair.play.result.games());
+    let expected = [2, 1, 0].map(|score| games().filter(|game| game.score == score).count() as u64);
+    assert_eq!(world.database.record.as_ref().unwrap().claims[0].wdl, Some(expected));
 }
 
 #[test]

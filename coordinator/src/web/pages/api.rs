@@ -8,8 +8,8 @@ use axum::http::header::CONTENT_TYPE;
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use axum::{Json, Router};
-use opposition_proto::Core;
 use opposition_proto::steer_request::Action;
+use opposition_proto::{Core, FindRunsRequest};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::sync::{Mutex, MutexGuard};
@@ -42,6 +42,9 @@ type Shared = State<Arc<Api>>;
 pub(super) fn router(endpoint: Endpoint, core: Core) -> Router {
     Router::new()
         .route("/access", get(access))
+        .route("/branches", get(list_branches))
+        .route("/projects", get(list_projects))
+        .route("/tests", post(test_branch))
         .route("/runs", get(list_runs).post(submit))
         .route("/runs/{run}", get(show_run))
         .route("/runs/{run}/report", get(download_report))
@@ -58,7 +61,7 @@ pub(super) fn router(endpoint: Endpoint, core: Core) -> Router {
 impl Api {
     /// The store, and the turn to read it.
     async fn reader(&self, headers: &HeaderMap) -> Answer<(&Store, MutexGuard<'_, ()>)> {
-        let store = self.endpoint.app.reader(caller(&self.endpoint, headers)?)?;
+        let store = self.endpoint.app.reader(&caller(&self.endpoint, headers)?)?;
         Ok((store, self.turn.lock().await))
     }
 }
@@ -66,12 +69,28 @@ impl Api {
 /// Never refuses, since a browser logs each refusal as an error.
 async fn access(State(api): Shared, headers: HeaderMap) -> Json<Value> {
     let reader = caller(&api.endpoint, &headers).ok().filter(|caller| caller.require(Role::Reader).is_ok());
-    Json(json!({ "role": reader.map(|caller| caller.role.name()) }))
+    let user = reader.as_ref().and_then(|caller| caller.user.as_deref());
+    Json(json!({ "role": reader.as_ref().map(|caller| caller.role.name()), "user": user }))
 }
 
-async fn list_runs(State(api): Shared, headers: HeaderMap) -> Answer {
+#[derive(Deserialize)]
+struct Search {
+    user: Option<String>,
+    search: Option<String>,
+    verdict: Option<String>,
+    since: Option<String>,
+    limit: Option<u32>,
+}
+
+async fn list_runs(State(api): Shared, Query(search): Query<Search>, headers: HeaderMap) -> Answer {
+    let mut wanted = FindRunsRequest::default();
+    wanted.user = search.user;
+    wanted.search = search.search;
+    wanted.verdict = search.verdict;
+    wanted.since = search.since;
+    wanted.limit = search.limit;
     let (store, turn) = api.reader(&headers).await?;
-    let list = store.summaries().await?;
+    let list = store.find_runs(&wanted).await?;
     let gains = store.latest_gains(RunId(list.runs.last().map_or(0, |oldest| oldest.progress.run))).await?;
     drop(turn);
     Ok(Json(json!({ "runs": list.runs, "unlisted": list.unlisted, "gains": gains })).into_response())
@@ -107,8 +126,39 @@ struct Submission {
 
 async fn submit(State(api): Shared, headers: HeaderMap, Json(submission): Json<Submission>) -> Answer<Json<Value>> {
     let caller = caller(&api.endpoint, &headers)?;
-    let (run, warnings) = api.endpoint.app.submit_typed(caller, submission.key, &submission.spec, &api.core).await?;
+    let (run, warnings) = api.endpoint.app.submit_typed(&caller, submission.key, &submission.spec, &api.core).await?;
     Ok(Json(json!({ "run": run.0, "warnings": warnings })))
+}
+
+async fn list_projects(State(api): Shared, headers: HeaderMap) -> Answer {
+    Ok(Json(api.endpoint.app.projects(&caller(&api.endpoint, &headers)?).await?).into_response())
+}
+
+#[derive(Deserialize)]
+struct OfProject {
+    project: String,
+}
+
+async fn list_branches(State(api): Shared, Query(of): Query<OfProject>, headers: HeaderMap) -> Answer<Json<Value>> {
+    let branches = api.endpoint.app.branches(&caller(&api.endpoint, &headers)?, &of.project).await?;
+    Ok(Json(json!({ "branches": branches })))
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct BranchTest {
+    /// As in a [`Submission`].
+    key: u64,
+    project: String,
+    branch: String,
+    #[serde(default)]
+    stages: Vec<String>,
+}
+
+async fn test_branch(State(api): Shared, headers: HeaderMap, Json(test): Json<BranchTest>) -> Answer<Json<Value>> {
+    let caller = caller(&api.endpoint, &headers)?;
+    let run = api.endpoint.app.test_branch(&caller, test.key, &test.project, test.branch, test.stages).await?;
+    Ok(Json(json!({ "run": run.0 })))
 }
 
 #[derive(Deserialize)]
@@ -130,6 +180,6 @@ async fn steer(
         Steering::Resume => Action::Resume,
         Steering::Stop => Action::Stop,
     };
-    api.endpoint.app.steer(caller(&api.endpoint, &headers)?, RunId(run), action, None).await?;
+    api.endpoint.app.steer(&caller(&api.endpoint, &headers)?, RunId(run), action, None).await?;
     Ok(Json(json!({ "run": run })))
 }

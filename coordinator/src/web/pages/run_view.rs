@@ -43,6 +43,10 @@ pub(super) struct Known {
 #[derive(Serialize)]
 pub(super) struct RunView {
     pub progress: Summary,
+    /// The stages of its test, or the matches of its gauntlet.
+    family: Vec<Summary>,
+    /// What authors paste into a commit message.
+    block: Option<String>,
     /// The costly part, left out if the page knows it.
     pub detail: Option<Detail>,
 }
@@ -103,8 +107,11 @@ impl RunView {
     pub async fn read(store: &Store, run: RunId, known: &Known) -> Result<Self, StoreError> {
         let progress = store.summary(run).await?;
         let state = progress.progress.state;
+        let family = store.family(run).await?;
+        let is_stage = progress.background.tested.stage.is_some() && !family.is_empty();
+        let block = if is_stage { Some(export::test_block(&family)) } else { export::block(&progress) };
         if known.state == Some(state) {
-            return Ok(Self { progress, detail: None });
+            return Ok(Self { progress, family, block, detail: None });
         }
         let pairs = progress.progress.rating.as_ref().map_or(0, |rating| rating.pairs());
         let growth = (pairs as f64).ln_1p() / TRACE_GROWTH.ln();
@@ -112,7 +119,7 @@ impl RunView {
         let version = format!("{state}-{}-{growth:.0}", store.history_mark(run).await?);
         let is_known = known.version.as_ref() == Some(&version);
         let detail = if is_known { None } else { Some(Detail::read(store, run, pairs, version).await?) };
-        Ok(Self { progress, detail })
+        Ok(Self { progress, family, block, detail })
     }
 }
 

@@ -78,7 +78,7 @@ fn check_bench(git: &Git, build: &Build) -> Result<(), SetupError> {
         _ if git.bench == 0 => Ok(()),
         Some(bench) if bench == git.bench => Ok(()),
         Some(bench) => {
-            let remedy = "correct `bench=`, or make the search deterministic";
+            let remedy = "correct `bench=` or the commit's message, or make the search deterministic";
             let message = format!("{} benches {bench} nodes, not {}; {remedy}", describe(git), git.bench);
             Err(SetupError::of_run(message).with_log(bench_log(build)))
         }
@@ -142,7 +142,7 @@ fn build_afresh(
     fs::create_dir(&source).map_err(|error| cache.error(error))?;
     let repository = Repository::new(&git.url, &source, stop)?;
     repository.check_out(&git.revision)?;
-    let message = repository.message()?;
+    let message = repository.message(&git.revision)?;
     let network = network.map(|network| at_plain_path(network, workspace.path())).transpose()?;
     let compiled = compile(&source, terms, network.as_deref(), &name, stop)?;
 

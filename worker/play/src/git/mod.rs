@@ -4,6 +4,9 @@ pub(crate) mod cached_build;
 mod commit;
 mod compile;
 mod compiler;
+// For `opposition-spec`, and free to change with it.
+#[doc(hidden)]
+pub mod lookup;
 mod repository;
 
 use std::path::{Path, PathBuf};

@@ -88,7 +88,12 @@ impl<'a> Repository<'a> {
         Ok(Self { url, folder, stop })
     }
 
-    pub fn check_out(&self, commit: &str) -> Result<(), SetupError> {
+    pub fn url(&self) -> &str {
+        &self.url
+    }
+
+    /// Whether the remote has the commit.
+    pub fn fetch(&self, commit: &str) -> Result<bool, SetupError> {
         let format = if commit.len() == 64 { "--object-format=sha256" } else { "--object-format=sha1" };
         self.git(&["init", "--quiet", format])?;
         self.git(&["remote", "add", "--", "origin", &self.url])?;
@@ -96,7 +101,11 @@ impl<'a> Repository<'a> {
         if self.git(&["fetch", "--quiet", "--depth=1", "origin", commit]).is_err() {
             self.git(&["fetch", "--quiet", "--tags", "origin"])?;
         }
-        if self.git(&["cat-file", "-e", &format!("{commit}^{{commit}}")]).is_err() {
+        Ok(self.git(&["cat-file", "-e", &format!("{commit}^{{commit}}")]).is_ok())
+    }
+
+    pub fn check_out(&self, commit: &str) -> Result<(), SetupError> {
+        if !self.fetch(commit)? {
             refuse!(Run, "{} has no commit {commit}; push it first", self.url);
         }
         self.git(&["checkout", "--quiet", "--detach", commit])?;
@@ -106,12 +115,11 @@ impl<'a> Repository<'a> {
         Ok(())
     }
 
-    /// The message of the commit that is checked out.
-    pub fn message(&self) -> Result<String, SetupError> {
-        self.git(&["log", "-1", "--no-show-signature", "--format=%B"])
+    pub fn message(&self, commit: &str) -> Result<String, SetupError> {
+        self.git(&["log", "-1", "--no-show-signature", "--format=%B", commit, "--"])
     }
 
-    fn git(&self, arguments: &[&str]) -> Result<String, SetupError> {
+    pub fn git(&self, arguments: &[&str]) -> Result<String, SetupError> {
         let mut command = Command::new("git");
         command.args(arguments).current_dir(self.folder).envs(UNATTENDED);
         for variable in REPOSITORY_VARIABLES {

@@ -1,0 +1,131 @@
+//! `test`: a revision of the project's engine against its base, stage by stage.
+
+use anyhow::Result;
+use clap::Args;
+use opposition_spec::export::test_block;
+use opposition_spec::project::{self, Audience, Project};
+use opposition_spec::status::{Report, State};
+use opposition_spec::{Draft, Resolved};
+use serde::Serialize;
+
+use super::runs::queue_family;
+use crate::failure::{NotPassed, bad_input};
+use crate::foreground::{self, FamilyStart};
+use crate::globals::Globals;
+use crate::output::{emit, warn};
+use crate::render;
+use crate::run_options::{RunOptions, audience, resolve};
+use crate::session::{Purpose, Session, Succession};
+use crate::worker::WorkerOptions;
+
+const EXAMPLES: &str =
+    "It needs opposition.toml, which `opposition init --project` writes. Run options hold for every stage.
+
+Examples:
+  opposition test
+  opposition test simplify-qsearch --stages stc --sprt=-5,0
+  opposition test --coordinator HOST:7171 --token-file author.token --detach";
+
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub struct TestArgs {
+    #[command(flatten)]
+    choice: Choice,
+    /// Follow or carry on the test that this run is a stage of
+    #[arg(long, value_name = "RUN", conflicts_with_all = ["Choice", "detach"])]
+    resume: Option<u64>,
+    /// Queue it for a fleet, and return
+    #[arg(long)]
+    detach: bool,
+    /// Exit with 3 if the verdict is H0, and with 4 if it is undecided
+    #[arg(long, conflicts_with = "detach")]
+    exit_status: bool,
+    #[command(flatten)]
+    worker: WorkerOptions,
+    #[command(flatten)]
+    options: RunOptions,
+}
+
+/// What is tested, against what, and by which stages.
+#[derive(Args)]
+struct Choice {
+    /// A branch, tag or commit [default: the one that is checked out]
+    #[arg(value_name = "REV")]
+    revision: Option<String>,
+    /// Its opponent [default: the project's base]
+    #[arg(long, value_name = "REV")]
+    base: Option<String>,
+    /// Each is played if the one before it has passed [default: the project's stages]
+    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
+    stages: Vec<String>,
+    /// The nodes of its bench, in place of its commit message's; 0 takes any
+    #[arg(long, value_name = "NODES")]
+    bench: Option<u64>,
+    /// The same for the base
+    #[arg(long, value_name = "NODES")]
+    base_bench: Option<u64>,
+}
+
+#[derive(Serialize)]
+struct TestResult {
+    verdict: &'static str,
+    stages: Vec<Report>,
+    /// For the commit message.
+    block: String,
+}
+
+pub async fn test(globals: &Globals, args: TestArgs) -> Result<()> {
+    let TestArgs { choice, resume, detach, exit_status, worker, options } = args;
+    let start = match resume {
+        Some(_) if options != RunOptions::default() => {
+            return Err(bad_input("a test keeps its stages as they are; leave out the run options, or use `rerun`"));
+        }
+        Some(run) => FamilyStart::Resume(run),
+        None => {
+            let audience = if detach { Audience::Fleet } else { audience(globals)? };
+            let drafts = drafts(&choice, audience, &options)?;
+            let stages: Vec<Resolved> =
+                drafts.into_iter().map(|draft| resolve(globals, draft, &worker)).collect::<Result<_>>()?;
+            if detach {
+                return queue_family(globals, &stages, Succession::Stages).await;
+            }
+            FamilyStart::New(stages, Succession::Stages)
+        }
+    };
+    let play = async |session: &mut Session| {
+        let stages = foreground::run_family(session, globals, start, &worker).await?;
+        for failed in stages.iter().map(|stage| &stage.status.progress).filter(|stage| stage.state == State::Failed) {
+            eprint!("{}", render::logs(&session.logs(failed.run).await?));
+        }
+        Ok(stages)
+    };
+    let stages = Session::with(globals, Purpose::play(), play).await?;
+
+    let summaries: Vec<_> = stages.iter().map(Report::summary).collect();
+    let latest = summaries.last().expect("a test has a stage");
+    let result = TestResult { verdict: latest.verdict_of_test(), block: test_block(&summaries), stages };
+    emit(globals, &result, |result| render::test(&summaries, &result.block))?;
+    foreground::require_end_of(globals, &latest.progress, "test")?;
+    if exit_status && result.verdict != "H1" { Err(NotPassed(result.verdict).into()) } else { Ok(()) }
+}
+
+fn drafts(choice: &Choice, audience: Audience, options: &RunOptions) -> Result<Vec<Draft>> {
+    let project = Project::find(&std::env::current_dir()?)?.ok_or_else(|| {
+        bad_input(format!(
+            "there is no {} in this folder or above it; in the engine's repository, run `opposition init --project`",
+            project::FILE_NAME
+        ))
+    })?;
+    let mut revisions = project.revisions(choice.revision.as_deref(), choice.base.as_deref(), audience)?;
+    warn(&revisions.warnings);
+    for (revision, bench) in [(&mut revisions.candidate, choice.bench), (&mut revisions.base, choice.base_bench)] {
+        revision.commit.bench = bench.or(revision.commit.bench);
+    }
+    let mut drafts = project.test(&revisions, &choice.stages)?;
+    for (draft, stage) in drafts.iter_mut().zip(0..) {
+        // With one seed, all stages would generate the same openings.
+        let seed = options.seed.map(|seed| seed.wrapping_add(stage));
+        RunOptions { seed, ..options.clone() }.apply(draft)?;
+    }
+    Ok(drafts)
+}

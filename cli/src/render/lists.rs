@@ -1,0 +1,83 @@
+//! Several runs in one table: a list, the stages of a test, or a gauntlet.
+
+use std::fmt::Write;
+
+use opposition_spec::status::{FEWEST_PAIRS, KindName, Summary, SummaryList};
+
+use super::background::engine;
+use super::{count, duration, speed, table};
+
+pub fn runs(list: &SummaryList) -> String {
+    let row = |summary: &Summary| {
+        let Summary { progress: run, findings, background, .. } = summary;
+        // A tune that gains at its own limit may lose at another, and an Elo alone would hide that.
+        let remark = findings.conclusion.as_ref().filter(|_| findings.verifications.len() > 1);
+        let remark = remark.map(|conclusion| conclusion.sentence.clone());
+        vec![
+            run.run.to_string(),
+            run.name.clone(),
+            background.owner.clone().unwrap_or_default(),
+            run.state.to_string(),
+            format!("{}/{}", run.games, run.games_total),
+            speed(run.games_per_second),
+            run.eta.map(duration).unwrap_or_default(),
+            elo(summary).unwrap_or_default(),
+            findings.limit.clone(),
+            summary.verdict().unwrap_or_default().to_owned(),
+            run.message.clone().or(remark).or(caveat(summary)).or(background.note.clone()).unwrap_or_default(),
+        ]
+    };
+    let rows: Vec<_> = list.runs.iter().map(row).collect();
+    let titles = ["run", "name", "owner", "state", "games", "games/s", "left", "Elo", "at", "verdict", ""];
+    let mut text = table(&titles, &rows);
+    if list.unlisted > 0 {
+        let _ = writeln!(text, "{} not listed; the view `run_results` has all", count(list.unlisted, "older run"));
+    }
+    text
+}
+
+/// A test as far as it has come, and the block for its commit message.
+pub fn test(played: &[Summary], block: &str) -> String {
+    let Some(latest) = played.last() else { return String::new() };
+    let engines: String = latest.background.tested.engines.iter().filter_map(engine).map(|line| line + "\n").collect();
+    let verdict = match latest.verdict_of_test() {
+        "H1" => "the test has passed",
+        "H0" => "the test has failed",
+        _ => "the test is undecided",
+    };
+    format!("{engines}{}{verdict}\n\n{block}", stages(played))
+}
+
+pub(super) fn stages(stages: &[Summary]) -> String {
+    results("stage", stages, |stage| stage.background.tested.stage.clone())
+}
+
+pub fn gauntlet(matches: &[Summary]) -> String {
+    let name_of = |run: &Summary, player: usize| Some(run.background.tested.engines.get(player)?.name.clone());
+    let first = matches.first().and_then(|run| name_of(run, 0)).unwrap_or_default();
+    results(&format!("{first} against"), matches, |run| name_of(run, 1))
+}
+
+fn results(title: &str, runs: &[Summary], label: impl Fn(&Summary) -> Option<String>) -> String {
+    let row = |run: &Summary| {
+        let mut cells = vec![label(run).unwrap_or_default(), run.progress.run.to_string()];
+        cells.extend([run.progress.state.to_string(), run.progress.games.to_string()]);
+        cells.extend(run.findings.wdl.unwrap_or_default().map(|games| games.to_string()));
+        cells.extend([elo(run).unwrap_or_default(), run.findings.limit.clone()]);
+        cells.extend([run.verdict().unwrap_or_default().to_owned(), caveat(run).unwrap_or_default()]);
+        cells
+    };
+    let titles = [title, "run", "state", "games", "won", "drawn", "lost", "Elo", "at", "verdict", ""];
+    table(&titles, &runs.iter().map(row).collect::<Vec<_>>())
+}
+
+fn elo(Summary { progress, .. }: &Summary) -> Option<String> {
+    let rating =
+        progress.result().filter(|rating| rating.pairs() >= FEWEST_PAIRS && progress.kind_name() != KindName::Data)?;
+    Some(format!("{:+.1} ± {:.1}", rating.elo, rating.elo_error))
+}
+
+/// Only beside an Elo that it qualifies.
+fn caveat(run: &Summary) -> Option<String> {
+    elo(run).and(run.findings.caveat.clone())
+}

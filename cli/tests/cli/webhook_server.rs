@@ -1,0 +1,55 @@
+//! Stands in for Discord or Slack.
+
+use std::io::{BufRead, BufReader, Read, Write};
+use std::net::{TcpListener, TcpStream};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
+
+use serde_json::Value;
+
+pub struct WebhookServer {
+    pub url: String,
+    inbox: Arc<Inbox>,
+}
+
+#[derive(Default)]
+struct Inbox {
+    is_open: AtomicBool,
+    accepted: Mutex<Vec<Value>>,
+}
+
+impl WebhookServer {
+    /// It answers with an error until it is opened.
+    pub fn start() -> Self {
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let url = format!("http://{}/secret-path", listener.local_addr().unwrap());
+        let inbox = Arc::new(Inbox::default());
+        let of_thread = Arc::clone(&inbox);
+        std::thread::spawn(move || listener.incoming().flatten().for_each(|stream| drop(of_thread.answer(&stream))));
+        Self { url, inbox }
+    }
+
+    pub fn open(&self) {
+        self.inbox.is_open.store(true, Ordering::Relaxed);
+    }
+
+    /// The message about this run, if it has come.
+    pub fn about(&self, run: u64) -> Option<Value> {
+        self.inbox.accepted.lock().unwrap().iter().find(|message| message["run"] == run).cloned()
+    }
+}
+
+impl Inbox {
+    fn answer(&self, mut stream: &TcpStream) -> std::io::Result<()> {
+        let mut reader = BufReader::new(stream);
+        let head: Vec<String> =
+            reader.by_ref().lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
+        let length = head.iter().find_map(|line| line.strip_prefix("content-length: ")?.parse().ok());
+        let message = serde_json::from_reader(reader.take(length.unwrap_or(0)))?;
+        if !self.is_open.load(Ordering::Relaxed) {
+            return write!(stream, "HTTP/1.1 503 Service Unavailable\r\nContent-Length: 0\r\n\r\n");
+        }
+        self.accepted.lock().unwrap().push(message);
+        write!(stream, "HTTP/1.1 204 No Content\r\n\r\n")
+    }
+}

@@ -1,0 +1,16 @@
+// What the tab's token allows. The coordinator checks it too; this only spares a request that would be refused.
+
+/** @import { App, Progress } from "./types" */
+
+/** @param {App} app */
+export function maySubmit({ role }) {
+  return role === "author" || role === "admin";
+}
+
+/**
+ * @param {App} app
+ * @param {Progress} progress
+ */
+export function maySteer({ role, user }, { owner }) {
+  return role === "admin" || (role === "author" && owner !== null && owner === user);
+}

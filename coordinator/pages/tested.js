@@ -1,0 +1,91 @@
+// What a run tested, the runs that belong with it, and its result for a commit message.
+import { copyText } from "./clipboard.js";
+import { html } from "./dom.js";
+import { count, elo, whole } from "./format.js";
+import { ratingOf, sprtOf, toneOf, verdictOf } from "./results.js";
+import { badge, card, facts, group, table } from "./widgets.js";
+
+/** @import { Engine, Progress, Reader, RunView } from "./types" */
+
+const MOST_OPTIONS = 8;
+
+/** @param {Progress} progress */
+export function testedCard({ kind, engines, book, owner, note, created_at, finished_at }) {
+  const time = (/** @type {string | null} */ utc) => utc && `${utc.slice(0, 10)} ${utc.slice(11, 16)} UTC`;
+  /** @type {[string, string | null][]} */
+  const entries = [
+    ["Owner", owner],
+    ["Book", book ?? "generated openings"],
+    ["Submitted", time(created_at)],
+    ["Ended", time(finished_at)],
+  ];
+  const players = table(
+    [
+      { title: "Player", style: "name", cell: playerCell },
+      { title: "Commit", cell: ({ commit }) => commit && html("code", { title: commit }, commit.slice(0, 10)) },
+      { title: "Bench", style: "number", cell: ({ bench }) => bench !== null && String(bench) },
+    ],
+    kind === "match" ? engines : engines.slice(0, 1),
+  );
+  return card("Tested", note ?? "", players, facts(entries.flatMap(([term, value]) => (value ? [[term, value]] : []))));
+}
+
+/** @param {Engine} engine */
+function playerCell({ name, subject, options }) {
+  const words = Object.entries(options).map(([option, value]) => `${option}=${value}`);
+  const settings = words.length > MOST_OPTIONS ? `${count(words.length, "option")} set` : words.join(" ");
+  return html("div", {}, name, subject && html("small", {}, subject), html("small", { class: "quiet" }, settings));
+}
+
+/**
+ * @param {RunView} view
+ * @param {boolean} isLive A report has no other runs to link to.
+ */
+export function familyCard({ progress, family }, isLive) {
+  const toCome = (family.at(-1) ?? progress).stages_left;
+  if (family.length + toCome < 2) return undefined;
+  const label = (/** @type {Progress} */ member) => {
+    const text = member.stage ?? member.engines[1]?.name ?? member.name;
+    return isLive && member.run !== progress.run ? html("a", { href: `#/runs/${member.run}` }, text) : text;
+  };
+  const rows = table(
+    [
+      { title: progress.stage ? "Stage" : "Opponent", style: "name", cell: label },
+      { title: "State", cell: ({ state }) => badge(state) },
+      { title: "Limit", style: "wide-only", cell: ({ limit }) => limit },
+      { title: "Games", style: "number wide-only", cell: ({ games }) => whole(games) },
+      { title: "Elo", style: "number", cell: resultCell },
+    ],
+    family,
+  );
+  const caption = toCome > 0 ? `${count(toCome, "more stage")} to come, if the latest passes` : "";
+  return card(progress.stage ? "Stages" : "Gauntlet", caption, rows);
+}
+
+/** @param {Progress} member */
+function resultCell(member) {
+  const [rating, sprt] = [ratingOf(member), sprtOf(member)];
+  const figure = html("strong", { class: toneOf(member) }, rating ? elo(rating) : "–");
+  return html("div", {}, figure, sprt && html("small", { class: "quiet" }, verdictOf(sprt).word.toLowerCase()));
+}
+
+/**
+ * @param {RunView} view
+ * @param {Reader} reader
+ */
+export function blockCard({ block }, { choices, choose, latestView }) {
+  if (!block) return undefined;
+  async function copy() {
+    const latest = (await latestView())?.block ?? block ?? "";
+    // This draws the latest block, in case it has to be copied from the page.
+    choose({ copied: undefined });
+    if (await copyText(latest, "#block")) choose({ copied: latest });
+  }
+  const label = choices.copied === block ? "Block copied" : "Copy block";
+  return card(
+    "For the commit message",
+    "",
+    html("pre", { id: "block", tabindex: 0 }, block),
+    group("buttons", html("button", { onclick: copy, "aria-live": "polite" }, label)),
+  );
+}

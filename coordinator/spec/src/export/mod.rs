@@ -1,0 +1,16 @@
+//! A run in the forms that authors paste elsewhere.
+
+mod block;
+mod pgn_tags;
+mod source;
+mod spec_file;
+mod values;
+
+pub use block::{block, test_block};
+#[doc(hidden)]
+pub use pgn_tags::pgn_tags;
+pub use source::{Placement, SourceEdit, SourceEdits};
+#[doc(hidden)]
+pub use spec_file::spec_file;
+pub(crate) use values::looks_like_formula;
+pub use values::{Format, render};

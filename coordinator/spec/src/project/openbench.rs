@@ -1,0 +1,169 @@
+//! Turns one of OpenBench's engine files into a project file. Every key is carried over, or named in a warning.
+
+use std::path::Path;
+
+use serde_json::{Map, Value};
+use toml::Table;
+
+use crate::error::{Source, excerpt};
+use crate::{DraftLimit, SpecError};
+
+type Object = Map<String, Value>;
+
+/// The text of the project file, and warnings. `top` is the folder that it is meant for.
+pub fn from_openbench(path: &Path, top: &Path) -> Result<(String, Vec<String>), SpecError> {
+    let source = Source::read(path)?;
+    let advice = "give an engine's file from OpenBench's folder Engines";
+    let unreadable = |error: serde_json::Error| source.line(error.line()).error(format!("{error}; {advice}"));
+    let mut file: Object = serde_json::from_str(&source.text).map_err(unreadable)?;
+    let mut presets = take_object(&mut file, "test_presets");
+    let defaults = take_object(&mut presets, "default");
+    if presets.is_empty() {
+        return Err(source.line(1).error(format!("it has no `test_presets`; {advice}")));
+    }
+
+    let mut converter = Converter { top, warnings: Vec::new() };
+    let mut play = Table::new();
+    let mut engine = converter.engine(&mut file, &mut play);
+    converter.leave_out("", file);
+    let mut stages = Table::new();
+    for (title, preset) in presets {
+        let mut keys = defaults.clone();
+        keys.extend(preset.as_object().cloned().unwrap_or_default());
+        if let Some(base) = keys.remove("base_branch").as_ref().and_then(Value::as_str) {
+            engine.entry("base").or_insert(base.into());
+        }
+        let name = title.to_lowercase().replace(|c: char| !c.is_alphanumeric(), "-");
+        match converter.stage(keys) {
+            stage if stage.contains_key("tc") => drop(stages.insert(name, stage.into())),
+            _ => converter
+                .warn(format!("the preset `{}` is left out, since it has no limit for both players", excerpt(&title))),
+        }
+    }
+    let usual: Vec<&str> = ["stc", "ltc"].into_iter().filter(|&name| stages.contains_key(name)).collect();
+    let usual = if usual.is_empty() { stages.keys().take(1).map(String::as_str).collect() } else { usual };
+
+    let mut project = Table::new();
+    project.insert("format".into(), 1.into());
+    project.insert("stages".into(), usual.into());
+    project.extend([
+        ("engine".to_owned(), engine.into()),
+        ("play".to_owned(), play.into()),
+        ("stage".to_owned(), stages.into()),
+    ]);
+    Ok((project.to_string(), converter.warnings))
+}
+
+struct Converter<'a> {
+    top: &'a Path,
+    warnings: Vec<String>,
+}
+
+impl Converter<'_> {
+    fn engine(&mut self, file: &mut Object, play: &mut Table) -> Table {
+        let mut engine = Table::new();
+        let mut build = take_object(file, "build");
+        engine.extend(take_text(file, "source").map(|url| ("git".to_owned(), url.into())));
+        engine.extend(
+            take_text(&mut build, "path").filter(|path| !path.is_empty()).map(|path| ("dir".to_owned(), path.into())),
+        );
+        engine.extend(file.remove("nps").and_then(|nps| nps.as_i64()).map(|nps| ("nps".to_owned(), nps.into())));
+        let flags = build.remove("cpuflags").unwrap_or_default();
+        let features: Vec<String> =
+            flags.as_array().into_iter().flatten().filter_map(Value::as_str).map(str::to_lowercase).collect();
+        if !features.is_empty() {
+            play.insert("cpu_features".into(), features.into());
+        }
+        self.leave_out("build.", build);
+        engine
+    }
+
+    fn stage(&mut self, mut keys: Object) -> Table {
+        let mut stage = Table::new();
+        let mut convert = |key: &str, read: &mut dyn FnMut(&str) -> Option<Vec<(&'static str, toml::Value)>>| {
+            let Some(converted) = keys.get(key).and_then(Value::as_str).and_then(read) else { return };
+            keys.remove(key);
+            stage.extend(converted.into_iter().map(|(name, value)| (name.to_owned(), value)));
+        };
+        convert("both_time_control", &mut |text| text.parse::<DraftLimit>().ok().map(|_| vec![("tc", text.into())]));
+        convert("both_options", &mut |text| Some(vec![("options", options(text)?.into())]));
+        convert("test_bounds", &mut |text| Some(vec![("sprt", two_numbers(text)?.to_vec().into())]));
+        convert("test_confidence", &mut |text| {
+            two_numbers(text).map(|[beta, alpha]| vec![("alpha", alpha.into()), ("beta", beta.into())])
+        });
+        convert("win_adj", &mut |text| Some(vec![("resign", rule(text)?)]));
+        convert("draw_adj", &mut |text| Some(vec![("draw", rule(text)?)]));
+        convert("book_name", &mut |name| Some(self.book(name).map(|path| ("book", path.into())).into_iter().collect()));
+        if let Some(games) = keys.remove("test_max_games").and_then(|games| games.as_i64()) {
+            // OpenBench plays such a preset for its games alone.
+            stage.retain(|key, _| !["sprt", "alpha", "beta"].contains(&key));
+            stage.insert("games".into(), games.into());
+        }
+        self.leave_out("test_presets.*.", keys);
+        stage
+    }
+
+    /// OpenBench downloads a book by its name. Here it must be a file.
+    fn book(&mut self, name: &str) -> Option<String> {
+        let found = [name.to_owned(), format!("books/{name}")].into_iter().find(|path| self.top.join(path).is_file());
+        if found.is_none() {
+            self.warn(format!(
+                "the book {} is not here, so openings are generated; set `book` in [play] to use it",
+                excerpt(name)
+            ));
+        }
+        found
+    }
+
+    fn leave_out(&mut self, prefix: &str, keys: Object) {
+        for key in keys.keys() {
+            self.warn(format!(
+                "`{prefix}{}` is left out, since a project has no such setting or cannot read it",
+                excerpt(key)
+            ));
+        }
+    }
+
+    fn warn(&mut self, warning: String) {
+        if !self.warnings.contains(&warning) {
+            self.warnings.push(warning);
+        }
+    }
+}
+
+fn take_object(object: &mut Object, key: &str) -> Object {
+    match object.shift_remove(key) {
+        Some(Value::Object(inner)) => inner,
+        _ => Object::new(),
+    }
+}
+
+fn take_text(object: &mut Object, key: &str) -> Option<String> {
+    object.shift_remove(key)?.as_str().map(str::to_owned)
+}
+
+/// From `[0.00, 5.00]`.
+fn two_numbers(text: &str) -> Option<[f64; 2]> {
+    serde_json::from_str(text).ok()
+}
+
+/// From `Threads=1 Hash=16`.
+fn options(text: &str) -> Option<Table> {
+    let option = |word: &String| {
+        let (name, value) = word.split_once('=')?;
+        Some((name.to_owned(), value.parse::<i64>().map_or_else(|_| value.into(), Into::into)))
+    };
+    shlex::split(text)?.iter().map(option).collect()
+}
+
+/// From `movenumber=40 movecount=8 score=10`, or `None`.
+fn rule(text: &str) -> Option<toml::Value> {
+    if text.trim().eq_ignore_ascii_case("none") {
+        return Some(false.into());
+    }
+    let renamed = |(name, value): (String, toml::Value)| {
+        let names = [("movenumber", "from_move"), ("movecount", "moves"), ("score", "score")];
+        names.iter().find(|(theirs, _)| *theirs == name).map(|(_, ours)| ((*ours).to_owned(), value))
+    };
+    options(text)?.into_iter().map(renamed).collect::<Option<Table>>().map(Into::into)
+}

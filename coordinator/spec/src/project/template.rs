@@ -1,0 +1,22 @@
+//! The project file that `init --project` writes.
+
+use std::path::{Path, PathBuf};
+
+use opposition_play::git::lookup::WorkTree;
+
+const TEMPLATE: &str = include_str!("template.toml");
+
+/// Where the project file of `folder` belongs, and one that fits the repository there as far as can be seen.
+pub fn template(folder: &Path) -> (PathBuf, String) {
+    let work_tree = WorkTree::around(folder);
+    let top = work_tree.as_ref().map_or(folder, WorkTree::top);
+    let mut text = TEMPLATE.to_owned();
+    let has_branch = |name: &str| work_tree.as_ref().is_some_and(|work_tree| work_tree.commit_id(name).is_some());
+    if has_branch("master") && !has_branch("main") {
+        text = text.replace("base = \"main\"", "base = \"master\"");
+    }
+    if !top.join("Makefile").exists() && top.join("src/Makefile").exists() {
+        text = text.replace("# dir = \"src\"", "dir = \"src\"  ");
+    }
+    (top.join(super::FILE_NAME), text)
+}

@@ -1,0 +1,92 @@
+// Authors test a registered project's branches from the page.
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { mkdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { after, before, describe, it } from "node:test";
+import { Coordinator, UCI_ENGINE, launchChromium, openTab } from "./support.js";
+
+const PROJECT = `name = "pawnbroker"
+[stage.short]
+nodes = 100
+sprt = [0, 40]
+[stage.long]
+nodes = 200
+sprt = [0, 40]`;
+
+/** `main` searches one ply whatever it is told, and `deeper` keeps to its limit. */
+function makeRepository(folder) {
+  const identity = ["-c", "user.name=Test", "-c", "user.email=test@example.org", "-c", "commit.gpgsign=false"];
+  const git = (...args) => execFileSync("git", [...identity, ...args], { cwd: folder });
+  const commit = (filter, bench, subject) => {
+    const script = `[ "$1" = bench ] && exec echo ${bench} nodes 1000 nps\nsed -u '${filter}' | '${UCI_ENGINE}'`;
+    writeFileSync(join(folder, "engine.sh"), `#!/bin/sh\n${script}\n`, { mode: 0o755 });
+    git("add", ".");
+    git("commit", "-q", "-m", subject, "-m", `Bench: ${bench}`);
+  };
+  mkdirSync(folder);
+  writeFileSync(join(folder, "Makefile"), "all:\n\tcp engine.sh $(EXE)\n");
+  writeFileSync(join(folder, "opposition.toml"), PROJECT);
+  git("init", "-q", "-b", "main");
+  commit("s/^go .*/go depth 1/", 111, "Begin");
+  git("checkout", "-q", "-b", "deeper");
+  commit("", 222, "Search <b>deeper</b>");
+}
+
+describe("a team", () => {
+  let browser, coordinator;
+
+  async function signIn(user) {
+    const { token } = await coordinator.command("token", "create", "--role", "author", "--user", user);
+    const { page } = await openTab(browser, { permissions: ["clipboard-read", "clipboard-write"] });
+    await page.goto(coordinator.url);
+    await page.getByLabel("Token").fill(token);
+    await page.keyboard.press("Enter");
+    return page;
+  }
+
+  before(async () => {
+    coordinator = await Coordinator.start(["--token", "secret"]);
+    browser = await launchChromium();
+    const repository = join(coordinator.folder, "repository");
+    makeRepository(repository);
+    await coordinator.command("project", "add", join(repository, "opposition.toml"));
+  });
+  after(() => Promise.all([browser?.close(), coordinator?.close()]));
+
+  it("lets an author queue a branch, follow it and copy its block, and nobody else stop it", async () => {
+    const [ann, bob] = [await signIn("ann"), await signIn("bob")];
+    await ann.getByRole("link", { name: "Test a branch" }).first().click();
+    await ann.getByLabel("Branch").selectOption("deeper");
+    await ann.getByRole("button", { name: "Test against main" }).click();
+    await ann.getByText("Search <b>deeper</b>").waitFor();
+    await ann.getByRole("button", { name: "Stop" }).waitFor();
+
+    await bob.getByRole("link", { name: "deeper short" }).click();
+    await bob.getByText("Only ann or an admin can steer this run.").waitFor();
+    assert.equal(await bob.getByRole("button", { name: "Stop" }).count(), 0);
+    const refusal = await bob.evaluate(async () => {
+      const [token] = Object.values(sessionStorage).filter((value) => /^[\w-]{20,}$/.test(value));
+      const headers = { Authorization: `Bearer ${token}`, "Content-Type": "application/json" };
+      return (await fetch("api/runs/1/steer", { method: "POST", headers, body: '{"action":"stop"}' })).status;
+    });
+    assert.equal(refusal, 403);
+
+    coordinator.addWorker("worker", ["--allow-engines"]);
+    await ann.getByRole("link", { name: "long", exact: true }).waitFor();
+    const { block } = await coordinator.command("test", "--resume", "1");
+    await ann.getByRole("button", { name: "Copy block" }).click();
+    await ann.getByRole("button", { name: "Block copied" }).waitFor();
+    assert.equal(await ann.evaluate(() => navigator.clipboard.readText()), block);
+    assert.match(block, /^short:\nElo .*\nlong:\n.*\nBench: 222\n$/s);
+  });
+
+  it("queues nothing but a branch of the registered repository", async () => {
+    const headers = { Authorization: "Bearer secret", "Content-Type": "application/json" };
+    for (const change of [{ branch: "--all" }, { branch: "HEAD~1" }, { project: "/etc" }, { stages: ["other"] }]) {
+      const body = JSON.stringify({ key: 7, project: "pawnbroker", branch: "deeper", stages: ["short"], ...change });
+      const { status } = await fetch(`${coordinator.url}/api/tests`, { method: "POST", headers, body });
+      assert.ok([400, 404].includes(status), `${body}: ${status}`);
+    }
+  });
+});
