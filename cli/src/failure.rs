@@ -3,6 +3,8 @@
 use std::fmt::Display;
 use std::process::ExitCode;
 
+use crate::output::{ReaderLeft, remark};
+
 const FAILED: u8 = 1;
 const BAD_INPUT: u8 = 2;
 const REJECTED: u8 = 3;
@@ -28,11 +30,14 @@ pub fn bad_input(error: impl Display) -> anyhow::Error {
 }
 
 pub fn report(error: &anyhow::Error, json: bool) -> ExitCode {
+    if error.is::<ReaderLeft>() {
+        return ExitCode::SUCCESS;
+    }
     if let Some(NotPassed(verdict)) = error.downcast_ref() {
         return (if *verdict == "H0" { REJECTED } else { UNDECIDED }).into();
     }
     if error.is::<Unfinished>() {
-        eprintln!("{error}");
+        remark(error);
         return FAILED.into();
     }
     // Some errors repeat their cause in their own text.
@@ -42,7 +47,7 @@ pub fn report(error: &anyhow::Error, json: bool) -> ExitCode {
             message = format!("{message}: {cause}");
         }
     }
-    eprintln!("error: {message}");
+    remark(format!("error: {message}"));
     if json {
         let _ = crate::output::print(&format!("{}\n", serde_json::json!({ "error": message })));
     }

@@ -8,6 +8,7 @@ use clap::Args;
 use opposition_coordinator::{Coordinator, Listeners};
 
 use crate::globals::{Globals, read_pem};
+use crate::output::remark;
 
 const GRPC_PORT: u16 = 7171;
 const HTTP_PORT: u16 = 7172;
@@ -58,10 +59,10 @@ impl ListenOptions {
 
 pub fn announce(coordinator: &Coordinator) {
     if let Some(address) = coordinator.grpc_address {
-        eprintln!("listening for workers on {address}");
+        remark(format!("listening for workers on {address}"));
     }
     if let Some(address) = coordinator.http_address {
-        eprintln!("pages at {}://{address}/", if coordinator.uses_tls { "https" } else { "http" });
+        remark(format!("pages at {}://{address}/", if coordinator.uses_tls { "https" } else { "http" }));
     }
 }
 

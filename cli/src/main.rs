@@ -1,5 +1,8 @@
 //! The `opposition` command: arguments in, the parts wired together, results out.
 
+// These macros panic on a closed stream; `output` has what to use.
+#![warn(clippy::print_stdout, clippy::print_stderr)]
+
 mod cli;
 mod failure;
 mod globals;
@@ -39,6 +42,8 @@ const RUNTIME_THREADS: usize = 2;
 
 fn main() -> ExitCode {
     let Cli { globals, command } = Cli::from_arguments();
+    #[cfg(all(feature = "embedded", target_os = "linux"))]
+    session::find_room_to_unpack_database(&globals);
     start_logging(&globals, command.is_coordinator() || matches!(command, Command::Worker(_)));
     let mut runtime = tokio::runtime::Builder::new_multi_thread();
     if !command.is_coordinator() {
@@ -66,7 +71,8 @@ async fn run(globals: &Globals, command: Command) -> Result<()> {
 fn start_logging(globals: &Globals, is_service: bool) {
     let level = globals.log_level.unwrap_or(if is_service { Level::INFO } else { Level::WARN });
     let filter = Targets::new().with_target("opposition", level);
-    let layer = tracing_subscriber::fmt::layer().with_writer(std::io::stderr).with_target(false);
+    let layer =
+        tracing_subscriber::fmt::layer().with_writer(std::io::stderr).with_target(false).log_internal_errors(false);
     let layer = match (globals.log_json, is_service) {
         (true, _) => layer.json().flatten_event(true).boxed(),
         (false, true) => layer.boxed(),

@@ -7,6 +7,7 @@ use anyhow::Result;
 use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::failure::Unfinished;
+use crate::output::remark;
 use crate::render;
 use crate::signals::Signals;
 
@@ -30,13 +31,13 @@ impl Meter {
             self.bar.set_message(line);
         } else if self.last_line.elapsed() >= LINE_INTERVAL {
             self.last_line = Instant::now();
-            eprintln!("{line}");
+            remark(line);
         }
     }
 
     /// Writes a line that stays.
     pub fn say(&self, line: &str) {
-        self.bar.suspend(|| eprintln!("{line}"));
+        self.bar.suspend(|| remark(line));
     }
 }
 

@@ -14,7 +14,7 @@ use opposition_spec::{
 
 use crate::failure::bad_input;
 use crate::globals::{Globals, threads_or_all};
-use crate::output::warn;
+use crate::output::{remark, warn};
 use crate::render;
 use crate::worker::WorkerOptions;
 
@@ -172,7 +172,7 @@ impl TuneOptions {
             None => Project::find(&std::env::current_dir()?)?,
         };
         let Some(project) = project else { return Ok(Draft::default()) };
-        eprintln!("tuning the engine of {}", project.path().display());
+        remark(format!("tuning the engine of {}", project.path().display()));
         let (draft, warnings) = project.tune(audience)?;
         warn(&warnings);
         Ok(draft)
@@ -232,7 +232,7 @@ pub fn audience(globals: &Globals) -> Result<Audience> {
 /// For `--resume`.
 pub fn warn_of_ignored_options(are_any_given: bool) {
     if are_any_given {
-        eprintln!("warning: a resumed run keeps its spec; of the run options, only --games applies");
+        remark("warning: a resumed run keeps its spec; of the run options, only --games applies");
     }
 }
 
@@ -243,18 +243,18 @@ pub fn resolve(globals: &Globals, draft: Draft, worker: &WorkerOptions) -> Resul
     }
     let machine = Machine::new(globals.cache_folder()?)
         .with_engine_log(worker.extra_options()?.engine_log)
-        .announcing_builds(|commit| eprintln!("building {commit:.10}"));
+        .announcing_builds(|commit| remark(format!("building {commit:.10}")));
     let resolved = draft.resolve_on(&machine)?;
     warn(&resolved.warnings);
     if let Some(core_seconds) = resolved.core_seconds {
         let threads = threads_or_all(worker.threads);
         let at_most = if resolved.spec.sprt.is_some() { "at most " } else { "" };
         let repeatable = if resolved.spec.deterministic { "deterministic" } else { "not deterministic" };
-        eprintln!(
+        remark(format!(
             "preflight passed: games are {repeatable}; estimated time {at_most}{} on {}",
             render::duration(core_seconds / threads as f64),
             render::count(threads as u64, "core")
-        );
+        ));
     }
     Ok(resolved)
 }

@@ -3,6 +3,8 @@
 use anyhow::Result;
 use tokio_util::sync::CancellationToken;
 
+use crate::output::UNHEARD;
+
 #[derive(Clone, Default)]
 pub struct Signals {
     pub first: CancellationToken,
@@ -10,9 +12,9 @@ pub struct Signals {
 }
 
 impl Signals {
-    /// From now on these signals no longer end the process by themselves.
+    /// From now on these signals no longer end the process by themselves. A closed standard error counts as the first.
     pub fn listen() -> Result<Self> {
-        let signals = Self::default();
+        let signals = Self { first: UNHEARD.child_token(), second: CancellationToken::new() };
         let (tokens, mut source) = ([signals.first.clone(), signals.second.clone()], Source::new()?);
         tokio::spawn(async move {
             for token in tokens {

@@ -29,6 +29,8 @@ const KEEPALIVE: Duration = Duration::from_secs(60);
 const CALLS_ON_A_CONNECTION: u32 = 64;
 const TOKEN_REFRESH: Duration = Duration::from_secs(1);
 const STAGE_POLL: Duration = Duration::from_millis(500);
+/// A database that has vanished sends no error, and must not hold up a chore for good.
+const CHORE_TIMEOUT: Duration = Duration::from_secs(20);
 const SHUTDOWN_GRACE: Duration = Duration::from_secs(2);
 /// Pages ask for news every two seconds.
 const PAGE_CATCH_UP: Duration = Duration::from_secs(3);
@@ -292,14 +294,14 @@ async fn refresh_tokens(app: App) {
     loop {
         tokio::time::sleep(TOKEN_REFRESH).await;
         // While the database is away, the tokens stay as they were.
-        let _ = app.reload_tokens().await;
+        let _ = tokio::time::timeout(CHORE_TIMEOUT, app.reload_tokens()).await;
     }
 }
 
 async fn follow_up_stages(app: App) {
     loop {
         let is_leading = *app.leader().standing.borrow() == Standing::Leading;
-        if is_leading && let Err(error) = app.follow_up_stages().await {
+        if is_leading && let Ok(Err(error)) = tokio::time::timeout(CHORE_TIMEOUT, app.follow_up_stages()).await {
             tracing::debug!("a test's next stage has to wait: {error}");
         }
         tokio::time::sleep(STAGE_POLL).await;

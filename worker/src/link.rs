@@ -2,7 +2,8 @@
 
 use std::hash::{BuildHasher, RandomState};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
-use std::time::Duration;
+use std::sync::{Mutex, MutexGuard};
+use std::time::{Duration, Instant};
 
 use opposition_proto::{Address, FullRefusal, Offer, Refusal, ReleaseRequest, is_transient};
 use tonic::{Code, Response, Status};
@@ -16,6 +17,7 @@ pub(crate) const CALL_DEADLINE: Duration = Duration::from_secs(30);
 const FAREWELL_DEADLINE: Duration = Duration::from_secs(1);
 const FIRST_BACKOFF: Duration = Duration::from_millis(50);
 pub(crate) const LONGEST_BACKOFF: Duration = Duration::from_secs(2);
+const SHORTEST_CONNECTION: Duration = Duration::from_secs(5);
 const SHORTEST_HEARTBEAT_MS: u32 = 10;
 
 /// A call that asking again will not mend.
@@ -40,9 +42,14 @@ impl CallError {
     }
 }
 
-pub(crate) struct Link {
+struct Connected {
     services: Services,
-    coordinator: String,
+    since: Instant,
+}
+
+pub(crate) struct Link {
+    connected: Mutex<Connected>,
+    coordinator: Address,
     offer: Offer,
     heartbeat_ms: AtomicU64,
     joins: AtomicU64,
@@ -52,8 +59,8 @@ pub(crate) struct Link {
 impl Link {
     pub fn new(address: &Address, offer: Offer) -> Self {
         Self {
-            services: Services::new(address),
-            coordinator: address.to_string(),
+            connected: Mutex::new(Connected { services: Services::new(address), since: Instant::now() }),
+            coordinator: address.clone(),
             offer,
             heartbeat_ms: AtomicU64::new(0),
             joins: AtomicU64::new(0),
@@ -87,7 +94,7 @@ impl Link {
 
     /// Joins again if the coordinator has been upgraded, and has yet to hear what we offer.
     pub async fn renew_offer(&self) -> Result<(), WorkerError> {
-        if self.services.should_offer_again() { self.join().await } else { Ok(()) }
+        if self.services().should_offer_again() { self.join().await } else { Ok(()) }
     }
 
     /// Makes a call until it is answered, joining again if the coordinator has forgotten us.
@@ -135,7 +142,7 @@ impl Link {
     /// One brief try: if it fails, the leases expire by themselves.
     pub async fn leave(&self, leases: Vec<u64>) {
         let request = ReleaseRequest { worker: self.worker(), leases, refusal: None, leaving: true };
-        let _ = tokio::time::timeout(FAREWELL_DEADLINE, self.services.fleet.clone().release(request)).await;
+        let _ = tokio::time::timeout(FAREWELL_DEADLINE, self.services().fleet.release(request)).await;
     }
 
     async fn persist<T, F>(&self, deadline: Duration, call: &impl Fn(Services) -> F) -> Result<T, Status>
@@ -144,10 +151,10 @@ impl Link {
     {
         let mut backoff = FIRST_BACKOFF;
         loop {
-            let answer = tokio::time::timeout(deadline, call(self.services.clone())).await;
+            let answer = tokio::time::timeout(deadline, call(self.services())).await;
             match answer.unwrap_or_else(|_| Err(no_answer())) {
                 Err(status) if is_transient(&status) || status.code() == Code::ResourceExhausted => {
-                    self.services.forget_what_is_missing();
+                    self.look_elsewhere();
                     if !self.is_down.swap(true, Ordering::Relaxed) {
                         warn!(
                             "no service from the coordinator at {} ({}); retrying",
@@ -169,8 +176,26 @@ impl Link {
         }
     }
 
+    fn connected(&self) -> MutexGuard<'_, Connected> {
+        self.connected.lock().expect("no task panics while it holds the connection")
+    }
+
+    fn services(&self) -> Services {
+        self.connected().services.clone()
+    }
+
+    /// A balancer sends only new connections to the leader, so one that leads to a standby must be given up.
+    fn look_elsewhere(&self) {
+        let mut connected = self.connected();
+        connected.services.forget_what_is_missing();
+        if connected.since.elapsed() >= SHORTEST_CONNECTION {
+            connected.services = connected.services.reconnected(&self.coordinator);
+            connected.since = Instant::now();
+        }
+    }
+
     fn classify(&self, status: Status) -> CallError {
-        let coordinator = self.coordinator.clone();
+        let coordinator = self.coordinator.to_string();
         CallError::Fatal(match status.code() {
             Code::Unauthenticated | Code::PermissionDenied => {
                 WorkerError::Token { coordinator, reason: status.message().to_owned() }
@@ -182,7 +207,7 @@ impl Link {
     }
 
     fn refused(&self, status: &Status) -> WorkerError {
-        WorkerError::Refused { coordinator: self.coordinator.clone(), reason: status.message().to_owned() }
+        WorkerError::Refused { coordinator: self.coordinator.to_string(), reason: status.message().to_owned() }
     }
 }
 

@@ -70,6 +70,12 @@ impl Services {
         }
     }
 
+    /// The same services on a connection of their own.
+    pub fn reconnected(&self, address: &Address) -> Self {
+        let Self { fleet, work, debrief, .. } = Self::new(address);
+        Self { fleet, work, debrief, ..self.clone() }
+    }
+
     /// Another build of the coordinator may answer from now on.
     pub fn forget_what_is_missing(&self) {
         *self.work_missing.since() = None;

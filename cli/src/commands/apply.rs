@@ -14,7 +14,7 @@ use super::export::tune_report;
 use crate::failure::bad_input;
 use crate::globals::Globals;
 use crate::out_file::OutFile;
-use crate::output::emit;
+use crate::output::{emit, remark};
 use crate::render;
 
 const MAX_SOURCE_BYTES: u64 = 64 << 20;
@@ -50,7 +50,7 @@ pub async fn apply(globals: &Globals, ApplyArgs { run, mut files, dry_run, at }:
     let sources: Vec<Vec<u8>> = files.iter().map(|file| read_source(file)).collect::<Result<_>>()?;
     let report = tune_report(globals, run, at).await?;
     if let Some(conclusion) = report.findings.conclusion.as_ref().filter(|it| it.outcome != Outcome::Gain) {
-        eprintln!("warning: {}", conclusion.sentence);
+        remark(format!("warning: {}", conclusion.sentence));
     }
     let edits = SourceEdits::find(&sources, &report.status.parameters);
     if !dry_run {

@@ -8,7 +8,7 @@ use serde_json::json;
 
 use crate::failure::bad_input;
 use crate::globals::Globals;
-use crate::output::{emit, print};
+use crate::output::{emit, print_part, remark};
 use crate::session::{Purpose, Session};
 
 #[derive(Args)]
@@ -60,7 +60,7 @@ pub async fn export(globals: &Globals, ExportArgs { run, format, at }: ExportArg
     };
     let Report { status, values_after_games, .. } = tune_report(globals, run, at).await?;
     if let Some(real) = status.parameters.iter().find(|parameter| format == Format::Fishtest && !parameter.integer) {
-        eprintln!("warning: fishtest tunes only integers, and {} is a real number", real.name);
+        remark(format!("warning: fishtest tunes only integers, and {} is a real number", real.name));
     }
     let text = export::render(&status, format);
     emit(globals, &json!({ "run": run, "values": status.values, "games": values_after_games, "text": text }), |_| text)
@@ -79,7 +79,7 @@ pub async fn tune_report(globals: &Globals, run: u64, at: Option<u64>) -> Result
         )));
     }
     if let Some(games) = report.values_after_games.filter(|&games| at.is_some_and(|at| at != games)) {
-        eprintln!("these are the values after {games} games, the last before that");
+        remark(format!("these are the values after {games} games, the last before that"));
     }
     Ok(report)
 }
@@ -104,7 +104,7 @@ async fn export_games(globals: &Globals, run: u64) -> Result<()> {
             text.push_str(games);
             return Ok(());
         }
-        print(games)
+        print_part(games)
     };
     Session::with(globals, Purpose::Ask, async |session| write_games(session, run, write).await).await?;
     emit(globals, &json!({ "run": run, "text": text }), |_| String::new())
@@ -126,7 +126,7 @@ pub async fn write_games(session: &mut Session, run: u64, mut write: impl FnMut(
             let rules = &definition.spec().rules;
             let limits = [details.first_limit, details.second_limit];
             if let Err(error) = opposition_play::write_tagged_pgn(&mut pgn, &tags, rules, &result, limits) {
-                eprintln!("warning: pair {} is left out: {error}", result.number);
+                remark(format!("warning: pair {} is left out: {error}", result.number));
             }
             from_pair = result.number + 1;
         }

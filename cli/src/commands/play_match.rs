@@ -14,7 +14,7 @@ use crate::failure::NotPassed;
 use crate::foreground::{self, FamilyStart, Start, ignore_progress, path_option};
 use crate::globals::Globals;
 use crate::out_file::OutFile;
-use crate::output::emit;
+use crate::output::{emit, remark};
 use crate::render;
 use crate::run_options::{RunOptions, resolve, warn_of_ignored_options};
 use crate::session::{Purpose, Session, Succession};
@@ -149,7 +149,7 @@ async fn save_games(session: &mut Session, reports: &[Report], pgn: &OutFile, ap
         write_games(session, report.status.progress.run, |games| writer.append(games)).await?;
     }
     if let Some(kept) = writer.finish_keeping_what_is_lost()? {
-        eprintln!("warning: {} held other games, which are now in {}", pgn.path().display(), kept.display());
+        remark(format!("warning: {} held other games, which are now in {}", pgn.path().display(), kept.display()));
     }
     Ok(())
 }

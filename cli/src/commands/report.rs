@@ -8,7 +8,7 @@ use serde_json::json;
 
 use crate::globals::Globals;
 use crate::out_file::OutFile;
-use crate::output::emit;
+use crate::output::{emit, remark};
 use crate::session::{Purpose, Session};
 
 #[derive(Args)]
@@ -23,6 +23,6 @@ pub async fn report(globals: &Globals, ReportArgs { run, out }: ReportArgs) -> R
     let path = out.unwrap_or_else(|| format!("run-{run}.html").into());
     let file = OutFile::check(&path)?;
     file.write(&Session::with(globals, Purpose::Ask, async |session| session.report_page(run).await).await?)?;
-    eprintln!("wrote {}", path.display());
+    remark(format!("wrote {}", path.display()));
     emit(globals, &json!({ "run": run, "out": path.to_string_lossy() }), |_| String::new())
 }

@@ -11,7 +11,7 @@ use opposition_spec::status::{Summary, SummaryList};
 use serde_json::json;
 
 use crate::globals::Globals;
-use crate::output::emit;
+use crate::output::{emit, remark};
 use crate::run_options::{TuneOptions, resolve};
 use crate::session::{Purpose, Session, Succession};
 use crate::worker::WorkerOptions;
@@ -45,7 +45,7 @@ pub async fn submit(globals: &Globals, options: TuneOptions) -> Result<()> {
 /// Submits a run, and leaves it to a fleet.
 pub async fn queue(globals: &Globals, resolved: &Resolved) -> Result<()> {
     for line in Definition::new(resolved.spec.clone())?.describe() {
-        eprintln!("{line}");
+        remark(line);
     }
     let run = Session::with(globals, Purpose::Ask, async |session| session.submit(resolved).await).await?;
     emit(globals, &json!({ "run": run }), |_| format!("queued run {run}\n"))
@@ -56,7 +56,7 @@ pub async fn queue_family(globals: &Globals, matches: &[Resolved], succession: S
     let submit = async |session: &mut Session| session.submit_family(matches, succession).await;
     let runs = Session::with(globals, Purpose::Ask, submit).await?;
     let command = if succession == Succession::Stages { "test" } else { "match" };
-    eprintln!("to follow it: opposition {command} --resume {}{}", runs[0], foreground::same_place(globals));
+    remark(format!("to follow it: opposition {command} --resume {}{}", runs[0], foreground::same_place(globals)));
     let lines = runs.iter().map(|run| format!("queued run {run}\n")).collect();
     emit(globals, &json!({ "run": runs[0], "runs": runs }), |_| lines)
 }

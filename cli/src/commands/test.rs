@@ -12,7 +12,7 @@ use super::runs::queue_family;
 use crate::failure::{NotPassed, bad_input};
 use crate::foreground::{self, FamilyStart};
 use crate::globals::Globals;
-use crate::output::{emit, warn};
+use crate::output::{emit, remark_part, warn};
 use crate::render;
 use crate::run_options::{RunOptions, audience, resolve};
 use crate::session::{Purpose, Session, Succession};
@@ -95,7 +95,7 @@ pub async fn test(globals: &Globals, args: TestArgs) -> Result<()> {
     let play = async |session: &mut Session| {
         let stages = foreground::run_family(session, globals, start, &worker).await?;
         for failed in stages.iter().map(|stage| &stage.status.progress).filter(|stage| stage.state == State::Failed) {
-            eprint!("{}", render::logs(&session.logs(failed.run).await?));
+            remark_part(render::logs(&session.logs(failed.run).await?));
         }
         Ok(stages)
     };

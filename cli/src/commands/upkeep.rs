@@ -13,7 +13,7 @@ use super::runs::queue;
 use crate::failure::{Unfinished, bad_input};
 use crate::foreground::{self, Start, ignore_progress};
 use crate::globals::Globals;
-use crate::output::{emit, warn};
+use crate::output::{emit, remark_part, warn};
 use crate::render;
 use crate::run_options::RunOptions;
 use crate::session::{Purpose, Session};
@@ -93,7 +93,7 @@ pub async fn delete(globals: &Globals, DeleteArgs { mut runs, yes }: DeleteArgs)
             doomed.push(session.summary(run).await?);
         }
         if !yes {
-            eprint!("{}", render::runs(&SummaryList::new(doomed, 0)));
+            remark_part(render::runs(&SummaryList::new(doomed, 0)));
             tokio::task::block_in_place(|| confirm(runs.len()))?;
         }
         session.delete(&runs).await
@@ -103,7 +103,7 @@ pub async fn delete(globals: &Globals, DeleteArgs { mut runs, yes }: DeleteArgs)
 }
 
 fn confirm(runs: usize) -> Result<()> {
-    eprint!("delete {} with all games, for good? [y/N] ", render::count(runs as u64, "run"));
+    remark_part(format!("delete {} with all games, for good? [y/N] ", render::count(runs as u64, "run")));
     match std::io::stdin().lock().lines().next().transpose()? {
         None => Err(bad_input("nobody answered, so nothing is deleted; give --yes to delete without being asked")),
         Some(answer) if ["y", "yes"].contains(&answer.trim().to_lowercase().as_str()) => Ok(()),

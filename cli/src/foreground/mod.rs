@@ -17,6 +17,7 @@ use opposition_proto::steer_request::Action;
 use opposition_spec::status::{Progress, Report, UNSERVED};
 pub use start::{Start, run};
 
+use crate::output::remark;
 use crate::session::Session;
 use crate::signals::Signals;
 
@@ -54,7 +55,7 @@ async fn play(
     let followed = signals.first.run_until_cancelled(follow(session, run, Some(&mut worker), on_progress)).await;
     session.set_patient(false);
     if followed.is_none() && !session.is_remote() {
-        eprintln!("interrupted: finishing the games under way; a second Ctrl-C gives them up");
+        remark("interrupted: finishing the games under way; a second Ctrl-C gives them up");
         worker.drain(&signals.second).await;
     }
     worker.abort().await;

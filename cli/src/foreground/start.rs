@@ -8,6 +8,7 @@ use opposition_spec::status::Report;
 use super::{OnProgress, OnSignal};
 use crate::globals::Globals;
 use crate::listen::announce;
+use crate::output::remark;
 use crate::session::Session;
 use crate::signals::Signals;
 use crate::worker::WorkerOptions;
@@ -48,9 +49,9 @@ pub(super) async fn attend(
     on_progress: impl OnProgress,
 ) -> Result<Report> {
     let definition = session.definition(run).await?;
-    eprintln!("run {run}: {}", definition.name());
+    remark(format!("run {run}: {}", definition.name()));
     for line in definition.describe() {
-        eprintln!("{line}");
+        remark(line);
     }
     if let Some(coordinator) = session.own_coordinator() {
         announce(coordinator);

@@ -16,6 +16,8 @@ use serde::de::DeserializeOwned;
 
 use super::{OlderCoordinator, Session};
 
+use crate::output::remark;
+
 pub(super) fn parse<T: DeserializeOwned>(json: Json) -> Result<T> {
     serde_json::from_str(&json.text).context("the coordinator's answer cannot be read; use the same version as it")
 }
@@ -101,7 +103,7 @@ impl Session {
     pub async fn steer(&mut self, run: u64, action: Action, games: Option<u64>) -> Result<()> {
         if let Some(games) = games.filter(|&games| games <= opposition_spec::MAX_GAMES) {
             for warning in self.definition(run).await?.book_warnings(games) {
-                eprintln!("warning: {warning}");
+                remark(format!("warning: {warning}"));
             }
         }
         let request = SteerRequest { run, action: action.into(), games: games.unwrap_or(0) };

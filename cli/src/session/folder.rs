@@ -86,3 +86,16 @@ impl Drop for FolderLock {
         self.withdraw();
     }
 }
+
+/// The embedded database unpacks itself into the account's cache, and only a variable can move that. So where that
+/// cache cannot be written, this points the variable into the data folder. It must be called before any thread starts.
+#[cfg(all(feature = "embedded", target_os = "linux"))]
+pub fn find_room_to_unpack_database(globals: &crate::globals::Globals) {
+    let can_write = |folder: PathBuf| fs::create_dir_all(&folder).and_then(|()| tempfile::tempfile_in(folder)).is_ok();
+    if !dirs::cache_dir().is_some_and(can_write)
+        && let Ok(cache) = globals.cache_folder().and_then(|cache| Ok(std::path::absolute(cache)?))
+    {
+        // SAFETY: no other thread exists that could read the environment.
+        unsafe { std::env::set_var("XDG_CACHE_HOME", cache) };
+    }
+}

@@ -8,6 +8,8 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
 pub use calls::Succession;
+#[cfg(all(feature = "embedded", target_os = "linux"))]
+pub use folder::find_room_to_unpack_database;
 use folder::{DataFolder, FolderLock};
 use opposition_coordinator::{Config, Coordinator, Database, Listeners, LocalAddress, Options};
 use opposition_proto::control_client::ControlClient;

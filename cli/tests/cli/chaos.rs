@@ -1,69 +1,52 @@
 //! Random faults in real processes. `CHAOS_FAULTS` and `CHAOS_SEED` choose how many and which.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::net::{Shutdown, TcpListener, TcpStream};
-use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use crate::repository::commit_engine;
 use crate::server::{on, result};
+use crate::support::balancer::Balancer;
 use crate::support::postgres::Postgres;
 use crate::support::*;
 
-/// Enough that the run outlasts the faults.
-const GAMES_FOR_A_FAULT: u64 = 300;
-
-/// Stands between the workers and the coordinator, so that their connections can be cut.
-#[derive(Clone, Default)]
-struct Wire {
-    target: Arc<Mutex<String>>,
-    connections: Arc<Mutex<Vec<TcpStream>>>,
-}
-
-impl Wire {
-    fn listen(&self) -> String {
-        let (listener, wire) = (TcpListener::bind("127.0.0.1:0").unwrap(), self.clone());
-        let address = listener.local_addr().unwrap().to_string();
-        std::thread::spawn(move || listener.incoming().flatten().for_each(|near| wire.carry(&near)));
-        address
-    }
-
-    fn carry(&self, near: &TcpStream) {
-        let Ok(far) = TcpStream::connect(&*self.target.lock().unwrap()) else { return };
-        for (from, to) in [(near, &far), (&far, near)] {
-            let (mut from, mut to) = (from.try_clone().unwrap(), to.try_clone().unwrap());
-            let _ = to.set_nodelay(true);
-            std::thread::spawn(move || (std::io::copy(&mut from, &mut to), to.shutdown(Shutdown::Both)));
-        }
-        self.connections.lock().unwrap().push(far);
-    }
-
-    fn cut(&self) {
-        for connection in self.connections.lock().unwrap().drain(..) {
-            let _ = connection.shutdown(Shutdown::Both);
-        }
-    }
-}
+/// Enough that the tunes outlast the faults.
+const GAMES_FOR_A_FAULT: u64 = 200;
+const KINDS_OF_FAULT: u64 = 7;
 
 fn setting(name: &str, default: u64) -> u64 {
     std::env::var(name).map_or(default, |value| value.parse().unwrap())
 }
 
+/// Two tunes, and a match that workers must build from `author`'s repository.
+fn submit_runs(place: &Place, author: &Place, games: u64) {
+    for optimiser in ["guided", "spsa"] {
+        place.text(&format!("submit --optimiser {optimiser} --games {games} --nodes 30 --verify 100 --window 32"));
+    }
+    let repository = author.path("").display().to_string();
+    let players = format!("git={repository},rev=good git={repository},rev=main");
+    place.text(&format!("match {players} --nodes 30 --games 100 --detach --no-preflight"));
+}
+
 #[test]
 #[ignore = "needs a PostgreSQL server"]
-fn random_faults_change_no_value_and_lose_no_pair() {
+fn random_faults_change_no_value_and_every_run_ends_unaided() {
     let (faults, seed) = (setting("CHAOS_FAULTS", 18), setting("CHAOS_SEED", 1));
-    let tune = format!("submit --games {} --nodes 30 --verify 100 --window 32", GAMES_FOR_A_FAULT * faults);
-    let (server, wire) = (Postgres::start(), Wire::default());
-    let (place, address) = (on(&server), wire.listen());
-    let start_coordinator = || {
-        let coordinator = place.coordinator("");
-        coordinator.address.clone_into(&mut wire.target.lock().unwrap());
-        coordinator
+    let games = GAMES_FOR_A_FAULT * faults;
+    let (server, author) = (Postgres::start(), Place::new());
+    commit_engine(&author, "main", 800, 111);
+    commit_engine(&author, "good", 320, 222);
+    let place = on(&server);
+    let mut coordinators = [place.coordinator(""), place.coordinator("")];
+    let balancer = Balancer::start(&coordinators);
+    // Each worker has a new machine, and so must fetch and build.
+    let start_worker = || {
+        let machine = Place::new();
+        (machine.spawn(&format!("worker --coordinator {} --threads 1 --allow-engines", balancer.address)), machine)
     };
-    let start_worker = || place.spawn(&format!("worker --coordinator {address} --threads 1"));
-    let mut coordinator = start_coordinator();
+    submit_runs(&place, &author, games);
+    let (git_host, git_host_away) = (author.path(".git"), author.path("away"));
+    std::fs::rename(&git_host, &git_host_away).unwrap();
     let mut workers = [start_worker(), start_worker()];
-    place.text(&tune);
 
     let stored = || server.number("select count(*) from private.pairs");
     let mut seen = 0;
@@ -74,35 +57,44 @@ fn random_faults_change_no_value_and_lose_no_pair() {
         wait_until("play goes on", || stored() > seen);
         std::thread::sleep(Duration::from_millis(roll >> 8 & 63));
         seen = stored();
-        assert_eq!(server.psql("select state from run_progress"), "running", "the run ended before fault {fault}");
-        let worker = &mut workers[(roll >> 16 & 1) as usize];
+        let running = server.number("select count(*) from run_progress where kind = 'tune' and state = 'running'");
+        assert!(running > 0, "the tunes ended before fault {fault}");
+        let which = (roll >> 16 & 1) as usize;
         let freeze = |process: &Process| {
             process.signal(libc::SIGSTOP);
             std::thread::sleep(Duration::from_millis(200 + (roll >> 20 & 511)));
             process.signal(libc::SIGCONT);
         };
         // Each kind comes once before chance takes over.
-        match if fault < 6 { fault } else { roll % 6 } {
-            0 => *worker = start_worker(),
-            1 => freeze(worker),
-            2 => freeze(&coordinator.process),
-            3 => wire.cut(),
+        match if fault < KINDS_OF_FAULT { fault } else { roll % KINDS_OF_FAULT } {
+            0 => workers[which] = start_worker(),
+            1 => freeze(&workers[which].0),
+            2 => freeze(&coordinators[which].process),
+            3 => balancer.cut_connections(),
             4 => server.crash(),
+            5 if git_host.exists() => std::fs::rename(&git_host, &git_host_away).unwrap(),
+            5 => std::fs::rename(&git_host_away, &git_host).unwrap(),
             _ => {
-                drop(coordinator);
-                coordinator = start_coordinator();
+                coordinators[which] = place.coordinator("");
+                balancer.serve(&coordinators);
             }
         }
         assert!(stored() >= seen, "fault {fault} lost a committed pair");
     }
+    if !git_host.exists() {
+        std::fs::rename(&git_host_away, &git_host).unwrap();
+    }
 
     eprintln!("{faults} faults struck during the first {seen} pairs");
-    let disturbed = place.json("status 1 --wait");
-    place.text(&tune);
-    assert_eq!(result(&disturbed), result(&place.json("status 2 --wait")));
+    let disturbed = [1, 2, 3].map(|run| place.json(&format!("status {run} --wait")));
+    submit_runs(&place, &author, games);
     let pairs = |run| format!("select pair, phase, opening, score from game_pairs where run = {run}");
-    assert_eq!(server.number(&format!("select count(*) from ({} except {}) as differing", pairs(2), pairs(1))), 0);
+    for (run, disturbed) in (1..).zip(disturbed) {
+        assert_eq!(result(&disturbed), result(&place.json(&format!("status {} --wait", run + 3))));
+        let differing = format!("select count(*) from ({} except {}) as differing", pairs(run + 3), pairs(run));
+        assert_eq!(server.number(&differing), 0);
+    }
     let totals = "select count(*), (select sum(pairs) from worker_stats) from game_pairs";
-    assert_eq!(server.psql(totals), format!("{0}|{0}", GAMES_FOR_A_FAULT * faults + 100));
+    assert_eq!(server.psql(totals), format!("{0}|{0}", 2 * games + 300));
     assert_eq!(server.number("select count(*) from worker_stats where state = 'quarantined'"), 0);
 }

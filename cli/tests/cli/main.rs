@@ -16,6 +16,7 @@ mod manual;
 mod misbehaving;
 mod offline;
 mod queue;
+mod recovery;
 mod repository;
 mod server;
 #[path = "../support/mod.rs"]

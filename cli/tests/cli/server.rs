@@ -4,7 +4,7 @@ use std::process::Command;
 
 use serde_json::Value;
 
-use crate::support::postgres::{NOBODY, Postgres};
+use crate::support::postgres::Postgres;
 use crate::support::*;
 
 pub fn on(server: &Postgres) -> Place {
@@ -125,50 +125,6 @@ fn a_standby_takes_over_from_a_killed_and_from_a_frozen_leader() {
 
     // A foreground command finds the leader by itself.
     assert_eq!(place.json("tune --resume 1")["games"], 200);
-}
-
-/// A file system in memory, small enough to fill.
-struct SmallDisk(tempfile::TempDir);
-
-impl SmallDisk {
-    fn mount() -> Self {
-        let folder = tempfile::tempdir_in("/tmp").unwrap();
-        let options = format!("size=8m,mode=0700,uid={NOBODY}");
-        let mount = Command::new("mount").args(["-t", "tmpfs", "-o", &options, "tmpfs"]).arg(folder.path()).status();
-        assert!(mount.unwrap().success(), "only root can mount a file system");
-        Self(folder)
-    }
-}
-
-impl Drop for SmallDisk {
-    fn drop(&mut self) {
-        let _ = Command::new("umount").arg("--lazy").arg(self.0.path()).status();
-    }
-}
-
-#[test]
-#[ignore = "needs a PostgreSQL server, and root"]
-fn a_full_disk_holds_a_run_up_and_changes_nothing() {
-    const TUNE: &str = "submit --games 1200 --nodes 30 --verify 20";
-    let (disk, server) = (SmallDisk::mount(), Postgres::start());
-    let place = on(&server);
-    let coordinator = place.coordinator("");
-    server.psql(&format!("create tablespace small location '{}'", disk.0.path().display()));
-    server.psql("alter table private.pairs set tablespace small");
-    let _worker = place.spawn(&format!("worker --coordinator {} --threads 1", coordinator.address));
-    place.text(TUNE);
-    wait_until("a part is played", || place.games(1) > 0);
-
-    let ballast = disk.0.path().join("ballast");
-    assert_eq!(std::fs::write(&ballast, vec![1; 9 << 20]).unwrap_err().kind(), std::io::ErrorKind::StorageFull);
-    wait_until("writes fail", || coordinator.process.log().contains("No space left"));
-    assert_eq!(server.psql("select state from run_progress"), "running");
-    std::fs::remove_file(ballast).unwrap();
-
-    let disturbed = place.json("status 1 --wait");
-    place.text(TUNE);
-    assert_eq!(result(&disturbed), result(&place.json("status 2 --wait")));
-    assert_eq!(server.number("select count(*) from game_pairs where run = 1"), 610);
 }
 
 #[test]

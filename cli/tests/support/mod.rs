@@ -1,6 +1,7 @@
 //! Runs the real binaries in a folder of their own.
 #![allow(dead_code, reason = "each test binary uses a part")]
 
+pub mod balancer;
 pub mod postgres;
 
 use std::io::{BufRead, BufReader};

@@ -3,7 +3,7 @@
 use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
-use std::process::{Command, Stdio};
+use std::process::{Child, Command, Stdio};
 
 /// PostgreSQL refuses to run as root.
 pub const NOBODY: u32 = 65_534;
@@ -12,8 +12,20 @@ pub struct Postgres {
     folder: tempfile::TempDir,
 }
 
-/// On the PATH, or where Debian keeps it.
+/// PgBouncer as it ships, in session mode.
+pub struct Pooler {
+    process: Child,
+    pub url: String,
+}
+
+/// The server's processes, which go on when this is dropped.
+pub struct Frozen(Vec<i32>);
+
+/// In `OPPOSITION_TEST_POSTGRES`, where Debian keeps it, or on the PATH.
 fn program(name: &str) -> PathBuf {
+    if let Some(folder) = std::env::var_os("OPPOSITION_TEST_POSTGRES") {
+        return PathBuf::from(folder).join(name);
+    }
     let versions = std::fs::read_dir("/usr/lib/postgresql").into_iter().flatten().flatten();
     let debian = versions.map(|version| version.path().join("bin").join(name)).filter(|path| path.exists()).max();
     debian.unwrap_or_else(|| name.into())
@@ -46,13 +58,41 @@ impl Postgres {
     }
 
     fn run(&self, name: &str, arguments: &[&str]) -> bool {
-        let mut command = Command::new(program(name));
+        let status = self.command(program(name)).args(arguments).status();
+        status.expect("PostgreSQL's server programs are installed").success()
+    }
+
+    fn command(&self, program: PathBuf) -> Command {
+        let mut command = Command::new(program);
         // SAFETY: `geteuid` has no preconditions.
         if unsafe { libc::geteuid() } == 0 {
             command.uid(NOBODY).gid(NOBODY);
         }
-        let status = command.args(arguments).current_dir(self.folder.path()).stdout(Stdio::null()).status();
-        status.expect("PostgreSQL's server programs are installed").success()
+        command.current_dir(self.folder.path()).stdout(Stdio::null());
+        command
+    }
+
+    /// Silences it without closing any connection, as a failover that drops packets does.
+    pub fn freeze(&self) -> Frozen {
+        let pid_file = std::fs::read_to_string(self.folder.path().join("data/postmaster.pid")).unwrap();
+        let backends = self.psql("select pid from pg_stat_activity where application_name = 'opposition'");
+        let processes = pid_file.lines().take(1).chain(backends.lines()).map(|id| id.parse().unwrap());
+        let frozen = Frozen(processes.collect());
+        frozen.signal(libc::SIGSTOP);
+        frozen
+    }
+
+    pub fn pooler(&self) -> Pooler {
+        let folder = self.folder.path().display();
+        let settings = format!(
+            "[databases]\n* = host={folder} user=postgres\n\
+             [pgbouncer]\nunix_socket_dir = {folder}\nlisten_port = 6432\nauth_type = any\n"
+        );
+        std::fs::write(self.folder.path().join("pooler.ini"), settings).unwrap();
+        let process = self.command("pgbouncer".into()).args(["--quiet", "pooler.ini"]).spawn();
+        let pooler = Pooler { process: process.expect("pgbouncer is on the PATH"), url: self.url() + "&port=6432" };
+        super::wait_until("the pooler listens", || self.folder.path().join(".s.PGSQL.6432").exists());
+        pooler
     }
 
     pub fn url(&self) -> String {
@@ -80,5 +120,27 @@ impl Postgres {
 impl Drop for Postgres {
     fn drop(&mut self) {
         self.stop();
+    }
+}
+
+impl Drop for Pooler {
+    fn drop(&mut self) {
+        let _ = self.process.kill();
+        let _ = self.process.wait();
+    }
+}
+
+impl Frozen {
+    fn signal(&self, signal: i32) {
+        for &process in &self.0 {
+            // SAFETY: `kill` has no preconditions, and these are processes of our own server.
+            unsafe { libc::kill(process, signal) };
+        }
+    }
+}
+
+impl Drop for Frozen {
+    fn drop(&mut self) {
+        self.signal(libc::SIGCONT);
     }
 }

@@ -16,7 +16,7 @@ use tokio_util::sync::CancellationToken;
 use crate::access::random_key;
 use crate::metrics::Metrics;
 use crate::scheduler::{Scheduler, Time};
-use crate::store::{Lead, Store, StoreError};
+use crate::store::{Lead, Store, StoreError, promptly};
 
 /// A database that takes longer over one step is taken to be gone.
 const STEP_TIMEOUT: Duration = Duration::from_secs(300);
@@ -39,7 +39,7 @@ impl Leader {
     /// Leads whenever no other coordinator does, until `stop`. `whereabouts` tells others how to reach this one.
     pub async fn run(mut self, whereabouts: String, stop: CancellationToken) {
         while !stop.is_cancelled() {
-            let outcome = match self.store.try_to_lead(&whereabouts).await {
+            let outcome = match promptly(self.store.try_to_lead(&whereabouts)).await {
                 Ok(Some(lead)) => self.lead(lead, &stop).await,
                 other => other.map(|_| ()),
             };
@@ -62,8 +62,12 @@ impl Leader {
     }
 
     async fn lead(&mut self, mut lead: Lead, stop: &CancellationToken) -> Result<(), StoreError> {
-        let scheduler = Scheduler::new(Time::ZERO, random_key(), lead.workers().await?);
-        let mut term = Term::begin(lead, scheduler, Arc::clone(&self.metrics)).await?;
+        let process = promptly(lead.process()).await?;
+        let begin = async {
+            let scheduler = Scheduler::new(Time::ZERO, random_key(), lead.workers().await?);
+            Term::begin(lead, scheduler, Arc::clone(&self.metrics)).await
+        };
+        let mut term = self.unless_cut_off(process, begin).await?;
         self.standing.send_replace(Standing::Leading);
         self.metrics.is_leader.set(1);
         tracing::info!("scheduling");
@@ -75,7 +79,20 @@ impl Leader {
                 return Ok(());
             }
             let timed_out = |_| sqlx::Error::Io(std::io::ErrorKind::TimedOut.into());
-            tokio::time::timeout(STEP_TIMEOUT, term.step(std::mem::take(&mut calls))).await.map_err(timed_out)??;
+            let step = self.unless_cut_off(process, term.step(std::mem::take(&mut calls)));
+            tokio::time::timeout(STEP_TIMEOUT, step).await.map_err(timed_out)??;
+        }
+    }
+
+    async fn unless_cut_off<T>(
+        &self,
+        process: i32,
+        work: impl Future<Output = Result<T, StoreError>>,
+    ) -> Result<T, StoreError> {
+        tokio::select! {
+            biased;
+            outcome = work => outcome,
+            error = self.store.wait_for_loss_of(process) => Err(error),
         }
     }
 }

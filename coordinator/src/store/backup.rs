@@ -1,6 +1,6 @@
 //! Backups: every table as lines of JSON, which either kind of database can write and read.
 
-use std::io::{BufRead, Write};
+use std::io::{self, BufRead, Read, Write};
 
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
@@ -11,6 +11,9 @@ use super::{Database, Result, Store, StoreError, migration_error};
 
 const FORMAT: u32 = 1;
 const BATCH_BYTES: usize = 4 << 20;
+const MAX_HEADER_BYTES: u64 = 1 << 10;
+/// PostgreSQL makes no longer text, so no backup has a longer row.
+const MAX_ROW_BYTES: u64 = 1 << 30;
 /// Runs come first, since other tables refer to them. Who leads is no part of a backup.
 const TABLES: &str = "select tablename::text from pg_tables where schemaname = 'private' and tablename <> 'leader'
                       order by tablename <> 'runs', tablename";
@@ -86,16 +89,13 @@ impl Store {
         Ok(rows)
     }
 
-    async fn read_backup(&self, backup: impl BufRead) -> Result<u64> {
+    async fn read_backup(&self, mut backup: impl BufRead) -> Result<u64> {
         let damaged = |line: usize, why: &dyn std::fmt::Display| {
             StoreError::Invalid(format!(
                 "{line}: this is not a whole backup ({why}); make it again with `opposition backup`"
             ))
         };
-        let mut lines = (1..)
-            .zip(backup.lines())
-            .map(|(number, line)| Ok::<_, StoreError>((number, line.map_err(|e| damaged(number, &e))?)));
-        let (_, header) = lines.next().transpose()?.unwrap_or_default();
+        let header = read_line(&mut backup, MAX_HEADER_BYTES).map_err(|error| damaged(1, &error))?.unwrap_or_default();
         let Ok(Line::OppositionBackup { format, migration }) = serde_json::from_str(&header) else {
             return Err(damaged(1, &"it has no header"));
         };
@@ -111,10 +111,9 @@ impl Store {
         }
 
         let known_tables = tables(&mut db).await?;
-        let (mut table, mut batch, mut rows, mut last_line) = (String::new(), String::new(), 0, 1);
-        for line in lines {
-            let (number, text) = line?;
-            last_line = number;
+        let (mut table, mut batch, mut rows, mut number) = (String::new(), String::new(), 0, 1);
+        while let Some(text) = read_line(&mut backup, MAX_ROW_BYTES).map_err(|error| damaged(number + 1, &error))? {
+            number += 1;
             let line: Line = serde_json::from_str(&text).map_err(|error| damaged(number, &error))?;
             if !matches!(line, Line::Row(_)) || batch.len() >= BATCH_BYTES {
                 insert(&mut db, &table, &std::mem::take(&mut batch)).await?;
@@ -132,8 +131,18 @@ impl Store {
                 _ => return Err(damaged(number, &"the line is out of place")),
             }
         }
-        Err(damaged(last_line, &"its end is missing"))
+        Err(damaged(number, &"its end is missing"))
     }
+}
+
+/// `None` at the end of the file.
+fn read_line(backup: &mut impl BufRead, max_bytes: u64) -> io::Result<Option<String>> {
+    let mut line = String::new();
+    let bytes = backup.take(max_bytes + 1).read_line(&mut line)? as u64;
+    if bytes > max_bytes {
+        return Err(io::Error::other(format!("the line has over {max_bytes} bytes")));
+    }
+    Ok((bytes > 0).then_some(line))
 }
 
 async fn tables(db: &mut PgConnection) -> Result<Vec<String>> {

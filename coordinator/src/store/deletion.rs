@@ -59,9 +59,11 @@ impl Store {
         let may_rewrite = !is_busy && !matches!(self.backend, Backend::Server(_));
         let tables = "private.pairs, private.artefacts, private.members, private.answers, private.logs, private.faults";
         let vacuum = format!("vacuum {} {tables}", if may_rewrite { "full" } else { "" });
-        sqlx::raw_sql(AssertSqlSafe(vacuum)).execute(&self.pool).await?;
+        // Both on one connection, so that a snapshot cannot end between them.
+        let mut connection = self.pool.acquire().await?;
+        sqlx::raw_sql(AssertSqlSafe(vacuum)).execute(&mut *connection).await?;
         if may_rewrite {
-            sqlx::raw_sql("checkpoint").execute(&self.pool).await?;
+            sqlx::raw_sql("checkpoint").execute(&mut *connection).await?;
         }
         Ok(())
     }

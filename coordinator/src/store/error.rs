@@ -4,7 +4,7 @@ use tonic::Status;
 
 #[derive(Debug, thiserror::Error)]
 pub enum StoreError {
-    #[error("the database failed: {0}")]
+    #[error("the database failed: {}", explain(.0))]
     Database(#[from] sqlx::Error),
     #[error("the database cannot be migrated: {0}")]
     Migration(sqlx::migrate::MigrateError),
@@ -33,6 +33,19 @@ impl StoreError {
 
     pub(super) fn unreadable(what: &str, error: impl std::fmt::Display) -> Self {
         Self::Unreadable(format!("the stored {what} cannot be read: {error}"))
+    }
+}
+
+/// The server's own words, without its line of C, and what to do about a full disk.
+fn explain(error: &sqlx::Error) -> String {
+    let Some(message) = error.as_database_error().map(|error| error.message()) else { return error.to_string() };
+    if message.contains("No space left") {
+        format!("{message}; its disk is full, so make room there")
+    } else if message.contains("I/O error") {
+        // That is all that the embedded database is told of a full disk.
+        format!("{message}; most likely its disk is full, so make room there")
+    } else {
+        message.to_owned()
     }
 }
 

@@ -1,12 +1,17 @@
 //! The right to schedule. One coordinator of a database has it, and the others stand by.
 
+use std::time::Duration;
+
 use sqlx::pool::PoolConnection;
 use sqlx::{PgConnection, PgPool, Postgres};
 
-use super::{Backend, Result, Store};
+use super::{Backend, Result, Store, StoreError, promptly, server};
 
 /// "opposite", in ASCII.
 const LEADER_LOCK: i64 = 0x6f70_706f_7369_7465;
+
+/// How long the leader waits for its connection before it asks, on another, whether it still leads.
+const DOUBT: Duration = Duration::from_secs(5);
 
 /// Every write of the scheduler goes through the connection that holds the lock, so a deposed leader cannot write.
 pub(crate) enum Lead {
@@ -37,7 +42,7 @@ impl Store {
             #[cfg(feature = "embedded")]
             Backend::Embedded(_) => Lead::Shared(self.pool.clone()),
             Backend::Server(options) => {
-                let mut connection = super::server::connect(options).await?;
+                let mut connection = server::connect(options).await?;
                 let lock = sqlx::query_scalar("select pg_try_advisory_lock($1)").bind(LEADER_LOCK);
                 if !lock.fetch_one(&mut connection).await? {
                     sqlx::Connection::close(connection).await?;
@@ -58,6 +63,32 @@ impl Store {
         Ok(Some(lead))
     }
 
+    /// Returns only when the server is out of reach, or no longer has the leader's `process`, as after a failover. The
+    /// leader's own connection cannot tell that from a slow statement.
+    pub async fn wait_for_loss_of(&self, process: i32) -> StoreError {
+        let options = match &self.backend {
+            #[cfg(feature = "embedded")]
+            Backend::Embedded(_) => return std::future::pending().await,
+            Backend::Server(options) => options,
+        };
+        let holds_lock = async || -> Result<bool> {
+            let mut connection = server::connect(options).await?;
+            let query = "select exists (select from pg_locks where locktype = 'advisory' and granted and pid = $1)";
+            let holds = sqlx::query_scalar(query).bind(process).fetch_one(&mut connection).await?;
+            sqlx::Connection::close(connection).await?;
+            Ok(holds)
+        };
+        loop {
+            tokio::time::sleep(DOUBT).await;
+            match promptly(holds_lock()).await {
+                // A server that only refuses another connection is still there.
+                Ok(true) | Err(StoreError::Database(sqlx::Error::Database(_))) => {}
+                Ok(false) => return sqlx::Error::Io(std::io::ErrorKind::ConnectionAborted.into()).into(),
+                Err(error) => return error,
+            }
+        }
+    }
+
     pub async fn leader_whereabouts(&self) -> Result<Option<String>> {
         Ok(sqlx::query_scalar("select whereabouts from private.leader").fetch_optional(&self.pool).await?)
     }
@@ -69,6 +100,11 @@ impl Lead {
             Self::Shared(pool) => Session::Shared(pool.acquire().await?),
             Self::Locked(connection) => Session::Locked(connection),
         })
+    }
+
+    /// The server's number for the process that holds the lock.
+    pub async fn process(&mut self) -> Result<i32> {
+        Ok(sqlx::query_scalar("select pg_backend_pid()").fetch_one(self.session().await?.connection()).await?)
     }
 
     /// A leader speaks every second, so the server can free the lock of one that is frozen or cut off.

@@ -13,12 +13,14 @@ const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 const OLDEST_VERSION: i32 = 14;
 
 /// An acknowledged result must be on disk, a statement must see what was committed while it waited for a lock, and
-/// loading or backing up a large run must not be cut off. These are statements, since poolers refuse start-up options.
+/// loading or backing up a large run must not be cut off, and a real number must read back as it was. These are
+/// statements, since poolers refuse start-up options.
 const SETTINGS: &str = "select set_config('synchronous_commit', 'local', false) \
                         where current_setting('synchronous_commit') = 'off'; \
                         set default_transaction_isolation = 'read committed'; \
                         set statement_timeout = 0; \
-                        set lock_timeout = 0";
+                        set lock_timeout = 0; \
+                        set extra_float_digits = 3";
 
 pub(super) async fn open(url: &str) -> Result<(PgPool, PgConnectOptions)> {
     let options = options(url)?;
@@ -29,16 +31,26 @@ pub(super) async fn open(url: &str) -> Result<(PgPool, PgConnectOptions)> {
     let pool = PgPoolOptions::new()
         .max_connections(CONNECTIONS)
         .acquire_timeout(CONNECT_TIMEOUT)
-        .after_connect(|connection, _| Box::pin(settle(connection)));
+        .after_connect(|connection, _| Box::pin(settle(connection)))
+        // Otherwise a connection to a server that has vanished would keep its place in the pool.
+        .after_release(|connection, _| Box::pin(async { promptly(connection.ping()).await.map(|()| true) }));
     Ok((pool.connect_lazy_with(options.clone()), options))
 }
 
 /// A connection outside the pool.
 pub(super) async fn connect(options: &PgConnectOptions) -> Result<PgConnection> {
+    promptly::<_, StoreError>(async {
+        let mut connection = options.connect().await?;
+        settle(&mut connection).await?;
+        Ok(connection)
+    })
+    .await
+}
+
+/// A server that has vanished sends no error, so what should be quick gets a time limit.
+pub(crate) async fn promptly<T, E: From<sqlx::Error>>(work: impl Future<Output = Result<T, E>>) -> Result<T, E> {
     let timed_out = |_| sqlx::Error::Io(std::io::ErrorKind::TimedOut.into());
-    let mut connection = tokio::time::timeout(CONNECT_TIMEOUT, options.connect()).await.map_err(timed_out)??;
-    settle(&mut connection).await?;
-    Ok(connection)
+    tokio::time::timeout(CONNECT_TIMEOUT, work).await.map_err(timed_out)?
 }
 
 async fn settle(connection: &mut PgConnection) -> sqlx::Result<()> {
@@ -70,5 +82,5 @@ fn options(url: &str) -> Result<PgConnectOptions> {
         return Err(malformed());
     }
     let options: PgConnectOptions = url.parse().map_err(|_| malformed())?;
-    Ok(options.application_name("opposition").disable_statement_logging())
+    Ok(options.application_name("opposition").extra_float_digits(None).disable_statement_logging())
 }

@@ -21,7 +21,7 @@ use tokio::sync::watch;
 use tokio_rustls::rustls::{ClientConfig, RootCertStore};
 
 use crate::leader::Standing;
-use crate::store::{Notice, Store};
+use crate::store::{Notice, Store, promptly};
 
 const POLL: Duration = Duration::from_secs(1);
 const LONGEST_BACKOFF: Duration = Duration::from_secs(300);
@@ -71,16 +71,16 @@ impl Webhook {
     }
 
     async fn deliver_all(&self, store: &Store) -> Result<(), Failure> {
-        while let Some(notice) = store.next_notice(&self.hash()).await? {
+        while let Some(notice) = promptly(store.next_notice(&self.hash())).await? {
             let outcome = self.deliver(store, &notice).await;
-            store.note_attempt(&notice, outcome.is_ok()).await?;
+            promptly(store.note_attempt(&notice, outcome.is_ok())).await?;
             outcome?;
         }
         Ok(())
     }
 
     async fn deliver(&self, store: &Store, notice: &Notice) -> Result<(), Failure> {
-        let body = message::body(notice, &store.summary(notice.run).await?).to_string();
+        let body = message::body(notice, &promptly(store.summary(notice.run)).await?).to_string();
         let request = Request::post(&self.0)
             .header(CONTENT_TYPE, "application/json")
             .header(USER_AGENT, concat!("opposition/", env!("CARGO_PKG_VERSION")))

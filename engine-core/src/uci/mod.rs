@@ -33,7 +33,7 @@ Usage: opposition-engine [bench [classical] | --tunables | --help | --version]
 pub fn main() -> ExitCode {
     let arguments: Vec<String> = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into()).collect();
     if let Err(error) = crate::moe::Backend::chosen() {
-        eprintln!("error: {error}");
+        Output::new(io::stderr()).line(&format!("error: {error}"));
         return ExitCode::from(2);
     }
     let output = Output::new(io::stdout());
@@ -47,7 +47,8 @@ pub fn main() -> ExitCode {
         ["--help" | "-h"] => output.line(USAGE),
         ["--version" | "-V"] => output.line(concat!("opposition-engine ", env!("CARGO_PKG_VERSION"))),
         _ => {
-            eprintln!("error: unknown arguments `{}`\n\n{USAGE}", excerpt(&arguments.join(" ")));
+            let unknown = arguments.join(" ");
+            Output::new(io::stderr()).line(&format!("error: unknown arguments `{}`\n\n{USAGE}", excerpt(&unknown)));
             return ExitCode::from(2);
         }
     }

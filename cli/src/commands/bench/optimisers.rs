@@ -8,7 +8,7 @@ use opposition_bench::study::{Entrant, Problem, RealGames, Study, UciEngine};
 use opposition_spec::MAX_GAMES;
 
 use crate::globals::{Globals, thread_count, threads_or_all};
-use crate::output::emit;
+use crate::output::{emit, remark};
 use crate::run_options::split_option;
 
 #[derive(Args)]
@@ -94,5 +94,5 @@ pub fn run(globals: &Globals, args: OptimisersArgs) -> Result<()> {
         journal: args.journal,
         plot: args.plot,
     };
-    emit(globals, &study.run(|line| eprintln!("{line}"))?, ToString::to_string)
+    emit(globals, &study.run(|line| remark(line))?, ToString::to_string)
 }

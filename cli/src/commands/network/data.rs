@@ -14,7 +14,7 @@ use super::{NetworkOption, USUAL_NODES, from_trainer};
 use crate::failure::bad_input;
 use crate::globals::{Globals, thread_count, threads_or_all};
 use crate::out_file::{OutFile, must_not_replace};
-use crate::output::emit;
+use crate::output::{emit, remark};
 use crate::progress::{Progress, interrupted};
 use crate::render;
 
@@ -111,7 +111,7 @@ fn label(globals: &Globals, args: LabelArgs) -> Result<()> {
     }
     drop(progress);
     if let Some(problem) = &done.first_problem {
-        eprintln!("skipped {}; the first: {problem}", render::count(done.broken_games, "broken game"));
+        remark(format!("skipped {}; the first: {problem}", render::count(done.broken_games, "broken game")));
     }
     let name = job.out.display().to_string();
     let object =

@@ -14,7 +14,7 @@ use super::{USUAL_NODES, from_trainer};
 use crate::failure::bad_input;
 use crate::foreground::{self, Start, path_option, require_end_of};
 use crate::globals::Globals;
-use crate::output::emit;
+use crate::output::{emit, remark};
 use crate::render;
 use crate::run_options::resolve;
 use crate::session::{Purpose, Session};
@@ -98,10 +98,10 @@ pub async fn generate(globals: &Globals, args: GenerateArgs) -> Result<()> {
 
     let files: Vec<_> = shards.iter().flat_map(|shard| &shard.file).map(|file| shard_path(folder, file)).collect();
     if let Some(missing) = files.iter().find(|file| !file.exists()) {
-        eprintln!(
+        remark(format!(
             "warning: {} is missing; an earlier command may have written it to another folder",
             missing.display()
-        );
+        ));
     }
     let Progress { run, state, games, .. } = status.progress;
     let records = shards.iter().map(|shard| shard.records).sum();

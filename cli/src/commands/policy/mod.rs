@@ -18,7 +18,7 @@ use serde_json::json;
 
 use crate::failure::bad_input;
 use crate::globals::Globals;
-use crate::output::emit;
+use crate::output::{emit, remark};
 use crate::render;
 
 const MOVES_SHOWN: usize = 8;
@@ -139,10 +139,10 @@ fn explain(error: Error) -> anyhow::Error {
 
 fn warn_of_broken_games(reading: &Reading) {
     for problem in &reading.problems {
-        eprintln!("warning: {problem}");
+        remark(format!("warning: {problem}"));
     }
     if reading.skipped > 0 {
-        eprintln!("warning: broken games skipped: {}", reading.skipped);
+        remark(format!("warning: broken games skipped: {}", reading.skipped));
     }
 }
 

@@ -15,7 +15,7 @@ use super::{NetOption, explain, position};
 use crate::failure::bad_input;
 use crate::globals::Globals;
 use crate::out_file::OutFile;
-use crate::output::emit;
+use crate::output::{emit, remark};
 
 #[derive(Args)]
 pub struct TeachArgs {
@@ -80,17 +80,17 @@ impl RepertoireReport {
 pub(super) fn teach_repertoire(teacher: &mut Teacher, repertoire: &Repertoire) -> RepertoireReport {
     let Repertoire { lessons, conflicts } = repertoire;
     if *conflicts > 0 {
-        eprintln!("warning: moves left out because an earlier line plays another: {conflicts}; --side may help");
+        remark(format!("warning: moves left out because an earlier line plays another: {conflicts}; --side may help"));
     }
     let mut corrections = 0;
     let unknown = teacher.teach_all(lessons, |_| {
         corrections += 1;
         if corrections % 25 == 0 {
-            eprintln!("{corrections} corrections made");
+            remark(format!("{corrections} corrections made"));
         }
     });
     for (board, mv) in unknown.iter().map(|&index| &lessons[index]) {
-        eprintln!("warning: it has not learnt {} in {}", board.san(*mv), board.fen());
+        remark(format!("warning: it has not learnt {} in {}", board.san(*mv), board.fen()));
     }
     RepertoireReport {
         positions: lessons.len(),

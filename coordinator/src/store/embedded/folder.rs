@@ -1,0 +1,59 @@
+//! The folder of the embedded database: its format, and what a killed process may have left in it.
+
+use std::path::Path;
+use std::{fs, io};
+
+use super::failure;
+use crate::store::Result;
+
+/// The version of the data folder: its layout, and the PostgreSQL major version that can open it.
+const FORMAT: &str = "1";
+const FORMAT_FILE: &str = "format";
+pub(super) const DATA: &str = "postgres";
+pub(super) const SNAPSHOTS: &str = "snapshots";
+/// Within [`DATA`]. The library moves the cluster here when it is whole, and then writes its own description.
+pub(super) const CLUSTER: &str = "pgdata";
+const DESCRIPTION: &str = ".oliphaunt.json";
+
+pub(super) fn prepare(folder: &Path) -> Result<()> {
+    let in_folder = |error: io::Error| failure(format!("{}: {error}", folder.display()));
+    let mut builder = fs::DirBuilder::new();
+    // The database trusts whoever can reach its socket.
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(folder).map_err(in_folder)?;
+
+    let format = stated_format(folder);
+    if !format.is_empty() && format != FORMAT {
+        return Err(failure(format!(
+            "{} has format {format} and this build reads format {FORMAT}; upgrade opposition",
+            folder.display()
+        )));
+    }
+    if was_left_unmade(folder).map_err(in_folder)? {
+        fs::remove_dir_all(folder.join(DATA)).map_err(in_folder)?;
+    }
+    let _ = fs::remove_dir_all(folder.join(SNAPSHOTS));
+    fs::create_dir_all(folder.join(SNAPSHOTS)).map_err(in_folder)
+}
+
+/// Called before anything is stored, so a folder without a format has nothing to lose.
+pub(super) fn mark_as_made(folder: &Path) -> Result<()> {
+    if stated_format(folder).is_empty() {
+        let file = folder.join(FORMAT_FILE);
+        fs::write(&file, format!("{FORMAT}\n")).map_err(|error| failure(format!("{}: {error}", file.display())))?;
+    }
+    Ok(())
+}
+
+fn stated_format(folder: &Path) -> String {
+    fs::read_to_string(folder.join(FORMAT_FILE)).unwrap_or_default().trim().to_owned()
+}
+
+/// Whether the very first start was cut short. The library refuses what that leaves.
+fn was_left_unmade(folder: &Path) -> io::Result<bool> {
+    let data = folder.join(DATA);
+    let has_cluster = data.join(CLUSTER).try_exists()?;
+    let has_served = data.join(DESCRIPTION).try_exists()? || folder.join(FORMAT_FILE).try_exists()?;
+    Ok(data.try_exists()? && !(has_cluster && has_served))
+}
