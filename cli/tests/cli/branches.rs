@@ -20,7 +20,7 @@ beta = 0.1";
 /// `good` is stronger than `main`, `weak` is weaker, and `broken` does not build. `good` is checked out.
 fn add_project(place: &Place) {
     commit_engine(place, "main", 800, 111);
-    commit_engine(place, "weak", 5000, 333);
+    commit_engine(place, "weak", 3000, 333);
     git(place, "checkout -q -b broken");
     place.write("Makefile", "all:\n\t@echo search.c:7: undeclared depth; false\n");
     git(place, "commit -q -a -m Break");
@@ -72,7 +72,8 @@ fn a_revision_that_is_not_pushed_is_not_queued_for_a_fleet() {
     let (_, err) = place.exits(2, "test --detach");
     assert!(err.contains("good") && err.contains("not pushed"), "{err}");
     git(&place, "push -q origin good");
-    assert_eq!(place.json("test --detach")["state"], "queued");
+    assert_eq!(place.json("test --detach")["run"], 1);
+    assert_eq!(place.json("status 1")["state"], "queued");
 }
 
 #[test]

@@ -40,6 +40,9 @@ enum StoredPurpose {
 
 pub(super) fn read(text: &str, definition: &Definition) -> Result<Plan, serde_json::Error> {
     let mut stored: StoredPlan = serde_json::from_str(text)?;
+    if stored.test.series.results == Pentanomial::default() {
+        stored.test.series.drawn_pairs = Some(0);
+    }
     let mut plan = Plan::with_optimiser(definition, stored.tuner.take().map(Optimiser::AtOneLimit));
     plan.told = stored.told;
     plan.told_cost = stored.told as f64;

@@ -15,7 +15,7 @@ const FAULTS: &str = "none crash hang chatter flood flood-stderr long-line illeg
                       mute deaf overshoot undershoot ignore-depth ignore-nodes soft-nodes random stateful \
                       white-view stray-move prefix-names fragile lingering";
 
-const OPTIONS: [&str; 13] = [
+const OPTIONS: [&str; 14] = [
     "Fault Ply type spin default 12 min 0 max 1000",
     "Log type string default <empty>",
     "Knight type spin default 320 min 100 max 900",
@@ -25,6 +25,7 @@ const OPTIONS: [&str; 13] = [
     "Unused type spin default 3 min 2 max 5",
     "Spares type spin default 0 min 0 max 10000",
     "Threads type spin default 2 min 1 max 64",
+    "Hash type spin default 1 min 1 max 64",
     "OwnBook type check default true",
     "Ponder type check default true",
     "UCI_Chess960 type check default false",

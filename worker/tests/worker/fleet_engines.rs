@@ -107,7 +107,7 @@ fn a_run_that_cannot_be_served_is_refused_with_the_reason() {
     coordinator.state().files.insert(swapped.sha256.clone(), b"delivered".into());
     assert!(reason(stored(swapped), &[]).contains("does not match its hash"));
     assert!(reason(stored(Artefact { sha256: "../engine".into(), size: 1 }), &[]).contains("malformed"));
-    assert!(reason(binary(&coordinator, NOTING_ENGINE), &[("Hash", "16")]).contains("no option `Hash`"));
+    assert!(reason(binary(&coordinator, NOTING_ENGINE), &[("Contempt", "16")]).contains("no option `Contempt`"));
     assert!(reason(binary(&coordinator, NOTING_ENGINE), &[("Threads", "3")]).contains("only 2"));
     assert!(
         reason(Source::Git(Git { bench: 2, ..coordinator.scratch.commit_engine(1, "true") }), &[]).contains("not 2")

@@ -94,5 +94,5 @@ pub fn run(globals: &Globals, args: OptimisersArgs) -> Result<()> {
         journal: args.journal,
         plot: args.plot,
     };
-    emit(globals, &study.run(|line| remark(line))?, ToString::to_string)
+    emit(globals, &study.run(|line: &str| remark(line))?, ToString::to_string)
 }

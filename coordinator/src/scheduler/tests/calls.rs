@@ -72,7 +72,7 @@ fn add_match(world: &mut World, run: u64, priority: i32) {
     let mut stored = holding(spec(&format!("priority = {priority}\n[play]\ntc = '1+0'\n[opponent]"))).load();
     stored.id = RunId(run);
     world.scheduler.load(Time::ZERO, stored);
-    world.scheduler.steer(Time::ZERO, Steering { run: RunId(run), ..world.database.steering });
+    world.scheduler.steer(Time::ZERO, Steering { run: RunId(run), priority, ..world.database.steering });
 }
 
 #[test]
