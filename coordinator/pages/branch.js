@@ -62,7 +62,12 @@ export function branchPage(app) {
     return html(
       "div",
       { id: `project-${known.indexOf(project)}`, class: "stack" },
-      select("Project", known.map((other) => [other.name, other.name]), name, switchProject),
+      select(
+        "Project",
+        known.map((other) => [other.name, other.name]),
+        name,
+        switchProject,
+      ),
       select(
         "Branch",
         [["", listing.isBusy ? "Asking the repository…" : "Choose one"], ...branches.map((other) => [other, other])],
@@ -96,7 +101,11 @@ export function branchPage(app) {
 
   function content() {
     if (!maySubmit(app)) return group("buttons", actionButton("Sign in as an author", app.askForToken, "primary"));
-    const advice = ["No project is registered. An admin adds one with ", html("code", {}, "opposition project add"), "."];
+    const advice = [
+      "No project is registered. An admin adds one with ",
+      html("code", {}, "opposition project add"),
+      ".",
+    ];
     return projects?.length ? form(projects) : empty(...advice);
   }
 

@@ -10,7 +10,11 @@ export function ladderCard({ rungs, drifts }) {
     [
       { title: "Limit", cell: ({ limit }) => limit },
       { title: "Games", style: "number", cell: ({ games }) => whole(games) },
-      { title: "Share", style: "number", cell: ({ cost_share }) => group("gauge", percent(cost_share), meter(cost_share)) },
+      {
+        title: "Share",
+        style: "number",
+        cell: ({ cost_share }) => group("gauge", percent(cost_share), meter(cost_share)),
+      },
     ],
     rungs,
   );
@@ -18,6 +22,14 @@ export function ladderCard({ rungs, drifts }) {
     drifts.length === 0
       ? "No parameter is shown to depend on the limit."
       : "These best values depend on the limit. Each doubling of it moves them by:";
-  const moves = facts(drifts.map(({ name, per_doubling }) => [name, `${per_doubling > 0 ? "+" : ""}${significant(per_doubling, 2)}`]));
-  return card("Where the tuning time went", "The target comes first", shares, html("p", {}, finding), drifts.length > 0 && moves);
+  const moves = facts(
+    drifts.map(({ name, per_doubling }) => [name, `${per_doubling > 0 ? "+" : ""}${significant(per_doubling, 2)}`]),
+  );
+  return card(
+    "Where the tuning time went",
+    "The target comes first",
+    shares,
+    html("p", {}, finding),
+    drifts.length > 0 && moves,
+  );
 }

@@ -67,7 +67,8 @@ function decision(sprt) {
 function time(progress, sprt) {
   if (!isActive(progress))
     return { answer: duration(progress.seconds), reason: "The time for which workers played it." };
-  if (progress.eta === null) return { answer: "Waiting for games", reason: sentence(progress.waiting ?? "no worker has reported lately") };
+  if (progress.eta === null)
+    return { answer: "Waiting for games", reason: sentence(progress.waiting ?? "no worker has reported lately") };
   const reason = sprt ? "At most: the test ends when its LLR reaches a bound." : "At the present speed.";
   return { answer: `${duration(progress.eta)} left`, reason };
 }

@@ -90,8 +90,15 @@ export function pairsCard(title, side, rating) {
   });
   /** @type {[string, string][]} */
   const figures = [["Games", whole(games)]];
-  if (games >= FEWEST_GAMES) figures.push(["Elo", elo(rating)], ["Normalised Elo", signed(rating.nelo, 1)], ["LOS", percent(rating.los, 1)]);
+  if (games >= FEWEST_GAMES)
+    figures.push(["Elo", elo(rating)], ["Normalised Elo", signed(rating.nelo, 1)], ["LOS", percent(rating.los, 1)]);
   if (sprt) figures.push(["LLR", describeLlr(sprt)], [`SPRT [${sprt.elo0}, ${sprt.elo1}]`, verdictOf(sprt).word]);
   const caveat = rating.caveat && html("p", { class: "caution" }, sentence(rating.caveat));
-  return card(title, `Pairs of games by their score, ${side} first`, group("outcomes", ...rows), facts(figures), caveat);
+  return card(
+    title,
+    `Pairs of games by their score, ${side} first`,
+    group("outcomes", ...rows),
+    facts(figures),
+    caveat,
+  );
 }

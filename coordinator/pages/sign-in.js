@@ -54,7 +54,9 @@ export function signInDrawer(app, close) {
       ),
       warning(task.problem ? sentence(task.problem) : app.wasSignedOut && REVOKED),
     );
-    const need = app.role ? "Submitting and steering need an author's or an admin's token." : "This coordinator needs a token.";
+    const need = app.role
+      ? "Submitting and steering need an author's or an admin's token."
+      : "This coordinator needs a token.";
     const command = html("code", {}, `opposition token create --role ${app.role ? "author --user NAME" : "reader"}`);
     const advice = html(
       "p",

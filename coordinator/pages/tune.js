@@ -19,7 +19,8 @@ const NAMED_PARAMETERS = 3;
  */
 export function tuneView(progress, tune, reader) {
   const [verification, ...further] = progress.verifications.map((claim) =>
- pairsCard(`Verification at ${claim.limit}`, "the tuned values", claim));
+    pairsCard(`Verification at ${claim.limit}`, "the tuned values", claim),
+  );
   return [
     group(
       "tiles",
@@ -27,11 +28,7 @@ export function tuneView(progress, tune, reader) {
       tile("Which parameters matter?", influence(tune)),
       tile(isActive(progress) ? "When can I stop?" : "Would more games help?", outlook(progress, tune)),
     ),
-    group(
-      "split",
-      gainCard(progress, tune),
-      verification,
-    ),
+    group("split", gainCard(progress, tune), verification),
     further.length > 0 && group("tiles", ...further),
     tune.rungs.length > 1 && ladderCard(tune),
     parametersCards(tune, reader.choices, reader.choose),

@@ -111,7 +111,7 @@ describe("access", () => {
       await page.getByText("not a valid token").waitFor();
       await signIn(` ${tokens.reader.token} `);
       await page.getByRole("button", { name: "Pause" }).click();
-      await page.getByText("need an admin's token").waitFor();
+      await page.getByText("need an author's or an admin's token").waitFor();
       await signIn(tokens.reader.token);
       await page.getByRole("alert").getByText("That is a reader's token").waitFor();
       await signIn(tokens.admin.token);

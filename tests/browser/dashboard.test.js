@@ -112,11 +112,11 @@ describe("the dashboard", () => {
   });
 
   it("shows the figures that the commands print", async () => {
-    const { verification, parameters } = await coordinator.command("status", "1");
+    const { verification, verifications, parameters } = await coordinator.command("status", "1");
     const [elo, error] = (await card("Did it gain?").locator(".answer").textContent()).replace("−", "-").split("±");
     assert.ok(Math.abs(parseFloat(elo) - verification.elo) <= 0.5);
     assert.ok(Math.abs(parseFloat(error) - verification.elo_error) <= 0.5);
-    const counts = await card("Verification").locator(".outcome > :last-child").allTextContents();
+    const counts = await card(`Verification at ${verifications[0].limit}`).locator(".outcome > :last-child").allTextContents();
     assert.deepEqual(counts.map(Number), verification.pentanomial);
 
     const ranked = parameters.toSorted((one, other) => other.importance - one.importance);

@@ -57,7 +57,7 @@ describe("a team", () => {
   it("lets an author queue a branch, follow it and copy its block, and nobody else stop it", async () => {
     const [ann, bob] = [await signIn("ann"), await signIn("bob")];
     await ann.getByRole("link", { name: "Test a branch" }).first().click();
-    await ann.getByLabel("Branch").selectOption("deeper");
+    await ann.getByRole("combobox", { name: "Branch" }).selectOption("deeper");
     await ann.getByRole("button", { name: "Test against main" }).click();
     await ann.getByText("Search <b>deeper</b>").waitFor();
     await ann.getByRole("button", { name: "Stop" }).waitFor();

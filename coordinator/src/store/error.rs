@@ -2,6 +2,8 @@
 
 use tonic::Status;
 
+pub(super) type Result<T, E = StoreError> = std::result::Result<T, E>;
+
 #[derive(Debug, thiserror::Error)]
 pub enum StoreError {
     #[error("the database failed: {}", explain(.0))]

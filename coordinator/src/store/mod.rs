@@ -1,5 +1,6 @@
 //! All of the SQL, behind verbs.
 
+mod answer;
 mod artefacts;
 mod backup;
 mod commit;
@@ -35,6 +36,7 @@ use std::sync::{Arc, Mutex};
 pub use backup::{back_up, restore};
 #[cfg(feature = "embedded")]
 pub use embedded::answer_on_snapshot;
+use error::Result;
 pub use error::StoreError;
 pub(crate) use events::{COORDINATOR, Notice};
 pub(crate) use lead::Lead;
@@ -55,8 +57,6 @@ use crate::scheduler::RunId;
 const QUERIES_AT_ONCE: usize = 4;
 /// "oppnumbr", in ASCII.
 const NUMBERING_LOCK: i64 = 0x6f70_706e_756d_6272;
-
-type Result<T, E = StoreError> = std::result::Result<T, E>;
 
 /// Where the runs are kept.
 #[derive(Clone)]

@@ -1,18 +1,12 @@
 //! Users' own SQL: one statement, read-only, on the views alone, for a limited time.
 
-use std::time::Duration;
-
-use sqlx::{AssertSqlSafe, Column, Connection, Executor, PgConnection, SqlSafeStr, Statement};
-use tokio_stream::StreamExt;
-
-use super::{Backend, Result, Store, StoreError};
 use opposition_spec::status::QueryResult;
+use sqlx::{Connection, PgConnection};
 
-pub(super) const QUERY_TIME: Duration = Duration::from_secs(30);
+use super::answer::answer;
+use super::{Backend, Result, Store, StoreError};
+
 const MAX_QUERY_BYTES: usize = 100_000;
-const MAX_ROWS: usize = 100_000;
-const MAX_ANSWER_BYTES: usize = 12 << 20;
-const QUERY_CANCELED: &str = "57014";
 
 impl Store {
     pub async fn query(&self, sql: &str, is_admin: bool) -> Result<QueryResult> {
@@ -43,43 +37,4 @@ async fn is_confined(db: &mut PgConnection) -> Result<bool> {
     let query =
         "select pg_get_userbyid(proowner) = 'opposition_query' from pg_proc where oid = 'private.run_query'::regproc";
     Ok(sqlx::query_scalar(query).fetch_one(db).await?)
-}
-
-/// Leaves the connection in a transaction that must not be committed.
-pub(super) async fn answer(db: &mut PgConnection, sql: &str) -> Result<QueryResult> {
-    let begin = format!("begin read only; set local statement_timeout = {}", QUERY_TIME.as_millis());
-    sqlx::raw_sql(AssertSqlSafe(begin)).execute(&mut *db).await?;
-    // Preparing runs nothing. It refuses several statements, and names the columns even when no row comes back.
-    let statement = db.prepare(AssertSqlSafe(sql.to_owned()).into_sql_str()).await.map_err(refusal)?;
-    let columns: Vec<String> = statement.columns().iter().map(|column| column.name().to_owned()).collect();
-    if columns.is_empty() {
-        return Err(StoreError::Invalid("queries are read-only; write a SELECT on the views".to_owned()));
-    }
-
-    let query = sqlx::query_scalar::<_, String>("select private.run_query($1, $2)");
-    let mut stream = query.bind(sql).bind(MAX_ROWS as i32 + 1).fetch(db);
-    let (mut rows, mut bytes) = (Vec::new(), 0);
-    while let Some(row) = stream.next().await {
-        let row = row.map_err(refusal)?;
-        bytes += row.len();
-        if rows.len() == MAX_ROWS || bytes > MAX_ANSWER_BYTES {
-            return Err(StoreError::Invalid(format!(
-                "the answer has over {MAX_ROWS} rows or {} MiB; add a LIMIT, or sum it up",
-                MAX_ANSWER_BYTES >> 20
-            )));
-        }
-        let unreadable = |error| StoreError::Invalid(format!("a value has no JSON form ({error}); cast it to text"));
-        rows.push(serde_json::from_str(&row).map_err(unreadable)?);
-    }
-    Ok(QueryResult { columns, rows })
-}
-
-fn refusal(error: sqlx::Error) -> StoreError {
-    match &error {
-        sqlx::Error::Database(error) if error.code().as_deref() == Some(QUERY_CANCELED) => {
-            StoreError::TooSlow(QUERY_TIME.as_secs())
-        }
-        sqlx::Error::Database(error) => StoreError::Invalid(format!("the query was refused: {}", error.message())),
-        _ => error.into(),
-    }
 }

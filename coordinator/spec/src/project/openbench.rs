@@ -9,6 +9,8 @@ use crate::error::{Source, excerpt};
 use crate::{DraftLimit, SpecError};
 
 type Object = Map<String, Value>;
+/// Keys of a project file, with their values.
+type Settings = Vec<(&'static str, toml::Value)>;
 
 /// The text of the project file, and warnings. `top` is the folder that it is meant for.
 pub fn from_openbench(path: &Path, top: &Path) -> Result<(String, Vec<String>), SpecError> {
@@ -80,7 +82,7 @@ impl Converter<'_> {
 
     fn stage(&mut self, mut keys: Object) -> Table {
         let mut stage = Table::new();
-        let mut convert = |key: &str, read: &mut dyn FnMut(&str) -> Option<Vec<(&'static str, toml::Value)>>| {
+        let mut convert = |key: &str, read: &mut dyn FnMut(&str) -> Option<Settings>| {
             let Some(converted) = keys.get(key).and_then(Value::as_str).and_then(read) else { return };
             keys.remove(key);
             stage.extend(converted.into_iter().map(|(name, value)| (name.to_owned(), value)));

@@ -44,9 +44,12 @@ pub struct StageInfo {
     pub is_usual: bool,
 }
 
+/// The bytes of a file.
+type Contents = Vec<u8>;
+
 impl Project {
     /// Also returns the contents of its artefacts, and warnings.
-    pub fn register(&self, machine: &Machine) -> Result<(RegisteredProject, Vec<Vec<u8>>, Vec<String>), SpecError> {
+    pub fn register(&self, machine: &Machine) -> Result<(RegisteredProject, Vec<Contents>, Vec<String>), SpecError> {
         let url = self.url()?;
         let placeholder = |name: &str| Revision {
             name: name.to_owned(),

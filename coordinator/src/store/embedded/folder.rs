@@ -4,7 +4,7 @@ use std::path::Path;
 use std::{fs, io};
 
 use super::failure;
-use crate::store::Result;
+use crate::store::error::Result;
 
 /// The version of the data folder: its layout, and the PostgreSQL major version that can open it.
 const FORMAT: &str = "1";

@@ -13,7 +13,7 @@ pub use snapshot::answer_on_snapshot;
 use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
 use sqlx::{ConnectOptions, PgPool};
 
-use super::{Result, StoreError};
+use super::error::{Result, StoreError};
 
 /// Requests wait in line for the one connection.
 const ACQUIRE_TIMEOUT: Duration = Duration::from_secs(120);

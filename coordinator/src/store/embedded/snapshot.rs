@@ -11,8 +11,8 @@ use tokio::io::AsyncWriteExt;
 
 use super::folder::{CLUSTER, DATA, SNAPSHOTS};
 use super::{Embedded, failure, serve};
-use crate::store::query::{QUERY_TIME, answer};
-use crate::store::{Result, StoreError};
+use crate::store::answer::{QUERY_TIME, answer};
+use crate::store::error::{Result, StoreError};
 
 /// The time that a snapshot gets to start, on top of its query's.
 const SNAPSHOT_START: Duration = Duration::from_secs(20);

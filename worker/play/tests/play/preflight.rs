@@ -247,10 +247,11 @@ fn stockfish_keeps_to_1000_nodes_and_is_random_below_full_skill() {
 fn older_engines_are_told_to_use_a_depth() {
     for name in ["toga2", "glaurung", "ethereal-chess"] {
         let check = |limit| check(&installed(name), None, &Player { limit, ..external(&[]) }, &[], false);
-        for limit in [1000, 31_000] {
-            let error = check(nodes(limit)).expect_err(name);
-            assert!(error.to_string().contains("--depth"), "{error}");
-        }
+        let error = check(nodes(1000)).expect_err(name);
+        assert!(error.to_string().contains("--depth"), "{error}");
+        // Glaurung looks at its count every 30,000 nodes, which here is no worse than a soft limit.
+        let advice = check(nodes(31_000)).map_or_else(|error| error.to_string(), |findings| findings.warnings.concat());
+        assert!(advice.contains("--depth"), "{name}: {advice}");
         check(depth(4)).expect(name);
     }
 }
