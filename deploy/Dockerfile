@@ -1,19 +1,21 @@
 # From the repository's root: docker build -f deploy/Dockerfile -t opposition .
 # Add `--target with-compilers` for workers that build engines from git.
-FROM rust:1.95-bookworm AS build
+ARG RUST_IMAGE=rust:1.95-bookworm
+ARG BASE_IMAGE=debian:bookworm-slim
+
+FROM $RUST_IMAGE AS build
 WORKDIR /source
 COPY . .
 # Containers use a PostgreSQL server, so the embedded database is left out.
-RUN cargo build --locked --release --package opposition --no-default-features --features coordinator \
-    && strip target/release/opposition
+RUN cargo build --locked --profile dist --bin opposition --package opposition --no-default-features --features coordinator
 
 # Workers need /bin/sh, and an https:// coordinator is checked against the system's certificates.
-FROM debian:bookworm-slim AS base
+FROM $BASE_IMAGE AS base
 RUN apt-get update \
     && apt-get install --yes --no-install-recommends ca-certificates \
     && rm -rf /var/lib/apt/lists/* \
     && install -d -o 10001 -g 10001 /var/lib/opposition
-COPY --from=build /source/target/release/opposition /usr/local/bin/
+COPY --from=build /source/target/dist/opposition /usr/local/bin/
 ENV OPPOSITION_DATA_DIR=/var/lib/opposition HOME=/var/lib/opposition
 EXPOSE 7171 7172
 ENTRYPOINT ["opposition"]

@@ -9,6 +9,11 @@ pub const ENGINE_SETUP: &str = "engine-setup";
 /// Scales clocks by an engine's own bench, against the `nps` of its [`PlayerTerms`](crate::PlayerTerms).
 pub const BENCH_CLOCKS: &str = "bench-clocks";
 
+/// The name under which a worker offers to run the programs of a system, such as `system:windows`.
+pub fn system(name: &str) -> String {
+    format!("system:{name}")
+}
+
 /// The name under which a worker offers a feature of its CPU, such as `cpu:avx2`.
 ///
 /// Case, dots and underscores do not count, so OpenBench's `SSE41` and Linux's `sse4_1` are one feature.

@@ -146,3 +146,15 @@ fn stockfishs_skill_level_is_tuned_upward() {
         place.json("tune --engine stockfish --option Hash=1 --params skill.txt --depth 4 --games 300 --verify 0");
     assert!(tuned["values"]["Skill Level"].as_i64().unwrap() >= 2, "{tuned}");
 }
+
+#[test]
+fn a_binary_waits_for_a_worker_of_its_own_system() {
+    let place = Place::new();
+    let coordinator = place.coordinator("");
+    let client = Place::client_of(&coordinator);
+    let _worker = client.spawn("worker --threads 1 --allow-engines");
+    client.write("engine.exe", "MZ");
+    client.text("match cmd=./engine.exe builtin --nodes 50 --detach --no-preflight");
+    wait_until("it says why", || client.text("status 1").contains("system:windows"));
+    assert_eq!(client.json("status 1")["state"], "queued");
+}

@@ -3,14 +3,17 @@
 use opposition_proto::{Terms, feature};
 
 use crate::cpu;
+use crate::system::systems_offered;
 
 /// The features that this build offers on every machine.
 pub const FEATURES: &[&str] = &[feature::PAIR_LIMITS, feature::ENGINE_SETUP, feature::BENCH_CLOCKS];
 
-/// [`FEATURES`], and those of this machine's CPU.
+/// [`FEATURES`], and those of this machine's CPU and system.
 pub fn features_offered() -> Vec<String> {
     let of_build = FEATURES.iter().map(|&name| name.to_owned());
-    of_build.chain(cpu::present().into_iter().map(feature::cpu)).collect()
+    let of_cpu = cpu::present().into_iter().map(feature::cpu);
+    let of_system = systems_offered().into_iter().map(|system| feature::system(&system));
+    of_build.chain(of_cpu).chain(of_system).collect()
 }
 
 /// The features without which a worker would misplay these terms, in order and without repeats.
@@ -28,6 +31,9 @@ pub fn features_needed(terms: &Terms) -> Vec<String> {
     for player in terms.first.iter().chain(&terms.second) {
         if !(player.args.is_empty() && player.dir.is_empty() && player.make.is_empty()) {
             needed.push(feature::ENGINE_SETUP.to_owned());
+        }
+        if !player.system.is_empty() {
+            needed.push(feature::system(&player.system));
         }
         if player.nps > 0 {
             needed.push(feature::BENCH_CLOCKS.to_owned());

@@ -19,6 +19,7 @@ pub mod preflight;
 mod replay;
 mod revision;
 mod speed;
+mod system;
 mod tool;
 pub mod uci;
 
@@ -31,6 +32,7 @@ pub use pgn::{PgnTags, write_pair_pgn, write_played_pgn, write_tagged_pgn};
 pub use replay::{ReplayError, replay};
 pub use revision::{ARBITERS, LATEST_ARBITER};
 pub use speed::{core, measure_bench_nps, measure_nps};
+pub use system::system_of;
 
 /// What `opposition-worker` needs besides the above. Any release may change it.
 #[doc(hidden)]

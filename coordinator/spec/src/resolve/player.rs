@@ -59,9 +59,9 @@ impl Preparer<'_> {
     fn prepare(&mut self, draft: &EngineDraft) -> Result<Prepared, SpecError> {
         let mut files = Vec::new();
         let network = draft.network.as_deref().map(|path| attach(path, &mut files)).transpose()?;
-        let terms = player_terms(draft)?;
+        let mut terms = player_terms(draft)?;
         let mut subject = draft.subject.clone();
-        let (engine, program) = self.engine(draft, &terms, &mut files, &mut subject)?;
+        let (engine, program) = self.engine(draft, &mut terms, &mut files, &mut subject)?;
         let mut player = Player { network, engine: Some(engine), ..Player::default() };
         player.name = draft.name.clone().unwrap_or_else(|| default_name(&draft.kind, &player, None));
 
@@ -83,7 +83,7 @@ impl Preparer<'_> {
     fn engine(
         &mut self,
         draft: &EngineDraft,
-        terms: &PlayerTerms,
+        terms: &mut PlayerTerms,
         files: &mut Vec<Vec<u8>>,
         subject: &mut Option<String>,
     ) -> Result<(Engine, Option<PathBuf>), SpecError> {
@@ -102,6 +102,8 @@ impl Preparer<'_> {
             EngineKind::Command(command) => {
                 let program = find_program(command, draft.dir.as_deref())?;
                 let binary = Binary { file: Some(attach(&program, files)?), path: program.display().to_string() };
+                let system = files.last().and_then(|bytes| opposition_play::system_of(bytes));
+                terms.system = system.unwrap_or_default().to_owned();
                 (uci(uci::Source::Binary(binary)), self.runs_here.then_some(program))
             }
             EngineKind::Git { url, revision, bench } => {

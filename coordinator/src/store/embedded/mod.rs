@@ -7,11 +7,11 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use folder::DATA;
+use folder::{CLUSTER, DATA};
 use oliphaunt_pgwire_server::{AsyncOliphauntServer, DatabaseStorage, ServerListen};
 pub use snapshot::answer_on_snapshot;
 use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
-use sqlx::{ConnectOptions, PgPool};
+use sqlx::{AssertSqlSafe, ConnectOptions, PgPool};
 
 use super::error::{Result, StoreError};
 
@@ -30,6 +30,7 @@ impl Embedded {
         folder::prepare(&folder)?;
         let (pool, server) = serve(&folder).await?;
         folder::mark_as_made(&folder)?;
+        drop_templates(&pool, &folder).await?;
         Ok((pool, Self { server, folder, query_command: query_command.to_vec() }))
     }
 
@@ -62,6 +63,22 @@ async fn serve(folder: &Path) -> Result<(PgPool, AsyncOliphauntServer)> {
         .connect_with(options.disable_statement_logging())
         .await?;
     Ok((pool, server))
+}
+
+/// No other database is ever made here. The templates have two thirds of the files, and every start syncs each file.
+async fn drop_templates(pool: &PgPool, folder: &Path) -> Result<()> {
+    let query = "select datname::text, oid::text from pg_database \
+                 where datname in ('template0', 'template1') and datname <> current_database()";
+    for (template, number) in sqlx::query_as::<_, (String, String)>(query).fetch_all(pool).await? {
+        sqlx::query("update pg_database set datistemplate = false where datname = $1")
+            .bind(&template)
+            .execute(pool)
+            .await?;
+        sqlx::raw_sql(AssertSqlSafe(format!("drop database {template}"))).execute(pool).await?;
+        // Its sandbox makes the database overlook half of the files that it means to delete.
+        let _ = std::fs::remove_dir_all(folder.join(DATA).join(CLUSTER).join("base").join(number));
+    }
+    Ok(())
 }
 
 /// A socket in the private folder where its path is short and plain enough, and a loopback port otherwise.

@@ -1,7 +1,7 @@
 //! Turns a checked-out source into a program: by its Makefile, or without one by cargo.
 
 use std::env::consts::EXE_EXTENSION;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Component, MAIN_SEPARATOR, Path, PathBuf};
 use std::process::Command;
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
@@ -16,6 +16,8 @@ use crate::{SetupError, tool};
 const TIMEOUT: Duration = Duration::from_secs(3600);
 /// A relative name, since Makefiles break on paths with spaces, and one that no source folder has.
 pub(super) const EXE: &str = "engine-under-test";
+/// MinGW has GNU make under a name of its own.
+const MAKES: [&str; 2] = ["make", "mingw32-make"];
 /// In the order in which make looks for them.
 const MAKEFILES: [&str; 3] = ["GNUmakefile", "makefile", "Makefile"];
 
@@ -64,13 +66,16 @@ struct Task<'a> {
 impl Task<'_> {
     fn by_make(&self, source: &Path, folder: &Path, makefile: &str) -> Result<Compiled, SetupError> {
         let mut variables = vec![format!("EXE={EXE}")];
-        variables.extend(self.network.map(|network| format!("EVALFILE={}", network.display())));
-        let mut inquiry = command_in(folder, "make");
+        // A Makefile's shell would take the backslashes of Windows for escapes.
+        let network = self.network.map(|network| network.display().to_string().replace(MAIN_SEPARATOR, "/"));
+        variables.extend(network.map(|network| format!("EVALFILE={network}")));
+        let make = MAKES.into_iter().find(|make| compiler::is_installed(make, self.stop)).unwrap_or(MAKES[0]);
+        let mut inquiry = command_in(folder, make);
         inquiry.args(["-f", makefile]).args(&variables).args(self.words.iter().filter(|word| word.contains('=')));
         variables.extend(compiler::replacements(inquiry, self.stop));
 
         let jobs = std::thread::available_parallelism().map_or(1, usize::from);
-        let mut make = command_in(folder, "make");
+        let mut make = command_in(folder, make);
         // Of two values for a variable the later holds, so the author's words come last.
         make.arg(format!("-j{jobs}")).args(variables).args(self.words);
         let log = self.run(make)?;

@@ -50,8 +50,8 @@ fn is_compiler(program: &str) -> bool {
     C_COMPILERS.contains(&without_version) || CPP_COMPILERS.contains(&without_version)
 }
 
-fn is_installed(compiler: &str, stop: &AtomicBool) -> bool {
-    let mut command = Command::new(compiler);
+pub(super) fn is_installed(program: &str, stop: &AtomicBool) -> bool {
+    let mut command = Command::new(program);
     command.arg("--version");
-    tool::run(command, "try a compiler", TIMEOUT, stop).is_ok()
+    tool::run(command, "try a tool", TIMEOUT, stop).is_ok()
 }

@@ -15,7 +15,8 @@ use windows_sys::Win32::System::JobObjects::{
     JOBOBJECT_EXTENDED_LIMIT_INFORMATION, JobObjectExtendedLimitInformation, SetInformationJobObject,
 };
 use windows_sys::Win32::System::Threading::{
-    CREATE_NEW_PROCESS_GROUP, GetCurrentThread, SetThreadPriority, THREAD_PRIORITY_LOWEST,
+    CREATE_NEW_PROCESS_GROUP, GetCurrentThread, GetThreadPriority, IDLE_PRIORITY_CLASS, SetThreadPriority,
+    THREAD_PRIORITY_LOWEST,
 };
 
 use super::hide_secrets;
@@ -31,7 +32,8 @@ impl ProcessGroup {
     pub fn spawn(mut command: Command) -> io::Result<Self> {
         hide_secrets(&mut command);
         // Ctrl-C does not reach another process group, so a worker can drain.
-        let group = Self { job: job()?, child: command.creation_flags(CREATE_NEW_PROCESS_GROUP).spawn()? };
+        command.creation_flags(CREATE_NEW_PROCESS_GROUP | inherited_priority());
+        let group = Self { job: job()?, child: command.spawn()? };
         // SAFETY: both handles are open. A failure leaves only the child's descendants unguarded.
         unsafe { AssignProcessToJobObject(group.job.as_raw_handle(), group.child.as_raw_handle()) };
         Ok(group)
@@ -64,7 +66,14 @@ fn job() -> io::Result<OwnedHandle> {
     }
 }
 
-/// Lowers the calling thread, but not the processes that it starts.
+/// As on Linux, the child of a thread that has been lowered is low too.
+fn inherited_priority() -> u32 {
+    // SAFETY: no memory is involved.
+    let priority = unsafe { GetThreadPriority(GetCurrentThread()) };
+    if priority == THREAD_PRIORITY_LOWEST { IDLE_PRIORITY_CLASS } else { 0 }
+}
+
+/// Lowers the calling thread, and the processes that it starts.
 pub fn lower_thread_priority() {
     // SAFETY: no memory is involved. A failure leaves the priority as it was.
     unsafe { SetThreadPriority(GetCurrentThread(), THREAD_PRIORITY_LOWEST) };
