@@ -1,5 +1,6 @@
 """A day's work on a fleet: runs of every kind, and every command that reads or steers them."""
 
+import re
 import shlex
 from dataclasses import dataclass
 from pathlib import Path
@@ -58,7 +59,8 @@ def read_runs(client: Place) -> dict[str, Json]:
     for export_format in EXPORT_FORMATS:
         found[f"export as {export_format}"] = client.json(f"export 4 --format {export_format}")
     pgn = client.text("export 5 --format pgn")
-    found["moves of the match"] = [line for line in pgn.splitlines() if not line.startswith("[")]
+    untimed = re.sub(r"\s[\d.]+s}", "}", pgn)
+    found["moves of the match"] = [line for line in untimed.splitlines() if not line.startswith("[")]
     return found
 
 

@@ -14,7 +14,8 @@ UCI_TUNE_GAMES = 400
 
 
 def copy_of(original: Place, build: Build, folder: Path) -> Place:
-    shutil.copytree(original.folder / "data", folder / "data")
+    # A coordinator that was killed has left its database's socket.
+    shutil.copytree(original.folder / "data", folder / "data", ignore=shutil.ignore_patterns(".s.PGSQL.*"))
     return Place(build, folder)
 
 

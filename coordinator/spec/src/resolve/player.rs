@@ -175,9 +175,9 @@ fn ignored_network_warning(first: &Player, second: &Player) -> Option<String> {
 fn default_name(kind: &EngineKind, player: &Player, own_name: Option<&str>) -> String {
     const MAX_CHARS: usize = 40;
     let name = match (kind, player.engine.as_ref()) {
-        (EngineKind::Git { revision, .. }, _) if !revision.is_empty() => revision.clone(),
-        (_, Some(Engine::Uci(Uci { source: Some(uci::Source::Git(git)), .. }))) => {
-            git.revision.chars().take(10).collect()
+        (EngineKind::Git { revision, .. }, Some(Engine::Uci(Uci { source: Some(uci::Source::Git(git)), .. }))) => {
+            let is_named = !revision.is_empty() && *revision != git.revision;
+            if is_named { revision.clone() } else { git.revision.chars().take(10).collect() }
         }
         (EngineKind::Command(path), _) => own_name
             .filter(|name| !name.trim().is_empty())
