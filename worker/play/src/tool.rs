@@ -61,12 +61,14 @@ pub(crate) fn run(
 /// A command that fails is the run's fault, unless its output points at this machine.
 fn blame(output: &str) -> Blame {
     // The first three are a full disk, a compiler that ran out of memory and a download that failed.
-    const SIGNS: [(&str, Blame); 5] = [
+    const SIGNS: [(&str, Blame); 6] = [
         ("No space left on device", Blame::Passing),
         ("Killed signal terminated program", Blame::Passing),
         ("Could not resolve host", Blame::Passing),
         // This is how make reports a program that is not installed.
         ("Error 127", Blame::Worker),
+        // And this is how rustup reports a toolchain that the source asks for.
+        ("is not installed", Blame::Worker),
         ("Illegal instruction", Blame::Worker),
     ];
     SIGNS.into_iter().find(|(sign, _)| output.contains(sign)).map_or(Blame::Run, |(_, blame)| blame)

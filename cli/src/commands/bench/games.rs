@@ -67,7 +67,7 @@ pub async fn run(globals: &Globals, args: GamesArgs) -> Result<()> {
     };
     let (seconds, played) = Session::with(globals, Purpose::play(), tune).await?;
 
-    let scores: Option<Vec<u8>> = played.rows.iter().map(|row| row[0].as_u64()?.try_into().ok()).collect();
+    let scores: Option<Vec<u8>> = played.rows.iter().map(|row| u8::try_from(row[0].as_u64()?).ok()).collect();
     let threads = threads_or_all(args.worker.threads);
     let bare_seconds = bare_loop::time(same_run, &scores.context("a pair has no result")?, threads)?.as_secs_f64();
     let report = GamesReport {
