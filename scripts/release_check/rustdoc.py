@@ -39,8 +39,8 @@ def document(workspace: Path) -> dict[str, Json]:
     files = {name: sources.TARGET / "doc" / f"{name}.json" for name in manifests(workspace)}
     for file in files.values():
         file.unlink(missing_ok=True)
-    manifest = workspace / "Cargo.toml"
-    sources.cargo("doc", "--workspace", "--lib", "--no-deps", "--manifest-path", manifest, RUSTDOC=str(wrapper))
+    places = ["--manifest-path", str(workspace / "Cargo.toml"), "--target-dir", str(sources.TARGET)]
+    sources.cargo("doc", "--workspace", "--lib", "--no-deps", *places, RUSTDOC=str(wrapper))
     return {name: json.loads(file.read_bytes()) for name, file in files.items()}
 
 

@@ -9,6 +9,8 @@ use crate::stored::StoredVerification;
 use crate::{Draft, FurtherVerification, OptimiserName, Spec, SpecError, Tuning, limit};
 
 const WINDOWS_IN_A_BUDGET: u64 = 5;
+/// The usual range is 20 steps of SPSA wide. One of over this many was not meant to be searched.
+const MOST_STEPS_IN_A_RANGE: f64 = 100.0;
 /// Each progress match costs this share of the budget.
 pub(super) const PROGRESS_DIVISOR: u64 = 160;
 /// A smaller match would tell nothing, and a larger one more than is needed.
@@ -56,6 +58,8 @@ impl Draft {
         }
         if method == Method::Spsa {
             warnings.extend(small_step_warning(&parameters));
+        } else {
+            warnings.extend(wide_range_warning(&parameters));
         }
         spec.tuning = Some(Tuning {
             method,
@@ -121,14 +125,29 @@ fn check_at(limit: Limit, tuning_games: u64, verify_games: u64) -> StoredVerific
 fn small_step_warning(parameters: &[Parameter]) -> Option<String> {
     let mut small = parameters.iter().filter(|parameter| parameter.integer && parameter.spsa_rates().0 < 0.5);
     let first = small.next()?;
-    let others = match small.count() {
-        0 => String::new(),
-        count => format!(" (and so for {count} more)"),
-    };
+    let others = and_so_for(small.count());
     Some(format!(
         "{} takes whole numbers and its step c_end is only {}{others}, so both sides will often play the same value; \
          give it a step of 0.5 or more",
         first.name,
         first.spsa_rates().0
     ))
+}
+
+/// Only SPSA takes its scale from `c_end`. The other optimisers take it from the range.
+fn wide_range_warning(parameters: &[Parameter]) -> Option<String> {
+    let is_wide = |parameter: &&Parameter| {
+        parameter.c_end.is_some_and(|step| parameter.max - parameter.min > MOST_STEPS_IN_A_RANGE * step)
+    };
+    let mut wide = parameters.iter().filter(is_wide);
+    let first = &wide.next()?.name;
+    let others = and_so_for(wide.count());
+    Some(format!(
+        "the range of {first} is over {MOST_STEPS_IN_A_RANGE} times its c_end{others}; this optimiser searches the \
+         whole range, so narrow it to what may be best"
+    ))
+}
+
+fn and_so_for(others: usize) -> String {
+    if others == 0 { String::new() } else { format!(" (and so for {others} more)") }
 }

@@ -47,6 +47,7 @@ fn toy_options() -> Options {
         ("Scale", OptionKind::String { default: "0.75".into() }),
         ("=Bonus 1", OptionKind::Spin { default: 3, min: 2, max: 5 }),
         ("Boundless", OptionKind::Spin { default: 100, min: -999_999_999, max: 999_999_999 }),
+        ("Wide", OptionKind::Spin { default: 952, min: -20_000, max: 20_000 }),
         ("Ponder", OptionKind::Check { default: false }),
     ];
     let options = options.map(|(name, kind)| EngineOption { name: name.into(), kind }).into();
@@ -220,4 +221,15 @@ fn damaged_files_never_panic() {
         *(if is_accepted { &mut accepted } else { &mut refused }) += 1;
     }
     assert!(accepted > 100 && refused > 100, "{accepted} {refused}");
+}
+
+#[test]
+fn a_range_too_wide_to_assume_is_taken_when_asked_for_but_with_a_warning() {
+    assert!(parameters("Wide").is_err());
+    assert_eq!(parameters("Wide, int, 952, -20000, 20000, 200, 0.002").unwrap()[0].max, 20_000.0);
+    let warnings_with = |step: u32| {
+        let parameter = format!("[[parameter]]\nname = 'knight'\nmin = 0\nmax = 3000\nc_end = {step}");
+        resolve_fully(&parameter).unwrap().warnings.concat()
+    };
+    assert!(warnings_with(20).contains("over 100 times its c_end") && !warnings_with(150).contains("c_end"));
 }

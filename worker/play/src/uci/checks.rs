@@ -8,6 +8,8 @@ use super::{EngineOption, Identity, OptionKind, THREADS};
 /// A declared range wider than this, and than [`WIDEST_IN_DEFAULTS`] times its default, only says what fits in a type.
 const WIDEST_RANGE: f64 = 20_000.0;
 const WIDEST_IN_DEFAULTS: f64 = 20.0;
+/// Some engines print such a range in their own parameter lines. Up to this width, whoever asks for it gets it.
+const WIDEST_ASKED_RANGE: f64 = 1e6;
 /// Past this size, whole numbers are no longer exact.
 const LARGEST: f64 = 1e15;
 
@@ -45,7 +47,7 @@ impl Identity {
     pub fn check_range(&self, option: &EngineOption, min: f64, max: f64) -> Result<(), OptionError> {
         option.check_tunable()?;
         let declared = option.range().map(|(least, most)| (least as f64, most as f64));
-        let is_all_that_fits = declared == Some((min, max)) && option.tuning_range().is_none();
+        let is_all_that_fits = declared == Some((min, max)) && option.tuning_range().is_none() && max - min > WIDEST_ASKED_RANGE;
         if is_all_that_fits || !(min.abs() <= LARGEST && max.abs() <= LARGEST) {
             return Err(option.error(&format!("{} gives no useful range for this option; add min and max", self.name)));
         }
