@@ -3,6 +3,7 @@
 //! On any database error it throws the scheduler away and loads a new one, exactly as after a crash.
 
 mod calls;
+mod spare_plans;
 mod term;
 
 use std::sync::Arc;
@@ -81,6 +82,9 @@ impl Leader {
             let timed_out = |_| sqlx::Error::Io(std::io::ErrorKind::TimedOut.into());
             let step = self.unless_cut_off(process, term.step(std::mem::take(&mut calls)));
             tokio::time::timeout(STEP_TIMEOUT, step).await.map_err(timed_out)??;
+            if !term.pause.is_zero() {
+                tokio::time::sleep(term.pause).await;
+            }
         }
     }
 

@@ -8,6 +8,7 @@ use opposition_proto::{Batch, ReleaseReply};
 use opposition_spec::status::State;
 
 use super::calls::{Call, Reply};
+use super::spare_plans::SparePlans;
 use crate::metrics::Metrics;
 use crate::scheduler::{Rejection, Scheduler, Steering, Ticket, Time};
 use crate::store::{Lead, StoreError};
@@ -28,6 +29,9 @@ pub(super) struct Term {
     waiting: BTreeMap<Ticket, Reply<Batch>>,
     /// To be sent after the next commit.
     answers: Vec<Box<dyn FnOnce() + Send>>,
+    spare_plans: SparePlans,
+    /// How long to gather calls between two steps.
+    pub pause: Duration,
     last_step: Time,
     next_tick: Time,
     next_poll: Time,
@@ -44,6 +48,8 @@ impl Term {
             began: Instant::now(),
             waiting: BTreeMap::new(),
             answers: Vec::new(),
+            spare_plans: SparePlans::default(),
+            pause: Duration::ZERO,
             last_step: Time::ZERO,
             next_tick: Time::ZERO,
             next_poll: Time::ZERO,
@@ -71,6 +77,7 @@ impl Term {
         if is_due(&mut self.next_tick, now, TICK) {
             self.scheduler.tick(now);
             self.set_gauges();
+            self.pause = pause_for(self.scheduler.active_workers());
         }
         self.answer_waiters(now);
         self.commit().await?;
@@ -126,7 +133,8 @@ impl Term {
     }
 
     async fn commit(&mut self) -> Result<(), StoreError> {
-        let changes = self.scheduler.take_changes(self.began.elapsed());
+        let mut changes = self.scheduler.take_changes(self.began.elapsed());
+        self.spare_plans.exchange(&mut changes, &self.scheduler);
         if !changes.is_empty() {
             let started = Instant::now();
             self.lead.commit(&changes).await?;
@@ -184,6 +192,12 @@ impl Term {
         self.lead.allow_silence(false).await?;
         Ok(true)
     }
+}
+
+/// A commit costs nearly the same for ten calls as for a hundred, so a large fleet's are gathered for a moment.
+fn pause_for(workers: usize) -> Duration {
+    const WORKERS_FOR_A_MILLISECOND: usize = 1000;
+    Duration::from_millis((workers / WORKERS_FOR_A_MILLISECOND).min(10) as u64)
 }
 
 fn is_due(next: &mut Time, now: Time, interval: Duration) -> bool {

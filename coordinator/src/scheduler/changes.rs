@@ -6,7 +6,7 @@ use opposition_spec::status::{Claim, RungStatus, State};
 
 use super::audit::AuditRecord;
 use super::{LeaseId, RunId, WorkerId};
-use crate::plan::{Milestone, Purpose};
+use crate::plan::{Milestone, Plan, Purpose};
 
 /// To be applied in the order of the fields, in one transaction.
 #[derive(Default)]
@@ -22,6 +22,8 @@ pub(crate) struct Changes {
     pub milestones: Vec<(RunId, u64, Milestone)>,
     pub extensions: Vec<(RunId, Extension)>,
     pub checkpoints: Vec<(RunId, String)>,
+    /// Checkpoints that only shorten a replay. Each may be stored later, but never after a newer one of its run.
+    pub spare_plans: Vec<(RunId, Plan)>,
     pub logs: Vec<LogRecord>,
     pub workers: Vec<WorkerRecord>,
     pub runs: Vec<RunRecord>,
@@ -35,6 +37,7 @@ impl Changes {
             && self.granted.is_empty()
             && self.ended.is_empty()
             && self.logs.is_empty()
+            && self.checkpoints.is_empty()
     }
 
     /// Forgets what has not been stored yet of a run's pairs from `from` on.

@@ -56,8 +56,11 @@ use waiters::Waiters;
 /// How long a lease, or a worker, outlives its last sign of life.
 const LEASE_LIFE: Duration = Duration::from_secs(20);
 const HEARTBEAT: Duration = Duration::from_secs(5);
-/// How long the workers of an earlier coordinator are taken to be still there.
-const RESTART_GRACE: Duration = Duration::from_secs(8);
+/// In a large fleet most calls would be heartbeats. At this interval a lease still survives the loss of one.
+const SLOW_HEARTBEAT: Duration = Duration::from_secs(8);
+const LARGE_FLEET: usize = 1000;
+/// The workers of an earlier coordinator are taken to be still there until their heartbeat is this late.
+const RESTART_GRACE: Duration = Duration::from_secs(3);
 /// A run that has had no lease for this long is said to be waiting.
 const NOTICEABLE_DELAY: Duration = Duration::from_secs(2);
 
@@ -75,8 +78,9 @@ impl Scheduler {
     /// `seed` decides lease tokens and audits, and must differ from every earlier scheduler's.
     pub fn new(now: Time, seed: u64, workers: Vec<WorkerRecord>) -> Self {
         let mut roster = Roster::default();
+        let lost_at = now + heartbeat_among(workers.len()) + RESTART_GRACE;
         for record in workers {
-            roster.insert(record, now, now + RESTART_GRACE);
+            roster.insert(record, now, lost_at);
         }
         Self {
             runs: BTreeMap::new(),
@@ -140,7 +144,7 @@ impl Scheduler {
     pub fn enrol(&mut self, now: Time, offer: Offer) -> Result<JoinReply, Rejection> {
         validate::offer(&offer)?;
         self.roster.enrol(now, offer)?;
-        Ok(JoinReply { heartbeat_ms: HEARTBEAT.as_millis() as u32 })
+        Ok(JoinReply { heartbeat_ms: heartbeat_among(self.roster.len()).as_millis() as u32 })
     }
 
     /// Acts on the passing of time. A few calls a second are enough.
@@ -211,4 +215,8 @@ impl Scheduler {
         self.changes.workers = self.roster.take_unsaved(now);
         std::mem::take(&mut self.changes)
     }
+}
+
+fn heartbeat_among(workers: usize) -> Duration {
+    if workers < LARGE_FLEET { HEARTBEAT } else { SLOW_HEARTBEAT }
 }

@@ -148,9 +148,14 @@ impl Planner {
             }
             advance = advance.max(if has_given_up { Advance::GaveUpPairs } else { Advance::Moved });
 
-            let is_due = self.plan.told().is_multiple_of(self.checkpoint_interval()) || self.plan.is_finished();
-            if matches!(mode, Mode::Live) && (is_due || is_extended || has_given_up) {
+            if let Mode::Replay { .. } = mode {
+                continue;
+            }
+            if self.plan.is_finished() || is_extended || has_given_up {
                 self.checkpoint(changes);
+            } else if self.plan.told().is_multiple_of(self.checkpoint_interval()) {
+                changes.spare_plans.retain(|(run, _)| *run != self.run);
+                changes.spare_plans.push((self.run, self.plan.clone()));
             }
         }
     }
@@ -204,6 +209,7 @@ impl Planner {
     }
 
     fn checkpoint(&self, changes: &mut Changes) {
+        changes.spare_plans.retain(|(run, _)| *run != self.run);
         changes.checkpoints.retain(|(run, _)| *run != self.run);
         changes.checkpoints.push((self.run, self.plan.to_json()));
     }

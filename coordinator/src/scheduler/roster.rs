@@ -66,6 +66,11 @@ impl Roster {
         self.revision
     }
 
+    /// Those that have left lately count too.
+    pub fn len(&self) -> usize {
+        self.workers.len()
+    }
+
     pub fn get(&self, id: WorkerId) -> Option<&Worker> {
         self.workers.get(&id)
     }

@@ -182,7 +182,8 @@ impl World {
     }
 
     pub fn commit(&mut self) {
-        let changes = self.scheduler.take_changes(self.now);
+        let mut changes = self.scheduler.take_changes(self.now);
+        changes.checkpoints.extend(changes.spare_plans.drain(..).map(|(run, plan)| (run, plan.to_json())));
         (self.on_commit)(&changes);
         self.database.commit(changes);
     }

@@ -47,7 +47,8 @@ impl Identity {
     pub fn check_range(&self, option: &EngineOption, min: f64, max: f64) -> Result<(), OptionError> {
         option.check_tunable()?;
         let declared = option.range().map(|(least, most)| (least as f64, most as f64));
-        let is_all_that_fits = declared == Some((min, max)) && option.tuning_range().is_none() && max - min > WIDEST_ASKED_RANGE;
+        let is_all_that_fits =
+            declared == Some((min, max)) && option.tuning_range().is_none() && max - min > WIDEST_ASKED_RANGE;
         if is_all_that_fits || !(min.abs() <= LARGEST && max.abs() <= LARGEST) {
             return Err(option.error(&format!("{} gives no useful range for this option; add min and max", self.name)));
         }
