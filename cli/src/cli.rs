@@ -11,11 +11,16 @@ const EXAMPLES: &str = "This build is only a worker. Example:
   opposition worker --coordinator HOST:7171 --token-file worker.token";
 #[cfg(feature = "coordinator")]
 const EXAMPLES: &str = "Examples:
-  opposition test                                                                   # test the branch that is checked out
-  opposition tune --engine ./my-engine --params spsa.txt --for 40+0.4 --hours 100   # tune for a clock
-  opposition match cmd=./dev cmd=./base --tc 8+0.08 --sprt 0,5                      # compare two programs
-  opposition tune                                                                   # try it on the built-in engine
-  opposition sql 'select * from run_progress'                                       # ask the database";
+  # Test the branch that is checked out
+  opposition test
+  # Tune for a clock
+  opposition tune --engine ./my-engine --params spsa.txt --for 40+0.4 --hours 100
+  # Compare two programs
+  opposition match cmd=./dev cmd=./base --tc 8+0.08 --sprt 0,5
+  # Try it on the built-in engine
+  opposition tune
+  # Ask the database
+  opposition sql 'select * from run_progress'";
 
 /// The order of `--help`.
 const COMMANDS_BY_JOB: [(&str, &[&str]); 6] = [

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use serde::Deserialize;
 use serde_json::{Map, Value};
 use toml::Table;
 
@@ -69,10 +70,9 @@ impl Converter<'_> {
         engine.extend(
             take_text(&mut build, "path").filter(|path| !path.is_empty()).map(|path| ("dir".to_owned(), path.into())),
         );
-        engine.extend(file.remove("nps").and_then(|nps| nps.as_i64()).map(|nps| ("nps".to_owned(), nps.into())));
-        let flags = build.remove("cpuflags").unwrap_or_default();
-        let features: Vec<String> =
-            flags.as_array().into_iter().flatten().filter_map(Value::as_str).map(str::to_lowercase).collect();
+        engine.extend(take(file, "nps", whole_number).map(|nps| ("nps".to_owned(), nps.into())));
+        let flags = take(&mut build, "cpuflags", |flags| Vec::<String>::deserialize(flags).ok());
+        let features: Vec<String> = flags.into_iter().flatten().map(|flag| flag.to_lowercase()).collect();
         if !features.is_empty() {
             play.insert("cpu_features".into(), features.into());
         }
@@ -96,7 +96,7 @@ impl Converter<'_> {
         convert("win_adj", &mut |text| Some(vec![("resign", rule(text)?)]));
         convert("draw_adj", &mut |text| Some(vec![("draw", rule(text)?)]));
         convert("book_name", &mut |name| Some(self.book(name).map(|path| ("book", path.into())).into_iter().collect()));
-        if let Some(games) = keys.remove("test_max_games").and_then(|games| games.as_i64()) {
+        if let Some(games) = take(&mut keys, "test_max_games", whole_number) {
             // OpenBench plays such a preset for its games alone.
             stage.retain(|key, _| !["sprt", "alpha", "beta"].contains(&key));
             stage.insert("games".into(), games.into());
@@ -133,15 +133,25 @@ impl Converter<'_> {
     }
 }
 
+/// A value that cannot be read stays, and so is named among those that are left out.
+fn take<T>(object: &mut Object, key: &str, read: impl FnOnce(&Value) -> Option<T>) -> Option<T> {
+    let value = read(object.get(key)?)?;
+    object.shift_remove(key);
+    Some(value)
+}
+
 fn take_object(object: &mut Object, key: &str) -> Object {
-    match object.shift_remove(key) {
-        Some(Value::Object(inner)) => inner,
-        _ => Object::new(),
-    }
+    take(object, key, |value| value.as_object().cloned()).unwrap_or_default()
 }
 
 fn take_text(object: &mut Object, key: &str) -> Option<String> {
-    object.shift_remove(key)?.as_str().map(str::to_owned)
+    take(object, key, |value| value.as_str().map(str::to_owned))
+}
+
+/// From `900`, `900.0` or `"900"`.
+fn whole_number(value: &Value) -> Option<i64> {
+    let number = value.as_f64().or_else(|| value.as_str()?.trim().parse().ok())?;
+    (number.fract() == 0.0).then_some(number as i64)
 }
 
 /// From `[0.00, 5.00]`.
@@ -163,9 +173,11 @@ fn rule(text: &str) -> Option<toml::Value> {
     if text.trim().eq_ignore_ascii_case("none") {
         return Some(false.into());
     }
-    let renamed = |(name, value): (String, toml::Value)| {
+    let setting = |word: &str| {
+        let (name, value) = word.split_once('=')?;
         let names = [("movenumber", "from_move"), ("movecount", "moves"), ("score", "score")];
-        names.iter().find(|(theirs, _)| *theirs == name).map(|(_, ours)| ((*ours).to_owned(), value))
+        let (_, ours) = names.into_iter().find(|(theirs, _)| *theirs == name)?;
+        Some((ours.to_owned(), value.parse::<i64>().ok()?.into()))
     };
-    options(text)?.into_iter().map(renamed).collect::<Option<Table>>().map(Into::into)
+    text.split_whitespace().map(setting).collect::<Option<Table>>().map(Into::into)
 }

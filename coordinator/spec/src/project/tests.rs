@@ -109,18 +109,18 @@ fn openbenchs_engine_file_becomes_a_project_and_what_is_left_out_is_named() {
     let path = folder.path().join("Engine.json");
     let presets = serde_json::json!({
         "default": { "base_branch": "trunk", "book_name": "book.epd", "test_bounds": "[0.00, 3.00]",
-                     "test_confidence": "[0.10, 0.05]", "win_adj": "movecount=3 score=400", "draw_adj": "None" },
+                     "test_confidence": "[0.10, 0.05]", "win_adj": "movecount=3\u{a0}score=400", "draw_adj": "None" },
         "STC": { "both_options": "Threads=1 Hash=8", "both_time_control": "8.0+0.08", "workload_size": 32 },
         "Fixed Nodes": { "both_time_control": "N=40000", "test_max_games": 60, "book_name": "absent.epd" },
         "Odds": { "dev_time_control": "1+0" },
+        "Many": { "both_time_control": "1+0", "test_max_games": "lots" },
     });
     let build = serde_json::json!({ "path": "src", "compilers": ["gcc"], "cpuflags": ["AVX2", "POPCNT"] });
-    let file =
-        serde_json::json!({ "nps": 900, "source": "https://host/me/engine", "build": build, "test_presets": presets });
+    let file = serde_json::json!({ "nps": 900.0, "source": "https://host/me/engine", "build": build, "test_presets": presets });
     std::fs::write(&path, file.to_string()).unwrap();
 
     let (text, warnings) = from_openbench(&path, folder.path()).unwrap();
-    for named in ["build.compilers", "workload_size", "absent.epd", "`Odds`"] {
+    for named in ["build.compilers", "workload_size", "absent.epd", "`Odds`", "test_max_games"] {
         assert!(warnings.iter().any(|warning| warning.contains(named)), "{named}: {warnings:?}");
     }
     let (_folder, project) = project(&text);

@@ -95,6 +95,12 @@ impl Options {
     fn setting(&self, draft: &SettingDraft) -> Result<Setting, SpecError> {
         let option = self.find(&draft.name)?;
         let to_round = draft.value.parse::<f64>().ok().filter(|_| draft.may_be_rounded && option.range().is_some());
+        if let Some(value) = to_round.filter(|&value| seems_to_be_in_thousands(value, &option)) {
+            return Err(SpecError::new(format!(
+                "{}: {value:.3} may hold a thousands separator, since the default is far larger; write a whole number",
+                option.name
+            )));
+        }
         let value = to_round.map_or_else(|| draft.value.clone(), |value| value.round().to_string());
         Ok(Setting { value: option.accept(&value).map_err(SpecError::from_other)?, name: option.name })
     }
@@ -167,4 +173,11 @@ impl Options {
         parameter.start = playable(&parameter, start);
         Ok(parameter)
     }
+}
+
+/// Some spreadsheets write 1250 as `1.250`, which must not be rounded to 1 where the default is 1100.
+fn seems_to_be_in_thousands(value: f64, option: &EngineOption) -> bool {
+    let OptionKind::Spin { default, .. } = option.kind else { return false };
+    let distance = |value: f64| (value - default as f64).abs();
+    value.fract() != 0.0 && value.abs() > 1.0 && distance(1000.0 * value) < distance(value)
 }

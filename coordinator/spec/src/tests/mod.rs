@@ -228,8 +228,19 @@ fn a_range_too_wide_to_assume_is_taken_when_asked_for_but_with_a_warning() {
     assert!(parameters("Wide").is_err());
     assert_eq!(parameters("Wide, int, 952, -20000, 20000, 200, 0.002").unwrap()[0].max, 20_000.0);
     let warnings_with = |step: u32| {
-        let parameter = format!("[[parameter]]\nname = 'knight'\nmin = 0\nmax = 3000\nc_end = {step}");
+        let parameter = format!("[parameters]\nknight = {{ min = 0, max = 3000, c_end = {step} }}");
         resolve_fully(&parameter).unwrap().warnings.concat()
     };
     assert!(warnings_with(20).contains("over 100 times its c_end") && !warnings_with(150).contains("c_end"));
+}
+
+#[test]
+fn a_decimal_is_rounded_for_a_whole_option_unless_its_point_may_part_thousands() {
+    let setting = |value: &str| {
+        let (name, value) = ("Wide".to_owned(), value.to_owned());
+        let draft = draft::SettingDraft { name, value, place: Default::default(), may_be_rounded: true };
+        toy_options().settings(&[draft]).map(|settings| settings[0].value.clone())
+    };
+    assert_eq!(setting("951.625").unwrap(), "952");
+    assert!(setting("1.25").unwrap_err().to_string().contains("1.250 may hold a thousands separator"));
 }
