@@ -171,8 +171,10 @@ mod tests {
             let option = option(&format!("spin default 100 {bounds}"));
             let (min, max) = option.range().unwrap();
             assert_eq!(option.tuning_range(), None, "{bounds}");
-            let error = engine.check_range(&option, min as f64, max as f64).unwrap_err();
-            assert!(error.to_string().ends_with("add min and max"), "{error}");
+            let refusal = engine.check_range(&option, min as f64, max as f64).err().map(|error| error.to_string());
+            let may_be_asked_for = ["min -100000 max 100000", "min -32768 max 32767"].contains(&bounds);
+            assert_eq!(refusal.is_none(), may_be_asked_for, "{bounds}");
+            assert!(refusal.is_none_or(|refusal| refusal.ends_with("add min and max")), "{bounds}");
             assert_eq!(engine.check_range(&option, 50.0, 200.0), Ok(()));
         }
         assert_eq!(option("spin default 16384 min 0 max 65536").tuning_range(), Some((0, 65_536)));
