@@ -116,7 +116,9 @@ describe("the dashboard", () => {
     const [elo, error] = (await card("Did it gain?").locator(".answer").textContent()).replace("−", "-").split("±");
     assert.ok(Math.abs(parseFloat(elo) - verification.elo) <= 0.5);
     assert.ok(Math.abs(parseFloat(error) - verification.elo_error) <= 0.5);
-    const counts = await card(`Verification at ${verifications[0].limit}`).locator(".outcome > :last-child").allTextContents();
+    const counts = await card(`Verification at ${verifications[0].limit}`)
+      .locator(".outcome > :last-child")
+      .allTextContents();
     assert.deepEqual(counts.map(Number), verification.pentanomial);
 
     const ranked = parameters.toSorted((one, other) => other.importance - one.importance);

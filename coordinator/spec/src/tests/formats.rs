@@ -40,7 +40,7 @@ fn additions_read_back_whole_and_unknown_ones_are_refused() {
     stored["tuning"]["method"] = "guided".into();
     stored["additions"] = serde_json::from_str(ADDITIONS).unwrap();
     let needs = assert_reads_back_whole(&stored).needs;
-    assert_eq!(needs.features, ["bench-clocks", "cpu:avx2", "engine-setup", "pair-limits"]);
+    assert_eq!(needs.features, ["bench-clocks", "cpu:avx2", "engine-setup", "system:windows", "pair-limits"]);
 
     for place in ["/additions", "/additions/terms", "/additions/terms/first", "/additions/rungs/0"] {
         let mut newer = stored.clone();
