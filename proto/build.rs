@@ -26,7 +26,7 @@ const STORED_MESSAGES: [&str; 16] = [
     "Core",
 ];
 /// These are stored too. They may grow, so a build that meets a field which it does not know must not play without it.
-const STRICTLY_STORED_MESSAGES: [&str; 2] = ["Terms", "PlayerTerms"];
+const STRICTLY_STORED_MESSAGES: [&str; 3] = ["Terms", "PlayerTerms", "Choices"];
 const STORED_ONEOFS: [&str; 2] = ["Player.engine", "Uci.source"];
 const DERIVE_SERDE: &str = "#[derive(serde::Serialize, serde::Deserialize)]";
 

@@ -110,6 +110,9 @@ pub struct TuneOptions {
     /// guided (the default), classic or spsa
     #[arg(long, alias = "optimizer")]
     pub optimiser: Option<OptimiserName>,
+    /// 1 gives the values that the first release gave for the same options [default: 2]
+    #[arg(long, value_name = "N", env = "OPPOSITION_OPTIMISER_REVISION")]
+    pub optimiser_revision: Option<u32>,
     /// Fresh games of the answer against the start; 0 skips them [default: 1000]
     #[arg(long, value_name = "N")]
     pub verify: Option<u64>,
@@ -203,6 +206,7 @@ impl TuneOptions {
             draft.verify_at = self.verify_at;
         }
         draft.optimiser = self.optimiser.or(draft.optimiser);
+        draft.optimiser_revision = self.optimiser_revision.or(draft.optimiser_revision);
         draft.verify = self.verify.or(draft.verify);
         draft.window = self.window.or(draft.window);
         draft.from = self.from.or(draft.from);

@@ -18,12 +18,25 @@ function moved({ value, start, min, max }) {
 }
 
 /**
- * The most important first, or without importances those that have moved furthest.
- * @param {Parameter[]} parameters
+ * Those whose importance is known and not negligible come first, and then those that have moved furthest.
+ * @param {Parameter} parameter
  */
+function influence(parameter) {
+  const isKnown = parameter.importance !== null && parameter.note !== "does not matter";
+  return isKnown ? 1 + (parameter.importance ?? 0) : Math.abs(moved(parameter));
+}
+
+/** @param {Parameter[]} parameters */
 export function byInfluence(parameters) {
-  const influence = (/** @type {Parameter} */ parameter) => parameter.importance ?? Math.abs(moved(parameter));
   return parameters.toSorted((one, other) => influence(other) - influence(one));
+}
+
+/**
+ * @param {Parameter} parameter
+ * @param {number} value
+ */
+function valueText({ words }, value) {
+  return words?.[value] ?? significant(value, 4);
 }
 
 /**
@@ -32,7 +45,7 @@ export function byInfluence(parameters) {
  * @param {Choose} choose
  */
 export function parametersCards(tune, choices, choose) {
-  const isModelled = tune.parameters[0].importance !== null;
+  const isModelled = tune.parameters.some(({ uncertainty, importance }) => (uncertainty ?? importance) !== null);
   const columns = columnsOf(tune, isModelled);
   const sort = choices.sort ?? { column: isModelled ? "Importance" : "Moved", descending: true };
   const rows = sorted(matching(tune.parameters, choices.search), columns, sort);
@@ -74,24 +87,25 @@ function columnsOf(tune, isModelled) {
       title: "Uncertainty",
       style: "number wide-only",
       key: (row) => (row.uncertainty ?? 0) / (row.max - row.min),
-      cell: (row) => `± ${significant(row.uncertainty ?? 0, 2)}`,
+      cell: ({ uncertainty }) => (uncertainty === null ? "" : `± ${significant(uncertainty, 2)}`),
     },
     {
       title: "Importance",
       style: "number wide-only",
-      key: (row) => row.importance ?? 0,
-      cell: ({ importance }) => group("gauge", whole(importance ?? 0), meter((importance ?? 0) / mostImportant)),
+      key: influence,
+      cell: ({ importance }) =>
+        importance === null ? "unknown" : group("gauge", whole(importance), meter(importance / mostImportant)),
     },
   ];
   return [
     { title: "Name", key: (row) => row.name, cell: (row) => row.name },
-    { title: "Start", style: "number wide-only", key: (row) => row.start, cell: (row) => significant(row.start, 4) },
-    { title: "Value", style: "number strong", key: (row) => row.value, cell: (row) => significant(row.value, 4) },
+    { title: "Start", style: "number wide-only", key: (row) => row.start, cell: (row) => valueText(row, row.start) },
+    { title: "Value", style: "number strong", key: (row) => row.value, cell: (row) => valueText(row, row.value) },
     {
       title: "Moved",
       style: "number wide-only",
       key: (row) => Math.abs(moved(row)),
-      cell: (row) => `${signed(100 * moved(row))}%`,
+      cell: (row) => (row.words ? "" : `${signed(100 * moved(row))}%`),
     },
     ...(isModelled ? modelled : []),
     {
@@ -203,7 +217,7 @@ function largeCard(tune, parameter) {
   const { range, marks } = trajectory(tune, parameter);
   const bounds = Object.entries({ min, max }).filter(([, bound]) => range[0] <= bound && bound <= range[1]);
   const plot = chart({
-    label: `${name} went from ${significant(start, 4)} to ${significant(value, 4)}`,
+    label: `${name} went from ${valueText(parameter, start)} to ${valueText(parameter, value)}`,
     games: tune.games.at(-1) ?? 0,
     range,
     tick: (level) => significant(level, 6),
@@ -215,9 +229,9 @@ function largeCard(tune, parameter) {
   });
   /** @type {[string, string][]} */
   const figures = [
-    ["Start", significant(start, 4)],
-    ["Value", significant(value, 4) + (uncertainty === null ? "" : ` ± ${significant(uncertainty, 2)}`)],
-    ["Interval", `${min} to ${max}`],
+    ["Start", valueText(parameter, start)],
+    ["Value", valueText(parameter, value) + (uncertainty === null ? "" : ` ± ${significant(uncertainty, 2)}`)],
+    parameter.words ? ["Choices, from 0", parameter.words.join(", ")] : ["Interval", `${min} to ${max}`],
   ];
   if (importance !== null) figures.push(["Importance", `${significant(importance, 2)} Elo`]);
   const meaning = uncertainty === null ? "the spread of the players" : "one standard deviation of the best value";

@@ -72,18 +72,17 @@ function influence({ parameters, games }) {
   const ranked = byInfluence(parameters).filter(({ note }) => note !== "does not matter");
   if (ranked.length === 0) return { answer: "None", reason: "No value in any interval plays noticeably better." };
 
-  const leaders = ranked.slice(0, NAMED_PARAMETERS);
+  const measured = ranked.filter(({ importance }) => importance !== null);
+  const leaders = (measured.length > 0 ? measured : ranked).slice(0, NAMED_PARAMETERS);
   const answer = leaders.map(({ name }) => name).join(", ");
-  if (leaders[0].importance === null) {
-    return {
-      answer,
-      reason: "These moved furthest in their intervals. Only the guided optimiser estimates importance.",
-    };
+  if (measured.length === 0) {
+    return { answer, reason: "These moved furthest in their intervals. No importance has been measured." };
   }
   const idle = parameters.length - ranked.length;
   const cramped = ranked.filter(({ note }) => note).length;
   const sentences = [
     `About ${leaders.map(({ importance }) => significant(importance ?? 0, 2)).join(", ")} Elo at stake.`,
+    ranked.length > measured.length && `${whole(ranked.length - measured.length)} not measured yet.`,
     idle > 0 && `${whole(idle)} of ${whole(parameters.length)} ${idle === 1 ? "does" : "do"} not matter.`,
     cramped > 0 && `${whole(cramped)} may need a wider interval.`,
   ];

@@ -99,6 +99,8 @@ export interface Parameter {
   uncertainty: number | null;
   importance: number | null;
   note: string | null;
+  /** What the values of a choice stand for. */
+  words: string[] | null;
   values: number[];
   band: number[];
 }

@@ -6,6 +6,7 @@
 mod access;
 mod app;
 pub mod board;
+mod chores;
 mod compat;
 mod grpc;
 mod leader;

@@ -2,8 +2,8 @@
 
 use std::collections::VecDeque;
 
+use opposition_optimiser::Tuner;
 use opposition_optimiser::stats::Pentanomial;
-use opposition_optimiser::{Ladder, Tuner};
 use opposition_proto::{Artefact, Limit, Pair, Terms};
 use opposition_spec::definition::{Definition, playable};
 use opposition_spec::{Resolved, SpecError};
@@ -29,19 +29,10 @@ impl OfflineRun {
         Ok(Self { plan: Plan::new(&definition), openings: Openings::new(&definition, texts), definition })
     }
 
-    /// Tunes with an optimiser that no spec can describe, such as an ablated one. It needs the spec's parameters.
+    /// Tunes with an optimiser that no spec can describe, such as an ablated one. It needs the tune's `config`.
     #[must_use]
     pub fn with_tuner(self, tuner: Tuner) -> Self {
-        self.with_optimiser(Optimiser::AtOneLimit(Box::new(tuner)))
-    }
-
-    /// The same for a ladder, which also needs the spec's rungs.
-    #[must_use]
-    pub fn with_ladder(self, ladder: Ladder) -> Self {
-        self.with_optimiser(Optimiser::Ladder(Box::new(ladder)))
-    }
-
-    fn with_optimiser(self, optimiser: Optimiser) -> Self {
+        let optimiser = Optimiser::AtOneLimit(Box::new(tuner));
         Self { plan: Plan::with_optimiser(&self.definition, Some(optimiser)), ..self }
     }
 
@@ -69,7 +60,12 @@ impl OfflineRun {
 
     /// A tune's answer so far, as engines are given it.
     pub fn values(&self) -> Vec<f64> {
-        let answer = self.plan.optimiser().map(Optimiser::answer).unwrap_or_default();
+        let answer = self
+            .plan
+            .optimiser()
+            .zip(self.definition.tune())
+            .map(|(optimiser, tune)| optimiser.answer(tune))
+            .unwrap_or_default();
         self.definition
             .parameters()
             .iter()

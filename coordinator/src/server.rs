@@ -19,6 +19,7 @@ use tonic_health::ServingStatus;
 
 use crate::access::{Gate, StoredTokens, new_token};
 use crate::app::{App, Endpoint};
+use crate::chores::{follow_up_stages, pause_uncollected, refresh_tokens};
 use crate::leader::{Leader, Standing};
 use crate::listen::{self, TlsListener};
 use crate::metrics::Metrics;
@@ -27,10 +28,7 @@ use crate::webhooks::Webhook;
 
 const KEEPALIVE: Duration = Duration::from_secs(60);
 const CALLS_ON_A_CONNECTION: u32 = 64;
-const TOKEN_REFRESH: Duration = Duration::from_secs(1);
-const STAGE_POLL: Duration = Duration::from_millis(500);
-/// A database that has vanished sends no error, and must not hold up a chore for good.
-const CHORE_TIMEOUT: Duration = Duration::from_secs(20);
+const USUAL_UNCOLLECTED_GAMES: u64 = 250_000;
 const SHUTDOWN_GRACE: Duration = Duration::from_secs(2);
 /// Pages ask for news every two seconds.
 const PAGE_CATCH_UP: Duration = Duration::from_secs(3);
@@ -55,6 +53,8 @@ pub struct Options {
     pub webhooks: Option<Vec<Webhook>>,
     /// Lets anyone read the pages, without a token.
     pub open_pages: bool,
+    /// A self-play run pauses when more of its games than this are in no file yet. `None` for the usual number.
+    pub uncollected_games: Option<u64>,
 }
 
 /// How other processes may reach a coordinator.
@@ -163,6 +163,8 @@ impl Coordinator {
             this.tasks.spawn(leader.run(door, this.stop.clone()));
             let _ = this.standing.wait_for(|standing| *standing != Standing::Starting).await;
             this.spawn_until_stopped(follow_up_stages(app.clone()));
+            let most_games = options.uncollected_games.unwrap_or(USUAL_UNCOLLECTED_GAMES);
+            this.spawn_until_stopped(pause_uncollected(app.clone(), most_games));
             for webhook in options.webhooks.unwrap_or_default() {
                 this.spawn_until_stopped(webhook.serve(Arc::clone(&store), handle.standing.clone()));
             }
@@ -287,23 +289,4 @@ impl Coordinator {
 
 fn bind(address: SocketAddr) -> Result<(TcpListener, SocketAddr), StartError> {
     listen::bind(address).map_err(|error| StartError::Listen(address, error))
-}
-
-/// Other processes make and revoke tokens on a server too.
-async fn refresh_tokens(app: App) {
-    loop {
-        tokio::time::sleep(TOKEN_REFRESH).await;
-        // While the database is away, the tokens stay as they were.
-        let _ = tokio::time::timeout(CHORE_TIMEOUT, app.reload_tokens()).await;
-    }
-}
-
-async fn follow_up_stages(app: App) {
-    loop {
-        let is_leading = *app.leader().standing.borrow() == Standing::Leading;
-        if is_leading && let Ok(Err(error)) = tokio::time::timeout(CHORE_TIMEOUT, app.follow_up_stages()).await {
-            tracing::debug!("a test's next stage has to wait: {error}");
-        }
-        tokio::time::sleep(STAGE_POLL).await;
-    }
 }

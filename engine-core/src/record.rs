@@ -5,7 +5,7 @@
 //!
 //! let record = Record { board: Board::start(), score: 25, outcome: None };
 //! assert_eq!(Record::from_bytes(&record.to_bytes()), Some(record));
-//! assert!(record.to_string().ends_with("w KQkq - 0 1 | 25 | 0.5"));
+//! assert!(record.to_string().ends_with("w KQkq - 0 1 | 25"));
 //! ```
 
 use std::fmt;
@@ -135,15 +135,14 @@ fn are_on_different_wings(rooks: Bitboard, king: Bitboard) -> bool {
     !(rooks & queenside).several() && !(rooks & !queenside).several()
 }
 
-/// `FEN | score | result`, both from White's side, as other trainers read it. An unknown result is written as a draw.
+/// `FEN | score | result`, both from White's side, as other trainers read it. An unknown result is left out.
 impl fmt::Display for Record {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let (score, points) = (i32::from(self.score), self.outcome.map_or(0.5, Outcome::points));
-        let (score, points) = match self.board.side_to_move() {
-            Colour::White => (score, points),
-            Colour::Black => (-score, 1.0 - points),
-        };
-        write!(f, "{} | {score} | {points:.1}", self.board.fen())
+        let is_white = self.board.side_to_move() == Colour::White;
+        let score = i32::from(self.score);
+        write!(f, "{} | {}", self.board.fen(), if is_white { score } else { -score })?;
+        let Some(points) = self.outcome.map(Outcome::points) else { return Ok(()) };
+        write!(f, " | {:.1}", if is_white { points } else { 1.0 - points })
     }
 }
 

@@ -9,6 +9,9 @@ pub const ENGINE_SETUP: &str = "engine-setup";
 /// Scales clocks by an engine's own bench, against the `nps` of its [`PlayerTerms`](crate::PlayerTerms).
 pub const BENCH_CLOCKS: &str = "bench-clocks";
 
+/// Sends an engine the word that a pair's value stands for, by the run's [`Choices`](crate::Choices).
+pub const CHOICES: &str = "choices";
+
 /// The name under which a worker offers to run the programs of a system, such as `system:windows`.
 pub fn system(name: &str) -> String {
     format!("system:{name}")

@@ -121,7 +121,9 @@ describe("the dashboard", () => {
       .allTextContents();
     assert.deepEqual(counts.map(Number), verification.pentanomial);
 
-    const ranked = parameters.toSorted((one, other) => other.importance - one.importance);
+    const rank = ({ importance, value, start, min, max }) =>
+      importance === null ? Math.abs(value - start) / (max - min) : 1 + importance;
+    const ranked = parameters.toSorted((one, other) => rank(other) - rank(one));
     assert.deepEqual(
       await listedNames(),
       ranked.map(({ name }) => name),

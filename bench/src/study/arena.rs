@@ -9,6 +9,7 @@ use opposition_optimiser::stats::Pentanomial;
 use opposition_optimiser::{Method, Parameter, Tuner};
 use opposition_play::{LocalFiles, PairPlayer, PlayerFiles};
 use opposition_proto::{Artefact, Tuned};
+use opposition_spec::definition::Definition;
 use opposition_spec::{Draft, DraftLimit, EngineKind, FurtherVerification, Machine, OptimiserName, Resolved};
 
 use super::entrant::{Entrant, Variant};
@@ -70,14 +71,27 @@ impl Arena<'_> {
         ))
     }
 
-    pub fn tune_built_in(
-        &self,
-        parameters: Vec<Parameter>,
-        entrant: &Entrant,
-        games: u64,
-        seed: u64,
-    ) -> Result<Outcome> {
-        let mut draft = self.draft(entrant, games, seed);
+    pub fn tune(&self, problem: &Problem, entrant: &Entrant, games: u64, seed: u64) -> Result<Outcome> {
+        let (resolved, files) = self.prepare(problem, self.draft(entrant, games, seed), seed)?;
+        self.play(resolved, entrant, &files)
+    }
+
+    /// What is needed to play a real problem's games between any values.
+    pub fn conditions_of_play(&self, problem: &Problem, seed: u64) -> Result<(Definition, LocalFiles)> {
+        let draft = self.draft(&"guided".parse().expect("it is an entrant"), problem.games, seed);
+        let (resolved, files) = self.prepare(problem, draft, seed)?;
+        Ok((Definition::new(resolved.spec)?, files))
+    }
+
+    fn prepare(&self, problem: &Problem, draft: Draft, seed: u64) -> Result<(Resolved, LocalFiles)> {
+        match problem.kind {
+            Kind::BuiltIn(parameters) => self.prepare_built_in(draft, parameters(seed)),
+            Kind::Uci => self.prepare_uci(draft),
+            Kind::Simulated(_) => unreachable!("a simulated problem has no real games"),
+        }
+    }
+
+    fn prepare_built_in(&self, mut draft: Draft, parameters: Vec<Parameter>) -> Result<(Resolved, LocalFiles)> {
         draft.engine.evaluator = Some("classical".to_owned());
         // Any preset will do, since its parameters are replaced.
         draft.preset = Some(Preset::Material);
@@ -85,20 +99,19 @@ impl Arena<'_> {
         let tuned = |parameter: &Parameter| Tuned { name: parameter.name.clone(), integer: parameter.integer };
         resolved.spec.rules.tuned = parameters.iter().map(tuned).collect();
         resolved.spec.tuning.as_mut().expect("it is a tune").parameters = parameters;
-        self.play(resolved, entrant, &LocalFiles::default())
+        Ok((resolved, LocalFiles::default()))
     }
 
-    pub fn tune_uci(&self, entrant: &Entrant, games: u64, seed: u64) -> Result<Outcome> {
+    fn prepare_uci(&self, mut draft: Draft) -> Result<(Resolved, LocalFiles)> {
         let engine = self.0.engine.as_ref().context(NO_ENGINE)?;
         let program = std::path::absolute(&engine.program)?;
-        let mut draft = self.draft(entrant, games, seed);
         draft.engine.kind = EngineKind::Command(program.clone());
         for (name, value) in &engine.options {
             draft.engine.set_option(name, value);
         }
         draft.tune_instead(None, Some(engine.parameter_file.clone()))?;
         let side = || PlayerFiles::new(Some(&program), None);
-        self.play(self.resolve(draft)?, entrant, &LocalFiles { first: side(), second: side(), ..LocalFiles::default() })
+        Ok((self.resolve(draft)?, LocalFiles { first: side(), second: side(), ..LocalFiles::default() }))
     }
 
     fn rating_games(&self) -> u64 {
@@ -118,8 +131,9 @@ impl Arena<'_> {
         draft.verify_at.push(FurtherVerification::NotTheUsual);
         match entrant.variant {
             Variant::Ladder => draft.target = Some(limit(self.0.nodes)),
-            Variant::Whole | Variant::Ablated(_) => draft.limit = limit(self.0.nodes),
+            Variant::Whole | Variant::Ablated(_) | Variant::FirstRevision => draft.limit = limit(self.0.nodes),
         }
+        draft.optimiser_revision = (entrant.variant == Variant::FirstRevision).then_some(1);
         draft.optimiser = Some(match entrant.method {
             Method::Guided => OptimiserName::Guided,
             Method::Spsa => OptimiserName::Spsa,
@@ -150,7 +164,8 @@ impl Arena<'_> {
         entrant.set_spsa_rates(&mut resolved.spec.tuning.as_mut().expect("it is a tune").parameters);
         let mut run = OfflineRun::new(&resolved)?;
         if let Variant::Ablated(ablation) = entrant.variant {
-            run = run.with_tuner(Tuner::ablated(resolved.spec.tuner_config().expect("it is a tune"), ablation));
+            let config = run.definition().tune().expect("it is a tune").config.clone();
+            run = run.with_tuner(Tuner::revised(config, Some(ablation)));
         }
         let mut player = PairPlayer::with_terms(&run.terms(), files)?;
         run.play_out(|pair, limit| player.play_in_full(pair, limit.as_ref()).map(|played| played.result.score()))?;

@@ -1,10 +1,13 @@
 //! `bench optimisers`: gives each optimiser the same start, openings and cost, and rates what it finds.
 
 mod arena;
+mod calibration;
 mod entrant;
 mod journal;
 mod plot;
+mod pool;
 mod problem;
+mod referee;
 mod report;
 mod simulated;
 #[cfg(test)]
@@ -12,13 +15,12 @@ mod tests;
 
 use std::path::PathBuf;
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::thread;
 
 use anyhow::{Context, Result};
 
 use self::arena::Arena;
 pub use self::arena::{RealGames, UciEngine};
+pub use self::calibration::Calibration;
 pub use self::entrant::Entrant;
 use self::journal::{Journal, Key, Outcome};
 use self::problem::Kind;
@@ -132,23 +134,15 @@ fn play_missing(
 ) -> Result<()> {
     let journal = || journal.lock().expect("no run panicked");
     let missing: Vec<&Run> = runs.iter().filter(|run| journal().get(&run.key).is_none()).collect();
-    let next = AtomicUsize::new(0);
-    let work = || -> Result<()> {
-        while let Some(run) = missing.get(next.fetch_add(1, Ordering::Relaxed)) {
-            let outcome = run.play(arena)?;
-            if run.problem.is_real() {
-                let Key { problem, optimiser, games, seed, .. } = &run.key;
-                announce(&format!("{problem}, {optimiser}, {games} games, seed {seed}: {:+.1} Elo", outcome.elo));
-            }
-            journal().add(run.key.clone(), outcome)?;
+    let play = |run: &&Run| {
+        let outcome = run.play(arena)?;
+        if run.problem.is_real() {
+            let Key { problem, optimiser, games, seed, .. } = &run.key;
+            announce(&format!("{problem}, {optimiser}, {games} games, seed {seed}: {:+.1} Elo", outcome.elo));
         }
-        Ok(())
+        journal().add(run.key.clone(), outcome)
     };
-    let work_or_stop_all = || work().inspect_err(|_| next.store(missing.len(), Ordering::Relaxed));
-    thread::scope(|scope| {
-        let workers: Vec<_> = (0..threads.min(missing.len())).map(|_| scope.spawn(work_or_stop_all)).collect();
-        workers.into_iter().try_for_each(|worker| worker.join().expect("no run panicked"))
-    })
+    pool::map(&missing, threads, play).map(drop)
 }
 
 impl Run<'_> {
@@ -156,8 +150,7 @@ impl Run<'_> {
         let Key { seed, games, .. } = self.key;
         match self.problem.kind {
             Kind::Simulated(simulated) => Ok(simulated.tune(self.entrant, games / 2, seed)),
-            Kind::BuiltIn(parameters) => arena.tune_built_in(parameters(seed), self.entrant, games, seed),
-            Kind::Uci => arena.tune_uci(self.entrant, games, seed),
+            Kind::BuiltIn(_) | Kind::Uci => arena.tune(self.problem, self.entrant, games, seed),
         }
     }
 }

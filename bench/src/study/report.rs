@@ -57,7 +57,7 @@ pub(super) struct FurtherRating {
 
 impl Mean {
     /// Takes each seed's Elo, with half its 95% interval.
-    fn of(ratings: impl Iterator<Item = (f64, f64)>) -> Self {
+    pub fn of(ratings: impl Iterator<Item = (f64, f64)>) -> Self {
         let (elos, errors): (Vec<f64>, Vec<f64>) = ratings.unzip();
         let seeds = elos.len() as f64;
         let mean = elos.iter().sum::<f64>() / seeds;

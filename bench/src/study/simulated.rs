@@ -16,8 +16,12 @@ pub struct Simulated {
 }
 
 impl Simulated {
+    pub fn engine(&self, seed: u64) -> SimulatedEngine {
+        SimulatedEngine::new(self.landscape, self.parameters, self.start_loss, seed)
+    }
+
     pub fn tune(&self, entrant: &Entrant, pairs: u64, seed: u64) -> Outcome {
-        let engine = SimulatedEngine::new(self.landscape, self.parameters, self.start_loss, seed);
+        let engine = self.engine(seed);
         let mut parameters = engine.parameters();
         entrant.set_spsa_rates(&mut parameters);
         let config = |usual_window: u64| {
@@ -25,8 +29,9 @@ impl Simulated {
             Config { method: entrant.method, parameters, pairs, window, seed }
         };
         let mut tuner = match entrant.variant {
-            Variant::Whole => Tuner::new(config(entrant.method.default_window(pairs))),
-            Variant::Ablated(ablation) => Tuner::ablated(config(entrant.method.default_window(pairs)), ablation),
+            Variant::Whole => Tuner::revised(config(entrant.method.default_window(pairs)), None),
+            Variant::Ablated(ablation) => Tuner::revised(config(entrant.method.default_window(pairs)), Some(ablation)),
+            Variant::FirstRevision => Tuner::new(config(entrant.method.default_window(pairs))),
             Variant::Ladder => return self.climb(&engine, config(Ladder::default_window(pairs, Ladder::RATIOS))),
         };
         let elo = self.start_loss - engine.tune(&mut tuner);

@@ -161,3 +161,17 @@ fn senseless_optimisers_are_refused() {
         assert!(text.parse::<Entrant>().is_err(), "{text}");
     }
 }
+
+#[test]
+fn a_calibration_counts_every_figure_of_every_tune() {
+    let simulated = Study { seeds: Some(6), ..study("bowl-5", "guided") }.calibrate(|_| {}).unwrap();
+    let [checks] = &simulated.problems[..] else { panic!("{simulated}") };
+    let count = |verdicts: &calibration::Verdicts| verdicts.right + verdicts.wrong + verdicts.unknown;
+    assert_eq!(count(&checks.important) + count(&checks.idle), 30);
+    assert!(checks.important.right > 5 * checks.important.wrong, "{simulated}");
+    assert!(checks.uncertainty.right > 2 * checks.uncertainty.wrong, "{simulated}");
+
+    let real = Study { games: Some(50), ..study("material", "guided") }.calibrate(|_| {}).unwrap();
+    let [checks] = &real.problems[..] else { panic!("{real}") };
+    assert_eq!((checks.important.unknown + checks.idle.unknown, checks.forecast), (4, None), "{real}");
+}

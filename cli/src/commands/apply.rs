@@ -52,7 +52,14 @@ pub async fn apply(globals: &Globals, ApplyArgs { run, mut files, dry_run, at }:
     if let Some(conclusion) = report.findings.conclusion.as_ref().filter(|it| it.outcome != Outcome::Gain) {
         remark(format!("warning: {}", conclusion.sentence));
     }
-    let edits = SourceEdits::find(&sources, &report.status.parameters);
+    let mut edits = SourceEdits::find(&sources, &report.status.parameters);
+    for (parameter, placement) in report.status.parameters.iter().zip(&mut edits.0) {
+        if report.status.is_choice(parameter) {
+            let why = "it is a choice, which no number in the source stands for with certainty".to_owned();
+            *placement =
+                if parameter.value == parameter.start { Placement::Unchanged } else { Placement::Ambiguous(why) };
+        }
+    }
     if !dry_run {
         write_all(&files, &sources, &edits)?;
     }
@@ -94,7 +101,7 @@ fn describe<'a>(report: &'a Report, files: &[PathBuf], edits: &SourceEdits) -> (
     let mut applied = Applied::default();
     let (mut changes, mut left_alone) = (String::new(), String::new());
     for (parameter, placement) in report.status.parameters.iter().zip(&edits.0) {
-        let name = parameter.name.as_str();
+        let (name, value) = (parameter.name.as_str(), report.status.value_text(parameter));
         match placement {
             Placement::Changed(edit) => {
                 let _ = writeln!(
@@ -109,11 +116,11 @@ fn describe<'a>(report: &'a Report, files: &[PathBuf], edits: &SourceEdits) -> (
             }
             Placement::Unchanged => applied.unchanged.push(name),
             Placement::Ambiguous(why) => {
-                let _ = writeln!(left_alone, "left alone: {name}, which should be {}: {why}", parameter.value);
+                let _ = writeln!(left_alone, "left alone: {name}, which should be {value}: {why}");
                 applied.ambiguous.push(name);
             }
             _ => {
-                let _ = writeln!(left_alone, "not found: {name}, which should be {}", parameter.value);
+                let _ = writeln!(left_alone, "not found: {name}, which should be {value}");
                 applied.not_found.push(name);
             }
         }

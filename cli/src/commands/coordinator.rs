@@ -28,6 +28,9 @@ pub struct CoordinatorArgs {
     /// Let anyone read the pages and the runs on them, without a token
     #[arg(long, env = "OPPOSITION_OPEN_PAGES", value_parser = clap::builder::BoolishValueParser::new())]
     open_pages: bool,
+    /// Pause a self-play run when more of its games than this wait to be written to files [default: 250000]
+    #[arg(long, value_name = "N")]
+    uncollected_games: Option<u64>,
 }
 
 pub async fn coordinator(globals: &Globals, args: CoordinatorArgs) -> Result<()> {
@@ -35,6 +38,7 @@ pub async fn coordinator(globals: &Globals, args: CoordinatorArgs) -> Result<()>
     let mut options = Options::default();
     options.webhooks = Some(args.webhook);
     options.open_pages = args.open_pages;
+    options.uncollected_games = args.uncollected_games;
     raise_open_file_limit();
     // The variable that sends other commands to a coordinator may well be set here too.
     let mut globals = globals.clone();

@@ -62,6 +62,10 @@ pub async fn export(globals: &Globals, ExportArgs { run, format, at }: ExportArg
     if let Some(real) = status.parameters.iter().find(|parameter| format == Format::Fishtest && !parameter.integer) {
         remark(format!("warning: fishtest tunes only integers, and {} is a real number", real.name));
     }
+    let is_for_spsa = matches!(format, Format::OpenBench | Format::Fishtest);
+    if let Some(choice) = status.parameters.iter().find(|parameter| is_for_spsa && status.is_choice(parameter)) {
+        remark(format!("warning: this format has only numbers, so the choices of {} are numbered from 0", choice.name));
+    }
     let text = export::render(&status, format);
     emit(globals, &json!({ "run": run, "values": status.values, "games": values_after_games, "text": text }), |_| text)
 }

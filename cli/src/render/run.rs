@@ -5,7 +5,7 @@ use std::fmt::Write;
 use opposition_optimiser::stats::Model;
 use opposition_spec::status::{
     Caveat, Drift, FEWEST_PAIRS, Findings, KindName, ParameterStatus, Progress, ProgressMatch, Rating, Report,
-    RungStatus, SprtStatus,
+    RunStatus, RungStatus, SprtStatus,
 };
 
 use super::background::{background, relatives};
@@ -57,7 +57,7 @@ fn heading(Report { status, rungs, .. }: &Report) -> String {
 }
 
 fn tune(Report { status, findings, rungs, drifts, .. }: &Report) -> String {
-    let mut text = format!("\n{}\n", values(&status.parameters));
+    let mut text = format!("\n{}\n", values(status));
     if rungs.len() > 1 {
         text += &ladder(rungs, drifts);
     }
@@ -114,19 +114,23 @@ fn conclusion(findings: &Findings) -> String {
     findings.conclusion.as_ref().map(|conclusion| format!("{}\n", conclusion.sentence)).unwrap_or_default()
 }
 
-fn values(parameters: &[ParameterStatus]) -> String {
+fn values(status: &RunStatus) -> String {
     let row = |parameter: &ParameterStatus| {
-        let number = |value: f64| if parameter.integer { value.to_string() } else { significant(value, 4) };
+        let (start, value) = if parameter.integer {
+            (status.start_text(parameter), status.value_text(parameter))
+        } else {
+            (significant(parameter.start, 4), significant(parameter.value, 4))
+        };
         vec![
             parameter.name.clone(),
-            number(parameter.start),
-            number(parameter.value),
+            start,
+            value,
             parameter.uncertainty.map(|sigma| format!("± {}", significant(sigma, 2))).unwrap_or_default(),
-            format!("{}..{}", parameter.min, parameter.max),
+            if status.is_choice(parameter) { String::new() } else { format!("{}..{}", parameter.min, parameter.max) },
             parameter.note.clone().unwrap_or_default(),
         ]
     };
-    table(&["parameter", "start", "value", "", "interval", ""], &parameters.iter().map(row).collect::<Vec<_>>())
+    table(&["parameter", "start", "value", "", "interval", ""], &status.parameters.iter().map(row).collect::<Vec<_>>())
 }
 
 /// A small match that one side nearly swept has no Elo worth reading.

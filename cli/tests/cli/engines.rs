@@ -14,7 +14,8 @@ fn an_engine_is_tuned_from_pasted_lines_and_refused_for_wrong_ones() {
     place.write("spsa.txt", "\u{feff}# from OpenBench\r\nknight, int, 800, 100, 900, 40, 0.002\r\nRook Scale, float, 1.0, 0.5, 1.5, 0.05, 0.002\r\nUnused\r\n");
     let tuned = place.json(&format!("tune --engine '{engine}' --params spsa.txt --nodes 100 --games 400 --verify 20"));
     assert_eq!(tuned["start"], json!({ "Knight": 800, "Rook Scale": 1, "Unused": 3 }));
-    assert!(tuned["values"]["Knight"].as_i64().unwrap() < 700 && tuned["values"]["Rook Scale"].is_f64(), "{tuned}");
+    assert!(tuned["values"]["Knight"].as_i64().unwrap() < 700, "{tuned}");
+    assert_eq!((&tuned["parameters"][1]["integer"], &tuned["values"]["Unused"]), (&json!(false), &json!(3)));
     // A range of 2 to 5 is still explored.
     assert!(
         place.sql("select count(distinct round((parameters->'Unused')::numeric)) from population")[0][0].as_u64()
@@ -157,4 +158,41 @@ fn a_binary_waits_for_a_worker_of_its_own_system() {
     client.text("match cmd=./engine.exe builtin --nodes 50 --detach --no-preflight");
     wait_until("it says why", || client.text("status 1").contains("system:windows"));
     assert_eq!(client.json("status 1")["state"], "queued");
+}
+
+#[test]
+fn switches_choices_and_logarithmic_scales_are_tuned_and_read_back() {
+    let (place, engine) = (Place::new(), engine().display());
+    let _holder = place.coordinator("");
+    place.write("spsa.txt", "Sees Queen, false\nRook Style, half blind\nOwnBook\nRook Scale, log, 1.0, 0.01, 2");
+    let tune = format!("tune --engine '{engine}' --nodes 60 --verify 0");
+    let tuned = place.json(&format!("{tune} --params spsa.txt --games 1200"));
+    let start = json!({ "Sees Queen": "false", "Rook Style": "Half Blind", "OwnBook": "true", "Rook Scale": 1 });
+    assert_eq!(tuned["start"], start);
+    let values = &tuned["values"];
+    assert_eq!([&values["Sees Queen"], &values["Rook Style"], &values["OwnBook"]], ["true", "Sound", "true"]);
+    assert!(values["Rook Scale"].to_string().len() <= 6, "{values}");
+    assert!(place.text("export 1 --format uci").starts_with("setoption name Sees Queen value true\n"));
+
+    for format in ["values", "json", "csv", "uci"] {
+        place.write("values.txt", place.text(&format!("export 1 --format {format}")));
+        let (_, said) =
+            place.exits(0, &format!("match 'cmd={engine},values=values.txt' 'cmd={engine}' --games 2 --nodes 60"));
+        assert!(said.contains("option.Rook Style Sound against default"), "{format}: {said}");
+    }
+    place.write("again.txt", place.text("export 1 --format openbench"));
+    assert_eq!(&place.json(&format!("{tune} --params again.txt --games 50"))["start"], values);
+    place.write("again.toml", place.text("export 1 --format spec"));
+    assert_eq!(&place.json("tune again.toml --from 1 --games 50")["start"], values);
+
+    for (line, expected) in [
+        ("Rook Style, Wild", "spsa.txt:1: Rook Style: it must start as one of Blind, Sound, Half Blind"),
+        ("Sees Queen, 1, 0, 5", "its values are false, true"),
+        ("Knight, true", "spsa.txt:1: Knight: `true` is not a number"),
+        ("Spares, log, 5, 0, 1000", "a logarithmic scale has no 0"),
+    ] {
+        place.write("spsa.txt", line);
+        let (_, err) = place.exits(2, &format!("{tune} --params spsa.txt"));
+        assert!(err.contains(expected), "{err}");
+    }
 }

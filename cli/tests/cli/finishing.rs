@@ -26,14 +26,14 @@ fn tuned_values_reach_the_source() {
     place.write("spsa.txt", PIECES);
     let tuned = place.json("tune --params spsa.txt --games 1000 --seed 1 --verify 20 --nodes 30");
     assert_eq!(place.json("export 1 --at 0")["values"], tuned["start"]);
-    assert_ne!(tuned["values"]["knight"], tuned["start"]["knight"]);
+    assert_ne!(tuned["values"]["rook"], tuned["start"]["rook"]);
 
-    let source = "// knight = 1\r\nconstexpr int knight = 100;  // caf\u{e9}\r\nint rook = 100;\r\nint rook = 200;\r\n";
+    let source = "// rook = 1\r\nconstexpr int rook = 100;  // caf\u{e9}\r\nint knight = 100;\r\nint knight = 200;\r\n";
     place.write("values.h", source);
-    let expected = json!({ "changed": ["knight"], "unchanged": [], "not_found": ["bishop"], "ambiguous": ["rook"] });
+    let expected = json!({ "changed": ["rook"], "unchanged": [], "not_found": ["bishop"], "ambiguous": ["knight"] });
     assert_eq!(place.json("apply 1 values.h --dry-run"), expected);
     assert_eq!(place.read("values.h"), source);
     assert_eq!(place.json("apply 1 values.h"), expected);
-    let knight = format!("knight = {};", tuned["values"]["knight"]);
-    assert_eq!(place.read("values.h"), source.replace("knight = 100;", &knight));
+    let rook = format!("rook = {};", tuned["values"]["rook"]);
+    assert_eq!(place.read("values.h"), source.replace("rook = 100;", &rook));
 }

@@ -42,7 +42,7 @@ fn a_backup_and_a_spec_of_format_1_open_whole() {
     // Both of these load a stored optimiser. An older engine began run 4, so no worker can play it on.
     let resumed = place.json("resume 4");
     assert_eq!((&resumed["state"], &resumed["games"]), (&json!("running"), &json!(1158)));
-    let continued = place.json("tune spec-1.toml --from 1 --verify 0 --games 50");
+    let continued = place.json("tune spec-1.toml --from 1 --verify 0 --games 50 --optimiser-revision 1");
     assert_eq!(continued["start"], json!({ "knight": 448, "bishop": 333 }));
     assert_eq!(continued["values"], json!({ "knight": 329, "bishop": 339 }));
     assert_eq!(continued["parameters"][0]["uncertainty"], 90.4980152745574);
@@ -125,7 +125,8 @@ fn a_predictor_records_and_a_journal_of_format_1_read_the_same() {
 
     let records = place.text("data export records-1.data");
     assert_eq!(records.lines().count(), 3);
-    assert!(records.ends_with("rnbqkbnr/p1pppppp/1p6/8/8/1P6/P1PPPPPP/RNBQKBNR w KQkq - 0 1 | 19 | 0.5\n"));
+    assert!(records.ends_with("rnbqkbnr/p1pppppp/1p6/8/8/1P6/P1PPPPPP/RNBQKBNR w KQkq - 0 1 | 19\n"));
+    assert_eq!(place.text("data export records-1.data --only-with-results"), "");
 
     let journal = place.read("journal-1.jsonl");
     place.text("bench optimisers --problems flat --optimisers spsa --games 100 --seeds 1 --journal journal-1.jsonl");

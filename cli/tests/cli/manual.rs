@@ -17,6 +17,13 @@ fn the_commands_of_the_tuning_guide_work() {
     assert!(outputs.last().unwrap().contains("finished    600"), "{outputs:?}");
 }
 
+#[test]
+fn the_commands_of_the_data_guide_work() {
+    let (place, commands) = (Place::new(), commands(include_str!("../../../docs/data.md")));
+    let outputs: Vec<_> = commands.iter().map(|command| place.text(command)).collect();
+    assert!(outputs.last().unwrap().contains("finished, 40 games"), "{outputs:?}");
+}
+
 /// A repository in which the branch `reduce-less` is checked out, and is far stronger than `main`.
 fn engine_repository() -> Place {
     let place = Place::new();

@@ -14,7 +14,8 @@ use crate::{Ablation, Answer, Archived, Config, ConfigError, Member, Method, Tel
 /// result, and repeat.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Tuner {
-    version: Version<1>,
+    /// 2 for a revised `guided`.
+    version: Version<2>,
     config: Config,
     asked: u64,
     told: u64,
@@ -33,22 +34,39 @@ impl Tuner {
     /// # Panics
     /// If [`Config::validate`] refuses `config`.
     pub fn new(config: Config) -> Self {
-        Self::with_ablation(config, None)
+        Self::start(config, None, false)
+    }
+
+    /// As [`new`](Self::new), but `guided` says no more than its games show, as a [`Ladder`](crate::Ladder) does:
+    /// a value moves only on evidence, and an importance is measured or absent. Other methods are unaffected.
+    ///
+    /// `ablation` is as for [`ablated`](Self::ablated).
+    pub fn revised(config: Config, ablation: Option<Ablation>) -> Self {
+        Self::start(config, ablation, true)
     }
 
     /// As [`new`](Self::new), but `guided` does without one of its parts. Other methods are unaffected.
     pub fn ablated(config: Config, ablation: Ablation) -> Self {
-        Self::with_ablation(config, Some(ablation))
+        Self::start(config, Some(ablation), false)
     }
 
     /// A new run that starts from the answer of `earlier`, in place of the starts in `config`.
     ///
     /// If the method is the same, it also takes over the history. Intervals may differ. Use a new seed.
-    pub fn continuing(mut config: Config, earlier: &Self) -> Result<Self, ConfigError> {
+    pub fn continuing(config: Config, earlier: &Self) -> Result<Self, ConfigError> {
+        Self::start_after(config, earlier, false)
+    }
+
+    /// As [`continuing`](Self::continuing), and [`revised`](Self::revised) whether `earlier` was or not.
+    pub fn continuing_revised(config: Config, earlier: &Self) -> Result<Self, ConfigError> {
+        Self::start_after(config, earlier, true)
+    }
+
+    fn start_after(mut config: Config, earlier: &Self, is_revised: bool) -> Result<Self, ConfigError> {
         config.start_from(&earlier.config, &earlier.answer())?;
-        let mut tuner = Self::new(config);
+        let mut tuner = Self::start(config, None, is_revised);
         match (&mut tuner.search, &earlier.search) {
-            (Search::Guided(new), Search::Guided(old)) => **new = old.continued(&tuner.config),
+            (Search::Guided(new), Search::Guided(old)) => **new = old.continued(&tuner.config, is_revised),
             (Search::Classic(new), Search::Classic(old)) => new.inherit(&tuner.config, old, &earlier.config),
             (Search::Classic(new), _) => new.seat_start(&tuner.config),
             _ => {}
@@ -56,17 +74,18 @@ impl Tuner {
         Ok(tuner)
     }
 
-    fn with_ablation(mut config: Config, ablation: Option<Ablation>) -> Self {
+    fn start(mut config: Config, ablation: Option<Ablation>, is_revised: bool) -> Self {
         if let Err(error) = config.validate() {
             panic!("the configuration was not validated: {error}");
         }
         config.pairs = config.method.round_up(config.pairs);
         let search = match config.method {
-            Method::Guided => Search::Guided(Box::new(Guided::new(&config, ablation))),
+            Method::Guided => Search::Guided(Box::new(Guided::new(&config, ablation, is_revised))),
             Method::Classic { opposition, history } => Search::Classic(Classic::new(&config, opposition, history)),
             Method::Spsa => Search::Spsa(Spsa::new(&config)),
         };
-        Self { version: Version, config, asked: 0, told: 0, search }
+        let version = if is_revised && config.method == Method::Guided { Version::NEWEST } else { Version::FIRST };
+        Self { version, config, asked: 0, told: 0, search }
     }
 
     /// The configuration, with the budget as rounded and extended.

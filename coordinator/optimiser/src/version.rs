@@ -2,26 +2,31 @@
 
 use serde::{Deserialize, Serialize};
 
-/// The checkpoint's format. Reading any other fails.
+/// A checkpoint's format, from 1 to `NEWEST`. Reading any other fails.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(try_from = "u32", into = "u32")]
-pub(crate) struct Version<const NUMBER: u32>;
+pub(crate) struct Version<const NEWEST: u32>(u32);
 
-impl<const NUMBER: u32> From<Version<NUMBER>> for u32 {
-    fn from(_: Version<NUMBER>) -> Self {
-        NUMBER
+impl<const NEWEST: u32> Version<NEWEST> {
+    pub const FIRST: Self = Self(1);
+    pub const NEWEST: Self = Self(NEWEST);
+}
+
+impl<const NEWEST: u32> From<Version<NEWEST>> for u32 {
+    fn from(version: Version<NEWEST>) -> Self {
+        version.0
     }
 }
 
-impl<const NUMBER: u32> TryFrom<u32> for Version<NUMBER> {
+impl<const NEWEST: u32> TryFrom<u32> for Version<NEWEST> {
     type Error = String;
 
     fn try_from(number: u32) -> Result<Self, String> {
-        if number == NUMBER {
-            return Ok(Self);
+        if (1..=NEWEST).contains(&number) {
+            return Ok(Self(number));
         }
         Err(format!(
-            "the checkpoint has format {number} and this build reads format {NUMBER}; use the release that wrote it"
+            "the checkpoint has format {number} and this build reads up to format {NEWEST}; use the release that wrote it"
         ))
     }
 }

@@ -38,4 +38,4 @@ pub use draft::{
 pub use error::SpecError;
 pub use limit::DraftLimit;
 pub use resolve::{Machine, Resolved, resolve_pasted};
-pub use stored::{Book, MAX_GAMES, MAX_PARAMETERS, Spec, Tuning};
+pub use stored::{Book, DataFormat, MAX_GAMES, MAX_PARAMETERS, Spec, Tuning};

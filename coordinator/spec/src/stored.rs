@@ -1,7 +1,7 @@
 //! A run as it is sent to the coordinator and stored there. These types are a format: no field is renamed or removed.
 
 use opposition_optimiser::stats::Sprt;
-use opposition_optimiser::{Config, Method, Parameter};
+use opposition_optimiser::{Config, Method, Parameter, Scale};
 use opposition_proto::{Artefact, Core, Limit, Player, Rules, Terms};
 use serde::{Deserialize, Serialize};
 
@@ -59,6 +59,21 @@ pub(crate) struct Provenance {
     pub given_seed: Option<u64>,
     /// The run that this one repeats on other openings.
     pub rerun_of: Option<u64>,
+    /// How the games of a self-play run are written.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub data_format: Option<DataFormat>,
+}
+
+/// The kind of file that `data generate` writes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum DataFormat {
+    /// Quiet positions, for `train eval`
+    #[default]
+    Records,
+    /// Whole games, for bullet and other trainers
+    Viriformat,
 }
 
 impl Provenance {
@@ -106,6 +121,10 @@ pub(crate) struct Additions {
     pub further_verifications: Vec<StoredVerification>,
     /// The book's openings that earlier tunes of these values played, one FEN a line.
     pub tuned_on_before: Option<Artefact>,
+    /// Whether a tune has the second revision of its optimiser.
+    pub is_revised: bool,
+    /// For each parameter; empty if all are linear.
+    pub scales: Vec<Scale>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -133,6 +152,8 @@ impl Default for Additions {
             rungs: Vec::new(),
             further_verifications: Vec::new(),
             tuned_on_before: None,
+            is_revised: false,
+            scales: Vec::new(),
         }
     }
 }

@@ -56,6 +56,14 @@ impl App {
         Ok(())
     }
 
+    pub async fn pause_uncollected(&self, most_games: u64) -> Result<()> {
+        for run in self.store.pause_uncollected(most_games).await? {
+            tracing::warn!(run = run.0, "paused, since no command writes its games to files");
+            self.leader.nudge().await;
+        }
+        Ok(())
+    }
+
     pub(super) async fn require_control(&self, caller: &Caller, run: RunId) -> Result<()> {
         caller.require(Role::Author)?;
         Ok(caller.require_control_of(self.store.owner(run).await?.as_deref())?)

@@ -38,6 +38,9 @@ pub(crate) struct Snapshot {
 impl Optimiser {
     pub fn new(tune: &Tune) -> Self {
         match &tune.search {
+            Search::AtOneLimit if tune.is_revised => {
+                Self::AtOneLimit(Box::new(Tuner::revised(tune.config.clone(), None)))
+            }
             Search::AtOneLimit => Self::AtOneLimit(Box::new(Tuner::new(tune.config.clone()))),
             Search::Ladder { ratios } => Self::Ladder(Box::new(Ladder::new(tune.config.clone(), ratios))),
         }
@@ -49,7 +52,8 @@ impl Optimiser {
         let names = |config: &Config| config.parameters.iter().map(|p| p.name.clone()).collect::<Vec<_>>();
         match (&tune.search, earlier) {
             (Search::AtOneLimit, Self::AtOneLimit(tuner)) => {
-                Ok(Self::AtOneLimit(Box::new(Tuner::continuing(config, tuner)?)))
+                let continuing = if tune.is_revised { Tuner::continuing_revised } else { Tuner::continuing };
+                Ok(Self::AtOneLimit(Box::new(continuing(config, tuner)?)))
             }
             (Search::Ladder { ratios }, Self::Ladder(ladder)) if has_same_target => {
                 Ok(Self::Ladder(Box::new(Ladder::continuing(config, ratios, ladder)?)))
@@ -81,8 +85,8 @@ impl Optimiser {
         either!(self, inner => inner.generation())
     }
 
-    pub fn answer(&self) -> Vec<Answer> {
-        either!(self, inner => inner.answer())
+    pub fn answer(&self, tune: &Tune) -> Vec<Answer> {
+        tune.answers(&either!(self, inner => inner.answer()))
     }
 
     /// The Elo that as much again would probably add.
@@ -98,11 +102,12 @@ impl Optimiser {
         either!(self, inner => inner.tell(inner.told(), score)).expect("results are checked, and told in order");
     }
 
-    pub fn ask(&mut self) -> Option<(Trial, LimitId)> {
-        match self {
-            Self::AtOneLimit(tuner) => tuner.ask().map(at_own_limit),
-            Self::Ladder(ladder) => ladder.ask().map(on_rung),
-        }
+    pub fn ask(&mut self, tune: &Tune) -> Option<(Trial, LimitId)> {
+        let (Trial { pair, first, second }, limit) = match self {
+            Self::AtOneLimit(tuner) => at_own_limit(tuner.ask()?),
+            Self::Ladder(ladder) => on_rung(ladder.ask()?),
+        };
+        Some((Trial { pair, first: tune.space.values(&first), second: tune.space.values(&second) }, limit))
     }
 
     /// The cost of the told pairs, in pairs at the run's own limit.
@@ -128,23 +133,29 @@ impl Optimiser {
         }
     }
 
-    pub fn snapshot(&self) -> Snapshot {
-        let (drifts, population, archive) = match self {
+    pub fn snapshot(&self, tune: &Tune) -> Snapshot {
+        let answer = self.answer(tune);
+        let values: Vec<f64> = answer.iter().map(|answer| answer.value).collect();
+        let (drifts, mut population, mut archive): (_, Vec<_>, Vec<_>) = match self {
             Self::AtOneLimit(tuner) => (
                 Vec::new(),
                 tuner.population().into_iter().map(at_own_limit).collect(),
                 tuner.archive().into_iter().map(at_own_limit).collect(),
             ),
             Self::Ladder(ladder) => (
-                ladder.drifts(),
+                tune.space.drifts(&ladder.drifts(), &values),
                 ladder.population().into_iter().map(on_rung).collect(),
                 ladder.archive().into_iter().map(on_rung).collect(),
             ),
         };
+        let of_members = population.iter_mut().map(|(member, _)| &mut member.values);
+        for point in of_members.chain(archive.iter_mut().map(|(archived, _)| &mut archived.values)) {
+            *point = tune.space.values(point);
+        }
         Snapshot {
             generation: self.generation(),
             games: 2 * self.spent(),
-            answer: self.answer(),
+            answer,
             drifts,
             population,
             archive,

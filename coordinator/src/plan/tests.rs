@@ -78,7 +78,7 @@ fn with_book(mut spec: Spec, positions: u64, reserved: u64) -> (Spec, BookTexts)
 fn pair_numbers_openings_values_and_milestones_are_the_first_releases() {
     let without_book = |spec| (spec, BookTexts::default());
     let runs = [
-        (without_book(tune_spec("games = 5400\nverify = 40\nseed = 3")), None),
+        (without_book(tune_spec("games = 5400\nverify = 40\nseed = 3\noptimiser_revision = 1")), None),
         (with_book(tune_spec("games = 4000\nverify = 40\noptimiser = 'classic'"), 300, 70), None),
         (without_book(tune_spec("games = 4000\nverify = 40\noptimiser = 'spsa'")), Some((2090, 11_000))),
         (with_book(spec("games = 200\nseed = 2\n[opponent]"), 300, 300), Some((50, 150))),

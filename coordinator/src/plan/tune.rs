@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use opposition_optimiser::stats::Pentanomial;
-use opposition_spec::definition::{Definition, LimitId, PROGRESS_MATCHES, playable};
+use opposition_spec::definition::{Definition, LimitId, PROGRESS_MATCHES, Tune, playable};
 use serde::{Deserialize, Serialize};
 
 use super::optimiser::Optimiser;
@@ -53,13 +53,13 @@ impl TuneStage {
     }
 
     pub fn answer_and_start(&self, definition: &Definition) -> Values {
-        let parameters = definition.parameters().iter().zip(self.optimiser.answer());
+        let parameters = definition.parameters().iter().zip(self.optimiser.answer(tune_of(definition)));
         parameters.map(|(parameter, answer)| (playable(parameter, answer.value), parameter.start)).unzip()
     }
 
     pub fn ask(&mut self, definition: &Definition) -> Vec<Request> {
         let mut requests = self.ask_progress_match(definition);
-        while let Some((trial, limit)) = self.optimiser.ask() {
+        while let Some((trial, limit)) = self.optimiser.ask(tune_of(definition)) {
             let values = (trial.first, trial.second);
             requests.push(Request { phase: Phase::Tune, limit, supply: Supply::Tuning(trial.pair), values });
         }
@@ -79,7 +79,7 @@ impl TuneStage {
 
     pub fn tell(&mut self, definition: &Definition, phase: Phase, score: u8) -> Option<Milestone> {
         if phase == Phase::Tune {
-            return self.tell_optimiser(score);
+            return self.tell_optimiser(tune_of(definition), score);
         }
         self.progress_matches.front_mut()?.results.add(score);
         let is_complete = |oldest: &mut ProgressMatch| oldest.results.pairs() == progress_pairs(definition);
@@ -87,7 +87,7 @@ impl TuneStage {
         Some(Milestone::ProgressMatch { after_games, results })
     }
 
-    fn tell_optimiser(&mut self, score: u8) -> Option<Milestone> {
+    fn tell_optimiser(&mut self, tune: &Tune, score: u8) -> Option<Milestone> {
         let spent_before = self.optimiser.spent();
         self.optimiser.tell(score);
         let (spent, budget) = (self.optimiser.spent(), self.optimiser.budget());
@@ -109,7 +109,7 @@ impl TuneStage {
             || self.ending == Ending::CutShort
             || spent == budget
             || passes_multiple_of(snapshot_interval, since);
-        is_stored.then(|| Milestone::Generation(self.optimiser.snapshot()))
+        is_stored.then(|| Milestone::Generation(self.optimiser.snapshot(tune)))
     }
 
     pub fn extend(&mut self, pairs: u64) {
@@ -117,6 +117,10 @@ impl TuneStage {
     }
 }
 
+fn tune_of(definition: &Definition) -> &Tune {
+    definition.tune().expect("only a tune has this stage")
+}
+
 fn progress_pairs(definition: &Definition) -> u64 {
-    definition.tune().map_or(0, |tune| tune.progress_pairs)
+    tune_of(definition).progress_pairs
 }

@@ -1,9 +1,10 @@
 //! The files that hold the games of self-play runs. Each pair is in exactly one, or else still in the database.
 
 use opposition_proto::{Artefact, Shard};
+use opposition_spec::status::State;
 
 use super::types::Count;
-use super::{Backend, Result, Store, StoreError};
+use super::{Backend, Result, Store, StoreError, events};
 use crate::scheduler::RunId;
 
 impl Store {
@@ -22,6 +23,27 @@ impl Store {
             file: Some(Artefact { sha256, size }),
         };
         Ok(rows.into_iter().map(shard).collect())
+    }
+
+    /// Pauses every self-play run of which more than `most_games` are in the database and in no file.
+    pub async fn pause_uncollected(&self, most_games: u64) -> Result<Vec<RunId>> {
+        let mut transaction = self.pool.begin().await?;
+        let paused: Vec<RunId> = sqlx::query_scalar(
+            "update private.runs r
+             set state = 'paused', steered = steered + 1, updated_at = now(),
+                 message = format('over %s games wait for `data generate --resume` to write them to files', $1)
+             where kind = 'data' and state in ('queued', 'running', 'verifying')
+               and games - 2 * (select coalesce(max(end_pair), 0) from private.shards where run = r.id) > $1
+             returning id",
+        )
+        .bind(Count(most_games))
+        .fetch_all(&mut *transaction)
+        .await?;
+        for &run in &paused {
+            events::record_halt(&mut transaction, run, events::COORDINATOR, State::Paused).await?;
+        }
+        transaction.commit().await?;
+        Ok(paused)
     }
 
     /// Lists the shard and drops its pairs' moves, both or neither. Adding the same one again does no harm.

@@ -42,13 +42,21 @@ impl Store {
         let drifting = parameters.iter().zip(&answer.drift);
         let drifts =
             drifting.filter_map(|(parameter, drift)| Some(Drift::new(parameter.name.clone(), (*drift)?))).collect();
+        let words = definition.words();
+        let by_name = |figure: fn(&ParameterStatus) -> f64| {
+            let entry = |(parameter, words): (&ParameterStatus, &Option<&[String]>)| {
+                let word = words.and_then(|words| words.get(figure(parameter) as usize));
+                (parameter.name.clone(), word.map_or_else(|| number(figure(parameter)), |word| word.as_str().into()))
+            };
+            parameters.iter().zip(&words).map(entry).collect()
+        };
         let status = RunStatus {
             progress,
             players: definition.players.iter().map(|player| player.name.clone()).collect(),
             limits: definition.players.iter().map(|player| player.limit.unwrap_or_default().to_string()).collect(),
             seed: definition.seed(),
-            start: parameters.iter().map(|parameter| (parameter.name.clone(), number(parameter.start))).collect(),
-            values: parameters.iter().map(|parameter| (parameter.name.clone(), number(parameter.value))).collect(),
+            start: by_name(|parameter| parameter.start),
+            values: by_name(|parameter| parameter.value),
             parameters,
             forecast: answer.forecast,
             progress_match: self.latest_progress_match(run).await?,

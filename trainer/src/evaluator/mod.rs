@@ -14,6 +14,7 @@ mod teacher;
 mod tests;
 mod train;
 mod vector;
+mod viriformat;
 mod wdl;
 
 pub use assess::{Assessment, Routing};
@@ -22,6 +23,7 @@ pub use label::{LabelJob, LabelProgress, label};
 pub use shard::{ShardFile, shard_path};
 pub use teacher::Teacher;
 pub use train::{TrainJob, TrainProgress, train};
+pub use viriformat::ViriformatFile;
 pub use wdl::{Bin, WdlJob, fit_wdl};
 
 pub use crate::Error;

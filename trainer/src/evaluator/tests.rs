@@ -273,7 +273,7 @@ fn label_a_queen_up(teacher: Teacher) {
     label(&job, |_| proceed(())).unwrap();
     let records = read_all(&job.out);
     assert!(records[0].score > 300 && records[1].score < -300, "{records:?}");
-    assert_eq!(records[1].to_string(), format!("{black} | {} | 0.5", -records[1].score));
+    assert_eq!(records[1].to_string(), format!("{black} | {}", -records[1].score));
 }
 
 #[test]
@@ -291,7 +291,7 @@ fn stockfish_can_be_the_teacher() {
 fn a_line_labels_its_second_position_unless_a_tactic_follows() {
     let board = Board::from_fen("4k3/8/8/3p4/8/8/4P3/4K3 w - - 0 1").unwrap();
     let read = |line| successors::read_line(line, &board).map(|(_, record)| record.map(|record| record.to_string()));
-    let after = Some(Some("4k3/8/8/3p4/8/4P3/8/4K3 b - - 0 1 | 25 | 0.5".to_owned()));
+    let after = Some(Some("4k3/8/8/3p4/8/4P3/8/4K3 b - - 0 1 | 25".to_owned()));
     assert_eq!(read("info depth 1 multipv 2 score cp 25 nodes 9 pv e2e3"), after);
     assert_eq!(read("info depth 2 multipv 2 score cp 25 nodes 9 pv e2e3 e8e7"), after);
     assert_eq!(read("info depth 1 score cp -90 pv e2e4 d5e4"), Some(None));

@@ -13,15 +13,17 @@ use opposition_core::{Board, Colour, Evaluator, Game, Limits, Params, SearchResu
 
 const FAULTS: &str = "none crash hang chatter flood flood-stderr long-line illegal no-move late \
                       mute deaf overshoot undershoot ignore-depth ignore-nodes soft-nodes random stateful \
-                      white-view stray-move prefix-names fragile lingering";
+                      white-view stray-move prefix-names fragile lingering no-scores";
 
-const OPTIONS: [&str; 14] = [
+const OPTIONS: [&str; 16] = [
     "Fault Ply type spin default 12 min 0 max 1000",
     "Log type string default <empty>",
     "Knight type spin default 320 min 100 max 900",
     "Knight Bonus type spin default 150 min 100 max 200",
     "Bishop Value type spin default 330 min 100 max 900",
     "Rook Scale type string default 1.0",
+    "Sees Queen type check default true",
+    "Rook Style type combo default Sound var Blind var Sound var Half Blind",
     "Unused type spin default 3 min 2 max 5",
     "Spares type spin default 0 min 0 max 10000",
     "Threads type spin default 2 min 1 max 64",
@@ -40,7 +42,19 @@ struct Engine {
     last_key: u64,
 }
 
+/// `genfens N seed S book None`, and perhaps `stuck`, which makes it ignore the seed.
+fn print_openings(command: &str) {
+    let words: Vec<&str> = command.split(' ').collect();
+    let seed = if words.contains(&"stuck") { 0 } else { words[3].parse().unwrap() };
+    for index in 0..words[1].parse().unwrap() {
+        println!("info string genfens {}", opposition_core::openings::generate(seed, index).fen());
+    }
+}
+
 fn main() {
+    if let Some(command) = std::env::args().find(|argument| argument.starts_with("genfens ")) {
+        return print_openings(&command);
+    }
     let arguments = std::env::args()
         .filter_map(|argument| argument.split_once('=').map(|(name, value)| (name.into(), value.into())));
     let searcher = Searcher::new(&Params::default(), Evaluator::Classical, 64);
@@ -160,14 +174,19 @@ impl Engine {
             Some(centipawns) if is_reversed => format!("cp {}", -centipawns),
             _ => result.score.to_string(),
         };
-        println!("info depth {} score {score} nodes {nodes}", result.depth);
+        let score = if self.option("Fault") == "no-scores" { String::new() } else { format!("score {score} ") };
+        println!("info depth {} {score}nodes {nodes}", result.depth);
     }
 
     fn params(&self) -> Params {
         let mut params = Params::default();
         params.set("knight", self.number("Knight", 320.0) as i32).unwrap();
         params.set("bishop", self.number("Bishop Value", 330.0) as i32).unwrap();
-        params.set("rook", (500.0 * self.number("Rook Scale", 1.0)) as i32).unwrap();
+        let rook = if self.option("Rook Style").ends_with("Blind") { 0.0 } else { 500.0 };
+        params.set("rook", (rook * self.number("Rook Scale", 1.0)) as i32).unwrap();
+        if self.option("Sees Queen") == "false" {
+            params.set("queen", 0).unwrap();
+        }
         params
     }
 }

@@ -6,7 +6,7 @@ use crate::cpu;
 use crate::system::systems_offered;
 
 /// The features that this build offers on every machine.
-pub const FEATURES: &[&str] = &[feature::PAIR_LIMITS, feature::ENGINE_SETUP, feature::BENCH_CLOCKS];
+pub const FEATURES: &[&str] = &[feature::PAIR_LIMITS, feature::ENGINE_SETUP, feature::BENCH_CLOCKS, feature::CHOICES];
 
 /// [`FEATURES`], and those of this machine's CPU and system.
 pub fn features_offered() -> Vec<String> {
@@ -38,6 +38,9 @@ pub fn features_needed(terms: &Terms) -> Vec<String> {
         if player.nps > 0 {
             needed.push(feature::BENCH_CLOCKS.to_owned());
         }
+    }
+    if !terms.choices.is_empty() {
+        needed.push(feature::CHOICES.to_owned());
     }
     needed.sort();
     needed.dedup();

@@ -22,7 +22,7 @@ pub struct OptimisersArgs {
     #[arg(long, value_name = "LIST", value_delimiter = ',')]
     problems: Vec<Problem>,
     /// guided, ladder (as `tune --for`), classic or spsa, each with any settings after colons: x3 (times the cost),
-    /// window=N; for guided no-opposites, no-archive, no-history or no-population; for classic no-opposites and
+    /// window=N; for guided no-opposites, no-archive, no-history, no-population or revision=1; for classic no-opposites and
     /// no-history; for spsa c=SHARE_OF_INTERVAL and r=RATE
     #[arg(long, value_name = "LIST", value_delimiter = ',')]
     optimisers: Vec<Entrant>,
@@ -62,6 +62,9 @@ pub struct OptimisersArgs {
     /// Keep each finished run in this file, and skip the runs that it already holds
     #[arg(long, value_name = "FILE")]
     journal: Option<PathBuf>,
+    /// Compare no optimisers, but check guided's importance, uncertainty and forecast against further games
+    #[arg(long, conflicts_with_all = ["optimisers", "journal", "plot", "rate_at"])]
+    calibrate: bool,
     /// Draw Elo against cost, as SVG
     #[arg(long, value_name = "FILE")]
     plot: Option<PathBuf>,
@@ -94,5 +97,8 @@ pub fn run(globals: &Globals, args: OptimisersArgs) -> Result<()> {
         journal: args.journal,
         plot: args.plot,
     };
+    if args.calibrate {
+        return emit(globals, &study.calibrate(|line: &str| remark(line))?, ToString::to_string);
+    }
     emit(globals, &study.run(|line: &str| remark(line))?, ToString::to_string)
 }

@@ -1,10 +1,13 @@
 //! `data label` and `data export`.
 
+use std::cell::Cell;
 use std::io::{BufWriter, ErrorKind, Write};
 use std::path::{Path, PathBuf};
+use std::sync::Once;
 
 use anyhow::{Context, Result};
 use clap::{Args, Subcommand, value_parser};
+use opposition_core::record::Record;
 use opposition_core::{Evaluator, Limits};
 use opposition_trainer::evaluator::{self, DataFile, LabelJob, Teacher};
 use serde_json::json;
@@ -20,11 +23,11 @@ use crate::render;
 
 #[derive(Subcommand)]
 pub enum DataCommand {
-    /// Play self-play games here or on a fleet, and keep their quiet positions for `train eval`
-    Generate(GenerateArgs),
+    /// Play self-play games here or on a fleet, and write them as training data
+    Generate(Box<GenerateArgs>),
     /// Score quiet positions from games or books, for `train eval`
     Label(LabelArgs),
-    /// Write records as `FEN | score | result` lines, from White's side
+    /// Write records as `FEN | score | result` lines, from White's side; an unknown result is left out
     Export(ExportArgs),
 }
 
@@ -71,11 +74,14 @@ pub struct ExportArgs {
     /// [default: standard output]
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
+    /// Leave out the positions that no game went through, which have no result
+    #[arg(long)]
+    only_with_results: bool,
 }
 
 pub async fn run(globals: &Globals, command: DataCommand) -> Result<()> {
     match command {
-        DataCommand::Generate(args) => generate(globals, args).await,
+        DataCommand::Generate(args) => generate(globals, *args).await,
         DataCommand::Label(args) => label(globals, args),
         DataCommand::Export(args) => export(globals, &args),
     }
@@ -121,9 +127,24 @@ fn label(globals: &Globals, args: LabelArgs) -> Result<()> {
 
 fn export(globals: &Globals, args: &ExportArgs) -> Result<()> {
     const BUFFER_BYTES: usize = 1 << 16;
+    static WITHOUT_RESULTS: Once = Once::new();
     let files: Vec<_> =
         args.inputs.iter().map(|path| DataFile::open(path).map_err(from_trainer)).collect::<Result<_>>()?;
-    let mut lines = files.iter().flat_map(DataFile::iter).map(|record| record.map_err(from_trainer));
+    let records = Cell::new(0);
+    let is_wanted = |record: &Record| {
+        if record.outcome.is_none() && args.only_with_results {
+            return false;
+        }
+        if record.outcome.is_none() {
+            WITHOUT_RESULTS.call_once(|| {
+                remark("warning: some positions have no result, so their lines have two fields; --only-with-results leaves them out");
+            });
+        }
+        records.set(records.get() + 1);
+        true
+    };
+    let all = files.iter().flat_map(DataFile::iter).map(|record| record.map_err(from_trainer));
+    let mut lines = all.filter(|record| record.as_ref().map_or(true, is_wanted));
     let Some(path) = &args.out else {
         if globals.json {
             return Err(bad_input("the records are not JSON; with --json, name a file for them with --out"));
@@ -145,7 +166,7 @@ fn export(globals: &Globals, args: &ExportArgs) -> Result<()> {
         }
     }
     writer.append(&text).and_then(|()| writer.finish()).context("the export is not complete")?;
-    let (name, records) = (path.display().to_string(), files.iter().map(DataFile::records).sum());
+    let (name, records) = (path.display().to_string(), records.get());
     emit(globals, &json!({ "file": name, "records": records }), |_| {
         format!("wrote {} to {name}\n", render::count(records, "record"))
     })

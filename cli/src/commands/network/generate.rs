@@ -1,50 +1,87 @@
-//! `data generate`: a self-play run, whose games move from the database into files as they come in.
+//! `data generate`: a self-play run, whose games become files of training data.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use clap::{Args, value_parser};
-use opposition_proto::Shard;
-use opposition_spec::Draft;
 use opposition_spec::status::{KindName, Progress, State};
-use opposition_trainer::evaluator::{ShardFile, shard_path};
+use opposition_spec::{DataFormat, Draft, DraftLimit, EngineDraft};
 use serde_json::json;
 
-use super::{USUAL_NODES, from_trainer};
+use super::USUAL_NODES;
+use super::collect::Collector;
 use crate::failure::bad_input;
 use crate::foreground::{self, Start, path_option, require_end_of};
 use crate::globals::Globals;
 use crate::output::{emit, remark};
 use crate::render;
-use crate::run_options::resolve;
+use crate::run_options::{resolve, split_option};
 use crate::session::{Purpose, Session};
 use crate::worker::WorkerOptions;
 
 const USUAL_GAMES: u64 = 10_000;
 
 const EXAMPLES: &str = "Examples:
+  opposition data generate --player cmd=./my-engine --nodes 5000 --format viriformat --games 100000 --out data
+  opposition data generate --player git=URL,rev=main --option SoftNodes=true --genfens --adjudicate \\
+    --format viriformat --games 1000000 --out data --coordinator HOST:7171
   opposition data generate --games 100000 --out shards
-  opposition data generate --player builtin,net=mine.safetensors --out shards --seed 2 --coordinator HOST:7171
   opposition train eval shards/*.data --out next.safetensors";
 
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub struct GenerateArgs {
-    /// The folder for the files of records
+    /// The folder for the files
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
     /// [default: 10000]
     #[arg(long, value_name = "N")]
     games: Option<u64>,
     /// Carry on an interrupted run; a larger --games extends it
-    #[arg(long, value_name = "RUN", conflicts_with_all = ["player", "nodes", "book", "seed", "priority", "name"])]
+    #[arg(long, value_name = "RUN", conflicts_with = "NewRun")]
     resume: Option<u64>,
+    /// [default: records; a resumed run keeps its own]
+    #[arg(long, value_enum)]
+    format: Option<DataFormat>,
+    /// The games in each file
+    #[arg(long, value_name = "N", default_value_t = 10_000, value_parser = value_parser!(u64).range(2..=100_000))]
+    shard_games: u64,
+    #[command(flatten)]
+    new_run: NewRun,
+    #[command(flatten)]
+    worker: WorkerOptions,
+}
+
+/// What a resumed run has already.
+#[derive(Args)]
+struct NewRun {
     /// Who plays and scores, written as for `match`
     #[arg(long, value_name = "PLAYER", default_value = "builtin")]
     player: String,
-    /// Nodes a move
-    #[arg(long, value_name = "N", default_value_t = USUAL_NODES, value_parser = value_parser!(u64).range(1..))]
-    nodes: u64,
+    /// Set one of its options, such as the one that makes its node limit soft; may be repeated
+    #[arg(long = "option", value_name = "NAME=VALUE")]
+    options: Vec<String>,
+    /// Nodes a move [default: 5000]
+    #[arg(long, value_name = "N", group = "limit", value_parser = value_parser!(u64).range(1..))]
+    nodes: Option<u64>,
+    /// Plies of search a move
+    #[arg(long, value_name = "N", group = "limit")]
+    depth: Option<u32>,
+    /// Milliseconds a move
+    #[arg(long, value_name = "MS", group = "limit")]
+    movetime: Option<u32>,
+    /// A clock, as [moves/]seconds[+increment]; or N=20000, D=8 or MT=100
+    #[arg(long, value_name = "LIMIT", group = "limit")]
+    tc: Option<DraftLimit>,
+    /// End games that are won or drawn early, as a match does
+    #[arg(long)]
+    adjudicate: bool,
+    /// End games by Syzygy tables with up to this many pieces
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(3..=7))]
+    syzygy_pieces: Option<u32>,
+    /// Have the engine make the openings by its `genfens` command, with these further words
+    #[arg(long, value_name = "ARGS", num_args = 0..=1, default_missing_value = "", conflicts_with = "book")]
+    genfens: Option<String>,
     /// Openings as EPD, FEN or PGN; without it they are made from the seed
     #[arg(long, value_name = "FILE")]
     book: Option<PathBuf>,
@@ -57,11 +94,32 @@ pub struct GenerateArgs {
     /// What status and SQL call the run
     #[arg(long)]
     name: Option<String>,
-    /// The games in each file
-    #[arg(long, value_name = "N", default_value_t = 10_000, value_parser = value_parser!(u64).range(2..=100_000))]
-    shard_games: u64,
-    #[command(flatten)]
-    worker: WorkerOptions,
+}
+
+impl NewRun {
+    fn draft(&self) -> Result<Draft> {
+        let by_flags = DraftLimit { nodes: self.nodes, depth: self.depth, move_time_ms: self.movetime, clock: None };
+        let mut player: EngineDraft = self.player.parse()?;
+        if player.limit == DraftLimit::default() {
+            player.limit = self.tc.unwrap_or(by_flags);
+        } else if self.tc.unwrap_or(by_flags) != DraftLimit::default() {
+            remark("warning: ignoring the run's limit: the player has its own");
+        }
+        let mut draft = Draft::self_play(&player, USUAL_NODES);
+        for option in &self.options {
+            let (name, value) = split_option(option)?;
+            draft.set_option_of_all(&name, &value);
+        }
+        let mut adjudication = if self.adjudicate { Draft::USUAL_ADJUDICATION } else { Default::default() };
+        adjudication.syzygy_pieces = self.syzygy_pieces.unwrap_or(0);
+        draft.adjudication = Some(adjudication);
+        draft.seed = self.seed;
+        draft.priority = self.priority;
+        draft.book.clone_from(&self.book);
+        draft.genfens.clone_from(&self.genfens);
+        draft.name.clone_from(&self.name);
+        Ok(draft)
+    }
 }
 
 impl GenerateArgs {
@@ -69,13 +127,32 @@ impl GenerateArgs {
         if let Some(run) = self.resume {
             return Ok(Start::Resume { run, games: self.games });
         }
-        let mut draft = Draft::self_play(&self.player.parse()?, self.nodes);
+        let mut draft = self.new_run.draft()?;
         draft.games = self.games.or(Some(USUAL_GAMES));
-        draft.seed = self.seed;
-        draft.priority = self.priority;
-        draft.book.clone_from(&self.book);
-        draft.name.clone_from(&self.name);
+        draft.data_format = self.format;
+        if draft.genfens.is_some() {
+            remark("the engine makes its openings first, on this machine");
+        }
         Ok(Start::New(resolve(globals, draft, &self.worker)?.into()))
+    }
+
+    /// A collector that has written what a resumed run has waiting, which might else have it paused again at once.
+    async fn collector(&self, session: &mut Session) -> Result<Collector<'_>> {
+        let Some(run) = self.resume else {
+            return Ok(Collector::new(&self.out, self.format.unwrap_or_default(), self.shard_games));
+        };
+        let progress = session.summary(run).await?.progress;
+        if progress.kind_name() != KindName::Data {
+            return Err(bad_input(format!("run {run} is no self-play; `opposition status` lists the runs")));
+        }
+        let format = session.definition(run).await?.data_format();
+        if self.format.is_some_and(|asked| asked != format) {
+            return Err(bad_input(format!("run {run} began in the other format, and keeps it; leave out --format")));
+        }
+        let mut collector = Collector::new(&self.out, format, self.shard_games);
+        // The rest of a run that is about to be extended would make a short file.
+        collector.collect(session, &Progress { state: State::Queued, ..progress }).await?;
+        Ok(collector)
     }
 }
 
@@ -84,19 +161,15 @@ pub async fn generate(globals: &Globals, args: GenerateArgs) -> Result<()> {
     let usable = std::fs::create_dir_all(folder).and_then(|()| tempfile::tempfile_in(folder));
     usable.map_err(|error| bad_input(format!("cannot write in {}: {error}; give another --out", folder.display())))?;
     let work = async |session: &mut Session| {
-        if let Some(run) = args.resume
-            && session.summary(run).await?.progress.kind_name() != KindName::Data
-        {
-            return Err(bad_input(format!("run {run} is no self-play; `opposition status` lists the runs")));
-        }
-        let mut collector = Collector { folder, shard_pairs: args.shard_games.div_ceil(2), collected: 0 };
+        let mut collector = args.collector(session).await?;
         let collect = async |session: &mut Session, progress: &Progress| collector.collect(session, progress).await;
         let status = foreground::run(session, globals, start, &args.worker, collect).await?.status;
-        Ok((session.shards(status.progress.run).await?, status))
+        let shards = session.shards(status.progress.run).await?;
+        let files: Vec<_> = shards.iter().flat_map(|shard| &shard.file).map(|file| collector.path_of(file)).collect();
+        Ok((shards, files, status))
     };
-    let (shards, status) = Session::with(globals, Purpose::play(), work).await?;
+    let (shards, files, status) = Session::with(globals, Purpose::play(), work).await?;
 
-    let files: Vec<_> = shards.iter().flat_map(|shard| &shard.file).map(|file| shard_path(folder, file)).collect();
     if let Some(missing) = files.iter().find(|file| !file.exists()) {
         remark(format!(
             "warning: {} is missing; an earlier command may have written it to another folder",
@@ -107,53 +180,8 @@ pub async fn generate(globals: &Globals, args: GenerateArgs) -> Result<()> {
     let records = shards.iter().map(|shard| shard.records).sum();
     let names: Vec<_> = files.iter().map(|file| file.display().to_string()).collect();
     emit(globals, &json!({ "run": run, "state": state, "games": games, "records": records, "files": names }), |_| {
-        let (records, files) = (render::count(records, "record"), render::count(files.len() as u64, "file"));
+        let (records, files) = (render::count(records, "position"), render::count(files.len() as u64, "file"));
         format!("run {run}: {state}, {games} games; {records} in {files} in {}\n", folder.display())
     })?;
     require_end_of(globals, &status.progress, &format!("data generate{}", path_option("--out", Some(folder))))
-}
-
-struct Collector<'a> {
-    folder: &'a Path,
-    shard_pairs: u64,
-    /// The pairs that were in files when it last looked.
-    collected: u64,
-}
-
-impl Collector<'_> {
-    /// Writes every shard that is full, and at the end of the run the rest.
-    async fn collect(&mut self, session: &mut Session, progress: &Progress) -> Result<()> {
-        let (run, played) = (progress.run, progress.games / 2);
-        let least = if matches!(progress.state, State::Finished | State::Stopped) { 1 } else { self.shard_pairs };
-        // The count of played pairs falls after a `redo`.
-        while played < self.collected || played - self.collected >= least {
-            self.collected = session.shards(run).await?.last().map_or(0, |shard| shard.end_pair);
-            if played < self.collected + least {
-                break;
-            }
-            let end_pair = played.min(self.collected + self.shard_pairs);
-            self.write(session, Shard { run, first_pair: self.collected, end_pair, ..Shard::default() }).await?;
-            self.collected = end_pair;
-        }
-        Ok(())
-    }
-
-    /// The file comes first. If the command dies before it is listed, the next one writes the same file again.
-    async fn write(&self, session: &mut Session, shard: Shard) -> Result<()> {
-        let (mut file, mut next) = (ShardFile::default(), shard.first_pair);
-        while next < shard.end_pair {
-            let page = session.games(shard.run, next).await?;
-            ensure!(
-                page.first().is_some_and(|pair| pair.number == next),
-                "another command is collecting run {}",
-                shard.run
-            );
-            for (pair, _) in page.iter().zip(next..shard.end_pair).take_while(|(pair, number)| pair.number == *number) {
-                file.add(pair);
-                next += 1;
-            }
-        }
-        let saved = file.save(self.folder).map_err(from_trainer)?;
-        session.add_shard(&Shard { records: file.records(), file: Some(saved), ..shard }).await
-    }
 }

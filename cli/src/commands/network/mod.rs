@@ -1,5 +1,6 @@
 //! The commands of the mixture-of-experts evaluator.
 
+mod collect;
 pub mod data;
 mod generate;
 pub mod inspect;

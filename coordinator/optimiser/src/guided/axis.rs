@@ -33,4 +33,23 @@ impl Axis {
     pub fn clamp(&self, z: f64) -> f64 {
         z.clamp(self.low, self.high)
     }
+
+    pub fn nearest_playable(&self, z: f64) -> f64 {
+        if self.grain > 0.0 { self.clamp(self.distance(self.value(self.clamp(z)).round())) } else { self.clamp(z) }
+    }
+
+    /// Whether it has only two values.
+    pub fn is_switch(&self) -> bool {
+        self.grain >= 1.0
+    }
+}
+
+/// `parameters` with the start of each switch halfway between its values, where the model favours neither.
+pub(super) fn with_level_switches(parameters: &[Parameter]) -> Vec<Parameter> {
+    let level = |parameter: &Parameter| {
+        let is_switch = Axis::new(parameter, parameter.start).is_switch();
+        let start = if is_switch { parameter.min.midpoint(parameter.max) } else { parameter.start };
+        Parameter { start, ..parameter.clone() }
+    };
+    parameters.iter().map(level).collect()
 }

@@ -40,6 +40,14 @@ impl Frame {
         Self { since, centre, widths: widths(axes, beliefs, pairs), advice: None }
     }
 
+    /// Puts both values of every switch in the frame, so that a duel measures it as fully as it can.
+    pub fn spanning_switches(mut self, axes: &[Axis]) -> Self {
+        for (width, _) in self.widths.iter_mut().zip(axes).filter(|(_, axis)| axis.is_switch()) {
+            *width = 0.5;
+        }
+        self
+    }
+
     /// The point `stretch` times as far from the centre as `corner`. It may lie out of bounds.
     pub fn point(&self, corner: &Corner, stretch: impl Fn(usize) -> f64) -> Vec<f64> {
         (0..self.centre.len()).map(|i| self.centre[i] + stretch(i) * corner.sign(i) * self.widths[i]).collect()

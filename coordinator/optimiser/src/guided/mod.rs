@@ -8,12 +8,15 @@
 //! its pairs are asked nor on whether it was extended.
 
 mod axis;
+mod board;
 mod corner;
+mod evidence;
 mod frame;
 mod history;
 mod ladder;
 mod population;
 mod posterior;
+mod survey;
 mod verdict;
 
 use std::collections::VecDeque;
@@ -22,20 +25,20 @@ use std::f64::consts::SQRT_2;
 use serde::{Deserialize, Serialize};
 
 use self::axis::Axis;
+use self::board::{Board, SIZING_GENERATIONS};
 use self::corner::Corner;
 use self::frame::Frame;
 use self::history::{History, Parabola};
 pub use self::ladder::Ladder;
 use self::population::{Individual, Population};
 use self::posterior::{Belief, CurvaturePrior};
+use self::survey::Survey;
 use crate::random::{Purpose, Random};
 use crate::{Answer, Archived, Config, Member, Method, Parameter, Trial};
 
 const GENERATION_PAIRS: u64 = Method::Guided.step();
 /// Bounds the plans that are kept. A wider window is not filled.
 pub(crate) const WIDEST_WINDOW: u64 = 50_000;
-/// For this many generations all probes measure the cost of straying, since the first frame is a guess.
-const SIZING_GENERATIONS: u64 = 12;
 /// More games also mend what the model has wrong, so simulated runs gain this many times what it expects.
 const FORECAST_FACTOR: f64 = 1.7;
 /// With fewer generations than this, the priors are not learnt well enough for a forecast.
@@ -58,40 +61,14 @@ pub enum Ablation {
     Population,
 }
 
-/// What a pair is for.
-#[derive(Clone, Copy)]
-enum Board<'a> {
-    /// The contender for this place meets its opposite.
-    Duel(usize),
-    /// A random corner meets the centre.
-    Straying,
-    /// Each parameter is off centre on one side only, which shows its own curvature.
-    Split,
-    /// The corner that a cheaper rung advises meets its opposite.
-    Advice(&'a Corner),
-}
-
-impl<'a> Board<'a> {
-    fn of(pair: u64, frame: &'a Frame) -> Self {
-        let duels = population::size(frame.centre.len());
-        let is_early = pair / GENERATION_PAIRS < SIZING_GENERATIONS;
-        let advice_pairs = if is_early { 2 } else { 1 };
-        if let Some(corner) = &frame.advice
-            && pair % GENERATION_PAIRS >= GENERATION_PAIRS - advice_pairs
-        {
-            return Self::Advice(corner);
-        }
-        match (pair % GENERATION_PAIRS) as usize {
-            place if place < duels => Self::Duel(place),
-            place if place == duels || is_early => Self::Straying,
-            _ => Self::Split,
-        }
-    }
-}
-
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Guided {
     ablation: Option<Ablation>,
+    /// See [`Tuner::revised`](crate::Tuner::revised).
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    is_revised: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    survey: Option<Survey>,
     axes: Vec<Axis>,
     history: History,
     /// The logarithm of the median curvature.
@@ -109,19 +86,36 @@ pub(crate) struct Guided {
 }
 
 impl Guided {
-    pub fn new(config: &Config, ablation: Option<Ablation>) -> Self {
-        Self::unplanned(&config.parameters, ablation).started(config)
+    pub fn new(config: &Config, ablation: Option<Ablation>, is_revised: bool) -> Self {
+        if is_revised {
+            let parameters = axis::with_level_switches(&config.parameters);
+            Self::unplanned(&parameters, ablation).revised().surveying().started(config)
+        } else {
+            Self::unplanned(&config.parameters, ablation).started(config)
+        }
     }
 
     /// A new run that knows every game of this one. The intervals may have changed.
-    pub fn continued(&self, config: &Config) -> Self {
-        self.inherited(&config.parameters).started(config)
+    pub fn continued(&self, config: &Config, is_revised: bool) -> Self {
+        let search = self.inherited(&config.parameters);
+        if is_revised { search.revised().surveying() } else { search }.started(config)
+    }
+
+    fn revised(self) -> Self {
+        Self { is_revised: true, ..self }
+    }
+
+    fn surveying(self) -> Self {
+        let count = self.axes.len();
+        Self { survey: (count <= survey::MOST_PARAMETERS).then(|| Survey::new(count)), ..self }
     }
 
     /// A search with no games, and no frame yet.
     fn unplanned(parameters: &[Parameter], ablation: Option<Ablation>) -> Self {
         Self {
             ablation,
+            is_revised: false,
+            survey: None,
             axes: parameters.iter().map(|parameter| Axis::new(parameter, parameter.start)).collect(),
             history: History::new(parameters.len()),
             typical: CurvaturePrior::usual(parameters.len()).typical.mean,
@@ -160,7 +154,7 @@ impl Guided {
         let frame = self.frame(generation);
         let mut random = Random::new(seed, Purpose::Signs, pair);
         let mut random_corner = || Corner::random(self.axes.len(), &mut random);
-        let points = match Board::of(pair, frame) {
+        let points = match Board::of(pair, frame, self.surveyed_ends(generation)) {
             Board::Duel(place) => {
                 let corner = &contenders[place].corner;
                 let rival = if self.lacks(Ablation::Opposites) { random_corner() } else { corner.opposite() };
@@ -168,6 +162,16 @@ impl Guided {
             }
             Board::Advice(corner) => [frame.point(corner, |_| 1.0), frame.point(&corner.opposite(), |_| 1.0)],
             Board::Straying => [frame.point(&random_corner(), |_| 1.0), frame.centre.clone()],
+            Board::Survey(end) => {
+                let axis = &self.axes[end.parameter];
+                let (this_end, other_end) = if end.is_upper { (axis.high, axis.low) } else { (axis.low, axis.high) };
+                let mut points = [frame.centre.clone(), frame.centre.clone()];
+                points[0][end.parameter] = this_end;
+                if axis.is_switch() {
+                    points[1][end.parameter] = other_end;
+                }
+                points
+            }
             Board::Split => {
                 let (corner, sides) = (random_corner(), random_corner());
                 [true, false].map(|side| frame.point(&corner, |i| if sides.is_above(i) == side { SQRT_2 } else { 0.0 }))
@@ -206,7 +210,12 @@ impl Guided {
             let answer = verdict::answer(&self.axes[i], &beliefs[i], &sums, self.newest_frame().widths[i], mean_stake);
             Answer { value: answer.value.clamp(parameter.min, parameter.max), ..answer }
         };
-        parameters.iter().enumerate().map(answer).collect()
+        let answers = parameters.iter().enumerate().map(answer).collect();
+        if self.is_revised { self.held_to_evidence(answers, parameters, beliefs) } else { answers }
+    }
+
+    fn surveyed_ends(&self, generation: u64) -> &[survey::End] {
+        self.survey.as_ref().map_or(&[], |survey| survey.planned((generation - self.finished) as usize))
     }
 
     /// `None` until there are enough games to have learnt the priors.
@@ -274,6 +283,9 @@ impl Guided {
         while self.frames.get(1).is_some_and(|next| next.since <= self.finished) {
             self.frames.pop_front();
         }
+        if let Some(survey) = &mut self.survey {
+            survey.finish_generation();
+        }
         let contenders = self.plans.pop_front().expect("the generation was planned");
         let strength = |corner: &Corner| history::strength(&self.model, &self.frames[0].point(corner, |_| 1.0));
         self.population.select(contenders, &scores, strength);
@@ -283,7 +295,9 @@ impl Guided {
     fn record(&mut self, trial: &Trial, score: f64) {
         let [first, second] = [&trial.first, &trial.second]
             .map(|values| self.axes.iter().zip(values).map(|(axis, &value)| axis.distance(value)).collect::<Vec<_>>());
-        match Board::of(trial.pair, self.frame(trial.pair / GENERATION_PAIRS)) {
+        let generation = trial.pair / GENERATION_PAIRS;
+        match Board::of(trial.pair, self.frame(generation), self.surveyed_ends(generation)) {
+            Board::Survey(end) => self.survey.as_mut().expect("it planned the pair").record(end, score),
             Board::Duel(_) | Board::Split => self.history.record(&self.model, &first, &second, score),
             Board::Straying => self.history.record_straying(&self.model, &first, &second, score),
             Board::Advice(_) => self.history.record_advice(&self.model, &first, &second, score),
@@ -310,7 +324,9 @@ impl Guided {
     }
 
     fn next_frame(&self, beliefs: &[Belief], explored: &[&Frame]) -> Frame {
-        Frame::new(self.planned(), &self.axes, beliefs, self.history.generations() * GENERATION_PAIRS, explored)
+        let pairs = self.history.generations() * GENERATION_PAIRS;
+        let frame = Frame::new(self.planned(), &self.axes, beliefs, pairs, explored);
+        if self.is_revised { frame.spanning_switches(&self.axes) } else { frame }
     }
 
     fn planned(&self) -> u64 {
@@ -331,6 +347,11 @@ impl Guided {
         let mut contenders = self.population.breed(self.axes.len(), &mut random);
         if !self.lacks(Ablation::Archive) {
             self.population.inject(&mut contenders);
+        }
+        // Until the frame is sized, its centre may be far from the best.
+        let pairs = if self.planned() < SIZING_GENERATIONS { 0 } else { board::survey_pairs(self.axes.len()) };
+        if let Some(survey) = &mut self.survey {
+            survey.plan(pairs);
         }
         self.plans.push_back(contenders);
     }

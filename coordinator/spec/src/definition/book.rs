@@ -11,7 +11,8 @@ use crate::error::ensure;
 impl Definition {
     /// Even an engine that the preflight did not find deterministic repeats most of such a game.
     fn repeats_games_at(&self, limit: LimitId) -> bool {
-        !self.limit(limit).is_timed && self.cores_per_game == 1
+        // Training data must not repeat itself even in part.
+        matches!(self.kind, Kind::SelfPlay) || !self.limit(limit).is_timed && self.cores_per_game == 1
     }
 
     /// The most pairs that two fixed players can play at a limit without repeating a game, if there is such a number.

@@ -1,6 +1,6 @@
 //! What must hold of every run, whichever program made its spec.
 
-use opposition_optimiser::Method;
+use opposition_optimiser::{Method, Scale};
 use opposition_proto::{Artefact, Limit};
 
 use super::{Definition, Kind, Search, Tune};
@@ -16,6 +16,7 @@ const MAX_RUNG_RATIO: u32 = 1024;
 impl Definition {
     pub(super) fn check(&self) -> Result<(), SpecError> {
         self.check_names()?;
+        self.check_choices()?;
         self.check_limits()?;
         let (spec, games) = (&self.spec, self.games());
         ensure(self.artefacts().all(Artefact::is_well_formed), "a file's hash is malformed")?;
@@ -39,6 +40,15 @@ impl Definition {
         let of_optimiser = self.parameters().iter().map(|parameter| (&parameter.name, parameter.integer));
         let of_rules = self.spec.rules.tuned.iter().map(|tuned| (&tuned.name, tuned.integer));
         ensure(of_optimiser.eq(of_rules), "the rules and the optimiser name different parameters")
+    }
+
+    fn check_choices(&self) -> Result<(), SpecError> {
+        let choices = &self.spec.additions.terms.choices;
+        choices.iter().flat_map(|choices| &choices.words).try_for_each(|word| check_name(word))?;
+        let chosen = self.parameters().iter().enumerate().filter(|&(index, _)| self.scale(index) == Scale::Choice);
+        let of_optimiser = chosen.map(|(_, parameter)| (&parameter.name, parameter.max as usize + 1));
+        let of_terms = choices.iter().map(|choices| (&choices.name, choices.words.len()));
+        ensure(of_optimiser.eq(of_terms), "the terms and the optimiser name different choices")
     }
 
     fn check_limits(&self) -> Result<(), SpecError> {

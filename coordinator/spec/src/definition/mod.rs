@@ -6,17 +6,19 @@ mod describe;
 mod needs;
 mod results;
 mod tested;
+mod tune;
 
 pub use needs::{BuiltInNeed, Needs, Shortfall};
 use opposition_optimiser::stats::Sprt;
-use opposition_optimiser::{Config, Parameter};
+use opposition_optimiser::{Config, Parameter, Scale};
 use opposition_proto::player::Engine;
 use opposition_proto::{Artefact, Limit, Player, Terms, Uci, uci};
 use serde::{Deserialize, Serialize};
+pub use tune::{Search, Tune, playable};
 
 use crate::error::ensure;
 use crate::status::KindName;
-use crate::{Book, Spec, SpecError, limit};
+use crate::{Book, DataFormat, Spec, SpecError, limit};
 
 /// A tune pauses this often to play its answer so far against its start.
 pub const PROGRESS_MATCHES: u64 = 7;
@@ -38,26 +40,6 @@ pub enum Kind {
     Match(Test),
     /// Games for training data, which make no claim.
     SelfPlay,
-}
-
-#[derive(Clone, Debug)]
-pub struct Tune {
-    pub config: Config,
-    pub search: Search,
-    /// The size of each progress match.
-    pub progress_pairs: u64,
-    /// Matches of the answer against the start. The first is at the run's own limit, and may have no pairs.
-    pub verifications: Vec<Test>,
-    /// The earlier run whose values and history this one starts from.
-    pub from: Option<u64>,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub enum Search {
-    /// Every game is played at the run's own limit.
-    AtOneLimit,
-    /// Rung `n` has [`LimitId`] `n`, and is `ratios[n]` times cheaper than the run's own limit.
-    Ladder { ratios: Vec<u32> },
 }
 
 /// Fresh games that make a claim: a match, or a tune's verification.
@@ -134,7 +116,16 @@ impl Kind {
             verifications.push(Test { limit: LimitId(limits.len()), most_pairs: further.games / 2, sprt: None });
             limits.push(PlayedLimit::assigned(further.limit, further.cost));
         }
-        Ok(Self::Tune(Tune { config, search, progress_pairs: tuning.progress_pairs, verifications, from: tuning.from }))
+        let space = tune::space_of(&config, &additions.scales)?;
+        Ok(Self::Tune(Tune {
+            config: Config { parameters: space.coordinates(), ..config },
+            space,
+            is_revised: additions.is_revised,
+            search,
+            progress_pairs: tuning.progress_pairs,
+            verifications,
+            from: tuning.from,
+        }))
     }
 }
 
@@ -210,6 +201,22 @@ impl Definition {
         self.spec.parameters()
     }
 
+    /// Of the parameter at this place.
+    pub fn scale(&self, parameter: usize) -> Scale {
+        self.spec.additions.scales.get(parameter).copied().unwrap_or_default()
+    }
+
+    /// For each parameter, the words that its values stand for, if it is a choice.
+    pub fn words(&self) -> Vec<Option<&[String]>> {
+        let mut choices = self.spec.additions.terms.choices.iter();
+        let words = |index| (self.scale(index) == Scale::Choice).then(|| choices.next()).flatten();
+        (0..self.parameters().len()).map(words).map(|choices| Some(&choices?.words[..])).collect()
+    }
+
+    pub fn data_format(&self) -> DataFormat {
+        self.spec.provenance.data_format.unwrap_or_default()
+    }
+
     /// The tests that make the run's claims, in the order in which they are played.
     pub fn tests(&self) -> &[Test] {
         match &self.kind {
@@ -262,12 +269,6 @@ impl Spec {
     pub fn from_json(text: &str) -> Result<Self, SpecError> {
         Definition::from_json(text).map(|definition| definition.spec)
     }
-}
-
-/// The nearest value that an engine may be given.
-pub fn playable(parameter: &Parameter, value: f64) -> f64 {
-    // Adding zero turns -0 into 0.
-    if parameter.integer { value.round().clamp(parameter.min, parameter.max) + 0.0 } else { value }
 }
 
 /// Names the limit of both players once, or the two if they differ.

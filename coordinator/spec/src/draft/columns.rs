@@ -1,6 +1,6 @@
 //! What each column of a parameter file means: what its title says, or else what is usual in that place.
 
-use super::parameter::{Number, NumberType};
+use super::parameter::{Number, is_type};
 use crate::error::{Place, SpecError, excerpt};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -106,7 +106,7 @@ impl Header {
 }
 
 fn has_type(fields: &[String], name_index: usize) -> bool {
-    fields.iter().enumerate().any(|(index, field)| index != name_index && field.parse::<NumberType>().is_ok())
+    fields.iter().enumerate().any(|(index, field)| index != name_index && is_type(field))
 }
 
 /// The column that a title stands for, and its rank among that column's titles.

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use opposition_optimiser::Scale;
 use opposition_optimiser::stats::Model;
 use opposition_proto::{Adjudication, Draw, Resign};
 use serde::Deserialize;
@@ -10,7 +11,7 @@ use serde::de::DeserializeOwned;
 use toml::de::{DeTable, DeValue};
 use toml::{Spanned, Value};
 
-use super::parameter::{Number, NumberType, ParameterDraft};
+use super::parameter::{Number, NumberType, ParameterDraft, Start};
 use super::parameter_file::{read_parameters, read_values};
 use super::player::shell_words;
 use super::{Draft, EngineDraft, EngineKind, OptimiserName, PlaySettings, SettingDraft, SprtBounds};
@@ -42,6 +43,7 @@ struct SpecFile {
     book_part: Option<Spanned<BookPart>>,
     #[serde(alias = "optimizer")]
     optimiser: Option<OptimiserName>,
+    optimiser_revision: Option<Spanned<u32>>,
     opposition: Option<bool>,
     history: Option<bool>,
     seed: Option<u64>,
@@ -94,10 +96,11 @@ struct EngineTable {
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 struct ParameterRow {
-    start: Option<Number>,
+    start: Option<Start>,
     min: Option<Number>,
     max: Option<Number>,
     r#type: Option<NumberType>,
+    scale: Option<Scale>,
     c_end: Option<f64>,
     r_end: Option<f64>,
 }
@@ -153,15 +156,19 @@ pub(crate) fn parse_document(source: &Source, document: Spanned<DeTable<'_>>) ->
     let mut warnings = Vec::new();
     let from_file = reader.path(file.params)?.map(|path| read_parameters(&path, &mut warnings)).transpose()?;
     let mut parameters = from_file.unwrap_or_default();
-    parameters.extend(in_file_order(file.parameters).map(|(name, row)| ParameterDraft {
-        place: source.place_of(name.span().start),
-        name: name.into_inner(),
-        start: row.start,
-        min: row.min,
-        max: row.max,
-        number_type: row.r#type,
-        c_end: row.c_end,
-        r_end: row.r_end,
+    parameters.extend(in_file_order(file.parameters).map(|(name, row)| {
+        ParameterDraft {
+            place: source.place_of(name.span().start),
+            name: name.into_inner(),
+            min: row.min,
+            max: row.max,
+            number_type: row.r#type,
+            c_end: row.c_end,
+            r_end: row.r_end,
+            scale: row.scale,
+            ..ParameterDraft::default()
+        }
+        .starting_at(row.start)
     }));
     Ok(Draft {
         name: reader.check(file.name, |name| check_name(&name).map(|()| name))?,
@@ -185,6 +192,7 @@ pub(crate) fn parse_document(source: &Source, document: Spanned<DeTable<'_>>) ->
         preset: reader.check(file.preset, |preset| preset.parse())?,
         parameters,
         optimiser: file.optimiser,
+        optimiser_revision: reader.check(file.optimiser_revision, check_revision)?,
         opposition: file.opposition,
         history: file.history,
         verify: file.verify,
@@ -207,6 +215,13 @@ fn read_tables(mut document: Spanned<DeTable<'_>>) -> Result<(SpecFile, PlaySett
     let settings = Spanned::new(document.span(), settings);
     let file = SpecFile::deserialize(toml::Deserializer::from(document))?;
     Ok((file, PlaySettings::deserialize(toml::Deserializer::from(settings))?))
+}
+
+pub(crate) fn check_revision(revision: u32) -> Result<u32, SpecError> {
+    match revision {
+        1 | 2 => Ok(revision),
+        _ => Err(SpecError::new(format!("the optimisers have no revision {revision}; choose 1 or 2"))),
+    }
 }
 
 fn check_error_rate(rate: f64) -> Result<f64, SpecError> {

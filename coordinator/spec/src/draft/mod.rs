@@ -13,7 +13,7 @@ use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 pub use file::TEMPLATE;
-pub(crate) use file::{check_hours, explain_toml, parse, parse_document};
+pub(crate) use file::{check_hours, check_revision, explain_toml, parse, parse_document};
 use opposition_core::Preset;
 use opposition_optimiser::stats::{Model, Sprt};
 use opposition_proto::{Adjudication, Draw, Resign};
@@ -23,9 +23,9 @@ pub(crate) use player::SettingDraft;
 pub use player::{EngineDraft, EngineKind};
 use serde::Deserialize;
 
-use crate::DraftLimit;
 use crate::error::{SpecError, excerpt};
 use crate::stored::BookPart;
+use crate::{DataFormat, DraftLimit};
 
 /// Read from a spec file or made empty, then overridden by the command line, then resolved.
 #[derive(Clone, Debug, Default)]
@@ -49,6 +49,10 @@ pub struct Draft {
     pub play: PlaySettings,
     pub skip_preflight: bool,
     pub(crate) is_self_play: bool,
+    /// In self-play.
+    pub data_format: Option<DataFormat>,
+    /// Has the engine make the openings, with these further words to its `genfens` command.
+    pub genfens: Option<String>,
     /// The name of the project's stage that it is.
     pub(crate) stage: Option<String>,
     pub(crate) book_part: Option<BookPart>,
@@ -59,6 +63,8 @@ pub struct Draft {
     pub preset: Option<Preset>,
     pub(crate) parameters: Vec<ParameterDraft>,
     pub optimiser: Option<OptimiserName>,
+    /// 1 tunes as the first release did. The default is 2.
+    pub optimiser_revision: Option<u32>,
     pub opposition: Option<bool>,
     pub history: Option<bool>,
     pub verify: Option<u64>,

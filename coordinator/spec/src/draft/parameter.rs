@@ -3,6 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
+use opposition_optimiser::Scale;
 use serde::Deserialize;
 
 use crate::error::Place;
@@ -11,12 +12,43 @@ use crate::error::Place;
 pub(crate) struct ParameterDraft {
     pub name: String,
     pub start: Option<Number>,
+    /// The start of a `check` or `combo` option, in place of a number.
+    pub start_word: Option<String>,
     pub min: Option<Number>,
     pub max: Option<Number>,
     pub number_type: Option<NumberType>,
+    pub scale: Option<Scale>,
     pub c_end: Option<f64>,
     pub r_end: Option<f64>,
     pub place: Place,
+}
+
+impl ParameterDraft {
+    pub fn starting_at(self, start: Option<Start>) -> Self {
+        match start {
+            Some(Start::Number(number)) => Self { start: Some(number), ..self },
+            Some(Start::Switch(is_on)) => Self { start_word: Some(is_on.to_string()), ..self },
+            Some(Start::Word(word)) => Self { start_word: Some(word), ..self },
+            None => self,
+        }
+    }
+}
+
+/// A start as TOML or JSON gives it.
+#[derive(Deserialize)]
+#[serde(untagged, expecting = "expected a number, or one of the option's choices")]
+pub(crate) enum Start {
+    Number(Number),
+    Switch(bool),
+    Word(String),
+}
+
+/// The word that takes the place of a type, for a logarithmic scale.
+pub(crate) const LOG: &str = "log";
+
+/// Whether a field of a parameter file names a type.
+pub(crate) fn is_type(field: &str) -> bool {
+    field.parse::<NumberType>().is_ok() || field.eq_ignore_ascii_case(LOG)
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]

@@ -2,9 +2,11 @@
 
 use std::path::Path;
 
+use opposition_optimiser::Scale;
+
 use super::SettingDraft;
 use super::columns::{Column, Header};
-use super::parameter::{Number, NumberType, ParameterDraft};
+use super::parameter::{LOG, Number, ParameterDraft, is_type};
 use crate::error::{Place, Source, SpecError, excerpt};
 
 const FORMS: &str = "write `name, int|float, start, min, max, c_end, r_end`, `name, start, min, max`, or just the name";
@@ -15,8 +17,11 @@ pub(super) fn read_parameters(path: &Path, warnings: &mut Vec<String>) -> Result
 
 /// The values in any file that `export` or another tuner writes, or the starts in a parameter file.
 pub(super) fn read_values(path: &Path, warnings: &mut Vec<String>) -> Result<Vec<SettingDraft>, SpecError> {
-    let setting = |ParameterDraft { name, start, place, .. }| match start {
-        Some(start) => Ok(SettingDraft { name, value: start.value.to_string(), place, may_be_rounded: true }),
+    let setting = |ParameterDraft { name, start, start_word, place, .. }| match start
+        .map(|start| start.value.to_string())
+        .or(start_word)
+    {
+        Some(value) => Ok(SettingDraft { name, value, place, may_be_rounded: true }),
         None => Err(place.error(format!("`{}` has no value; write `name, value`", excerpt(&name)))),
     };
     read_parameters(path, warnings)?.into_iter().map(setting).collect()
@@ -133,7 +138,7 @@ fn split_words(line: &str) -> Vec<String> {
         return vec![line.to_owned()];
     }
     let mut name_end = words.len() - numbers;
-    if name_end > 1 && words[name_end - 1].parse::<NumberType>().is_ok() {
+    if name_end > 1 && is_type(words[name_end - 1]) {
         name_end -= 1;
     }
     let rest = words[name_end..].iter().map(|&word| word.to_owned());
@@ -145,13 +150,18 @@ fn parse_row(fields: &[String], columns: &[Column], place: Place) -> Result<Para
         return Err(place.error(format!("`{}` fits no form; {FORMS}", excerpt(&fields.join(", ")))));
     }
     let mut draft = ParameterDraft { place: place.clone(), ..ParameterDraft::default() };
+    let may_be_a_choice = columns.iter().zip(fields).all(|(column, field)| *column != Column::Min || field.is_empty());
     for (column, field) in columns.iter().zip(fields).filter(|(_, field)| !field.is_empty()) {
         let number = || field.parse::<Number>().map_err(|why| place.error(format!("`{}` {why}", excerpt(field))));
         match column {
             Column::Name => draft.name.clone_from(field),
+            Column::Type if field.eq_ignore_ascii_case(LOG) => draft.scale = Some(Scale::Log),
             Column::Type => {
-                let unknown = |()| place.error(format!("`{}` is not a type; write int or float", excerpt(field)));
+                let unknown = |()| place.error(format!("`{}` is not a type; write int, float or log", excerpt(field)));
                 draft.number_type = Some(field.parse().map_err(unknown)?);
+            }
+            Column::Start if may_be_a_choice && field.parse::<Number>().is_err() && !starts_like_a_number(field) => {
+                draft.start_word = Some(field.clone());
             }
             Column::Start => draft.start = Some(number()?),
             Column::Min => draft.min = Some(number()?),
@@ -165,4 +175,8 @@ fn parse_row(fields: &[String], columns: &[Column], place: Place) -> Result<Para
         return Err(place.error(format!("`{}` has only one bound; {FORMS}", excerpt(&draft.name))));
     }
     Ok(draft)
+}
+
+fn starts_like_a_number(field: &str) -> bool {
+    field.starts_with(|first: char| first.is_ascii_digit() || "+-−.".contains(first))
 }

@@ -4,7 +4,7 @@ use serde::Deserialize;
 use serde::de::{Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
-use super::parameter::{Number, ParameterDraft};
+use super::parameter::{Number, ParameterDraft, Start};
 use crate::error::{Source, SpecError, excerpt};
 
 const FORM: &str = r#"write {"Name": {"value": 240, "min_value": 100, "max_value": 400, "step": 15}}"#;
@@ -15,7 +15,7 @@ const FORM: &str = r#"write {"Name": {"value": 240, "min_value": 100, "max_value
 struct JsonEntry {
     /// Only in a saved tune.
     name: Option<String>,
-    value: Option<Number>,
+    value: Option<Start>,
     min_value: Option<Number>,
     max_value: Option<Number>,
     step: Option<f64>,
@@ -64,7 +64,7 @@ pub(super) fn parse(source: &Source) -> Result<Vec<ParameterDraft>, SpecError> {
 /// `json` is a part of the source's text.
 fn parameter(source: &Source, key: Option<String>, json: &RawValue) -> Result<ParameterDraft, SpecError> {
     let place = source.place_of(json.get().as_ptr().addr() - source.text.as_ptr().addr());
-    let entry = match serde_json::from_str::<Number>(json.get()) {
+    let entry = match serde_json::from_str::<Start>(json.get()) {
         Ok(value) => JsonEntry { value: Some(value), ..JsonEntry::default() },
         Err(_) => serde_json::from_str(json.get()).map_err(|error| place.error(explain(&error)))?,
     };
@@ -74,8 +74,9 @@ fn parameter(source: &Source, key: Option<String>, json: &RawValue) -> Result<Pa
         }
         (key, name) => key.or(name).ok_or_else(|| place.error("a parameter has no `name`; add it"))?,
     };
-    let (start, min, max) = (entry.value, entry.min_value, entry.max_value);
-    Ok(ParameterDraft { name, start, min, max, c_end: entry.step, place, ..ParameterDraft::default() })
+    let (min, max) = (entry.min_value, entry.max_value);
+    Ok(ParameterDraft { name, min, max, c_end: entry.step, place, ..ParameterDraft::default() }
+        .starting_at(entry.value))
 }
 
 fn explain(error: &serde_json::Error) -> String {

@@ -19,6 +19,8 @@ impl Draft {
             adjudication: _,
             skip_preflight: _,
             is_self_play: _,
+            data_format: _,
+            genfens: _,
             stage: _,
             spec_file: _,
             warnings: _,
@@ -35,6 +37,7 @@ impl Draft {
             beta,
             book_part,
             optimiser,
+            optimiser_revision,
             opposition,
             history,
             verify,
@@ -51,6 +54,7 @@ impl Draft {
         if !self.is_tune() {
             let of_a_tune = [
                 ("optimiser", optimiser.is_some()),
+                ("optimiser_revision", optimiser_revision.is_some()),
                 ("opposition", opposition.is_some()),
                 ("history", history.is_some()),
                 ("verify", verify.is_some()),
@@ -67,6 +71,9 @@ impl Draft {
                 let switches = [("opposition", opposition.is_some()), ("history", history.is_some())];
                 unused.add(&switches, "only the optimiser `classic` has this switch");
             }
+            let is_ladder = target.is_some() && optimiser.is_none_or(|name| name == OptimiserName::Guided);
+            let of_one_limit = [("optimiser_revision", is_ladder && *optimiser_revision == Some(1))];
+            unused.add(&of_one_limit, "the first revision could not tune `for` a limit");
             unused.add(&[("sprt", sprt.is_some() && *verify == Some(0))], "there is no verification to end");
         }
         if sprt.is_none() {

@@ -1,7 +1,7 @@
 //! Writes a stored run as a spec that plays it again, on a machine that has its files at the same paths.
 
 use opposition_optimiser::stats::{Model, Sprt};
-use opposition_optimiser::{Method, Parameter};
+use opposition_optimiser::{Method, Parameter, Scale};
 use opposition_proto::player::Engine;
 use opposition_proto::{Player, PlayerTerms, Uci, uci};
 use serde_json::{Value, json};
@@ -43,15 +43,23 @@ fn tuning(definition: &Definition, tune: &Tune) -> Value {
         Method::Classic { opposition, history } => Some((opposition, history)),
         Method::Guided | Method::Spsa => None,
     };
-    let row = |parameter: &Parameter| {
+    let words = definition.words();
+    let row = |(index, parameter): (usize, &Parameter)| {
         let Parameter { start, min, max, c_end, r_end, .. } = parameter;
         let kind = if parameter.integer { "int" } else { "float" };
-        let row = json!({ "type": kind, "start": start, "min": min, "max": max, "c_end": c_end, "r_end": r_end });
+        let scale = Some(definition.scale(index)).filter(|&scale| scale != Scale::Linear);
+        let row = match words[index] {
+            Some(words) => json!({ "start": words[*start as usize], "r_end": r_end }),
+            None => json!({
+                "type": kind, "scale": scale, "start": start, "min": min, "max": max, "c_end": c_end, "r_end": r_end
+            }),
+        };
         (parameter.name.clone(), row)
     };
     json!({
         "for": is_for_a_target(definition).then(|| &definition.limit(LimitId::OWN).label),
         "optimiser": tune.config.method.name(),
+        "optimiser_revision": (!tune.is_revised).then_some(1),
         "opposition": switches.map(|(opposition, _)| opposition),
         "history": switches.map(|(_, history)| history),
         "window": tune.config.window,
@@ -59,7 +67,7 @@ fn tuning(definition: &Definition, tune: &Tune) -> Value {
         "verify_at": Some(&definition.spec().provenance.verify_at).filter(|words| !words.is_empty()),
         "progress_matches": tune.progress_pairs > 0,
         "from": tune.from,
-        "parameters": Value::Object(definition.parameters().iter().map(row).collect()),
+        "parameters": Value::Object(definition.parameters().iter().enumerate().map(row).collect()),
     })
 }
 

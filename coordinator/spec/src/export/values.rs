@@ -20,22 +20,25 @@ pub enum Format {
 }
 
 pub fn render(status: &RunStatus, format: Format) -> String {
-    let lines =
-        |line: fn(&ParameterStatus) -> String| status.parameters.iter().map(|p| line(p) + "\n").collect::<String>();
+    let lines = |line: &dyn Fn(&ParameterStatus) -> String| {
+        status.parameters.iter().map(|p| line(p) + "\n").collect::<String>()
+    };
     match format {
-        Format::Values => lines(|p| format!("{}, {}", name_field(&p.name), p.value)),
+        Format::Values => lines(&|p| format!("{}, {}", name_field(&p.name), name_field(&status.value_text(p)))),
         Format::Json => format!("{:#}\n", serde_json::Value::Object(status.values.clone())),
-        Format::Csv => "name,value,start,min,max,uncertainty,importance,note\n".to_owned() + &lines(csv_row),
-        Format::OpenBench => lines(|p| {
+        Format::Csv => {
+            "name,value,start,min,max,uncertainty,importance,note\n".to_owned() + &lines(&|p| csv_row(status, p))
+        }
+        Format::OpenBench => lines(&|p| {
             let kind = if p.integer { "int" } else { "float" };
             let (c_end, r_end) = spsa_rates(p);
             format!("{}, {kind}, {}, {}, {}, {c_end}, {r_end}", name_field(&p.name), p.value, p.min, p.max)
         }),
-        Format::Fishtest => lines(|p| {
+        Format::Fishtest => lines(&|p| {
             let (c_end, r_end) = spsa_rates(p);
             format!("{},{},{},{},{c_end},{r_end}", name_field(&p.name), p.value, p.min, p.max)
         }),
-        Format::Uci => lines(|p| format!("setoption name {} value {}", p.name, p.value)),
+        Format::Uci => lines(&|p| format!("setoption name {} value {}", p.name, status.value_text(p))),
     }
 }
 
@@ -43,12 +46,17 @@ fn spsa_rates(&ParameterStatus { min, max, c_end, r_end, .. }: &ParameterStatus)
     Parameter { min, max, c_end, r_end, ..Parameter::default() }.spsa_rates()
 }
 
-fn csv_row(parameter: &ParameterStatus) -> String {
+fn csv_row(status: &RunStatus, parameter: &ParameterStatus) -> String {
     let ParameterStatus { name, value, start, min, max, uncertainty, importance, note, .. } = parameter;
     let [uncertainty, importance] = [uncertainty, importance].map(|x| x.map(|x| x.to_string()).unwrap_or_default());
     let note = note.as_deref().unwrap_or_default();
-    let name = if looks_like_formula(name) { quoted(name) } else { name_field(name) };
-    format!("{name},{value},{start},{min},{max},{uncertainty},{importance},{note}")
+    let cell = |text: &str| if looks_like_formula(text) { quoted(text) } else { name_field(text) };
+    let values = if status.is_choice(parameter) {
+        format!("{},{},,", cell(&status.value_text(parameter)), cell(&status.start_text(parameter)))
+    } else {
+        format!("{value},{start},{min},{max}")
+    };
+    format!("{},{values},{uncertainty},{importance},{note}", cell(name))
 }
 
 /// A name as it is, unless a reader would take a part of it for a separator, a comment or a command.

@@ -3,12 +3,14 @@
 use std::collections::HashSet;
 use std::path::Path;
 
+use opposition_core::Board;
 use opposition_proto::Artefact;
 
+use super::player::Prepared;
 use crate::definition::PROGRESS_MATCHES;
 use crate::error::ensure;
 use crate::stored::BookPart;
-use crate::{Book, Spec, SpecError};
+use crate::{Book, Draft, Spec, SpecError};
 
 /// A book as it is stored.
 pub(super) struct BookText {
@@ -16,6 +18,31 @@ pub(super) struct BookText {
     pub text: String,
     pub is_chess960: bool,
     positions: u64,
+}
+
+/// As many as a book may hold.
+const MOST_GENERATED_OPENINGS: u64 = 5_000_000;
+
+impl Draft {
+    /// The book that the engine of `side` makes, if it is asked to.
+    pub(super) fn generated_book(&self, side: &Prepared, positions: u64) -> Result<Option<BookText>, SpecError> {
+        let Some(extra) = &self.genfens else { return Ok(None) };
+        ensure(self.book.is_none(), "the openings come from a book or from `genfens`; remove one")?;
+        ensure(
+            positions <= MOST_GENERATED_OPENINGS,
+            format!(
+                "`genfens` serves at most {} games; play several runs, each with its own seed",
+                2 * MOST_GENERATED_OPENINGS
+            ),
+        )?;
+        let lacking =
+            || SpecError::new("`genfens` needs a UCI engine that runs on this machine; name one with --player");
+        let launch = side.launch.as_ref().ok_or_else(lacking)?;
+        let openings = opposition_play::generate_openings(launch, positions as usize, self.seed.unwrap_or(1), extra)
+            .map_err(SpecError::from_other)?;
+        let text = openings.iter().map(|board| board.fen() + "\n").collect();
+        Ok(Some(BookText { text, is_chess960: openings.iter().any(Board::is_chess960), positions }))
+    }
 }
 
 impl BookText {

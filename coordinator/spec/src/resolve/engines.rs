@@ -55,6 +55,8 @@ pub(crate) struct Conditions<'a> {
     pub chess960: bool,
     /// Ever shorter limits at which a tune would like to play too.
     pub cheaper_limits: &'a [Limit],
+    /// Whether the games are for training, which is nothing without scores.
+    pub needs_scores: bool,
 }
 
 pub(crate) struct Examination {

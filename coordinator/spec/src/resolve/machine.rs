@@ -121,6 +121,13 @@ fn try_out(candidate: Candidate, subject: &Subject, conditions: &Conditions) -> 
     let trial = candidate.into_trial(subject.player, subject.network, conditions.ranges, conditions.chess960);
     let mut trial = trial.map_err(SpecError::from_other)?;
     let report = trial.examine().map_err(SpecError::from_other)?;
+    if conditions.needs_scores && report.lacks_scores() {
+        return Err(SpecError::new(format!(
+            "{} prints no scores, so its games cannot be training data; have it print `info score cp N` before each \
+             `bestmove`",
+            subject.player.name
+        )));
+    }
     Ok((report, conditions.cheaper_limits.iter().take_while(|limit| trial.plays_sensibly_at(limit)).count()))
 }
 

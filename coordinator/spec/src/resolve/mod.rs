@@ -10,6 +10,7 @@ mod pasted;
 mod player;
 mod preflight;
 mod rerun;
+mod scales;
 mod terms;
 mod tuning;
 
@@ -21,6 +22,7 @@ use opposition_optimiser::Parameter;
 pub use pasted::resolve_pasted;
 use player::Prepared;
 use preflight::Preflight;
+use scales::Tunable;
 
 use crate::definition::{Definition, PROGRESS_MATCHES};
 use crate::error::{SpecError, ensure};
@@ -57,16 +59,19 @@ impl Draft {
         let mut warnings: Vec<String> = self.warnings.iter().chain(of_players).cloned().collect();
 
         let book = self.book.as_deref().map(|path| BookText::read(path, self.book_part, &mut warnings)).transpose()?;
-        let chess960 = book.as_ref().is_some_and(|book| book.is_chess960);
         let mut sides = self.prepare_players(engines, &mut warnings)?;
-        let parameters = self.parameters_of(&mut sides[0])?;
+        let games = self.games.unwrap_or(self.usual_test_games()).next_multiple_of(2);
+        let book = self.generated_book(&sides[0], games / 2)?.or(book);
+        let chess960 = book.as_ref().is_some_and(|book| book.is_chess960);
+        let tunables = self.parameters_of(&mut sides[0])?;
+        let parameters: Vec<Parameter> = tunables.iter().map(|tunable| tunable.parameter.clone()).collect();
         let preflight = self.limit_and_try(&mut sides, &parameters, chess960, engines, &mut warnings)?;
         let mut spec = Spec {
             format: FORMAT,
             name: String::new(),
             seed: self.seed.unwrap_or(1),
             priority: self.priority.unwrap_or(0),
-            games: self.games.unwrap_or(self.usual_test_games()).next_multiple_of(2),
+            games,
             core: engines.core(),
             rules: self.rules(&sides, &parameters, chess960),
             book: None,
@@ -80,6 +85,7 @@ impl Draft {
         };
         spec.name = self.name.clone().unwrap_or_else(|| self.default_name(&spec));
         if self.is_tune() {
+            scales::add_scales(&mut spec, &tunables);
             self.add_tuning(&mut spec, parameters, &preflight, &mut warnings)?;
         }
         spec.book = book.as_ref().map(|book| book.share_out(&spec));
@@ -112,6 +118,7 @@ impl Draft {
             networks: players.map(|player| player.network.as_deref().map(full_path)),
             subjects: [sides.first(), sides.last()].map(|side| side?.subject.clone()),
             stage: self.stage.clone(),
+            data_format: self.data_format,
             book_part: self.book_part.filter(|_| self.book.is_some()),
             verify_at: self.verify_at.iter().map(word).collect::<Result<_, SpecError>>()?,
             ..Provenance::default()
@@ -138,7 +145,7 @@ impl Draft {
     }
 
     /// The tuned parameters. Their fixed settings become their starts, and are taken from the player.
-    fn parameters_of(&self, tuned: &mut Prepared) -> Result<Vec<Parameter>, SpecError> {
+    fn parameters_of(&self, tuned: &mut Prepared) -> Result<Vec<Tunable>, SpecError> {
         let drafts = match self.effective_preset() {
             Some(preset) => options::with_preset(preset, self.parameters.clone(), &tuned.player.settings),
             None => self.parameters.clone(),
@@ -148,10 +155,10 @@ impl Draft {
         } else {
             ensure(drafts.is_empty(), "a match tunes nothing; remove the parameters or the opponent")?;
         }
-        let parameters = tuned.options.parameters(&drafts, &tuned.player.settings)?;
-        let names: std::collections::HashSet<_> = parameters.iter().map(|parameter| &parameter.name).collect();
+        let tunables = tuned.options.parameters(&drafts, &tuned.player.settings)?;
+        let names: std::collections::HashSet<_> = tunables.iter().map(|tunable| &tunable.parameter.name).collect();
         tuned.player.settings.retain(|setting| !names.contains(&setting.name));
-        Ok(parameters)
+        Ok(tunables)
     }
 
     fn default_name(&self, spec: &Spec) -> String {

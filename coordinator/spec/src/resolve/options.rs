@@ -3,11 +3,12 @@
 use std::collections::HashMap;
 
 use opposition_core::Preset;
-use opposition_optimiser::Parameter;
+use opposition_optimiser::{Parameter, Scale};
 use opposition_play::uci::{EngineOption, Identity, OptionKind};
 use opposition_proto::Setting;
 
 use super::engines::Declarations;
+use super::scales::{self, Tunable};
 use crate::MAX_PARAMETERS;
 use crate::definition::playable;
 use crate::draft::SettingDraft;
@@ -94,6 +95,10 @@ impl Options {
 
     fn setting(&self, draft: &SettingDraft) -> Result<Setting, SpecError> {
         let option = self.find(&draft.name)?;
+        let is_a_word = draft.may_be_rounded && draft.value.parse::<f64>().is_err();
+        if is_a_word && self.by_name.is_some() && option.choices().is_none() {
+            return Err(scales::not_a_number(&option.name, &draft.value));
+        }
         let to_round = draft.value.parse::<f64>().ok().filter(|_| draft.may_be_rounded && option.range().is_some());
         if let Some(value) = to_round.filter(|&value| seems_to_be_in_thousands(value, &option)) {
             return Err(SpecError::new(format!(
@@ -105,7 +110,7 @@ impl Options {
         Ok(Setting { value: option.accept(&value).map_err(SpecError::from_other)?, name: option.name })
     }
 
-    pub fn parameters(&self, drafts: &[ParameterDraft], settings: &[Setting]) -> Result<Vec<Parameter>, SpecError> {
+    pub fn parameters(&self, drafts: &[ParameterDraft], settings: &[Setting]) -> Result<Vec<Tunable>, SpecError> {
         if let Some(extra) = drafts.get(MAX_PARAMETERS) {
             return Err(extra.place.error(format!("a tune takes at most {MAX_PARAMETERS} parameters; split it")));
         }
@@ -118,23 +123,35 @@ impl Options {
                 return Err(draft.place.error(format!("duplicate parameter `{}`{first}; remove one", draft.name)));
             }
             let option = self.find(&draft.name);
-            let parameter = option.and_then(|option| self.parameter(draft, &option, given.get(&option.name).copied()));
+            let parameter = option.and_then(|option| self.tunable(draft, &option, given.get(&option.name).copied()));
             parameters.push(parameter.map_err(|error| error.at(&draft.place))?);
         }
         Ok(parameters)
     }
 
     /// `setting` is the value that the engine is given for this option, which takes the place of its default.
-    fn parameter(
+    fn tunable(
         &self,
         draft: &ParameterDraft,
         option: &EngineOption,
         setting: Option<&String>,
-    ) -> Result<Parameter, SpecError> {
+    ) -> Result<Tunable, SpecError> {
+        let own_default = option.check_tunable().map_err(SpecError::from_other)?;
+        let default = setting.unwrap_or(&own_default);
+        if let Some((min, max)) = draft.min.zip(draft.max).filter(|_| option.choices().is_some()) {
+            self.identity.check_range(option, min.value, max.value).map_err(SpecError::from_other)?;
+        }
+        match (option.choices(), &draft.start_word) {
+            (Some(words), _) => Tunable::choice(draft, &option.name, words, default),
+            (None, Some(word)) => Err(scales::not_a_number(&option.name, word)),
+            (None, None) => Tunable::number(self.number(draft, option, default)?, draft.scale.unwrap_or(Scale::Linear)),
+        }
+    }
+
+    fn number(&self, draft: &ParameterDraft, option: &EngineOption, default: &str) -> Result<Parameter, SpecError> {
         let name = &option.name;
         let refuse = |why: String| Err(SpecError::new(format!("{name}: {why}")));
-        let own_default = option.check_tunable().map_err(SpecError::from_other)?;
-        let default = setting.unwrap_or(&own_default).parse::<Number>().ok();
+        let default = default.parse::<Number>().ok();
         let given = || [draft.start, draft.min, draft.max].into_iter().flatten();
         if let Some(number) = given().find(|number| number.value.is_nan() || number.value.abs() > LARGEST) {
             return refuse(format!("{} cannot be used; give a number between -1e15 and 1e15", number.value));

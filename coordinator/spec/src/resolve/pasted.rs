@@ -25,6 +25,7 @@ const TOP_KEYS: &[&str] = &[
     "beta",
     "optimiser",
     "optimizer",
+    "optimiser_revision",
     "opposition",
     "history",
     "seed",

@@ -122,8 +122,10 @@ impl Draft {
             return Ok((preflight, Vec::new()));
         }
         let cheaper_limits: Vec<Limit> = preflight.rungs.iter().skip(1).map(|rung| rung.limit).collect();
-        let examination =
-            engines.examine(&subjects, &Conditions { ranges, chess960, cheaper_limits: &cheaper_limits })?;
+        let examination = engines.examine(
+            &subjects,
+            &Conditions { ranges, chess960, cheaper_limits: &cheaper_limits, needs_scores: self.is_self_play },
+        )?;
         let findings = examination.findings;
         preflight.rungs.truncate(1 + examination.sensible_limits);
         preflight.is_deterministic = !is_timed && findings.iter().all(|findings| findings.deterministic);

@@ -5,6 +5,7 @@ use opposition_proto::Limit;
 
 use super::budget::Prices;
 use super::preflight::Preflight;
+use crate::draft::check_revision;
 use crate::stored::StoredVerification;
 use crate::{Draft, FurtherVerification, OptimiserName, Spec, SpecError, Tuning, limit};
 
@@ -31,6 +32,8 @@ impl Draft {
         warnings: &mut Vec<String>,
     ) -> Result<(), SpecError> {
         let method = self.method();
+        let is_ladder = method == Method::Guided && !preflight.rungs.is_empty();
+        spec.additions.is_revised = self.optimiser_revision.map(check_revision).transpose()? != Some(1) || is_ladder;
         let prices = Prices::new(spec, preflight);
         let further_limits = self.further_limits(&prices.own_limit, warnings)?;
         let further_costs: Vec<f64> = further_limits.iter().map(|limit| prices.cost_of(limit)).collect();
@@ -42,7 +45,7 @@ impl Draft {
         let named = further.map(|(limit, cost)| StoredVerification { limit, games: budget.further_games, cost });
         let usual = check_limit.map(|limit| check_at(limit, spec.games, budget.verify_games));
         spec.additions.further_verifications = named.chain(usual).collect();
-        if method == Method::Guided {
+        if is_ladder {
             spec.additions.rungs.clone_from(&preflight.rungs);
         }
 

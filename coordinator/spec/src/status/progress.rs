@@ -152,6 +152,27 @@ pub struct RunStatus {
     pub tainted_by: Vec<String>,
 }
 
+impl RunStatus {
+    /// Whether `start` and `values` give words for the parameter. Its own figures are then places among its choices.
+    pub fn is_choice(&self, parameter: &ParameterStatus) -> bool {
+        self.values.get(&parameter.name).is_some_and(Value::is_string)
+    }
+
+    /// The parameter's value as an engine is told it.
+    pub fn value_text(&self, parameter: &ParameterStatus) -> String {
+        word_or(self.values.get(&parameter.name), parameter.value)
+    }
+
+    /// The same for its start.
+    pub fn start_text(&self, parameter: &ParameterStatus) -> String {
+        word_or(self.start.get(&parameter.name), parameter.start)
+    }
+}
+
+fn word_or(shown: Option<&Value>, number: f64) -> String {
+    shown.and_then(Value::as_str).map_or_else(|| number.to_string(), str::to_owned)
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ParameterStatus {
     pub name: String,

@@ -38,9 +38,15 @@ fn a_spec_of_the_first_release_reads_back_whole_and_needs_only_what_its_workers_
 fn additions_read_back_whole_and_unknown_ones_are_refused() {
     let mut stored = every_field();
     stored["tuning"]["method"] = "guided".into();
+    for (key, value) in [("start", 0.0), ("min", 0.0), ("max", 1.0)] {
+        stored["tuning"]["parameters"][0][key] = value.into();
+    }
     stored["additions"] = serde_json::from_str(ADDITIONS).unwrap();
     let needs = assert_reads_back_whole(&stored).needs;
-    assert_eq!(needs.features, ["bench-clocks", "cpu:avx2", "engine-setup", "system:windows", "pair-limits"]);
+    assert_eq!(
+        needs.features,
+        ["bench-clocks", "choices", "cpu:avx2", "engine-setup", "system:windows", "pair-limits"]
+    );
 
     for place in ["/additions", "/additions/terms", "/additions/terms/first", "/additions/rungs/0"] {
         let mut newer = stored.clone();

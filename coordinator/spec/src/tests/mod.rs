@@ -37,7 +37,8 @@ fn rows(parameters: &[Parameter]) -> Vec<Row> {
 /// Reads a parameter file for an engine with a few typical options.
 fn parameters(text: &str) -> Result<Vec<Parameter>, SpecError> {
     let drafts = parameter_file::parse(&Source::new(Path::new("spsa.txt"), text.into()), &mut Vec::new())?;
-    toy_options().parameters(&drafts, &[])
+    let tunables = toy_options().parameters(&drafts, &[])?;
+    Ok(tunables.into_iter().map(|tunable| tunable.parameter).collect())
 }
 
 fn toy_options() -> Options {
@@ -79,8 +80,11 @@ fn the_network_plays_unless_the_run_speaks_of_the_classical_evaluator() {
 fn the_template_resolves_with_and_without_its_commented_keys() {
     let expected = [("knight".into(), true, 500.0, 100.0, 900.0), ("bishop".into(), true, 330.0, 250.0, 450.0)];
     assert_eq!(rows(spec(TEMPLATE).parameters()), expected);
-    let needs_no_file =
-        |line: &&str| !["params", "book", "command", "options", "hours", "for"].iter().any(|key| line.starts_with(key));
+    let needs_no_file = |line: &&str| {
+        !["params", "book", "command", "options", "hours", "for", "Margin", "UseNullMove"]
+            .iter()
+            .any(|key| line.starts_with(key))
+    };
     let uncomment = |line: &'static str| {
         line.strip_prefix("# ").filter(|rest| rest.contains(" = ")).filter(needs_no_file).unwrap_or(line)
     };
@@ -180,7 +184,7 @@ fn bad_parameter_lines_are_refused_with_their_line() {
         ("LmrBase", "spsa.txt:1: LmrBase: Toy gives no useful range"),
         ("Boundless, 100", "spsa.txt:1: Boundless: Toy gives no useful range"),
         ("start, min, max\n1, 2, 3", "spsa.txt:1: no column of this header holds the names"),
-        ("Ponder", "spsa.txt:1: Ponder: this option is not a number"),
+        ("Ponder", "spsa.txt:1: Ponder: this option says how the games are played"),
         ("{\n\"Razor Margin\": 1,\n\"Razor Margin\": 2}", "spsa.txt:3: duplicate parameter"),
         ("{\n\"Razor Margin\": {\"valu\": 1}}", "spsa.txt:2: unknown field `valu`"),
     ] {

@@ -98,6 +98,8 @@ pub(super) struct Tune {
 struct Trajectory {
     #[serde(flatten)]
     now: ParameterStatus,
+    /// What the values of a choice stand for.
+    words: Option<Vec<String>>,
     values: Vec<Value>,
     /// The uncertainty where the optimiser has one, and otherwise the spread.
     band: Vec<Value>,
@@ -154,7 +156,9 @@ impl Tune {
         let (status, run) = (&report.status, RunId(report.status.progress.run));
         let points = (TRAJECTORY_POINTS / definition.parameters().len().max(1)).clamp(FEWEST_POINTS, MOST_POINTS);
         let answers = store.past_answers(run, points).await?;
-        let trajectories = status.parameters.iter().enumerate().map(|(index, now)| trajectory(now, index, &answers));
+        let words = definition.words();
+        let trajectories =
+            status.parameters.iter().enumerate().map(|(index, now)| trajectory(now, words[index], index, &answers));
         Ok(Some(Self {
             verify_games: 2 * tune.verifications[0].most_pairs,
             has_progress_matches: tune.progress_pairs > 0,
@@ -173,12 +177,15 @@ impl Tune {
     }
 }
 
-fn trajectory(now: &ParameterStatus, index: usize, answers: &[PastAnswer]) -> Trajectory {
-    let decimals = (-((now.max - now.min) * RESOLUTION).log10()).ceil().clamp(0.0, 100.0);
+fn trajectory(now: &ParameterStatus, words: Option<&[String]>, index: usize, answers: &[PastAnswer]) -> Trajectory {
+    // A small value in an interval that spans decades needs its own digits.
+    let span = if now.min > 0.0 { (now.max - now.min).min(now.value) } else { now.max - now.min };
+    let decimals = (-(span * RESOLUTION).log10()).ceil().clamp(0.0, 100.0);
     let scale = 10_f64.powf(decimals);
     let rounded = |value: f64| number((value * scale).round() / scale);
     Trajectory {
         now: now.clone(),
+        words: words.map(<[_]>::to_vec),
         values: answers.iter().map(|answer| rounded(answer.value[index])).collect(),
         band: answers.iter().map(|answer| rounded(answer.uncertainty[index].unwrap_or(answer.spread[index]))).collect(),
     }

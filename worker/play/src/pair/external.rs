@@ -1,5 +1,6 @@
 //! A UCI engine as a player: kept alive between games, and replaced after a fault.
 
+use std::collections::HashMap;
 use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant};
 
@@ -36,6 +37,8 @@ pub(crate) struct ExternalSetup {
     pub terms: PlayerTerms,
     pub files: PlayerFiles,
     pub tuned: Vec<Tuned>,
+    /// For each tuned `check` or `combo` option, the words that its values 0, 1 and so on stand for.
+    pub choices: HashMap<String, Vec<String>>,
     pub chess960: bool,
     pub revision: Revision,
     pub log: Option<EngineLog>,
@@ -50,6 +53,14 @@ impl ExternalSetup {
     pub fn launch(&self) -> Option<Launch> {
         let launch = Launch::of_player(self.files.program_to_start()?, &self.player, &self.terms);
         Some(Launch { log: self.log.clone(), ..launch })
+    }
+
+    fn text_of(&self, parameter: &Tuned, value: f64) -> String {
+        match self.choices.get(&parameter.name).and_then(|words| words.get(value.round() as usize)) {
+            Some(word) => word.clone(),
+            None if parameter.integer => (value.round() as i64).to_string(),
+            None => value.to_string(),
+        }
     }
 
     /// The player's own settings, and those that its network and the book call for.
@@ -97,8 +108,7 @@ impl ExternalPlayer {
         self.configure(stop)?;
         let engine = self.engine.as_mut().expect("it has just been configured");
         for (parameter, &value) in self.setup.tuned.iter().zip(values) {
-            let text = if parameter.integer { (value.round() as i64).to_string() } else { value.to_string() };
-            engine.set_option(&parameter.name, &text)?;
+            engine.set_option(&parameter.name, &self.setup.text_of(parameter, value))?;
         }
         engine.new_game_within(self.patience, stop)
     }

@@ -94,6 +94,7 @@ impl PairPlayer {
         if tablebases.as_ref().map_or(0, |tablebases| tablebases.max_pieces()) < pieces {
             refuse!(Worker, "the run needs Syzygy tables of {pieces} pieces; give this worker their folder");
         }
+        let choices = || terms.choices.iter().map(|choices| (choices.name.clone(), choices.words.clone())).collect();
         let sides = [(first, &terms.first, &files.first), (second, &terms.second, &files.second)];
         let [first_player, second_player] = sides.map(|(player, terms, files)| {
             if player.limit.unwrap_or_default() == Limit::default() {
@@ -110,6 +111,7 @@ impl PairPlayer {
                         terms: terms.clone().unwrap_or_default(),
                         files: files.clone(),
                         tuned: rules.tuned.clone(),
+                        choices: choices(),
                         chess960: rules.chess960,
                         revision,
                         log: log.cloned(),

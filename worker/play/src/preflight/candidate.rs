@@ -63,11 +63,14 @@ impl Candidate {
         let mut terms = PlayerTerms::default();
         terms.args = self.launch.args;
         terms.dir = self.launch.dir.unwrap_or_default().display().to_string();
+        let identity = self.engine.identity();
+        let words = |range: &Range| Some((range.name.clone(), identity.option(&range.name)?.choices()?));
         let setup = ExternalSetup {
             player: player.clone(),
             terms,
             files: PlayerFiles::new(Some(&self.launch.program), network),
             tuned: parameters.iter().map(|range| Tuned { name: range.name.clone(), integer: range.integer }).collect(),
+            choices: parameters.iter().filter_map(words).collect(),
             chess960,
             revision: Revision::LATEST,
             log: self.launch.log,
@@ -92,7 +95,7 @@ impl Candidate {
         if let Some(declared) = self.real_range(&range.name) {
             identity.check_within(option, declared, (min, max)).map_err(|error| error.to_string())?;
         }
-        if is_spin && !range.integer {
+        if (is_spin || option.choices().is_some()) && !range.integer {
             return Err(format!(
                 "option `{}` of {} takes whole numbers only; make the parameter an integer, \
                  or declare the option with `type string`",

@@ -56,6 +56,11 @@ pub struct Report {
 }
 
 impl Report {
+    /// Whether the engine searched, and never printed a score.
+    pub fn lacks_scores(&self) -> bool {
+        !self.sample.is_empty() && self.sample.iter().all(|search| search.score.is_none())
+    }
+
     /// A warning if the two players of a match made the very same searches, under a limit that ignores their speed.
     pub fn warning_if_alike(&self, other: &Self) -> Option<String> {
         let is_alike = self.limit == other.limit

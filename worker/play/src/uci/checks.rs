@@ -3,7 +3,7 @@
 use opposition_core::Params;
 use opposition_core::text::{excerpt, nearest};
 
-use super::{EngineOption, Identity, OptionKind, THREADS};
+use super::{CHESS960_OPTION, EngineOption, Identity, OptionKind, THREADS};
 
 /// A declared range wider than this, and than [`WIDEST_IN_DEFAULTS`] times its default, only says what fits in a type.
 const WIDEST_RANGE: f64 = 20_000.0;
@@ -46,6 +46,11 @@ impl Identity {
     /// Checks that one of this engine's options can be tuned from `min` to `max`.
     pub fn check_range(&self, option: &EngineOption, min: f64, max: f64) -> Result<(), OptionError> {
         option.check_tunable()?;
+        if let Some(words) = option.choices() {
+            let last = words.len() - 1;
+            let remedy = format!("its values are {}, which count as 0 to {last}; give no range", words.join(", "));
+            return if (min, max) == (0.0, last as f64) { Ok(()) } else { Err(option.error(&remedy)) };
+        }
         let declared = option.range().map(|(least, most)| (least as f64, most as f64));
         let is_all_that_fits =
             declared == Some((min, max)) && option.tuning_range().is_none() && max - min > WIDEST_ASKED_RANGE;
@@ -110,9 +115,23 @@ impl EngineOption {
             _ if self.name.eq_ignore_ascii_case(THREADS) => {
                 Err(self.error("cores are allotted by this option, so it cannot be tuned; make it a fixed option"))
             }
+            _ if [CHESS960_OPTION, "Ponder"].iter().any(|name| name.eq_ignore_ascii_case(&self.name)) => {
+                Err(self.error("this option says how the games are played, so it cannot be tuned; remove it"))
+            }
             OptionKind::Spin { default, .. } => Ok(default.to_string()),
+            OptionKind::Check { default } => Ok(default.to_string()),
+            OptionKind::Combo { default, .. } if self.choices().is_some() => Ok(default.clone()),
             OptionKind::String { default } => Ok(default.clone()),
-            _ => Err(self.error("this option is not a number, so it cannot be tuned; remove it")),
+            _ => Err(self.error("this option is neither a number nor a choice, so it cannot be tuned; remove it")),
+        }
+    }
+
+    /// The values of a `check` option, or of a `combo` that has several. A tune numbers them from 0.
+    pub fn choices(&self) -> Option<Vec<String>> {
+        match &self.kind {
+            OptionKind::Check { .. } => Some(vec!["false".to_owned(), "true".to_owned()]),
+            OptionKind::Combo { choices, .. } if choices.len() > 1 => Some(choices.clone()),
+            _ => None,
         }
     }
 

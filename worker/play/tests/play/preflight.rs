@@ -57,7 +57,8 @@ fn a_parameter_that_the_engine_cannot_take_is_refused() {
         (range("knight", 50.0, 900.0), "accepts only 100..=900"),
         (range("knight", 100.0, 901.0), "accepts only 100..=900"),
         (Range { integer: false, ..range("knight", 100.0, 900.0) }, "whole numbers"),
-        (range("Ponder", 0.0, 1.0), "not a number"),
+        (range("Ponder", 0.0, 1.0), "cannot be tuned"),
+        (range("OwnBook", 0.0, 2.0), "its values are false, true"),
         (range("threads", 1.0, 4.0), "fixed option"),
     ] {
         let parameters = [range("Unused", 2.0, 5.0), bad.clone()];

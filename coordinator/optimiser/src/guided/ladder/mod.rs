@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 use self::carry::Fit;
 use self::outlook::Outlook;
 use super::verdict::ELO_PER_LOGIT;
-use super::{FORECAST_FACTOR, FORECAST_GENERATIONS, GENERATION_PAIRS, Guided, generations_in_reach};
+use super::{FORECAST_FACTOR, FORECAST_GENERATIONS, GENERATION_PAIRS, Guided, axis, generations_in_reach};
 use crate::random::{Purpose, Random};
 use crate::version::Version;
 use crate::{Answer, Archived, Config, ConfigError, Member, Method, TellError, Trial};
@@ -126,7 +126,7 @@ impl Ladder {
         config.pairs = config.method.round_up(config.pairs);
 
         // All rungs must measure from the same anchors, which an earlier run has fixed.
-        let mut anchored = config.parameters.clone();
+        let mut anchored = axis::with_level_switches(&config.parameters);
         for (parameter, axis) in anchored.iter_mut().zip(earlier.first().map_or(&[][..], |rung| &rung.search.axes)) {
             parameter.start = axis.anchor;
         }
@@ -135,10 +135,11 @@ impl Ladder {
                 Some(old) => old.search.inherited(&anchored),
                 None => Guided::unplanned(&anchored, None),
             };
+            let search = if ratio == 1 { search.revised().surveying() } else { search.revised() };
             Rung { ratio, seed: Random::new(config.seed, Purpose::Rungs, ratio.into()).bits(), search }
         };
         let mut ladder = Self {
-            version: Version,
+            version: Version::NEWEST,
             rungs: ratios.iter().map(rung).collect(),
             config,
             schedule: VecDeque::new(),
