@@ -53,6 +53,28 @@ fn a_backup_and_a_spec_of_format_1_open_whole() {
     assert_eq!(fresh["start"], json!({ "knight": 500, "bishop": 330 }));
 }
 
+/// It holds plans of format 2, a checkpoint of format 2, a ladder's, specs with additions and a registered project.
+#[test]
+fn a_backup_of_schema_5_and_a_project_file_of_format_1_open_whole() {
+    let place = place_with(&["backup-5.gz", "project-1.toml"]);
+    assert_eq!(place.json("restore backup-5.gz")["rows"], 1243);
+    let _holder = place.coordinator("");
+    assert_eq!(place.json("status 1")["note"], "a sample");
+    assert_eq!(place.json("status 2")["verifications"][1]["pentanomial"], json!([1, 0, 1, 3, 0]));
+    assert!(place.text("token list").contains("ann"));
+
+    let registered = place.json("project list")["projects"][0].clone();
+    assert_eq!(registered["stages"][1], json!({ "name": "ltc", "limit": "40+0.4", "is_usual": true }));
+    assert_eq!(place.json("project add project-1.toml"), registered);
+
+    // Each of these loads a stored optimiser.
+    place.write("pieces.txt", "knight, 500, 100, 900\nrook, log, 300, 100, 1000");
+    for (options, start) in [("--from 1 --nodes 30", [220, 706]), ("--from 2 --for N=400", [461, 380])] {
+        let continued = place.json(&format!("tune --params pieces.txt --games 50 --verify 0 {options}"));
+        assert_eq!(continued["start"], json!({ "knight": start[0], "rook": start[1] }));
+    }
+}
+
 #[test]
 fn a_run_whose_checkpoint_cannot_be_read_fails_and_says_so() {
     let backup = opposition_core::text::read(&sample("backup-1.gz"), 1 << 30).unwrap();

@@ -160,7 +160,9 @@ fn parse_row(fields: &[String], columns: &[Column], place: Place) -> Result<Para
                 let unknown = |()| place.error(format!("`{}` is not a type; write int, float or log", excerpt(field)));
                 draft.number_type = Some(field.parse().map_err(unknown)?);
             }
-            Column::Start if may_be_a_choice && field.parse::<Number>().is_err() && !starts_like_a_number(field) => {
+            Column::Start
+                if may_be_a_choice && field.parse::<Number>().is_err() && field.contains(char::is_alphabetic) =>
+            {
                 draft.start_word = Some(field.clone());
             }
             Column::Start => draft.start = Some(number()?),
@@ -175,8 +177,4 @@ fn parse_row(fields: &[String], columns: &[Column], place: Place) -> Result<Para
         return Err(place.error(format!("`{}` has only one bound; {FORMS}", excerpt(&draft.name))));
     }
     Ok(draft)
-}
-
-fn starts_like_a_number(field: &str) -> bool {
-    field.starts_with(|first: char| first.is_ascii_digit() || "+-−.".contains(first))
 }
