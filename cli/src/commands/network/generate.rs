@@ -23,8 +23,7 @@ const USUAL_GAMES: u64 = 10_000;
 
 const EXAMPLES: &str = "Examples:
   opposition data generate --player cmd=./my-engine --nodes 5000 --format viriformat --games 100000 --out data
-  opposition data generate --player git=URL,rev=main --option SoftNodes=true --genfens --adjudicate \\
-    --format viriformat --games 1000000 --out data --coordinator HOST:7171
+  opposition data generate --player git=URL --genfens --format viriformat --out data --coordinator HOST:7171
   opposition data generate --games 100000 --out shards
   opposition train eval shards/*.data --out next.safetensors";
 
