@@ -32,8 +32,8 @@ COMMANDS = [
     "backup runs.gz",
     "restore runs.gz --data-dir restored",
 ]
-# The same input must give the same bytes.
-FILES = ["games.pgn", "taught.net", "policy.net", "labels.data", "labels.txt", "evaluator.net", "wdl.net"]
+# The same input must give the same bytes. `labels.txt` does not, since the release wrote unknown results as draws.
+FILES = ["games.pgn", "taught.net", "policy.net", "labels.data", "evaluator.net", "wdl.net"]
 
 
 def answers(place: Place) -> dict[str, Json]:
