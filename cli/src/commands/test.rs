@@ -105,7 +105,7 @@ pub async fn test(globals: &Globals, args: TestArgs) -> Result<()> {
     let latest = summaries.last().expect("a test has a stage");
     let result = TestResult { verdict: latest.verdict_of_test(), block: test_block(&summaries), stages };
     emit(globals, &result, |result| render::test(&summaries, &result.block))?;
-    foreground::require_end_of(globals, &latest.progress, "test")?;
+    foreground::require_end_of_test(globals, latest)?;
     if exit_status && result.verdict != "H1" { Err(NotPassed(result.verdict).into()) } else { Ok(()) }
 }
 

@@ -84,13 +84,14 @@ fn stages_follow_one_another_through_a_restart_and_a_webhook_hears_of_each() {
     let coordinator = host.coordinator("");
     let [author, first, second] = [(); 3].map(|()| Place::client_of(&coordinator));
     add_project(&author);
-    let _workers = [&first, &second].map(|place| place.spawn("worker --threads 1 --allow-engines"));
 
+    // Without a worker, the test cannot end before it is interrupted.
     let attached = author.spawn("test --name '@everyone <!channel> ```'");
-    wait_until("the first stage is under way", || author.games(1) > 0);
+    wait_until("the first stage is queued", || attached.log().contains("run 1:"));
     attached.signal(libc::SIGINT);
     let (_, _, err) = attached.wait();
-    assert!(err.contains("opposition test --resume"), "{err}");
+    assert!(err.contains("opposition test --resume 1"), "{err}");
+    let _workers = [&first, &second].map(|place| place.spawn("worker --threads 1 --allow-engines"));
     wait_until("the webhook has failed", || coordinator.process.log().contains("was not told"));
     assert!(!coordinator.process.log().contains("secret-path"));
     let address = coordinator.address.clone();
