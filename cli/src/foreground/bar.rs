@@ -60,7 +60,7 @@ impl Bar {
         };
         match (rating.filter(|rating| rating.pairs() >= FEWEST_PAIRS), &self.evidence) {
             (Some(rating), _) => {
-                parts.push(format!("{:+.0} ± {:.0} Elo at {limit}", rating.elo, rating.elo_error));
+                parts.push(format!("{} ± {:.0} Elo at {limit}", render::signed(rating.elo, 0), rating.elo_error));
                 parts.extend(rating.sprt.as_ref().map(|sprt| format!("LLR {:.2}", sprt.llr)));
             }
             (None, Some(evidence)) => {

@@ -5,7 +5,7 @@ use std::fmt::Write;
 use opposition_spec::status::{FEWEST_PAIRS, KindName, Summary, SummaryList};
 
 use super::background::engine;
-use super::{count, duration, speed, table};
+use super::{count, duration, signed, speed, table};
 
 pub fn runs(list: &SummaryList) -> String {
     let row = |summary: &Summary| {
@@ -74,7 +74,7 @@ fn results(title: &str, runs: &[Summary], label: impl Fn(&Summary) -> Option<Str
 fn elo(Summary { progress, .. }: &Summary) -> Option<String> {
     let rating =
         progress.result().filter(|rating| rating.pairs() >= FEWEST_PAIRS && progress.kind_name() != KindName::Data)?;
-    Some(format!("{:+.1} ± {:.1}", rating.elo, rating.elo_error))
+    Some(format!("{} ± {:.1}", signed(rating.elo, 1), rating.elo_error))
 }
 
 /// Only beside an Elo that it qualifies.

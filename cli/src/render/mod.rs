@@ -51,6 +51,13 @@ pub fn count(number: u64, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
+/// With its sign. What rounds to nothing is no loss, so it is never `-0`.
+pub fn signed(number: f64, decimals: usize) -> String {
+    let scale = 10_f64.powi(decimals as i32);
+    let shown = if (number * scale).round() == 0.0 { 0.0 } else { number };
+    format!("{shown:+.decimals$}")
+}
+
 fn significant(value: f64, digits: i32) -> String {
     let magnitude = if value == 0.0 { 0 } else { value.abs().log10().floor() as i32 };
     format!("{value:.*}", (digits - 1 - magnitude).clamp(0, 15) as usize)
@@ -61,4 +68,15 @@ pub fn option_words(option: &str, value: &str) -> String {
     // A value that begins with a dash would be taken for another option.
     let separator = if value.starts_with('-') { '=' } else { ' ' };
     format!(" {option}{separator}{}", shlex::try_quote(value).unwrap_or_default())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_level_match_is_not_shown_as_a_loss() {
+        assert_eq!([-0.04, -0.06, 0.04, 12.34].map(|elo| signed(elo, 1)), ["+0.0", "-0.1", "+0.0", "+12.3"]);
+        assert_eq!(signed(-0.4, 0), "+0");
+    }
 }

@@ -9,7 +9,7 @@ use opposition_spec::status::{
 };
 
 use super::background::{background, relatives};
-use super::{count, duration, significant, speed, table};
+use super::{count, duration, signed, significant, speed, table};
 
 pub fn report(report: &Report) -> String {
     let Report { status, findings, .. } = report;
@@ -136,7 +136,7 @@ fn values(status: &RunStatus) -> String {
 /// A small match that one side nearly swept has no Elo worth reading.
 pub fn standing(&ProgressMatch { elo, elo_error, .. }: &ProgressMatch) -> String {
     match elo {
-        _ if elo.abs() < 400.0 || elo_error < 100.0 => format!("{elo:+.0} ± {elo_error:.0} Elo"),
+        _ if elo.abs() < 400.0 || elo_error < 100.0 => format!("{} ± {elo_error:.0} Elo", signed(elo, 0)),
         0.0.. => "well ahead".to_owned(),
         _ => "well behind".to_owned(),
     }
@@ -145,13 +145,14 @@ pub fn standing(&ProgressMatch { elo, elo_error, .. }: &ProgressMatch) -> String
 /// `subject` says whose Elo it is, and at which limit.
 pub fn rating(subject: &str, rating: &Rating, caveat: Option<&str>) -> String {
     let Rating { elo, elo_error, nelo, los, pentanomial, .. } = rating;
+    let (elo, nelo) = (signed(*elo, 1), signed(*nelo, 1));
     let games = count(2 * rating.pairs(), "game");
     let mut text = if rating.pairs() < FEWEST_PAIRS {
         format!("{subject}: {} ({games}); pentanomial {pentanomial:?}\n", Caveat::TooFewGames.text())
     } else {
         format!(
-            "{subject}: {elo:+.1} ± {elo_error:.1} Elo (logistic, 95%) over {games}\n\
-             normalised Elo {nelo:+.1}, LOS {:.1}%, pentanomial {pentanomial:?}\n{}",
+            "{subject}: {elo} ± {elo_error:.1} Elo (logistic, 95%) over {games}\n\
+             normalised Elo {nelo}, LOS {:.1}%, pentanomial {pentanomial:?}\n{}",
             100.0 * los,
             caveat.map(|caveat| format!("{caveat}\n")).unwrap_or_default()
         )
