@@ -47,6 +47,13 @@ impl Draft {
         spec.additions.further_verifications = named.chain(usual).collect();
         if is_ladder {
             spec.additions.rungs.clone_from(&preflight.rungs);
+            if let [only] = &preflight.rungs[..] {
+                warnings.push(format!(
+                    "every game is played at {}, since a limit {} times cheaper is too short for sensible play",
+                    limit::label(&only.limit),
+                    Ladder::RATIOS[1]
+                ));
+            }
         }
 
         let pairs = budget.tuning_games / 2;

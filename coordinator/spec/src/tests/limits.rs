@@ -92,6 +92,14 @@ fn a_tune_for_a_target_leaves_out_the_rungs_that_are_too_short() {
 }
 
 #[test]
+fn a_tune_for_a_target_says_why_it_has_no_cheaper_rung() {
+    let warning = |settings: &str| try_toy(settings).unwrap().warnings.concat();
+    assert!(warning("for = '2+0.02'").starts_with("every game is played at 2+0.02, since a limit 4 times cheaper"));
+    assert!(warning("for = 'N=4000'").starts_with("every game is played at N=4000"));
+    assert_eq!(warning("for = '8+0.08'"), "");
+}
+
+#[test]
 fn a_budget_in_hours_pays_for_the_tuning_and_all_its_checks() {
     for settings in
         ["hours = 2", "hours = 0.2", "hours = 2\nfor = 'N=20000'\nverify_at = ['N=80000']", "hours = 2\nsprt = [0, 5]"]
