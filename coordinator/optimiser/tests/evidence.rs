@@ -68,6 +68,15 @@ fn an_importance_holds_where_the_hill_is_no_parabola() {
 }
 
 #[test]
+fn a_large_importance_is_known_from_a_dozen_pairs() {
+    let elo = |x: &[f64]| -x.iter().map(|x| 1000.0 * (x - 0.45).powi(2)).sum::<f64>();
+    let answers = (0..10).flat_map(|seed| tune(&vec![real(0.5, 0.0, 1.0); 4], &[], 1000, seed, elo));
+    let is_right = |answer: &Answer| answer.importance.is_some_and(|elo| (150.0..600.0).contains(&elo));
+    let right = answers.filter(is_right).count();
+    assert!(right >= 34, "{right} of 40");
+}
+
+#[test]
 fn an_importance_that_too_few_games_have_measured_is_absent() {
     let elo = |x: &[f64]| -x.iter().map(|x| 100.0 * (x - 0.4).powi(2)).sum::<f64>();
     assert!(tune(&vec![real(0.5, 0.0, 1.0); 20], &[], 500, 1, elo).iter().all(|answer| answer.importance.is_none()));

@@ -15,6 +15,8 @@ pub(super) const MOST_PARAMETERS: usize = 100;
 const SETTLED: f64 = 4.0;
 /// Added to the squared leads, so that a few level pairs do not pass for certainty.
 const DOUBT: f64 = 0.01;
+/// Added to the scatter of the leads, so that a short run of equal ones does not pass for certainty either.
+const SCATTER_DOUBT: f64 = 0.25;
 
 /// The lower or the upper end of one parameter's interval.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -35,7 +37,7 @@ struct Record {
 }
 
 impl Record {
-    /// The centre's lead, in standard errors.
+    /// The centre's lead, in the standard errors that it would have if the end lost nothing.
     fn clarity(&self) -> f64 {
         self.leads / (self.squared_leads + DOUBT).sqrt()
     }
@@ -46,7 +48,10 @@ impl Record {
         let lead = self.leads / pairs;
         let elo = ELO_PER_LOGIT * libm::log((0.5 + lead) / (0.5 - lead));
         let error = 4.0 * ELO_PER_LOGIT * (self.squared_leads + DOUBT).sqrt() / pairs;
-        Stake { elo, error, clarity: self.clarity(), is_exactly_level: self.squared_leads == 0.0 }
+        // Where one side wins most pairs, the leads scatter far less about their mean than about 0.
+        let scatter = self.squared_leads - lead * self.leads;
+        let clarity = self.clarity().max(self.leads / (scatter + SCATTER_DOUBT).sqrt());
+        Stake { elo, error, clarity, is_exactly_level: self.squared_leads == 0.0 }
     }
 }
 
