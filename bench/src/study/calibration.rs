@@ -1,7 +1,8 @@
 //! `bench optimisers --calibrate`: holds the figures that `guided` prints against what further games find.
 //!
 //! A long tune stands for the best values. Matches against it give each parameter's importance, and every short tune
-//! is carried on for as many games again to see what its forecast was worth.
+//! is carried on for as many games again to see what its forecast was worth. With very many parameters, only the
+//! forecast is checked.
 
 use std::fmt;
 
@@ -16,6 +17,8 @@ use super::{Problem, Study, pool};
 
 /// The long tune has this many times the games of the others.
 const LONG_FACTOR: u64 = 16;
+/// With more parameters, their matches would take too long, and `guided` shows no importance.
+const MOST_MATCHED_PARAMETERS: usize = 100;
 /// Below this many Elo, a parameter counts as idle.
 const IDLE_STAKE: f64 = 20.0;
 
@@ -89,7 +92,11 @@ impl Study {
             Tuner::revised(Config { method, parameters, pairs, window: method.default_window(pairs), seed }, None)
         };
 
-        let best = subject.referee(first_seed)?.tune(&mut tuner(LONG_FACTOR * pairs, first_seed))?;
+        let (mut best, mut matched) = (Vec::new(), Vec::new());
+        if parameters.len() <= MOST_MATCHED_PARAMETERS {
+            best = subject.referee(first_seed)?.tune(&mut tuner(LONG_FACTOR * pairs, first_seed))?;
+            matched.extend(parameters.iter().enumerate());
+        }
         let importance = |&(index, parameter): &(usize, &Parameter)| {
             let mut referee = subject.referee(!first_seed)?;
             let mut loss_at = |end: f64| {
@@ -99,7 +106,7 @@ impl Study {
             };
             Ok(loss_at(parameter.min)?.max(loss_at(parameter.max)?).max(0.0))
         };
-        let importances = pool::map(&parameters.iter().enumerate().collect::<Vec<_>>(), self.threads, importance)?;
+        let importances = pool::map(&matched, self.threads, importance)?;
 
         let claims_of = |&seed: &u64| {
             let (mut referee, mut tuner) = (subject.referee(seed)?, tuner(pairs, seed));
@@ -156,9 +163,11 @@ impl fmt::Display for Calibration {
         for checks in &self.problems {
             let Checks { problem, conditions, games, tunes, gain_that_followed, .. } = checks;
             writeln!(f, "{problem}: {tunes} tunes of {games} games; {conditions}")?;
-            writeln!(f, "  importance, with over {IDLE_STAKE} Elo at stake: {}", checks.important)?;
-            writeln!(f, "  importance, with less: {}", checks.idle)?;
-            writeln!(f, "  the best value within two uncertainties: {}", checks.uncertainty)?;
+            if !checks.importance_by_matches.is_empty() {
+                writeln!(f, "  importance, with over {IDLE_STAKE} Elo at stake: {}", checks.important)?;
+                writeln!(f, "  importance, with less: {}", checks.idle)?;
+                writeln!(f, "  the best value within two uncertainties: {}", checks.uncertainty)?;
+            }
             let forecast = checks.forecast.map_or_else(|| "none".to_owned(), |elo| format!("{elo:+.1} Elo"));
             writeln!(f, "  forecast {forecast}, and as many games again gained {gain_that_followed}")?;
         }

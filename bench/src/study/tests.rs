@@ -186,3 +186,10 @@ fn a_calibration_counts_every_figure_of_every_tune() {
     let [checks] = &real.problems[..] else { panic!("{real}") };
     assert_eq!((checks.important.unknown + checks.idle.unknown, checks.forecast), (4, None), "{real}");
 }
+
+#[test]
+fn a_calibration_of_very_many_parameters_checks_the_forecast_alone() {
+    let calibration = Study { games: Some(2000), ..study("bowl-190", "guided") }.calibrate(|_| {}).unwrap();
+    let text = calibration.to_string();
+    assert!(text.contains("forecast +") && !text.contains("importance"), "{text}");
+}
