@@ -6,8 +6,8 @@
 use super::{
     inputs::{CODES, Codes, Placement, View},
     simd::{Cell, Simd},
-    tables::{CELLS, ExpertTables, ROW, Tables, WideRow, cell_of},
-    weights::EXPERTS,
+    tables::{CELLS, ExpertTables, ROW, Tables, WideBlock, WideRow, cell_of},
+    shape::EXPERTS,
 };
 
 /// The router's logits, and then what the pooled mixer adds to each expert's output.
@@ -75,28 +75,29 @@ impl Convolution {
     }
 }
 
-/// The board-wide layer, in one view of White's and one of Black's.
+/// One side's half of the board-wide layer, in one view and king zone.
 #[derive(Clone)]
 pub struct Wide {
-    pub sums: [WideRow; 2],
+    pub sums: Box<[WideRow]>,
     placement: Placement,
 }
 
 impl Wide {
     pub fn new(tables: &Tables) -> Wide {
-        Wide { sums: [tables.wide_bias; 2], placement: Placement::default() }
+        Wide { sums: tables.wide_bias.clone(), placement: Placement::default() }
     }
 
     #[inline(always)]
-    pub fn catch_up(&mut self, simd: impl Simd, tables: &Tables, placement: &Placement, views: [View; 2]) {
-        let Wide { mut sums, placement: before } = *self;
-        for square in before.differences(placement) {
-            for side in 0..2 {
-                let old = &tables.wide[before.at(simd, square, views[side])];
-                let new = &tables.wide[placement.at(simd, square, views[side])];
-                simd.replace(&mut sums[side].0, &old.0, &new.0);
+    pub fn catch_up(&mut self, simd: impl Simd, blocks: &[WideBlock], placement: &Placement, view: View) {
+        let before = std::mem::replace(&mut self.placement, *placement);
+        let squares = before.differences(placement);
+        for (kept, rows) in self.sums.iter_mut().zip(blocks) {
+            let mut sums = *kept;
+            for square in squares {
+                let (old, new) = (before.at(simd, square, view), placement.at(simd, square, view));
+                simd.replace(&mut sums.0, &rows[old].0, &rows[new].0);
             }
+            *kept = sums;
         }
-        *self = Wide { sums, placement: *placement };
     }
 }

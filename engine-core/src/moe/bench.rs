@@ -5,7 +5,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use super::{Moe, Network, weights::EXPERTS};
+use super::{Ablation, Moe, Network, shape::EXPERTS};
 use crate::{Board, Evaluator, Game, Limits, Params, Searcher, openings};
 
 const NODES: u64 = 2000;
@@ -22,15 +22,6 @@ pub struct EvalBench {
     pub uses: [u64; EXPERTS],
 }
 
-/// A part of the network to do without, in order to measure what it is worth and what it costs.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Ablation {
-    /// There is no router, and one expert judges every position.
-    Experts,
-    /// The heads read only the board-wide layer and the mixer's sum.
-    Convolutions,
-}
-
 /// Plays whole games against itself, so that openings, middlegames and endings all count.
 ///
 /// The time leaves out the work of the part that it is to do `without`.
@@ -38,11 +29,7 @@ pub fn bench(network: &Network, games: u64, without: Option<Ablation>) -> EvalBe
     let (params, limits) = (Params::default(), Limits { nodes: Some(NODES), ..Limits::default() });
     let mut result = EvalBench { positions: 0, elapsed: Duration::ZERO, uses: [0; EXPERTS] };
     let mut moe = Moe::new(network, &params);
-    let time = match without {
-        None => time::<true, true>,
-        Some(Ablation::Experts) => time::<false, true>,
-        Some(Ablation::Convolutions) => time::<true, false>,
-    };
+    let mut timed = Moe::new(network, &params).without(without);
     for index in 0..games {
         let boards = network.trace(|network| {
             let mut searcher = Searcher::new(&params, Evaluator::Moe(network), Searcher::hash_kib_for(&limits));
@@ -53,7 +40,7 @@ pub fn bench(network: &Network, games: u64, without: Option<Ablation>) -> EvalBe
         });
         // A whole game is replayed before any of it is seen again, so the processor cannot learn its branches.
         let replays: Vec<Vec<Duration>> = (0..REPLAYS)
-            .map(|_| boards.chunks(NODES as usize).map(|boards| time(&mut moe, boards)).collect())
+            .map(|_| boards.chunks(NODES as usize).map(|boards| time(&mut timed, boards)).collect())
             .collect();
         let quickest = |part: usize| replays.iter().map(|times| times[part]).min().unwrap_or_default();
         result.elapsed += (0..replays[0].len()).map(quickest).sum::<Duration>();
@@ -65,10 +52,10 @@ pub fn bench(network: &Network, games: u64, without: Option<Ablation>) -> EvalBe
     result
 }
 
-fn time<const ROUTES: bool, const CONVOLVES: bool>(moe: &mut Moe, boards: &[Board]) -> Duration {
+fn time(moe: &mut Moe, boards: &[Board]) -> Duration {
     let started = Instant::now();
     for board in boards {
-        black_box(moe.evaluate_with::<ROUTES, CONVOLVES>(board));
+        black_box(moe.evaluate(board));
     }
     started.elapsed()
 }

@@ -3,16 +3,17 @@
 use std::array::from_fn;
 
 use super::{
-    Expert, Network,
+    Ablation, Expert, Network,
     accumulators::{Convolution, Pooled, Wide},
     inputs::{Codes, Placement, View, counts},
     router::{Route, WEIGHT_ONE},
     settings::Settings,
     simd::{Simd, Work},
     tables::{HEAD_SUM_ONE, LOGIT_ONE, boxed},
-    weights::EXPERTS,
+    parts::Parts,
+    shape::{EXPERTS, Shape},
 };
-use crate::{Board, Colour, Params};
+use crate::{Board, Params};
 
 /// A score with the experts behind it.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -40,11 +41,12 @@ struct ViewSums {
 /// A network with its accumulators. They never change a result.
 pub(crate) struct Moe {
     network: Network,
+    parts: Parts,
     settings: Settings,
     /// By the mover's view.
     views: Box<[ViewSums; View::COUNT]>,
-    /// By whether White's view is mirrored, and Black's.
-    wide: Box<[Wide; 4]>,
+    /// By view, then by king zone.
+    wide: [[Wide; Shape::MOST_ZONES]; View::COUNT],
 }
 
 struct Outputs {
@@ -67,9 +69,10 @@ impl Moe {
             |_| ViewSums { pooled: Pooled::new(tables), convolutions: tables.experts.each_ref().map(Convolution::new) };
         Moe {
             network: network.clone(),
+            parts: tables.parts,
             settings: Settings::new(params),
             views: boxed((0..View::COUNT).map(view)),
-            wide: Box::new(from_fn(|_| Wide::new(tables))),
+            wide: from_fn(|_| from_fn(|_| Wide::new(tables))),
         }
     }
 
@@ -77,21 +80,20 @@ impl Moe {
         self.settings = Settings::new(params);
     }
 
-    #[inline]
-    pub fn evaluate(&mut self, board: &Board) -> i32 {
-        self.evaluate_with::<true, true>(board)
+    /// Leaves a part's work out, for the benchmark of an ablation. The scores are then wrong.
+    pub(super) fn without(self, part: Option<Ablation>) -> Moe {
+        Moe { parts: self.parts.without(part), ..self }
     }
 
-    /// Only the benchmark of an ablation turns either part off.
     #[inline]
-    pub(super) fn evaluate_with<const ROUTES: bool, const CONVOLVES: bool>(&mut self, board: &Board) -> i32 {
+    pub fn evaluate(&mut self, board: &Board) -> i32 {
         self.network.note(board);
-        let outputs = self.network.backend().run(Forward::<ROUTES, CONVOLVES> { moe: self, board });
+        let outputs = self.outputs(board);
         self.settings.centipawns(self.network.tables(), board, outputs.blend())
     }
 
     pub(super) fn explain(&mut self, board: &Board) -> Verdict {
-        let outputs = self.network.backend().run(Forward::<true, true> { moe: self, board });
+        let outputs = self.outputs(board);
         let opinion = |rank: usize| Opinion {
             expert: Expert::ALL[outputs.route.experts[rank]],
             weight: outputs.route.weights[rank] as f64 / WEIGHT_ONE as f64,
@@ -102,47 +104,68 @@ impl Moe {
             experts: from_fn(opinion),
         }
     }
+
+    #[inline]
+    fn outputs(&mut self, board: &Board) -> Outputs {
+        let backend = self.network.backend();
+        match self.parts.experts {
+            true => backend.run(Forward::<2> { moe: self, board }),
+            false => backend.run(Forward::<1> { moe: self, board }),
+        }
+    }
 }
 
-struct Forward<'a, const ROUTES: bool, const CONVOLVES: bool> {
+/// `RUNNING` experts are computed: both chosen ones, or one that stands for both.
+struct Forward<'a, const RUNNING: usize> {
     moe: &'a mut Moe,
     board: &'a Board,
 }
 
-impl<const ROUTES: bool, const CONVOLVES: bool> Work for Forward<'_, ROUTES, CONVOLVES> {
+impl<const RUNNING: usize> Work for Forward<'_, RUNNING> {
     type Output = Outputs;
 
     #[inline(always)]
     fn run(self, simd: impl Simd) -> Outputs {
-        let Forward { moe, board } = self;
-        let (tables, us) = (moe.network.tables(), board.side_to_move());
-        let views = [View::of(board, Colour::White), View::of(board, Colour::Black)];
-        let (view, codes) = (views[us.index()], Codes::of(board));
+        let Forward { moe: Moe { network, parts, settings, views, wide }, board } = self;
+        let (tables, us) = (network.tables(), board.side_to_move());
+        let view = View::of(board, us);
+        let ViewSums { pooled, convolutions } = &mut views[view.index()];
 
-        let wide = &mut moe.wide[2 * views[0].mirror_index() + views[1].mirror_index()];
-        wide.catch_up(simd, tables, &Placement::of(board), views);
-
-        let ViewSums { pooled, convolutions } = &mut moe.views[2 * view.colour_index() + view.mirror_index()];
-        pooled.catch_up(simd, tables, &codes);
-        let route = match ROUTES {
-            true => moe.settings.router.route(&pooled.sums, &tables.router_counts, counts(board)),
-            false => Route { experts: [0; 2], weights: [WEIGHT_ONE, 0] },
-        };
-        let chosen = &route.experts[..if ROUTES { 2 } else { 1 }];
-        for &index in if CONVOLVES { chosen } else { &[] } {
-            convolutions[index].catch_up(simd, &tables.experts[index], &codes, view);
+        let mut route = settings.only_route;
+        if parts.mixer {
+            let codes = Codes::of(board);
+            pooled.catch_up(simd, tables, &codes);
+            if RUNNING > 1 {
+                route = settings.router.route(&pooled.sums, &tables.router_counts, counts(board));
+            }
+            for &index in if parts.convolutions { &route.experts[..RUNNING] } else { &[] } {
+                convolutions[index].catch_up(simd, &tables.experts[index], &codes, view);
+            }
         }
 
-        let mut logits = [0; 2];
-        for (logit, &index) in logits.iter_mut().zip(chosen) {
-            let expert = &tables.experts[index];
-            let total = simd.add_activated(simd.zero(), &wide.sums[us.index()].0, &expert.wide_head[0].0);
-            let total = simd.add_activated(total, &wide.sums[(!us).index()].0, &expert.wide_head[1].0);
-            let total = if CONVOLVES { convolutions[index].add_head(simd, total, expert) } else { total };
+        let (placement, mut totals) = (Placement::of(board), [simd.zero(); RUNNING]);
+        for (side, colour) in [us, !us].into_iter().enumerate() {
+            let view = View::of(board, colour);
+            let zone = tables.shape.zone(board, colour, view);
+            let half = &mut wide[view.index()][zone];
+            half.catch_up(simd, &tables.wide[zone], &placement, view);
+            for (block, sums) in half.sums.iter().enumerate() {
+                for (total, &index) in totals.iter_mut().zip(&route.experts) {
+                    *total = simd.add_activated(*total, &sums.0, &tables.experts[index].wide_head[side][block].0);
+                }
+            }
+        }
+
+        let mut outputs = [0; RUNNING];
+        for rank in 0..RUNNING {
+            let (index, mut total) = (route.experts[rank], totals[rank]);
+            if parts.convolutions {
+                total = convolutions[index].add_head(simd, total, &tables.experts[index]);
+            }
             let head = i64::from(simd.finish(total));
-            let output = head * LOGIT_ONE / HEAD_SUM_ONE + i64::from(pooled.sums[EXPERTS + index]);
-            *logit = output * moe.settings.expert_scales[index];
+            outputs[rank] = head * LOGIT_ONE / HEAD_SUM_ONE + i64::from(pooled.sums[EXPERTS + index]);
         }
-        Outputs { route, logits }
+        let scales = route.experts.map(|index| settings.expert_scales[index]);
+        Outputs { route, logits: [outputs[0] * scales[0], outputs[RUNNING - 1] * scales[1]] }
     }
 }

@@ -156,9 +156,10 @@ impl View {
         (square.index() ^ self.0) & 63
     }
 
+    /// Below [`View::COUNT`].
     #[inline(always)]
-    pub fn mirror_index(self) -> usize {
-        self.0 & 1
+    pub fn index(self) -> usize {
+        2 * self.colour_index() + (self.0 & 1)
     }
 
     #[inline(always)]

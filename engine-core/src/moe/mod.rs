@@ -16,10 +16,13 @@
 mod accumulators;
 mod bench;
 mod evaluation;
+mod file;
 mod inputs;
 mod network;
+mod parts;
 mod router;
 mod settings;
+mod shape;
 mod simd;
 mod tables;
 #[cfg(test)]
@@ -27,10 +30,11 @@ mod tests;
 mod wdl;
 mod weights;
 
-pub use bench::{Ablation, EvalBench, bench};
+pub use bench::{EvalBench, bench};
 pub(crate) use evaluation::Moe;
 pub use evaluation::{Opinion, Verdict};
 pub use network::{Network, NetworkError};
+pub use parts::Ablation;
 pub use router::Expert;
 pub use simd::{Backend, BackendError};
 pub use wdl::WdlModel;
@@ -40,5 +44,6 @@ pub mod model {
     pub use super::inputs::{CODES, COUNTS, Inputs, Occupant, PLANES, planes_of};
     pub use super::tables::{CELLS, CodeTables, HEAD_LIMIT, POOLING, ROW, cell_of};
     pub use super::wdl::{FULL_MATERIAL, KNOTS};
-    pub use super::weights::{CENTIPAWNS_PER_LOGIT, CHANNELS, EXPERTS, MIXED, TAPS, Tensor, WIDTH, Weights};
+    pub use super::shape::{CHANNELS, EXPERTS, MIXED, Shape, TAPS, Tensor, WIDTH};
+    pub use super::weights::{CENTIPAWNS_PER_LOGIT, Weights};
 }

@@ -11,7 +11,7 @@ use std::{
 use super::{Backend, Moe, Verdict, WdlModel, tables::Tables, weights::Weights};
 use crate::{Board, Params};
 
-/// A network of this format is far smaller.
+/// The largest [`Shape`](super::model::Shape) is smaller.
 const MAX_FILE_BYTES: u64 = 8 << 20;
 
 #[cfg(not(feature = "without-network"))]

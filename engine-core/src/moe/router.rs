@@ -2,7 +2,7 @@
 
 use std::{array::from_fn, sync::LazyLock};
 
-use super::{inputs::COUNTS, tables::LOGIT_ONE, weights::EXPERTS};
+use super::{inputs::COUNTS, shape::EXPERTS, tables::LOGIT_ONE};
 use crate::{Board, Params, Piece};
 
 /// The fixed-point one of an expert's weight.

@@ -3,10 +3,12 @@
 use std::array::from_fn;
 
 use super::{
-    router::{FULL_PHASE, Router, WEIGHT_ONE, phase},
+    inputs::COUNTS,
+    router::{FULL_PHASE, Route, Router, WEIGHT_ONE, phase},
     tables::{LOGIT_ONE, Tables},
     wdl::material_of,
-    weights::{CENTIPAWNS_PER_LOGIT, EXPERTS},
+    shape::EXPERTS,
+    weights::CENTIPAWNS_PER_LOGIT,
 };
 use crate::{Board, Params, eval::bare_king, score::MAX_EVAL};
 
@@ -17,6 +19,8 @@ const SMALL_LEAD: i32 = 2;
 
 pub(super) struct Settings {
     pub router: Router,
+    /// The route of a network whose router has no weights.
+    pub only_route: Route,
     /// Both in thousandths.
     pub expert_scales: [i64; EXPERTS],
     phase_scales: [i64; FULL_PHASE as usize + 1],
@@ -37,8 +41,10 @@ impl Settings {
             params.moe_scale_minor(),
         ];
         let (bare, full) = (params.moe_scale_bare_board(), params.moe_scale_full_board());
+        let router = Router::new(params);
         Settings {
-            router: Router::new(params),
+            only_route: router.route(&[0; EXPERTS], &[[0; EXPERTS]; COUNTS], [0; COUNTS]),
+            router,
             expert_scales: scales.map(i64::from),
             phase_scales: from_fn(|phase| (bare + (full - bare) * phase as i32 / FULL_PHASE).into()),
             fifty_move_fade: params.moe_fifty_move_fade(),

@@ -8,7 +8,9 @@ use super::{
     inputs::{CODES, COUNTS, PLACEMENTS, planes_of},
     simd::{ACTIVATION_ONE, Cell},
     wdl::DrawRates,
-    weights::{CHANNELS, EXPERTS, MIXED, TAPS, Tensor, WIDTH, Weights},
+    parts::Parts,
+    shape::{CHANNELS, EXPERTS, MIXED, Shape, TAPS, Tensor, WIDTH},
+    weights::Weights,
 };
 
 /// The router and the heads read the sum of the mixer's output over the board, times this.
@@ -82,59 +84,69 @@ impl CodeTables {
     }
 }
 
-/// One side's half of the board-wide layer.
+/// A block of the board-wide layer's neurons.
 #[derive(Clone, Copy)]
 #[repr(align(64))]
 pub(super) struct WideRow(pub [Cell; WIDTH / CHANNELS]);
+
+pub(super) type WideBlock = Box<[WideRow; PLACEMENTS + 1]>;
 
 #[repr(C, align(64))]
 pub(super) struct ExpertTables {
     pub square_head: [[Cell; 8]; 8],
     /// For the mover's half, and for the other.
-    pub wide_head: [WideRow; 2],
+    pub wide_head: [Box<[WideRow]>; 2],
     pub kernel_bias: Cell,
     pub windows: Box<[[[Cell; 3]; 3]; CODES]>,
 }
 
 pub(super) struct Tables {
+    pub shape: Shape,
+    pub parts: Parts,
     pub experts: Box<[ExpertTables; EXPERTS]>,
     /// See [`CodeTables::pooled`].
     pub pooled: Box<[[i32; 2 * EXPERTS]; CODES]>,
     pub pooled_bias: [i32; 2 * EXPERTS],
     pub router_counts: [[i32; EXPERTS]; COUNTS],
-    /// The last row is zero, for an empty square.
-    pub wide: Box<[WideRow; PLACEMENTS + 1]>,
-    pub wide_bias: WideRow,
+    /// By king zone, then by block, then by placement. The last placement is zero, for an empty square.
+    pub wide: Box<[Box<[WideBlock]>]>,
+    pub wide_bias: Box<[WideRow]>,
     pub draw_rates: DrawRates,
 }
 
 impl Tables {
     pub fn new(weights: &Weights) -> Tables {
-        let mut codes = CodeTables::default();
+        let (mut codes, shape) = (CodeTables::default(), weights.shape());
+        let blocks = shape.width() / WIDTH;
         codes.fill(weights);
         let expert = |expert: usize| {
             let windows = codes.windows[expert * CODES..][..CODES]
                 .iter()
                 .map(|window| from_fn(|rank| from_fn(|file| sum_cell(&window.as_chunks().0[3 * rank + file]))));
             let square_head = &weights.rows(Tensor::SquareHeads)[64 * expert..];
-            let wide_head = &weights.rows(Tensor::WideHeads)[2 * expert..];
+            let wide_head = &weights.rows(Tensor::WideHeads)[2 * blocks * expert..];
             ExpertTables {
                 square_head: from_fn(|rank| from_fn(|file| head_cell(&square_head[8 * rank + file]))),
-                wide_head: from_fn(|side| wide_row(&wide_head[side], head_cell)),
+                wide_head: from_fn(|side| wide_rows(&wide_head[side * blocks..][..blocks], head_cell)),
                 kernel_bias: sum_cell(&weights.rows(Tensor::KernelBiases)[expert]),
                 windows: boxed(windows),
             }
         };
-        let wide = weights.rows(Tensor::Wide).iter().chain([&[0.0; WIDTH]]);
+        let wide_zone = |rows: &[[f32; WIDTH]]| {
+            let block = |block: usize| rows[block..].iter().step_by(blocks).chain([&[0.0; WIDTH]]);
+            (0..blocks).map(|index| boxed(block(index).map(|row| wide_row(row, sum_cell)))).collect()
+        };
         let head_bias = |index: usize| index.checked_sub(EXPERTS).map_or(0.0, |e| weights[Tensor::HeadBiases][e]);
         let counts = weights.rows::<COUNTS>(Tensor::RouterCounts);
         Tables {
+            shape,
+            parts: Parts::of(weights),
             experts: boxed((0..EXPERTS).map(expert)),
             pooled: boxed(codes.pooled.iter().map(|row| row.map(logit))),
             pooled_bias: from_fn(|index| logit(head_bias(index))),
             router_counts: from_fn(|count| from_fn(|expert| logit(counts[expert][count]))),
-            wide: boxed(wide.map(|row| wide_row(row, sum_cell))),
-            wide_bias: wide_row(&weights.rows(Tensor::WideBiases)[0], sum_cell),
+            wide: weights.rows(Tensor::Wide).chunks(PLACEMENTS * blocks).map(wide_zone).collect(),
+            wide_bias: wide_rows(weights.rows(Tensor::WideBiases), sum_cell),
             draw_rates: DrawRates::new(&weights.wdl()),
         }
     }
@@ -142,6 +154,10 @@ impl Tables {
 
 pub(super) fn boxed<T, const N: usize>(items: impl Iterator<Item = T>) -> Box<[T; N]> {
     items.collect::<Vec<T>>().try_into().ok().expect("the length is right")
+}
+
+fn wide_rows(rows: &[[f32; WIDTH]], round: fn(&[f32; CHANNELS]) -> Cell) -> Box<[WideRow]> {
+    rows.iter().map(|row| wide_row(row, round)).collect()
 }
 
 fn wide_row(row: &[f32; WIDTH], round: fn(&[f32; CHANNELS]) -> Cell) -> WideRow {
