@@ -5,9 +5,9 @@
 
 use super::{
     inputs::{CODES, Codes, Placement, View},
+    shape::EXPERTS,
     simd::{Cell, Simd},
     tables::{CELLS, ExpertTables, ROW, Tables, WideBlock, WideRow, cell_of},
-    shape::EXPERTS,
 };
 
 /// The router's logits, and then what the pooled mixer adds to each expert's output.

@@ -6,12 +6,12 @@ use super::{
     Ablation, Expert, Network,
     accumulators::{Convolution, Pooled, Wide},
     inputs::{Codes, Placement, View, counts},
+    parts::Parts,
     router::{Route, WEIGHT_ONE},
     settings::Settings,
+    shape::{EXPERTS, Shape},
     simd::{Simd, Work},
     tables::{HEAD_SUM_ONE, LOGIT_ONE, boxed},
-    parts::Parts,
-    shape::{EXPERTS, Shape},
 };
 use crate::{Board, Params};
 

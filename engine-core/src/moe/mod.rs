@@ -42,8 +42,8 @@ pub use wdl::WdlModel;
 /// What a trainer needs to know of the network. It changes with the version of the file format.
 pub mod model {
     pub use super::inputs::{CODES, COUNTS, Inputs, Occupant, PLANES, planes_of};
+    pub use super::shape::{CHANNELS, EXPERTS, MIXED, Shape, TAPS, Tensor, WIDTH};
     pub use super::tables::{CELLS, CodeTables, HEAD_LIMIT, POOLING, ROW, cell_of};
     pub use super::wdl::{FULL_MATERIAL, KNOTS};
-    pub use super::shape::{CHANNELS, EXPERTS, MIXED, Shape, TAPS, Tensor, WIDTH};
     pub use super::weights::{CENTIPAWNS_PER_LOGIT, Weights};
 }

@@ -5,9 +5,9 @@ use std::array::from_fn;
 use super::{
     inputs::COUNTS,
     router::{FULL_PHASE, Route, Router, WEIGHT_ONE, phase},
+    shape::EXPERTS,
     tables::{LOGIT_ONE, Tables},
     wdl::material_of,
-    shape::EXPERTS,
     weights::CENTIPAWNS_PER_LOGIT,
 };
 use crate::{Board, Params, eval::bare_king, score::MAX_EVAL};

@@ -6,10 +6,10 @@ use std::array::from_fn;
 
 use super::{
     inputs::{CODES, COUNTS, PLACEMENTS, planes_of},
-    simd::{ACTIVATION_ONE, Cell},
-    wdl::DrawRates,
     parts::Parts,
     shape::{CHANNELS, EXPERTS, MIXED, Shape, TAPS, Tensor, WIDTH},
+    simd::{ACTIVATION_ONE, Cell},
+    wdl::DrawRates,
     weights::Weights,
 };
 

@@ -5,7 +5,7 @@ use rand_pcg::Pcg64;
 
 use super::{
     Backend, Expert, Moe, Network, WdlModel, bench,
-    model::{Inputs, Tensor, Weights, planes_of},
+    model::{Inputs, Shape, Tensor, Weights, planes_of},
     simd::{Cell, Simd, Work},
 };
 use crate::{
@@ -36,7 +36,7 @@ fn random_walk(games: u64) -> Vec<Board> {
 
 /// A network whose sums overflow all the time.
 fn extreme_network() -> Network {
-    let (mut weights, mut random) = (Weights::default(), Pcg64::seed_from_u64(1));
+    let (mut weights, mut random) = (Weights::zeros(Shape::new(256, 4).unwrap()), Pcg64::seed_from_u64(1));
     weights.all_mut().fill_with(|| random.random_range(-100.0..=100.0));
     weights.set_wdl(&WdlModel::UNFITTED);
     Network::new(weights)
@@ -162,8 +162,10 @@ fn only_enough_force_against_a_bare_king_counts_as_won() {
 #[test]
 fn a_saved_network_loads_as_the_same_tables() {
     let file = tempfile::NamedTempFile::new().unwrap();
-    std::fs::write(file.path(), Network::built_in().unwrap().weights().to_bytes()).unwrap();
-    assert_eq!(Network::load(file.path()).unwrap(), Network::built_in().unwrap());
+    for network in [Network::built_in().unwrap(), extreme_network()] {
+        std::fs::write(file.path(), network.weights().to_bytes()).unwrap();
+        assert_eq!(Network::load(file.path()).unwrap(), network);
+    }
     assert_ne!(extreme_network(), Network::built_in().unwrap());
 }
 
@@ -186,7 +188,7 @@ fn bad_files_are_refused_by_name() {
         (good[..good.len() - 1].to_vec(), "cut off"),
         (vec![0; 9 << 20], "over 8 MiB"),
         (replaced("opposition-moe", "somebody-elses"), "not an evaluator's"),
-        (replaced("opposition-moe 1", "opposition-moe 2"), "version 2"),
+        (replaced("opposition-moe 1", "opposition-moe 3"), "version 3"),
         (replaced("mixer.weight", "mixer.height"), "`mixer.weight` is missing"),
         (replaced("[23,48]", "[48,23]"), "F32 [48, 23], not F32 [23, 48]"),
         (with_first(Tensor::Wide, f32::NAN), "`wide.weight` holds NaN"),

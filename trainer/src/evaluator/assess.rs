@@ -10,7 +10,10 @@ use opposition_core::{
     with_widest_vectors,
 };
 
-use super::gradient::{Model, Objective, Pass, Tally, logistic, target};
+use super::{
+    gradient::{Model, Pass, Tally},
+    loss::{Objective, logistic, target},
+};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Assessment {
@@ -35,7 +38,7 @@ pub struct Routing {
 
 pub(super) fn held_out_loss(model: &Model, records: &[Record], result_weight: f32) -> f64 {
     let objective = Objective { result_weight, guidance: 0.0, tolls: [0.0; EXPERTS] };
-    let (mut pass, mut tally) = (Pass::new(), Tally::default());
+    let (mut pass, mut tally) = (Pass::new(model.weights.shape(), true), Tally::default());
     with_widest_vectors(
         #[inline(always)]
         || {
@@ -48,8 +51,6 @@ pub(super) fn held_out_loss(model: &Model, records: &[Record], result_weight: f3
 }
 
 pub(super) fn assess(network: &Network, records: &[Record], result_weight: f32) -> Assessment {
-    let mut model = Model { weights: network.weights().clone(), ..Model::default() };
-    model.tables.fill(&model.weights);
     let mut explain = network.explainer(&Params::neutral());
     let (mut error, mut routing) = (0.0, [Routing::default(); EXPERTS]);
     for record in records {
@@ -65,7 +66,7 @@ pub(super) fn assess(network: &Network, records: &[Record], result_weight: f32) 
     }
     Assessment {
         positions: records.len() as u64,
-        loss: held_out_loss(&model, records, result_weight),
+        loss: held_out_loss(&Model::of(network.weights()), records, result_weight),
         quantised_loss: error / records.len() as f64,
         routing,
     }

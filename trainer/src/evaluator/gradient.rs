@@ -9,35 +9,34 @@ use opposition_core::{
     moe::{
         Expert,
         model::{
-            CELLS, CENTIPAWNS_PER_LOGIT, CHANNELS, CODES, COUNTS, CodeTables, EXPERTS, Inputs, MIXED, POOLING, ROW,
-            TAPS, Tensor, WIDTH, Weights, cell_of, planes_of,
+            CELLS, CHANNELS, CODES, COUNTS, CodeTables, EXPERTS, Inputs, MIXED, POOLING, ROW, Shape, TAPS, Tensor,
+            WIDTH, Weights, cell_of, planes_of,
         },
     },
     record::Record,
 };
 
-use super::vector::{add, add_scaled, dot};
-
-/// A little of the error in logits counts too. Without it all won positions look alike, and none gets converted.
-const LOGIT_ERROR_WEIGHT: f32 = 0.003;
-const LARGEST_TARGET: f32 = 16.0;
-
-/// The terms of the loss beside the error of the score.
-#[derive(Clone, Copy)]
-pub(super) struct Objective {
-    /// The share of the game's result in the target, where it is known.
-    pub result_weight: f32,
-    /// The weight of the router's disagreement with the rule-made classes.
-    pub guidance: f32,
-    /// What the router pays for its probability of each expert: more for those that are busy.
-    pub tolls: [f32; EXPERTS],
-}
+use super::{
+    loss::{Objective, logistic, router_loss, score_loss},
+    vector::{add, add_scaled, dot},
+};
 
 /// Weights, with the tables that are made from them.
-#[derive(Default)]
 pub(super) struct Model {
     pub weights: Weights,
     pub tables: CodeTables,
+}
+
+impl Model {
+    pub fn zeros(shape: Shape) -> Model {
+        Model { weights: Weights::zeros(shape), tables: CodeTables::default() }
+    }
+
+    pub fn of(weights: &Weights) -> Model {
+        let mut tables = CodeTables::default();
+        tables.fill(weights);
+        Model { weights: weights.clone(), tables }
+    }
 }
 
 #[derive(Clone, Copy, Default)]
@@ -59,37 +58,39 @@ impl Tally {
     }
 }
 
-pub(super) fn logistic(logit: f32) -> f32 {
-    1.0 / (1.0 + libm::expf(-logit))
-}
-
-/// The expected result that a record teaches.
-pub(super) fn target(record: &Record, result_weight: f32) -> f32 {
-    let by_score = logistic(f32::from(record.score) / CENTIPAWNS_PER_LOGIT as f32);
-    record.outcome.map_or(by_score, |outcome| by_score + result_weight * (outcome.points() - by_score))
-}
-
 type Cells = [[f32; CHANNELS]; CELLS];
+
+/// A block of the board-wide layer's neurons.
+#[derive(Clone, Copy)]
+#[repr(align(64))]
+struct Block([f32; WIDTH]);
 
 /// What a forward pass leaves for the backward one.
 #[repr(C, align(64))]
 pub(super) struct Pass {
-    wide: [[f32; WIDTH]; 2],
     convolutions: [Cells; 2],
     /// The gradient of one convolution's sums. Its border stays zero.
     cell_slopes: Cells,
+    has_convolutions: bool,
+    /// The mover's blocks, and then the other side's.
+    wide: Vec<Block>,
+    /// See [`Shape::first_row`]; the mover's first.
+    first_rows: [usize; 2],
     experts: [usize; 2],
     /// The gradient of the loss: for the router's logits, and then for each expert's output.
     slopes: [f32; 2 * EXPERTS],
 }
 
 impl Pass {
-    pub fn new() -> Pass {
+    /// A network whose square heads are zero and stay so need not have its convolutions computed.
+    pub fn new(shape: Shape, has_convolutions: bool) -> Pass {
         let cells = [[0.0; CHANNELS]; CELLS];
         Pass {
-            wide: [[0.0; WIDTH]; 2],
             convolutions: [cells; 2],
             cell_slopes: cells,
+            has_convolutions,
+            wide: vec![Block([0.0; WIDTH]); 2 * shape.width() / WIDTH],
+            first_rows: [0; 2],
             experts: [0; 2],
             slopes: [0.0; 2 * EXPERTS],
         }
@@ -105,14 +106,9 @@ impl Pass {
         inputs: &Inputs,
         tally: &mut Tally,
     ) -> f32 {
-        let weights = &model.weights;
-        for side in 0..2 {
-            let mut sums = weights.rows::<WIDTH>(Tensor::WideBiases)[0];
-            for occupant in &inputs.occupants {
-                add(&mut sums, &weights.rows(Tensor::Wide)[occupant.placements[side]]);
-            }
-            self.wide[side] = sums;
-        }
+        let (weights, us) = (&model.weights, record.board.side_to_move());
+        self.first_rows = [us, !us].map(|colour| weights.shape().first_row(&record.board, colour));
+        self.sum_wide(weights, inputs);
         let mut pooled = [0.0; 2 * EXPERTS];
         for occupant in &inputs.occupants {
             add(&mut pooled, &model.tables.pooled[occupant.code]);
@@ -150,7 +146,35 @@ impl Pass {
     }
 
     #[inline(always)]
+    fn sum_wide(&mut self, weights: &Weights, inputs: &Inputs) {
+        let (blocks, rows) = (self.wide.len() / 2, weights.rows(Tensor::Wide));
+        for (index, kept) in self.wide.iter_mut().enumerate() {
+            let (side, block) = (index / blocks, index % blocks);
+            let mut sums = weights.rows::<WIDTH>(Tensor::WideBiases)[block];
+            for occupant in &inputs.occupants {
+                add(&mut sums, &rows[(self.first_rows[side] + occupant.placements[side]) * blocks + block]);
+            }
+            *kept = Block(sums);
+        }
+    }
+
+    #[inline(always)]
     fn run_expert(&mut self, rank: usize, model: &Model, inputs: &Inputs) -> f32 {
+        let (expert, weights) = (self.experts[rank], &model.weights);
+        let mut lanes = if self.has_convolutions { self.convolve(rank, model, inputs) } else { [0.0; CHANNELS] };
+        for (block, heads) in
+            self.wide.iter().zip(&weights.rows::<WIDTH>(Tensor::WideHeads)[expert * self.wide.len()..])
+        {
+            for (sums, head) in block.0.as_chunks().0.iter().zip(heads.as_chunks().0) {
+                add(&mut lanes, &weighted_activations(sums, head));
+            }
+        }
+        lanes.iter().sum::<f32>() + weights[Tensor::HeadBiases][expert]
+    }
+
+    /// Returns what the square head makes of the convolution, by channel.
+    #[inline(always)]
+    fn convolve(&mut self, rank: usize, model: &Model, inputs: &Inputs) -> [f32; CHANNELS] {
         let (expert, cells, weights) = (self.experts[rank], &mut self.convolutions[rank], &model.weights);
         cells.fill(weights.rows(Tensor::KernelBiases)[expert]);
         for occupant in &inputs.occupants {
@@ -164,11 +188,7 @@ impl Pass {
         for (square, head) in weights.rows(Tensor::SquareHeads)[64 * expert..][..64].iter().enumerate() {
             add(&mut lanes, &weighted_activations(&cells[cell_of(square)], head));
         }
-        let wide_heads = weights.rows::<{ 2 * WIDTH }>(Tensor::WideHeads)[expert].as_chunks().0;
-        for (sums, head) in self.wide.as_flattened().as_chunks().0.iter().zip(wide_heads) {
-            add(&mut lanes, &weighted_activations(sums, head));
-        }
-        lanes.iter().sum::<f32>() + weights[Tensor::HeadBiases][expert]
+        lanes
     }
 
     /// Adds the gradient of the position that [`forward`](Pass::forward) has just seen.
@@ -180,19 +200,42 @@ impl Pass {
         for (row, &slope) in gradient.weights.rows_mut(Tensor::RouterCounts).iter_mut().zip(&self.slopes) {
             add_scaled(row, slope, &inputs.counts.map(|count| count as f32));
         }
+        for expert in self.experts {
+            gradient.weights[Tensor::HeadBiases][expert] += self.slopes[EXPERTS + expert];
+        }
+        self.through_wide(weights, inputs, &mut gradient.weights);
+        if self.has_convolutions {
+            self.through_convolutions(weights, inputs, gradient);
+        }
+    }
 
-        let mut wide_slopes = [[0.0; WIDTH]; 2];
+    #[inline(always)]
+    fn through_wide(&self, weights: &Weights, inputs: &Inputs, gradient: &mut Weights) {
+        let blocks = self.wide.len() / 2;
+        for (index, sums) in self.wide.iter().enumerate() {
+            let mut slopes = [0.0; WIDTH];
+            for expert in self.experts {
+                let (slope, row) = (self.slopes[EXPERTS + expert], expert * self.wide.len() + index);
+                let heads = weights.rows::<WIDTH>(Tensor::WideHeads)[row].as_chunks().0;
+                let head_slopes = gradient.rows_mut::<WIDTH>(Tensor::WideHeads)[row].as_chunks_mut().0;
+                let sums = sums.0.as_chunks().0;
+                for (part, sum_slopes) in slopes.as_chunks_mut().0.iter_mut().enumerate() {
+                    add(sum_slopes, &through_head(slope, &sums[part], &heads[part], &mut head_slopes[part]));
+                }
+            }
+            let (side, block) = (index / blocks, index % blocks);
+            add(&mut gradient.rows_mut(Tensor::WideBiases)[block], &slopes);
+            let rows = gradient.rows_mut(Tensor::Wide);
+            for occupant in &inputs.occupants {
+                add(&mut rows[(self.first_rows[side] + occupant.placements[side]) * blocks + block], &slopes);
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn through_convolutions(&mut self, weights: &Weights, inputs: &Inputs, gradient: &mut Model) {
         for (cells, expert) in self.convolutions.iter().zip(self.experts) {
             let slope = self.slopes[EXPERTS + expert];
-            gradient.weights[Tensor::HeadBiases][expert] += slope;
-
-            let heads = weights.rows::<{ 2 * WIDTH }>(Tensor::WideHeads)[expert].as_chunks().0;
-            let head_slopes = gradient.weights.rows_mut::<{ 2 * WIDTH }>(Tensor::WideHeads)[expert].as_chunks_mut().0;
-            let sums = self.wide.as_flattened().as_chunks().0;
-            for (part, sum_slopes) in wide_slopes.as_flattened_mut().as_chunks_mut().0.iter_mut().enumerate() {
-                add(sum_slopes, &through_head(slope, &sums[part], &heads[part], &mut head_slopes[part]));
-            }
-
             let heads = &weights.rows(Tensor::SquareHeads)[64 * expert..][..64];
             let head_slopes = &mut gradient.weights.rows_mut(Tensor::SquareHeads)[64 * expert..][..64];
             let mut bias_slopes = [0.0; CHANNELS];
@@ -208,12 +251,6 @@ impl Pass {
                 for tap in 0..TAPS {
                     add(&mut window[tap], &slopes[tap / 3 * ROW + tap % 3]);
                 }
-            }
-        }
-        for (side, slopes) in wide_slopes.iter().enumerate() {
-            add(&mut gradient.weights.rows_mut(Tensor::WideBiases)[0], slopes);
-            for occupant in &inputs.occupants {
-                add(&mut gradient.weights.rows_mut(Tensor::Wide)[occupant.placements[side]], slopes);
             }
         }
     }
@@ -251,36 +288,6 @@ fn through_head(
     }
     *head_slopes = new_head_slopes;
     sum_slopes
-}
-
-/// The squared error of the expected result, the loss, and its slope.
-fn score_loss(output: f32, record: &Record, objective: &Objective) -> (f32, f32, f32) {
-    let expected = logistic(output);
-    let miss = expected - target(record, objective.result_weight);
-    let logit_miss =
-        output - (f32::from(record.score) / CENTIPAWNS_PER_LOGIT as f32).clamp(-LARGEST_TARGET, LARGEST_TARGET);
-    // Huber's loss: square near zero, straight beyond one.
-    let capped = logit_miss.clamp(-1.0, 1.0);
-    let loss = miss * miss + LOGIT_ERROR_WEIGHT * capped * (logit_miss - capped / 2.0);
-    (miss * miss, loss, 2.0 * miss * expected * (1.0 - expected) + LOGIT_ERROR_WEIGHT * capped)
-}
-
-/// The cross-entropy with the rule-made class and the tolls, with their slopes.
-fn router_loss(logits: &[f32; EXPERTS], class: Expert, objective: &Objective) -> (f32, [f32; EXPERTS]) {
-    // The second place goes to the other expert for the same stage of the game.
-    let mut wanted = [0.02; EXPERTS];
-    (wanted[class as usize], wanted[class as usize ^ 1]) = (0.76, 0.2);
-
-    let largest = logits.iter().copied().fold(f32::MIN, f32::max);
-    let powers = logits.map(|logit| libm::expf(logit - largest));
-    let total: f32 = powers.iter().sum();
-    let (chances, log_total) = (powers.map(|power| power / total), largest + libm::logf(total));
-    let cross_entropy: f32 = (0..EXPERTS).map(|expert| wanted[expert] * (log_total - logits[expert])).sum();
-    let toll: f32 = (0..EXPERTS).map(|expert| chances[expert] * objective.tolls[expert]).sum();
-    let slope = |expert: usize| {
-        objective.guidance * (chances[expert] - wanted[expert]) + chances[expert] * (objective.tolls[expert] - toll)
-    };
-    (objective.guidance * cross_entropy + toll, from_fn(slope))
 }
 
 /// Carries the gradient of the tables back to the weights that they are made from, and clears it.

@@ -9,7 +9,7 @@ use opposition_core::{
     Board, Evaluator, Game, Limits, Move, Params,
     moe::{
         Network, WdlModel,
-        model::{CENTIPAWNS_PER_LOGIT, Inputs, Tensor},
+        model::{CENTIPAWNS_PER_LOGIT, Inputs, Shape, Tensor},
     },
     record::{Outcome, Record},
 };
@@ -18,7 +18,8 @@ use rand_pcg::Pcg64Mcg;
 
 use super::{
     data::DataWriter,
-    gradient::{Model, Objective, Pass, Tally, unfold},
+    gradient::{Model, Pass, Tally, unfold},
+    loss::Objective,
     optimiser::Optimiser,
     sample::is_quiet,
     shuffle::DataSet,
@@ -61,10 +62,20 @@ fn proceed<T>(_: T) -> ControlFlow<()> {
     ControlFlow::Continue(())
 }
 
+fn wide_design() -> Design {
+    Design { shape: Shape::new(256, 4).unwrap(), is_plain: false }
+}
+
 #[test]
 fn the_gradient_agrees_with_finite_differences() {
+    check_gradient(Design::default());
+    check_gradient(wide_design());
+}
+
+fn check_gradient(design: Design) {
     let batch: Vec<_> = records(640).into_iter().step_by(40).collect();
-    let (mut model, mut gradient, mut pass) = (Model::default(), Model::default(), Pass::new());
+    let (mut model, mut gradient, mut pass) =
+        (Model::zeros(design.shape), Model::zeros(design.shape), Pass::new(design.shape, true));
     let mut loss = |optimiser: &mut Optimiser, mut gradient: Option<&mut Model>| {
         optimiser.write_weights(&mut model.weights);
         model.tables.fill(&model.weights);
@@ -78,7 +89,7 @@ fn the_gradient_agrees_with_finite_differences() {
         tally.loss
     };
     // The experts start alike, which would leave the blend without a gradient.
-    let (mut optimiser, mut random) = (Optimiser::new(1, None, None), Pcg64Mcg::seed_from_u64(5));
+    let (mut optimiser, mut random) = (Optimiser::new(1, None, design, None), Pcg64Mcg::seed_from_u64(5));
     optimiser.state[0].iter_mut().for_each(|parameter| *parameter += random.random_range(-0.02..0.02));
     loss(&mut optimiser, Some(&mut gradient));
     let slopes = optimiser.gather(&gradient.weights).to_vec();
@@ -105,10 +116,23 @@ fn the_gradient_agrees_with_finite_differences() {
 
 #[test]
 fn the_engine_computes_what_was_trained() {
-    let network = Network::built_in().unwrap();
-    let mut model = Model { weights: network.weights().clone(), ..Model::default() };
-    model.tables.fill(&model.weights);
-    let (mut explain, mut pass, records) = (network.explainer(&Params::neutral()), Pass::new(), records(1000));
+    let folder = tempfile::tempdir().unwrap();
+    data_file(folder.path(), 3000);
+    let job = TrainJob { epochs: 1, learning_rate: 0.005, ..train_job(folder.path(), "net") };
+    for design in [wide_design(), Design { is_plain: true, ..wide_design() }] {
+        train_design(&job, design, |_| proceed(())).unwrap();
+        let network = Network::load(&job.out).unwrap();
+        assert_eq!(network.weights().shape(), design.shape);
+        assert_eq!(network.weights()[Tensor::PooledHeads].iter().all(|&weight| weight == 0.0), design.is_plain);
+        check_scores(&network);
+    }
+    check_scores(&Network::built_in().unwrap());
+}
+
+fn check_scores(network: &Network) {
+    let model = Model::of(network.weights());
+    let mut pass = Pass::new(model.weights.shape(), true);
+    let (mut explain, records) = (network.explainer(&Params::neutral()), records(1000));
     let mut miss = |record: &Record| {
         let logit = pass.forward(&model, &OBJECTIVE, record, &Inputs::of(&record.board), &mut Tally::default());
         (logit * CENTIPAWNS_PER_LOGIT as f32 - explain(&record.board).score as f32).abs()

@@ -12,7 +12,7 @@ use std::{
 use opposition_core::{
     moe::{
         Ablation, Network, WdlModel,
-        model::{EXPERTS, Inputs},
+        model::{EXPERTS, Inputs, Weights},
     },
     record::Record,
     with_widest_vectors,
@@ -22,8 +22,9 @@ use super::{
     Assessment, DataFile, Error,
     assess::{assess, held_out_loss},
     data::{Packed, fingerprint},
-    gradient::{Model, Objective, Pass, Tally, unfold},
-    optimiser::Optimiser,
+    gradient::{Model, Pass, Tally, unfold},
+    loss::Objective,
+    optimiser::{Design, Optimiser},
     shuffle::DataSet,
 };
 use crate::{
@@ -158,10 +159,13 @@ fn learn(learners: &mut [Learner], model: &Model, objective: &Objective, batch: 
 }
 
 impl TrainJob {
-    fn fingerprint(&self, files: &[DataFile]) -> u64 {
+    fn fingerprint(&self, files: &[DataFile], design: Design) -> u64 {
         let TrainJob { from, without, epochs, batch, learning_rate, result_weight, seed, .. } = self;
         let files: Vec<_> = files.iter().map(DataFile::identity).collect();
-        fingerprint(&format!("{files:?} {from:?} {without:?} {epochs} {batch} {learning_rate} {result_weight} {seed}"))
+        let settings =
+            format!("{files:?} {from:?} {without:?} {epochs} {batch} {learning_rate} {result_weight} {seed}");
+        // The default adds nothing, so that checkpoints from before there were designs still fit.
+        fingerprint(&if design == Design::default() { settings } else { format!("{settings} {design:?}") })
     }
 
     /// The objective and the learning rate of a step.
@@ -178,25 +182,37 @@ impl TrainJob {
 /// Trains a network and writes it. If `report` breaks, this saves a checkpoint and returns `None`.
 pub fn train(
     job: &TrainJob,
+    report: impl FnMut(&TrainProgress) -> ControlFlow<()>,
+) -> Result<Option<Assessment>, Error> {
+    train_design(job, Design::default(), report)
+}
+
+/// As [`train`], for any design. A job that starts from a network keeps that network's shape.
+pub fn train_design(
+    job: &TrainJob,
+    design: Design,
     mut report: impl FnMut(&TrainProgress) -> ControlFlow<()>,
 ) -> Result<Option<Assessment>, Error> {
+    let start = job.from.as_ref().map(Network::weights);
+    let shape = start.map_or(design.shape, Weights::shape);
     let files = job.data.iter().map(|path| DataFile::open(path)).collect::<Result<Vec<_>, _>>()?;
     let checkpoint_path = job.out.with_added_extension("checkpoint");
-    let mut checkpoint = Checkpoint::new(checkpoint_path, State::layout(), job.fingerprint(&files).to_string());
+    let mut checkpoint = Checkpoint::new(checkpoint_path, State::layout(), job.fingerprint(&files, design).to_string());
     let data = DataSet::new(files)?;
     let held_out = data.held_out()?;
     let pass_length = data.training_records();
     let batch_size = job.batch.max(1) as u64;
     let steps = pass_length.saturating_mul(job.epochs).div_ceil(batch_size);
 
-    let optimiser = Optimiser::new(job.seed, job.from.as_ref().map(Network::weights), job.without);
+    let optimiser = Optimiser::new(job.seed, start, Design { shape, ..design }, job.without);
+    let has_convolutions = optimiser.has_convolutions();
     let mut state = State { step: 0, optimiser, usage: [2.0 / EXPERTS as f32; EXPERTS] };
     state.restore(&checkpoint)?;
     state.save(&mut checkpoint)?;
 
-    let learner = |_| Learner { pass: Box::new(Pass::new()), gradient: Model::default() };
+    let learner = |_| Learner { pass: Box::new(Pass::new(shape, has_convolutions)), gradient: Model::zeros(shape) };
     let mut learners: Vec<Learner> = (0..job.threads.min(job.batch / LEAST_SHARE).max(1)).map(learner).collect();
-    let mut model = Model::default();
+    let mut model = Model::zeros(shape);
     let mut batch = Vec::new();
     let mut stream = data.stream(job.seed, state.step * batch_size);
     let mut loss = None;

@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use clap::{Args, value_parser};
-use opposition_core::moe::{Expert, Network};
-use opposition_trainer::evaluator::{self, Assessment, Bin, Routing, TrainJob, WdlJob};
+use opposition_core::moe::{Expert, Network, model::Shape};
+use opposition_trainer::evaluator::{self, Assessment, Bin, Design, Routing, TrainJob, WdlJob};
 use serde_json::json;
 
 use super::{NetworkOption, Part, USUAL_NODES, from_trainer, percent};
@@ -30,6 +30,15 @@ pub struct EvalArgs {
     /// Do without this part, to see what it is worth
     #[arg(long, value_enum, value_name = "PART", conflicts_with = "from")]
     without: Option<Part>,
+    /// Train nothing but the board-wide layer and one head, as most engines have it
+    #[arg(long, conflicts_with_all = ["from", "without"])]
+    plain: bool,
+    /// Neurons of the board-wide layer for each side: a multiple of 128
+    #[arg(long, value_name = "N", default_value_t = 128, conflicts_with = "from")]
+    width: usize,
+    /// 4 gives that layer weights of its own for each zone that the king may stand in
+    #[arg(long, value_name = "1|4", default_value_t = 1, conflicts_with = "from")]
+    king_zones: usize,
     /// Passes over the data
     #[arg(long, value_name = "N", default_value_t = 10, value_parser = value_parser!(u64).range(1..=100_000))]
     epochs: u64,
@@ -87,6 +96,8 @@ fn network_file(out: &Path) -> Result<PathBuf> {
 
 pub fn eval(globals: &Globals, args: EvalArgs) -> Result<()> {
     must_not_replace(&args.out, args.data.iter().map(PathBuf::as_path))?;
+    let mut design = Design::default();
+    (design.shape, design.is_plain) = (Shape::new(args.width, args.king_zones).map_err(bad_input)?, args.plain);
     let job = TrainJob {
         data: args.data,
         out: network_file(&args.out)?,
@@ -100,7 +111,7 @@ pub fn eval(globals: &Globals, args: EvalArgs) -> Result<()> {
         threads: threads_or_all(args.threads),
     };
     let mut progress = Progress::new("positions")?;
-    let trained = evaluator::train(&job, |now| {
+    let trained = evaluator::train_design(&job, design, |now| {
         let held_out = now.held_out_loss.map(|loss| format!(", held out {loss:.5}")).unwrap_or_default();
         progress.show(now.positions, Some(now.total_positions), &format!(", loss {:.5}{held_out}", now.loss))
     });
