@@ -163,7 +163,7 @@ impl Shape {
         let mut index = 0;
         while index < Tensor::ALL.len() {
             let (mut dimensions, mut size) = (&Tensor::ALL[index].describe(self).1 as &[usize], 1);
-            while let [length @ 1.., rest @ ..] = dimensions {
+            while let [length @ (1..), rest @ ..] = dimensions {
                 (dimensions, size) = (rest, size * *length);
             }
             starts[index + 1] = starts[index] + size;

@@ -88,6 +88,29 @@ impl Board {
         );
     }
 
+    /// The squares that the waiting side attacks.
+    pub(crate) fn threats(&self) -> Bitboard {
+        with_best_instructions(
+            #[inline(always)]
+            || self.attacked_by(!self.side_to_move(), self.occupied()),
+        )
+    }
+
+    #[inline(always)]
+    fn attacked_by(&self, them: Colour, occupied: Bitboard) -> Bitboard {
+        let mut attacked = attacks::pawns(them, self.pieces(them, Piece::Pawn)) | attacks::king(self.king(them));
+        for from in self.pieces(them, Piece::Knight) {
+            attacked |= attacks::knight(from);
+        }
+        for from in self.by_colour(them) & self.diagonal_sliders() {
+            attacked |= attacks::bishop(from, occupied);
+        }
+        for from in self.by_colour(them) & self.orthogonal_sliders() {
+            attacked |= attacks::rook(from, occupied);
+        }
+        attacked
+    }
+
     #[inline(always)]
     fn generate<const NOISY: bool, const QUIET: bool>(&self, sink: &mut impl Sink) {
         // Each arm is compiled with its colour as a constant.
@@ -204,16 +227,6 @@ impl<'a, const NOISY: bool, const QUIET: bool> Generator<'a, NOISY, QUIET> {
             }
             return targets;
         }
-        let mut attacked = attacks::pawns(them, board.pieces(them, Piece::Pawn)) | attacks::king(board.king(them));
-        for from in board.pieces(them, Piece::Knight) {
-            attacked |= attacks::knight(from);
-        }
-        for from in self.enemies & board.diagonal_sliders() {
-            attacked |= attacks::bishop(from, without_king);
-        }
-        for from in self.enemies & board.orthogonal_sliders() {
-            attacked |= attacks::rook(from, without_king);
-        }
-        targets & !attacked
+        targets & !board.attacked_by(them, without_king)
     }
 }

@@ -5,32 +5,17 @@ use std::ops::ControlFlow;
 use arrayvec::ArrayVec;
 
 use super::{
-    history::HISTORY_LIMIT,
+    history::Quiet,
+    late_moves::Turn,
+    node::Node,
     picker::Picker,
     table::{Bound, Entry},
     thread::Thread,
 };
 use crate::{
-    Board, Move,
+    Bitboard, Board, Move,
     score::{INFINITE, MATE, MAX_EVAL, MAX_PLY, is_decisive},
 };
-
-/// Reductions are reckoned in this many parts of a ply.
-const PLY: i32 = 256;
-
-/// A position to search, with its window.
-#[derive(Clone, Copy)]
-struct Node<'a> {
-    board: &'a Board,
-    alpha: i32,
-    beta: i32,
-    depth: i32,
-    ply: usize,
-    /// Whether an exact score and a variation are wanted.
-    is_pv: bool,
-    /// Whether a cutoff is expected.
-    is_cut: bool,
-}
 
 /// What the move loop does with one particular move.
 #[derive(Clone, Copy)]
@@ -41,20 +26,12 @@ enum Special {
     Excluded(Move),
 }
 
-impl Node<'_> {
-    /// The child that only tests whether a move scores more than `bar`.
-    #[inline]
-    fn scout<'b>(&self, board: &'b Board, bar: i32, depth: i32, is_cut: bool) -> Node<'b> {
-        Node { board, alpha: -bar - 1, beta: -bar, depth, ply: self.ply + 1, is_pv: false, is_cut }
-    }
-}
-
 impl Thread<'_> {
     pub fn search_root(&mut self, board: &Board, alpha: i32, beta: i32, depth: i32) -> i32 {
         self.search(Node { board, alpha, beta, depth, ply: 0, is_pv: true, is_cut: false })
     }
 
-    fn search(&mut self, mut node: Node) -> i32 {
+    pub fn search(&mut self, mut node: Node) -> i32 {
         let Node { board, ply, .. } = node;
         self.variations[ply].clear();
         self.deepest_ply = self.deepest_ply.max(ply);
@@ -96,83 +73,47 @@ impl Thread<'_> {
         }
 
         let raw_eval = (!board.in_check()).then(|| entry.map_or_else(|| self.raw_eval(board), |entry| entry.eval));
-        self.frames[ply].eval = raw_eval.map(|raw| self.adjust_eval(board, raw));
-        if let Some(eval) = self.frames[ply].eval
-            && !node.is_pv
-        {
-            // A stored bound on the right side of the evaluation is the better guess.
-            let guess = entry.filter(|entry| entry.settles(eval, eval) && !is_decisive(entry.score));
-            if let Some(score) = self.prune_node(&node, guess.map_or(eval, |entry| entry.score)) {
+        self.frames[ply].eval = raw_eval.map(|raw| self.adjust_eval(board, ply, raw));
+        self.frames[ply + 1].killer = None;
+        if let Some(eval) = self.frames[ply].eval {
+            self.learn_from_evaluation(ply, eval);
+            if !node.is_pv
+                && let Some(score) = self.prune_node(&node, eval, entry)
+            {
                 return score;
             }
         }
+        let first = if ply == 0 { self.root_moves.first().copied() } else { entry.and_then(|entry| entry.best) };
+        // Without a move to try first, the search is slow, and a shallower one will find such a move for the next.
+        if first.is_none() && (node.is_pv || node.is_cut) && node.depth >= self.params.unguided_depth() {
+            node.depth -= 1;
+        }
+        self.frames[ply].threats = if self.params.history_threats() == 1 { board.threats() } else { Bitboard::EMPTY };
 
         let extension = match entry.map_or(ControlFlow::Continue(0), |entry| self.test_singularity(&node, entry)) {
             ControlFlow::Continue(extension) => extension,
             ControlFlow::Break(score) => return score,
         };
-        let first = if ply == 0 { self.root_moves.first().copied() } else { entry.and_then(|entry| entry.best) };
         let mut result = self.search_moves(node, Special::First(first, extension));
         if self.stopped {
             return 0;
         }
         result.eval = raw_eval.unwrap_or(0);
+        if result.bound == Bound::Upper {
+            self.learn_from_failure(&node);
+        }
         // A capture's gain is no fault of the evaluation, and a bound on the wrong side of it says nothing.
         if let Some(eval) = self.frames[ply].eval
             && result.best.is_none_or(Move::is_quiet)
             && result.settles(eval, eval)
         {
-            self.corrections.learn(board, result.score - eval, node.depth, self.params);
+            self.corrections.learn(board, self.precursors(ply), result.score - eval, node.depth, self.params);
         }
         // With some of its moves left out, the root's score is not the position's.
         if ply > 0 || self.root_moves.len() == board.count_legal_moves() as usize {
             self.table.store(board.key(), ply, result);
         }
         result.score
-    }
-
-    /// Whether the side to move stands better than at its previous turn.
-    #[inline]
-    fn is_improving(&self, ply: usize) -> bool {
-        self.frames[ply].eval > ply.checked_sub(2).and_then(|earlier| self.frames[earlier].eval)
-    }
-
-    /// A score, if the position is so clear that its moves need no full search.
-    #[inline]
-    fn prune_node(&mut self, node: &Node, eval: i32) -> Option<i32> {
-        let (params, &Node { board, beta, depth, ply, .. }) = (self.params, node);
-        if is_decisive(beta) {
-            return None;
-        }
-        let plies_of_risk = depth - i32::from(self.is_improving(ply));
-        if depth <= params.rfp_depth() && eval - params.rfp_margin() * plies_of_risk >= beta {
-            return Some((eval + beta) / 2);
-        }
-
-        if depth <= params.razor_depth() && eval + params.razor_margin() * depth < node.alpha {
-            let score = self.quiesce(board, node.alpha, beta, ply);
-            if score <= node.alpha {
-                return Some(score);
-            }
-        }
-
-        // With only pawns, having to move is too often a burden for a null move to prove anything.
-        let may_pass = self.frames[ply - 1].played.is_some() && board.officers(board.side_to_move()).any();
-        if may_pass && depth >= params.null_depth() && eval >= beta {
-            let surplus = (eval - beta).min(params.null_surplus_max());
-            let reduction =
-                params.null_base() + params.null_per_depth() * depth + params.null_per_pawn() * surplus / 100;
-            let next = board.pass()?;
-            if !self.descend(board, None, ply) {
-                return Some(0);
-            }
-            let score = -self.search(node.scout(&next, beta - 1, depth - reduction / PLY, !node.is_cut));
-            self.ascend();
-            if score >= beta || self.stopped {
-                return Some(if is_decisive(score) { beta } else { score });
-            }
-        }
-        None
     }
 
     /// The plies to add to the table's move if no other comes near it; or a score, if another refutes the node too.
@@ -198,8 +139,10 @@ impl Thread<'_> {
             ControlFlow::Continue(1 + i32::from(!is_pv && score < bar - params.singular_double_margin()))
         } else if bar >= beta && !is_pv {
             ControlFlow::Break(bar)
+        } else if entry.score >= beta {
+            ControlFlow::Continue(-params.singular_rival_plies())
         } else {
-            ControlFlow::Continue(-i32::from(entry.score >= beta))
+            ControlFlow::Continue(-params.singular_cut_plies() * i32::from(node.is_cut))
         }
     }
 
@@ -212,7 +155,7 @@ impl Thread<'_> {
             Special::Excluded(mv) => (None, 0, Some(mv)),
         };
         let mut picker = Picker::new(first, true);
-        let mut failed_quiets = ArrayVec::<Move, 32>::new();
+        let mut failed = ArrayVec::<Move, 64>::new();
         let mut count = 0;
 
         loop {
@@ -226,15 +169,27 @@ impl Thread<'_> {
                 continue;
             }
             count += 1;
-            if may_prune && self.loses_too_much(&node, mv) {
+            let quiet = mv.is_quiet().then(|| Quiet::of(board, self.frames[ply].threats, mv));
+            let history = quiet.map_or_else(|| self.history.noisy_score(board, mv), self.quiet_scorer(ply));
+            let turn = Turn { mv, count, history, follows_noisy: first.is_some_and(|first| !first.is_quiet()) };
+            if may_prune && self.has_failed_too_often(&node, turn) {
+                picker.skip_quiets();
+                continue;
+            }
+            if may_prune && self.loses_too_much(&node, turn) {
                 continue;
             }
             self.table.prefetch(board.likely_key_after(Some(mv)));
             if !self.descend(board, Some(mv), ply) {
                 return result;
             }
-            let score = self.search_move(&node, mv, count, depth - 1 + if count == 1 { extension } else { 0 });
+            self.frames[ply].quiet = quiet;
+            let nodes_before = self.nodes;
+            let score = self.search_move(&node, turn, depth - 1 + if count == 1 { extension } else { 0 }, result.score);
             self.ascend();
+            if ply == 0 && count == 1 {
+                self.best_move_nodes += self.nodes - nodes_before;
+            }
             if self.stopped {
                 return result;
             }
@@ -252,12 +207,12 @@ impl Thread<'_> {
                 }
                 if score >= node.beta {
                     result.bound = Bound::Lower;
-                    self.learn_from_cutoff(&node, mv, &failed_quiets);
+                    self.learn_from_cutoff(&node, mv, &failed);
                     break;
                 }
             }
-            if mv.is_quiet() && !failed_quiets.is_full() {
-                failed_quiets.push(mv);
+            if !failed.is_full() {
+                failed.push(mv);
             }
         }
         if count == 0 && excluded.is_some() {
@@ -269,35 +224,19 @@ impl Thread<'_> {
         result
     }
 
-    /// Whether quiet moves from the `count`th on are too unpromising to search.
+    /// Scores a move: cheaply at first, and in full only if it looks better than `best_score`, the best so far.
     #[inline]
-    fn are_quiets_hopeless(&self, &Node { alpha, depth, ply, .. }: &Node, count: i32) -> bool {
-        let (params, Some(eval)) = (self.params, self.frames[ply].eval) else { return false };
-        let enough = (params.lmp_base() + params.lmp_scale() * depth * depth) << i32::from(self.is_improving(ply));
-        let hope = eval + params.futility_base() + params.futility_margin() * depth;
-        16 * count > enough || (depth <= params.futility_depth() && hope <= alpha)
-    }
+    fn search_move(&mut self, node: &Node, turn: Turn, mut depth: i32, best_score: i32) -> i32 {
+        let next = &node.board.play(turn.mv);
 
-    #[inline]
-    fn loses_too_much(&self, &Node { board, depth, .. }: &Node, mv: Move) -> bool {
-        let params = self.params;
-        let margin =
-            if mv.is_quiet() { params.exchange_quiet_margin() * depth } else { params.exchange_noisy_margin() };
-        depth <= params.exchange_depth() && !board.exchange_wins(mv, -margin * depth, &self.piece_values)
-    }
-
-    /// Scores the `count`th move: cheaply at first, and in full only if it looks better than the best so far.
-    #[inline]
-    fn search_move(&mut self, node: &Node, mv: Move, count: i32, depth: i32) -> i32 {
-        let next = &node.board.play(mv);
-
-        if count > 1 || !node.is_pv {
-            let reduced = (depth - self.reduction(node, mv, next, count)).max(1);
+        if turn.count > 1 || !node.is_pv {
+            let reduced = (depth - self.reduction(node, turn, next)).max(1);
             if reduced < depth {
                 let score = -self.search(node.scout(next, node.alpha, reduced, true));
                 if score <= node.alpha || self.stopped {
                     return score;
                 }
+                depth += self.second_look(node, score - best_score);
             }
             let score = -self.search(node.scout(next, node.alpha, depth, !node.is_cut));
             if score <= node.alpha || !node.is_pv || self.stopped {
@@ -307,40 +246,4 @@ impl Thread<'_> {
         let (alpha, beta) = (-node.beta, -node.alpha);
         -self.search(Node { board: next, alpha, beta, depth, ply: node.ply + 1, is_pv: true, is_cut: false })
     }
-
-    /// The plies by which a late move is first searched less deeply.
-    #[inline]
-    fn reduction(&self, node: &Node, mv: Move, next: &Board, count: i32) -> i32 {
-        let params = self.params;
-        if node.depth < params.lmr_depth() || count <= 1 + i32::from(node.is_pv) || !mv.is_quiet() {
-            return 0;
-        }
-        let parts = params.lmr_base() + params.lmr_scale() * log2(node.depth) * log2(count) / (16 * 16)
-            - params.lmr_pv() * i32::from(node.is_pv)
-            - params.lmr_check() * i32::from(next.in_check())
-            + params.lmr_cut_node() * i32::from(node.is_cut)
-            + params.lmr_not_improving() * i32::from(!self.is_improving(node.ply))
-            - params.lmr_history() * self.quiet_scorer(node.board, node.ply)(mv) / (HISTORY_LIMIT / 2);
-        parts.max(0) / PLY
-    }
-
-    fn learn_from_cutoff(&mut self, node: &Node, best: Move, failed_quiets: &[Move]) {
-        if !best.is_quiet() {
-            return;
-        }
-        let (params, precursors) = (self.params, self.precursors(node.ply));
-        let bonus = params.history_bonus_slope() * node.depth - params.history_bonus_offset();
-        let penalty = params.history_penalty_slope() * node.depth - params.history_penalty_offset();
-        self.history.reward(node.board, precursors, best, bonus.clamp(0, params.history_bonus_max()));
-        for &mv in failed_quiets {
-            self.history.reward(node.board, precursors, mv, -penalty.clamp(0, params.history_penalty_max()));
-        }
-    }
-}
-
-/// The binary logarithm of a positive number in sixteenths, linear between powers of two.
-#[inline]
-fn log2(n: i32) -> i32 {
-    let whole = n.max(1).ilog2();
-    16 * whole as i32 + ((n << 4) >> whole) - 16
 }

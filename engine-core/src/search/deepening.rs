@@ -50,6 +50,7 @@ impl Thread<'_> {
 
         for depth in 1..=self.request.limits.depth.unwrap_or(MAX_DEPTH).clamp(1, MAX_DEPTH) {
             (self.root_depth, self.deepest_ply) = (depth.into(), 0);
+            let (earlier_move, earlier_score) = (best.moves[0], best.score);
             // A move that was searched to the end counts even if its iteration was cut short.
             if let Some(line) = self.best_line(board, &mut candidates, depth, Some(best.score)) {
                 let displaced = std::mem::replace(&mut best, line);
@@ -80,6 +81,10 @@ impl Thread<'_> {
                 *slot = line.moves[0];
             }
             self.report(&mut report, completed, &best, &others);
+            if best.moves[0] != earlier_move {
+                self.best_move_nodes = 0;
+            }
+            self.patience = self.patience_after(earlier_score - best.score);
             if self.is_main && self.has_searched_enough(&best, depth, candidates.len()) {
                 break;
             }
@@ -113,11 +118,13 @@ impl Thread<'_> {
             Some(score) if i32::from(depth) >= self.params.aspiration_depth() => (score - width, score + width),
             _ => (-INFINITE, INFINITE),
         };
-        let mut line = None;
+        let (mut line, mut rises) = (None, 0);
         loop {
             self.root_moves.clear();
             self.root_moves.extend(moves.iter().copied());
-            let score = self.search_root(board, alpha.max(-INFINITE), beta.min(INFINITE), depth.into());
+            // A move that is better than expected needs less proof.
+            let depth = (i32::from(depth) - self.params.aspiration_shortening().min(rises)).max(1);
+            let score = self.search_root(board, alpha.max(-INFINITE), beta.min(INFINITE), depth);
             if let Some(&best) = self.variations[0].first() {
                 move_to_front(moves, best);
                 line = Some(Line { score: self.root_score, moves: self.variations[0].clone() });
@@ -127,11 +134,19 @@ impl Thread<'_> {
             }
             width += 1 + width * self.params.aspiration_growth() / 16;
             if score <= alpha {
-                alpha = score - width;
+                (alpha, rises) = (score - width, 0);
             } else {
-                beta = score + width;
+                (beta, rises) = (score + width, rises + 1);
             }
         }
+    }
+
+    /// A move gets more time while other moves are hard to refute, and when the score has just `fallen`.
+    fn patience_after(&self, fallen: i32) -> i32 {
+        let params = self.params;
+        let share = (1000 * self.best_move_nodes / self.nodes.max(1)) as i32;
+        let for_doubt = params.time_when_sure() + params.time_for_doubt() * (1000 - share) / 1000;
+        for_doubt * (1000 + params.time_for_fall() * fallen.clamp(0, 100)) / 1000
     }
 
     fn has_searched_enough(&self, best: &Line, depth: u8, choices: usize) -> bool {

@@ -1,11 +1,16 @@
-//! Statistics on which quiet moves have caused cutoffs: anywhere, and after each of the last two moves.
+//! Statistics on which moves have caused cutoffs.
+//!
+//! A quiet move is known by its squares and the threats on them, and by each of the last two moves. A capture is known
+//! by its arrival and its victim.
 
-use crate::{Board, Move};
+use crate::{Bitboard, Board, Move, Piece};
 
 /// Each score stays within plus and minus this.
 pub const HISTORY_LIMIT: i32 = 16_384;
 
 const ARRIVALS: usize = 6 * 64;
+/// By colour, the threats on origin and target, and those squares.
+const QUIET_SLOTS: usize = 2 * 4 * 64 * 64;
 
 /// A piece and the square that it moves to, from its own side.
 #[derive(Clone, Copy, Default)]
@@ -16,57 +21,98 @@ impl Arrival {
     pub fn of(board: &Board, mv: Move) -> Arrival {
         Arrival((64 * board.mover(mv).index() + mv.to().relative_to(board.side_to_move()).index()) as u16)
     }
+
+    #[inline]
+    pub fn index(self) -> usize {
+        self.0.into()
+    }
 }
 
 /// The moves one and two plies earlier, unless they were played before the root.
 pub type Precursors = [Option<Arrival>; 2];
 
+/// Where the scores of one quiet move are kept.
+#[derive(Clone, Copy)]
+pub struct Quiet {
+    slot: u16,
+    arrival: Arrival,
+}
+
+impl Quiet {
+    /// `threats` are the squares that the other side attacks.
+    #[inline]
+    pub fn of(board: &Board, threats: Bitboard, mv: Move) -> Quiet {
+        let danger = 2 * u16::from(threats.contains(mv.from())) + u16::from(threats.contains(mv.to()));
+        let table = 4 * board.side_to_move().index() as u16 + danger;
+        Quiet { slot: table * 64 * 64 + mv.to_bits() % (64 * 64), arrival: Arrival::of(board, mv) }
+    }
+
+    #[inline]
+    fn slot(self) -> usize {
+        usize::from(self.slot) % QUIET_SLOTS
+    }
+}
+
 pub struct History {
-    /// By colour, then origin and target.
-    quiet: [[i16; 64 * 64]; 2],
+    quiet: [i16; QUIET_SLOTS],
     /// By how long ago the earlier move was, its arrival, and the later one's.
     continuations: [Vec<[i16; ARRIVALS]>; 2],
+    /// By victim, then by arrival.
+    noisy: [[i16; ARRIVALS]; 6],
 }
 
 impl History {
     pub fn new() -> History {
-        History { quiet: [[0; 64 * 64]; 2], continuations: [(); 2].map(|()| vec![[0; ARRIVALS]; ARRIVALS]) }
+        History {
+            quiet: [0; QUIET_SLOTS],
+            continuations: [(); 2].map(|()| vec![[0; ARRIVALS]; ARRIVALS]),
+            noisy: [[0; ARRIVALS]; 6],
+        }
     }
 
     pub fn clear(&mut self) {
-        self.quiet.as_flattened_mut().fill(0);
+        self.quiet.fill(0);
         self.continuations.iter_mut().for_each(|table| table.as_flattened_mut().fill(0));
+        self.noisy.as_flattened_mut().fill(0);
     }
 
     /// Scores the quiet moves of a position. `weight` is that of each continuation, in sixteenths.
     #[inline]
-    pub fn scorer<'a>(&'a self, board: &'a Board, precursors: Precursors, weight: i32) -> impl Fn(Move) -> i32 + 'a {
-        let quiet = &self.quiet[board.side_to_move().index()];
-        let row = |back: usize| {
-            precursors[back].map_or(&[0; ARRIVALS], |earlier| &self.continuations[back][usize::from(earlier.0)])
-        };
+    pub fn scorer(&self, precursors: Precursors, weight: i32) -> impl Fn(Quiet) -> i32 {
+        let row =
+            |back: usize| precursors[back].map_or(&[0; ARRIVALS], |earlier| &self.continuations[back][earlier.index()]);
         let (last, before_last) = (row(0), row(1));
         move |mv| {
-            let arrival = usize::from(Arrival::of(board, mv).0);
-            i32::from(quiet[squares(mv)]) + (i32::from(last[arrival]) + i32::from(before_last[arrival])) * weight / 16
+            let continuations = i32::from(last[mv.arrival.index()]) + i32::from(before_last[mv.arrival.index()]);
+            i32::from(self.quiet[mv.slot()]) + continuations * weight / 16
         }
     }
 
     #[inline]
-    pub fn reward(&mut self, board: &Board, precursors: Precursors, mv: Move, bonus: i32) {
-        nudge(&mut self.quiet[board.side_to_move().index()][squares(mv)], bonus);
-        let arrival = usize::from(Arrival::of(board, mv).0);
+    pub fn reward(&mut self, mv: Quiet, precursors: Precursors, bonus: i32) {
+        nudge(&mut self.quiet[mv.slot()], bonus);
         for (table, earlier) in self.continuations.iter_mut().zip(precursors) {
             if let Some(earlier) = earlier {
-                nudge(&mut table[usize::from(earlier.0)][arrival], bonus);
+                nudge(&mut table[earlier.index()][mv.arrival.index()], bonus);
             }
         }
     }
+
+    #[inline]
+    pub fn noisy_score(&self, board: &Board, mv: Move) -> i32 {
+        self.noisy[victim_index(board, mv)][Arrival::of(board, mv).index()].into()
+    }
+
+    #[inline]
+    pub fn reward_noisy(&mut self, board: &Board, mv: Move, bonus: i32) {
+        nudge(&mut self.noisy[victim_index(board, mv)][Arrival::of(board, mv).index()], bonus);
+    }
 }
 
+/// No king is ever taken, so its place is free for promotions that take nothing.
 #[inline]
-fn squares(mv: Move) -> usize {
-    usize::from(mv.to_bits()) % (64 * 64)
+fn victim_index(board: &Board, mv: Move) -> usize {
+    board.victim(mv).unwrap_or(Piece::King).index()
 }
 
 /// Adds less the nearer the score already is to the limit, so that old results fade.

@@ -2,7 +2,7 @@
 
 use arrayvec::ArrayVec;
 
-use super::thread::Thread;
+use super::{history::Quiet, thread::Thread};
 use crate::{Board, Move, MoveList, rules::MAX_MOVES};
 
 /// The low bits of a sort key hold the move's place in the list.
@@ -58,9 +58,12 @@ impl Picker {
         if self.stage == Stage::GenerateNoisy {
             self.stage = Stage::Noisy;
             board.add_noisy_moves(&mut self.moves);
-            // Most valuable victim first, then least valuable attacker.
-            let values = &thread.piece_values;
-            let score = |&mv: &Move| 8 * board.immediate_gain(mv, values) - board.mover(mv).index() as i32;
+            // Most valuable victim first, then least valuable attacker, unless their histories say otherwise.
+            let (values, weight) = (&thread.piece_values, thread.params.history_noisy());
+            let score = |&mv: &Move| {
+                8 * board.immediate_gain(mv, values) - board.mover(mv).index() as i32
+                    + thread.history.noisy_score(board, mv) * weight / 1024
+            };
             self.scores.extend(self.moves.iter().map(score));
         }
         if self.stage == Stage::Noisy {
@@ -74,7 +77,12 @@ impl Picker {
             self.stage = Stage::Quiet;
             if self.wants_quiets {
                 board.add_quiet_moves(&mut self.moves);
-                self.scores.extend(self.moves.iter().copied().map(thread.quiet_scorer(board, ply)));
+                let (history, frame, bonus) =
+                    (thread.quiet_scorer(ply), thread.frames[ply], thread.params.killer_bonus());
+                let score = |&mv: &Move| {
+                    history(Quiet::of(board, frame.threats, mv)) + bonus * i32::from(Some(mv) == frame.killer)
+                };
+                self.scores.extend(self.moves.iter().map(score));
             }
         }
         if self.stage == Stage::Quiet {

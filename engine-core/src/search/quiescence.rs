@@ -6,7 +6,7 @@ use super::{
     thread::Thread,
 };
 use crate::{
-    Board, Move, Piece,
+    Bitboard, Board, Move, Piece,
     score::{MATE, MAX_EVAL, MAX_PLY},
 };
 
@@ -18,7 +18,7 @@ impl Thread<'_> {
         let in_check = board.in_check();
         // A cheap evaluation is done sooner than the table's entry arrives from memory, and often makes it needless.
         let early_eval = self.cheap_eval(board);
-        if let Some(score) = early_eval.map(|raw| self.adjust_eval(board, raw))
+        if let Some(score) = early_eval.map(|raw| self.adjust_eval(board, ply, raw))
             && score >= beta
         {
             return score;
@@ -31,10 +31,15 @@ impl Thread<'_> {
         }
 
         let mut result = Entry { best: None, score: -MATE + ply as i32, eval: 0, depth: 0, bound: Bound::Upper };
-        if !in_check {
+        if in_check {
+            self.frames[ply].threats = Bitboard::EMPTY;
+        } else {
             // The side to move may decline every capture.
             result.eval = early_eval.or(entry.map(|entry| entry.eval)).unwrap_or_else(|| self.raw_eval(board));
-            result.score = self.adjust_eval(board, result.eval);
+            result.score = self.adjust_eval(board, ply, result.eval);
+            if let Some(entry) = entry.filter(|_| self.params.quiescence_trusts_table() == 1) {
+                result.score = entry.improve(result.score);
+            }
             if result.score >= beta {
                 if entry.is_none() {
                     self.table.store(board.key(), ply, Entry { bound: Bound::None, ..result });
@@ -46,9 +51,10 @@ impl Thread<'_> {
 
         let standing = result.score;
         let mut picker = Picker::new(entry.and_then(|entry| entry.best), in_check);
+        let mut moves_left = self.params.quiescence_moves();
         while let Some(mv) = picker.next(board, self, ply) {
             let escapes_mate = result.score >= -MAX_EVAL;
-            if escapes_mate && mv.is_quiet() {
+            if escapes_mate && (mv.is_quiet() || moves_left <= 0) {
                 break;
             }
             if escapes_mate && !self.is_worth_trying(board, mv, standing, alpha) {
@@ -57,6 +63,7 @@ impl Thread<'_> {
             if !self.descend(board, Some(mv), ply) {
                 return 0;
             }
+            moves_left -= 1;
             let next = board.play(mv);
             self.table.prefetch(next.key());
             self.deepest_ply = self.deepest_ply.max(ply + 1);

@@ -43,6 +43,12 @@ impl Entry {
             Bound::Exact => true,
         }
     }
+
+    /// A stored bound on the right side of the evaluation is the better guess.
+    #[inline]
+    pub fn improve(&self, eval: i32) -> i32 {
+        if self.settles(eval, eval) && !is_decisive(self.score) { self.score } else { eval }
+    }
 }
 
 /// An entry in 64 bits: move, score, evaluation, depth plus one, bound and age. Zero is an empty slot.

@@ -7,12 +7,12 @@ use arrayvec::ArrayVec;
 use super::{
     Request,
     correction::Corrections,
-    history::{Arrival, History, Precursors},
-    limits::TimeBudget,
+    history::{Arrival, History, Precursors, Quiet},
+    limits::{TimeBudget, thousandths},
     table::Table,
 };
 use crate::{
-    Board, Evaluator, Move, MoveList, Params, Tablebases,
+    Bitboard, Board, Evaluator, Move, MoveList, Params, Tablebases,
     eval::Evaluation,
     rules::PieceValues,
     score::{MAX_EVAL, MAX_PLY},
@@ -60,6 +60,12 @@ pub struct Frame {
     /// The move being searched from here; `None` for a null move.
     pub played: Option<Move>,
     arrival: Arrival,
+    /// The same move, if it is a quiet one of the main search.
+    pub quiet: Option<Quiet>,
+    /// The squares that the other side attacks.
+    pub threats: Bitboard,
+    /// The quiet move that last cut off in a sibling of this position.
+    pub killer: Option<Move>,
 }
 
 pub struct Thread<'a> {
@@ -87,6 +93,10 @@ pub struct Thread<'a> {
     pub tablebase_hits: u64,
     pub is_main: bool,
     pub nodes: u64,
+    /// Those below the best root move, since it became the best.
+    pub best_move_nodes: u64,
+    /// The thousandths of the soft limit that this position deserves.
+    pub patience: i32,
     pub deepest_ply: usize,
     pub stopped: bool,
     pub budget: TimeBudget,
@@ -127,6 +137,8 @@ impl<'a> Thread<'a> {
             tablebase_hits: 0,
             is_main,
             nodes: 0,
+            best_move_nodes: 0,
+            patience: 1000,
             deepest_ply: 0,
             stopped: false,
             budget: TimeBudget::new(request.limits, request.overhead, params),
@@ -148,6 +160,7 @@ impl<'a> Thread<'a> {
         }
         self.nodes += 1;
         self.frames[ply].played = played;
+        self.frames[ply].quiet = None;
         self.frames[ply].arrival = played.map(|mv| Arrival::of(board, mv)).unwrap_or_default();
         self.path.push(board.key());
         true
@@ -166,8 +179,14 @@ impl<'a> Thread<'a> {
 
     /// Scores the quiet moves of the position at `ply` by their history.
     #[inline]
-    pub fn quiet_scorer<'b>(&'b self, board: &'b Board, ply: usize) -> impl Fn(Move) -> i32 + 'b {
-        self.history.scorer(board, self.precursors(ply), self.params.history_continuation())
+    pub fn quiet_scorer(&self, ply: usize) -> impl Fn(Quiet) -> i32 {
+        self.history.scorer(self.precursors(ply), self.params.history_continuation())
+    }
+
+    /// Whether the side to move stands better than at its previous turn.
+    #[inline]
+    pub fn is_improving(&self, ply: usize) -> bool {
+        self.frames[ply].eval > ply.checked_sub(2).and_then(|earlier| self.frames[earlier].eval)
     }
 
     /// The nodes of all threads, as far as the main thread knows.
@@ -197,7 +216,8 @@ impl<'a> Thread<'a> {
     }
 
     pub fn is_past_soft_limit(&self) -> bool {
-        self.clock_started.is_some() && self.began.zip(self.budget.soft).is_some_and(|(at, soft)| at.elapsed() >= soft)
+        let soft = self.budget.soft.map(|soft| thousandths(soft, self.patience));
+        self.clock_started.is_some() && self.began.zip(soft).is_some_and(|(at, soft)| at.elapsed() >= soft)
     }
 
     fn schedule_poll(&mut self) {
@@ -236,9 +256,9 @@ impl<'a> Thread<'a> {
 
     /// A raw evaluation, faded as the fifty-move rule draws near and corrected by what searches have found.
     #[inline]
-    pub fn adjust_eval(&self, board: &Board, raw: i32) -> i32 {
+    pub fn adjust_eval(&self, board: &Board, ply: usize, raw: i32) -> i32 {
         let faded = raw * (256 - i32::from(board.halfmove_clock().min(100))) / 256;
-        (faded + self.corrections.get(board, self.params)).clamp(-MAX_EVAL, MAX_EVAL)
+        (faded + self.corrections.get(board, self.precursors(ply), self.params)).clamp(-MAX_EVAL, MAX_EVAL)
     }
 
     /// Makes the line from `ply` be `mv` followed by the line from the next ply.

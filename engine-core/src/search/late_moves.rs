@@ -1,0 +1,94 @@
+//! Which moves of a node are skipped, and which are searched less deeply.
+
+use super::{
+    history::HISTORY_LIMIT,
+    node::{Node, PLY},
+    thread::Thread,
+};
+use crate::{Board, Move};
+
+/// A move whose turn has come.
+#[derive(Clone, Copy)]
+pub struct Turn {
+    pub mv: Move,
+    /// 1 for the first move of its node.
+    pub count: i32,
+    pub history: i32,
+    /// Whether the table's move is a capture or a promotion, which a quiet move seldom beats.
+    pub follows_noisy: bool,
+}
+
+impl Thread<'_> {
+    /// Whether quiet moves from the `count`th on are too unpromising to search.
+    #[inline]
+    pub fn are_quiets_hopeless(&self, &Node { alpha, depth, ply, .. }: &Node, count: i32) -> bool {
+        let (params, Some(eval)) = (self.params, self.frames[ply].eval) else { return false };
+        let enough = (params.lmp_base() + params.lmp_scale() * depth * depth) << i32::from(self.is_improving(ply));
+        let depth = self.likely_depth(depth, count);
+        let hope = eval + params.futility_base() + params.futility_margin() * depth;
+        16 * count > enough || (depth <= params.futility_depth() && hope <= alpha)
+    }
+
+    /// Whether a quiet move's history is so bad that it, and all after it, can be skipped.
+    #[inline]
+    pub fn has_failed_too_often(&self, &Node { depth, .. }: &Node, turn: Turn) -> bool {
+        let params = self.params;
+        turn.mv.is_quiet()
+            && depth <= params.history_pruning_depth()
+            && turn.history < -params.history_pruning_margin() * depth
+    }
+
+    #[inline]
+    pub fn loses_too_much(&self, &Node { board, depth, .. }: &Node, Turn { mv, count, .. }: Turn) -> bool {
+        let params = self.params;
+        let depth = if mv.is_quiet() { self.likely_depth(depth, count) } else { depth };
+        let margin =
+            if mv.is_quiet() { params.exchange_quiet_margin() * depth } else { params.exchange_noisy_margin() };
+        depth <= params.exchange_depth() && !board.exchange_wins(mv, -margin * depth, &self.piece_values)
+    }
+
+    /// The plies by which a late move is first searched less deeply.
+    #[inline]
+    pub fn reduction(&self, node: &Node, turn: Turn, next: &Board) -> i32 {
+        let params = self.params;
+        if node.depth < params.lmr_depth() || turn.count <= 1 + i32::from(node.is_pv) {
+            return 0;
+        }
+        let for_kind = match turn.mv.is_quiet() {
+            true => params.lmr_after_noisy() * i32::from(turn.follows_noisy),
+            false => -params.lmr_noisy(),
+        };
+        let parts = self.base_reduction(node.depth, turn.count) + for_kind
+            - params.lmr_pv() * i32::from(node.is_pv)
+            - params.lmr_check() * i32::from(next.in_check())
+            + params.lmr_cut_node() * i32::from(node.is_cut)
+            + params.lmr_not_improving() * i32::from(!self.is_improving(node.ply))
+            - params.lmr_history() * turn.history / (HISTORY_LIMIT / 2);
+        parts.max(0) / PLY
+    }
+
+    /// The plies to add to the full search of a move whose reduced search has beaten the best so far by `lead`.
+    #[inline]
+    pub fn second_look(&self, node: &Node, lead: i32) -> i32 {
+        let is_deeper = lead > self.params.lmr_deeper_margin() && node.ply < 2 * self.root_depth;
+        i32::from(is_deeper) - i32::from(lead < self.params.lmr_shallower_margin())
+    }
+
+    /// The depth by which a late quiet move's margins are set, since it would be reduced anyway.
+    #[inline]
+    fn likely_depth(&self, depth: i32, count: i32) -> i32 {
+        (depth - self.base_reduction(depth, count) * self.params.lmr_in_margins() / (16 * PLY)).max(1)
+    }
+
+    #[inline]
+    fn base_reduction(&self, depth: i32, count: i32) -> i32 {
+        self.params.lmr_base() + self.params.lmr_scale() * log2(depth) * log2(count) / (16 * 16)
+    }
+}
+
+/// The binary logarithm of a positive number in sixteenths, linear between powers of two.
+#[inline]
+fn log2(n: i32) -> i32 {
+    let whole = n.max(1).ilog2();
+    16 * whole as i32 + ((n << 4) >> whole) - 16
+}

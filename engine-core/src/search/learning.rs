@@ -1,0 +1,56 @@
+//! What the result of a node teaches about its moves, and about the move that led to it.
+
+use super::{history::Quiet, node::Node, thread::Thread};
+use crate::Move;
+
+impl Thread<'_> {
+    /// `failed` are the moves that were searched before the one that cut off.
+    pub fn learn_from_cutoff(&mut self, &Node { board, depth, ply, .. }: &Node, best: Move, failed: &[Move]) {
+        let (params, precursors, threats) = (self.params, self.precursors(ply), self.frames[ply].threats);
+        let bonus = self.bonus(depth);
+        let penalty = params.history_penalty_slope() * depth - params.history_penalty_offset();
+        let penalty = penalty.clamp(0, params.history_penalty_max());
+        if best.is_quiet() {
+            self.frames[ply].killer = Some(best);
+            self.history.reward(Quiet::of(board, threats, best), precursors, bonus);
+        } else {
+            self.history.reward_noisy(board, best, bonus);
+        }
+        for &mv in failed {
+            if !mv.is_quiet() {
+                self.history.reward_noisy(board, mv, -penalty);
+            } else if best.is_quiet() {
+                self.history.reward(Quiet::of(board, threats, mv), precursors, -penalty);
+            }
+        }
+    }
+
+    /// No move was good enough here, so the quiet move that led here is a good one.
+    #[inline]
+    pub fn learn_from_failure(&mut self, &Node { depth, ply, .. }: &Node) {
+        if let Some(earlier) = ply.checked_sub(1)
+            && let Some(mv) = self.frames[earlier].quiet
+        {
+            let bonus = self.bonus(depth) * self.params.history_refutation() / 16;
+            self.history.reward(mv, self.precursors(earlier), bonus);
+        }
+    }
+
+    /// A quiet move that raises the static evaluation is worth trying early.
+    #[inline]
+    pub fn learn_from_evaluation(&mut self, ply: usize, eval: i32) {
+        if let Some(earlier) = ply.checked_sub(1).map(|earlier| self.frames[earlier])
+            && let Some((mv, before)) = earlier.quiet.zip(earlier.eval)
+        {
+            const LARGEST_GAIN: i32 = 100;
+            let gain = (self.params.history_tempo() - eval - before).clamp(-LARGEST_GAIN, LARGEST_GAIN);
+            self.history.reward(mv, [None; 2], gain * self.params.history_evaluation());
+        }
+    }
+
+    #[inline]
+    fn bonus(&self, depth: i32) -> i32 {
+        let params = self.params;
+        (params.history_bonus_slope() * depth - params.history_bonus_offset()).clamp(0, params.history_bonus_max())
+    }
+}
