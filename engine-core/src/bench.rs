@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use crate::{Board, Evaluator, Game, Limits, Params, Searcher, openings};
+use crate::{Board, Edition, Evaluator, Game, Limits, Params, Searcher, openings};
 
 /// Endings, which generated openings do not cover.
 const ENDINGS: [&str; 4] = [
@@ -28,17 +28,22 @@ impl BenchResult {
 
 /// Searches 24 positions to a fixed depth, on one thread and with the default parameters.
 pub fn run(evaluator: Evaluator) -> BenchResult {
-    search_all(evaluator, 20, 13)
+    search_all(&Params::default(), evaluator, 20, 13)
 }
 
 /// The node count of a few milliseconds of search with every evaluator. Builds that play alike agree on it.
 pub fn signature() -> u64 {
-    Evaluator::built_in().into_iter().map(|evaluator| search_all(evaluator, 2, 6).nodes).sum()
+    signature_of(Edition::Latest)
 }
 
-fn search_all(evaluator: Evaluator, opening_count: u64, depth: u8) -> BenchResult {
+pub(crate) fn signature_of(edition: Edition) -> u64 {
+    let evaluators = [Evaluator::Classical].into_iter().chain(edition.network().map(Evaluator::Moe));
+    evaluators.map(|evaluator| search_all(&edition.params(), evaluator, 2, 6).nodes).sum()
+}
+
+fn search_all(params: &Params, evaluator: Evaluator, opening_count: u64, depth: u8) -> BenchResult {
     let limits = Limits { depth: Some(depth), ..Limits::default() };
-    let mut searcher = Searcher::new(&Params::default(), evaluator, Searcher::hash_kib_for(&limits));
+    let mut searcher = Searcher::new(params, evaluator, Searcher::hash_kib_for(&limits));
     let endings = ENDINGS.iter().map(|fen| Board::from_fen(fen).expect("bench positions are legal"));
     let games: Vec<Game> = (0..opening_count).map(|i| openings::generate(0, i)).chain(endings).map(Game::new).collect();
     let started = Instant::now();

@@ -7,6 +7,7 @@ pub mod bench;
 pub mod book;
 mod compat;
 mod cpu;
+mod edition;
 mod eval;
 pub mod moe;
 mod notation;
@@ -24,6 +25,7 @@ pub mod text;
 pub mod uci;
 
 pub use cpu::with_widest_vectors;
+pub use edition::Edition;
 pub use eval::Evaluator;
 pub use notation::FenError;
 pub use params::{ParamError, Params, Preset, PresetParameter, Tunable, UnknownPreset};

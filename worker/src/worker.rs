@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
-use opposition_core::Tablebases;
+use opposition_core::{Edition, Tablebases};
 use opposition_play::SetupError;
 use opposition_play::for_worker::measure_nps_for;
 use opposition_proto::{Blame, JoinRequest, Offer};
@@ -119,6 +119,7 @@ impl Worker {
         let mut offer = Offer::default();
         offer.introduction = Some(introduction);
         offer.arbiters = opposition_play::ARBITERS.to_vec();
+        offer.built_in_benches = Edition::all().map(Edition::signature).collect();
         offer.features = opposition_play::features_offered();
         Ok(Self {
             nps,

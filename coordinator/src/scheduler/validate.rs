@@ -28,7 +28,7 @@ pub(super) fn offer(offer: &Offer) -> Result<(), Rejection> {
     if !has_core || !(1..=MAX_THREADS).contains(&introduction.threads) || i64::try_from(introduction.nps).is_err() {
         return Err(malformed());
     }
-    let names = offer.arbiters.len() + offer.features.len();
+    let names = offer.arbiters.len() + offer.features.len() + offer.built_in_benches.len();
     if names > MAX_OFFERED_NAMES || !offer.features.iter().all(|feature| is_short_line(feature)) {
         return Err(Rejection::Malformed(format!("a worker offers at most {MAX_OFFERED_NAMES} short names")));
     }

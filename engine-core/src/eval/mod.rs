@@ -33,11 +33,6 @@ impl Default for Evaluator {
 }
 
 impl Evaluator {
-    /// Every evaluator that is compiled in.
-    pub(crate) fn built_in() -> Vec<Evaluator> {
-        [Evaluator::Classical].into_iter().chain(Network::built_in().map(Evaluator::Moe)).collect()
-    }
-
     /// The static score in centipawns for the side to move. It sets up caches each time, so it is not for loops.
     pub fn evaluate(&self, params: &Params, board: &Board) -> i32 {
         Evaluation::new(self, params, 0).evaluate(board)

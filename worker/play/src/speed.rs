@@ -1,10 +1,9 @@
 //! Which engine this build embeds, how fast the machine is, and what that does to a run's clocks.
 
-use std::sync::LazyLock;
 use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant};
 
-use opposition_core::{Evaluator, Game, Limits, Params, Searcher, openings};
+use opposition_core::{Edition, Evaluator, Game, Limits, Params, Searcher, openings};
 use opposition_proto::player::Engine;
 use opposition_proto::{Blame, Core, Player, PlayerTerms, Terms};
 
@@ -23,8 +22,7 @@ const GREATEST_SCALE: f64 = 10.0;
 
 /// Workers with equal cores play the same games.
 pub fn core() -> Core {
-    static BENCH_NODES: LazyLock<u64> = LazyLock::new(opposition_core::bench::signature);
-    Core { version: env!("CARGO_PKG_VERSION").to_owned(), bench_nodes: *BENCH_NODES }
+    Core { version: env!("CARGO_PKG_VERSION").to_owned(), bench_nodes: Edition::Latest.signature() }
 }
 
 /// The nodes a second of one thread of the classical engine, while `threads` of them search. Takes about 0.1 s.
@@ -85,7 +83,7 @@ fn player_nps(player: &Player, terms: &PlayerTerms, files: &PlayerFiles, stop: &
     match (&player.engine, files.program_to_start()) {
         (Some(Engine::Uci(_)), Some(program)) => bench_nps(&Launch::of_player(program, player, terms), stop),
         (Some(Engine::Builtin(builtin)), _) => {
-            let bench = opposition_core::bench::run(evaluator(player, builtin, files)?);
+            let bench = opposition_core::bench::run(evaluator(player, builtin, files, Edition::Latest)?);
             Ok(bench.nodes_per_second() as f64)
         }
         _ => refuse!(Run, "{} has no bench to scale clocks by; leave its `nps` out", player.name),
@@ -116,7 +114,8 @@ fn mean_on_threads(threads: usize, measure: impl Fn() -> Result<f64, SetupError>
 /// The median of searches so short that few are interrupted, so a program that runs for a moment changes nothing.
 fn classical_nps(time: Duration) -> f64 {
     let limits = Limits { nodes: Some(1_000), ..Limits::default() };
-    let mut searcher = Searcher::new(&Params::default(), Evaluator::Classical, Searcher::hash_kib_for(&limits));
+    // The first edition's search, so that workers of every release state their speed alike.
+    let mut searcher = Searcher::new(&Edition::First.params(), Evaluator::Classical, Searcher::hash_kib_for(&limits));
     let games: Vec<_> = (0..8).map(|index| Game::new(openings::generate(0, index))).collect();
     let started = Instant::now();
     let mut speeds = Vec::new();

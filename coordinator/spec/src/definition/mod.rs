@@ -187,6 +187,7 @@ impl Definition {
         let mut terms = self.spec.additions.terms.clone();
         terms.rules = Some(self.spec.rules.clone());
         terms.arbiter = self.needs.arbiter;
+        terms.built_in_bench = self.spec.core.bench_nodes;
         terms
     }
 

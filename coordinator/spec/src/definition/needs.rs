@@ -62,7 +62,10 @@ impl Needs {
         let core = introduction.core.as_ref();
         let has_built_in = match &self.built_in {
             BuiltInNeed::Nothing => true,
-            BuiltInNeed::Engine { bench_nodes } => core.is_some_and(|core| core.bench_nodes == *bench_nodes),
+            BuiltInNeed::Engine { bench_nodes } => {
+                core.is_some_and(|core| core.bench_nodes == *bench_nodes)
+                    || offer.built_in_benches.contains(bench_nodes)
+            }
             BuiltInNeed::SameBuild(needed) => core == Some(needed),
         };
         if !has_built_in {

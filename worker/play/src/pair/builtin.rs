@@ -1,8 +1,8 @@
 //! The embedded engine as a player.
 
 use opposition_core::moe::Network;
-use opposition_core::{Clock, Evaluator, Game, Limits, Params, Searcher};
-use opposition_proto::{Blame, Builtin, Player, Setting, Tuned};
+use opposition_core::{Clock, Edition, Evaluator, Game, Limits, Params, Searcher};
+use opposition_proto::{Blame, Builtin, Player, Setting, Terms, Tuned};
 
 use super::player::Reply;
 use crate::budget::Budget;
@@ -18,7 +18,10 @@ use crate::{PlayerFiles, SetupError};
 /// # Ok::<(), opposition_play::SetupError>(())
 /// ```
 pub fn builtin_params(settings: &[Setting]) -> Result<Params, SetupError> {
-    let mut params = Params::default();
+    with_settings(Params::default(), settings)
+}
+
+fn with_settings(mut params: Params, settings: &[Setting]) -> Result<Params, SetupError> {
     for Setting { name, value } in settings {
         let Some(number) = value.trim().parse::<f64>().ok().filter(|number| number.is_finite()) else {
             refuse!(Run, "{name} = {value:?} is not a number");
@@ -26,6 +29,11 @@ pub fn builtin_params(settings: &[Setting]) -> Result<Params, SetupError> {
         params.set(name, number.round() as i32).map_err(SetupError::of_run)?;
     }
     Ok(params)
+}
+
+/// The edition that a run began with. Its coordinator gives it only to workers that have that one.
+pub(crate) fn edition(terms: &Terms) -> Edition {
+    Edition::all().find(|edition| edition.signature() == terms.built_in_bench).unwrap_or_default()
 }
 
 pub(super) struct BuiltinPlayer {
@@ -39,14 +47,20 @@ pub(super) struct BuiltinPlayer {
 }
 
 impl BuiltinPlayer {
-    pub fn new(player: &Player, builtin: &Builtin, files: &PlayerFiles, tuned: &[Tuned]) -> Result<Self, SetupError> {
-        let base = builtin_params(&player.settings)?;
+    pub fn new(
+        player: &Player,
+        builtin: &Builtin,
+        files: &PlayerFiles,
+        tuned: &[Tuned],
+        edition: Edition,
+    ) -> Result<Self, SetupError> {
+        let base = with_settings(edition.params(), &player.settings)?;
         let index_of = |Tuned { name, .. }: &Tuned| {
             Params::index_of(name)
                 .ok_or_else(|| SetupError::of_run(format!("the built-in engine has no parameter `{name}`")))
         };
         let tuned_indices = tuned.iter().map(index_of).collect::<Result<_, _>>()?;
-        let evaluator = evaluator(player, builtin, files)?;
+        let evaluator = evaluator(player, builtin, files, edition)?;
         let hash_kib = Searcher::hash_kib_for(&limits(&Budget::unscaled(&player.limit.unwrap_or_default())));
         let searcher = Searcher::new(&base, evaluator.clone(), hash_kib);
         Ok(Self { searcher, evaluator, hash_kib, base, tuned_indices })
@@ -77,7 +91,12 @@ impl BuiltinPlayer {
     }
 }
 
-pub(crate) fn evaluator(player: &Player, builtin: &Builtin, files: &PlayerFiles) -> Result<Evaluator, SetupError> {
+pub(crate) fn evaluator(
+    player: &Player,
+    builtin: &Builtin,
+    files: &PlayerFiles,
+    edition: Edition,
+) -> Result<Evaluator, SetupError> {
     match builtin.evaluator.as_str() {
         "classical" if player.network.is_some() || files.network.is_some() => {
             refuse!(Run, "the classical evaluator takes no network; leave it out")
@@ -86,7 +105,7 @@ pub(crate) fn evaluator(player: &Player, builtin: &Builtin, files: &PlayerFiles)
         "moe" => match (&player.network, &files.network) {
             (_, Some(path)) => Network::load(path).map(Evaluator::Moe).map_err(SetupError::of_run),
             (Some(_), None) => refuse!(Worker, "the network of {} is not on this machine; give its file", player.name),
-            (None, None) => Network::built_in().map(Evaluator::Moe).ok_or_else(|| {
+            (None, None) => edition.network().map(Evaluator::Moe).ok_or_else(|| {
                 SetupError::new(Blame::Worker, "this worker was built without the network; use a usual build")
             }),
         },

@@ -9,7 +9,7 @@ use opposition_proto::player::Engine;
 use opposition_proto::{Blame, Fault, GameResult, Limit, Pair, PairDetails, PairResult, Rules, Terms};
 
 use super::arbiter::{Arbiter, Conditions, Verdict};
-use super::builtin::BuiltinPlayer;
+use super::builtin::{BuiltinPlayer, edition};
 use super::digest::Digest;
 use super::external::{ExternalPlayer, ExternalSetup};
 use super::player::{MAX_FAULT_BYTES, Player};
@@ -96,19 +96,19 @@ impl PairPlayer {
         }
         let choices = || terms.choices.iter().map(|choices| (choices.name.clone(), choices.words.clone())).collect();
         let sides = [(first, &terms.first, &files.first), (second, &terms.second, &files.second)];
-        let [first_player, second_player] = sides.map(|(player, terms, files)| {
+        let [first_player, second_player] = sides.map(|(player, player_terms, files)| {
             if player.limit.unwrap_or_default() == Limit::default() {
                 refuse!(Run, "{} has no limit; give it nodes, a depth or a clock", player.name);
             }
             Ok(match &player.engine {
                 Some(Engine::Builtin(builtin)) => {
-                    Player::Builtin(Box::new(BuiltinPlayer::new(player, builtin, files, &rules.tuned)?))
+                    Player::Builtin(Box::new(BuiltinPlayer::new(player, builtin, files, &rules.tuned, edition(terms))?))
                 }
                 Some(Engine::Policy(_)) => Player::Policy(Box::new(PolicyPlayer::new(files)?)),
                 Some(Engine::Uci(_)) => {
                     let setup = ExternalSetup {
                         player: player.clone(),
-                        terms: terms.clone().unwrap_or_default(),
+                        terms: player_terms.clone().unwrap_or_default(),
                         files: files.clone(),
                         tuned: rules.tuned.clone(),
                         choices: choices(),
