@@ -18,7 +18,7 @@ pub enum Edition {
 const FIRST_SIGNATURE: u64 = 21_176;
 
 impl Edition {
-    /// The editions that this build can play.
+    /// The editions that this build can play, from the latest back.
     pub fn all() -> impl Iterator<Item = Edition> {
         let has_networks = !cfg!(feature = "without-network");
         [Edition::Latest].into_iter().chain(has_networks.then_some(Edition::First))

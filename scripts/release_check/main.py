@@ -78,8 +78,12 @@ class Checks:
         yield from offline.check(*self.places())
 
     def check_runs(self) -> Iterator[str]:
-        """The same specs give the same values, bit for bit; the JSON keys of the commands for runs"""
-        yield from self.same_session(Fleet(self.ours, self.ours, self.ours))
+        """The JSON keys of the commands for runs; a tune of a UCI engine gives the same values, bit for bit"""
+        expected, found = self.session_of(self.release), self.session_of(self.ours)
+        yield from differences(expected.answers, found.answers, "answers", "keys")
+        # Our commands ask for our own edition of the built-in engine, so its games differ.
+        yield from differences(expected.results, found.results, "results", "keys")
+        yield from differences(expected.results[session.UCI_STATUS], found.results[session.UCI_STATUS], "uci", "values")
 
     def check_routes(self) -> Iterator[str]:
         """HTTP routes, their JSON keys, and metrics"""
@@ -90,6 +94,10 @@ class Checks:
     def check_stored(self) -> Iterator[str]:
         """The release's data folder and backup open whole"""
         yield from storage.check_stored(self.session_of(self.release).host, self.ours, self.folder())
+
+    def check_old_commands(self) -> Iterator[str]:
+        """The release's commands, with our coordinator and worker, give the same values, bit for bit"""
+        yield from self.same_session(Fleet(coordinator=self.ours, worker=self.ours, commands=self.release))
 
     def check_old_clients(self) -> Iterator[str]:
         """The release's commands and worker, with our coordinator"""

@@ -1,7 +1,9 @@
 """The commands that need no coordinator."""
 
 import hashlib
+import shlex
 from collections.abc import Iterator
+from pathlib import Path
 
 from .compare import differences
 from .programs import Json, Place
@@ -22,7 +24,7 @@ COMMANDS = [
     "policy teach --repertoire repertoire.pgn --out repertoire.net",
     "policy compare games.pgn --lessons 1",
     "train policy games.pgn --threads 2 --out policy.net",
-    "data label games.pgn --depth 1 --every 1 --threads 2 --out labels.data",
+    "data label games.pgn --teacher {teacher} --depth 1 --every 1 --threads 2 --out labels.data",
     "data export labels.data --out labels.txt",
     "train eval labels.data --epochs 1 --batch 512 --threads 2 --out evaluator.net",
     "train wdl --games 10 --verify 2 --nodes 50 --out wdl.net",
@@ -32,13 +34,13 @@ COMMANDS = [
     "backup runs.gz",
     "restore runs.gz --data-dir restored",
 ]
-# The same input must give the same bytes.
-FILES = ["games.pgn", "taught.net", "policy.net", "labels.data", "evaluator.net", "wdl.net"]
+# The same input must give the same bytes. `wdl.net` is fitted to the games of the built-in engine, which may change.
+FILES = ["games.pgn", "taught.net", "policy.net", "labels.data", "evaluator.net"]
 
 
-def answers(place: Place) -> dict[str, Json]:
+def answers(place: Place, teacher: Path) -> dict[str, Json]:
     place.write("repertoire.pgn", "1. c4 *\n")
-    return {line: place.json(line) for line in COMMANDS}
+    return {line: place.json(line.format(teacher=shlex.quote(str(teacher)))) for line in COMMANDS}
 
 
 def hashes(place: Place) -> dict[str, str]:
@@ -52,6 +54,7 @@ def exported_labels(place: Place) -> list[str]:
 
 
 def check(old: Place, new: Place) -> Iterator[str]:
-    yield from differences(answers(old), answers(new), "opposition", "keys")
+    teacher = old.build.programs / "opposition-engine"
+    yield from differences(answers(old, teacher), answers(new, teacher), "opposition", "keys")
     yield from differences(hashes(old), hashes(new), "the hash of", "values")
     yield from differences(exported_labels(old), exported_labels(new), "labels.txt", "values")

@@ -30,6 +30,7 @@ RUNS = [
     "match.toml",
     UCI_TUNE + " --games 50 --verify 10",
 ]
+UCI_STATUS = f"status {len(RUNS)}"
 EXPORT_FORMATS = ["values", "json", "csv", "openbench", "fishtest", "uci"]
 
 

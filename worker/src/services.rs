@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
+use opposition_core::Edition;
 use opposition_proto::debrief_client::DebriefClient;
 use opposition_proto::fleet_client::FleetClient;
 use opposition_proto::work_client::WorkClient;
@@ -85,7 +86,10 @@ impl Services {
     pub async fn join(mut self, offer: Offer) -> Answer<JoinReply> {
         self.forget_what_is_missing();
         self.can_hear_offer.store(false, Ordering::Relaxed);
-        let introduction = offer.introduction.clone().unwrap_or_default();
+        let mut introduction = offer.introduction.clone().unwrap_or_default();
+        if let Some(core) = &mut introduction.core {
+            core.bench_nodes = bench_without_offer();
+        }
         match self.work_missing.unless_missing(self.work.enrol(offer)).await {
             Some(answer) => answer.inspect(|_| self.joined_without_offer.store(false, Ordering::Relaxed)),
             None => {
@@ -115,6 +119,7 @@ impl Services {
                 let mut terms = Terms::default();
                 terms.rules = Some(self.fleet.get_rules(request).await?.into_inner());
                 terms.arbiter = 1;
+                terms.built_in_bench = bench_without_offer();
                 Ok(Response::new(terms))
             }
             answer => answer,
@@ -142,6 +147,11 @@ impl Services {
         }
         self.fleet.release(release).await
     }
+}
+
+/// A coordinator that hears no offer knows of one built-in engine for each worker, so we are the one of its own age.
+fn bench_without_offer() -> u64 {
+    Edition::all().last().unwrap_or_default().signature()
 }
 
 fn batch_of(reply: LeaseReply) -> Batch {

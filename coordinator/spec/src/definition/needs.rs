@@ -60,13 +60,14 @@ impl Needs {
     pub fn unmet_by<'a>(&'a self, offer: &'a Offer) -> Option<Shortfall<'a>> {
         let introduction = offer.introduction.as_ref()?;
         let core = introduction.core.as_ref();
+        let plays =
+            |bench: u64| core.is_some_and(|core| core.bench_nodes == bench) || offer.built_in_benches.contains(&bench);
         let has_built_in = match &self.built_in {
             BuiltInNeed::Nothing => true,
-            BuiltInNeed::Engine { bench_nodes } => {
-                core.is_some_and(|core| core.bench_nodes == *bench_nodes)
-                    || offer.built_in_benches.contains(bench_nodes)
+            BuiltInNeed::Engine { bench_nodes } => plays(*bench_nodes),
+            BuiltInNeed::SameBuild(needed) => {
+                core.is_some_and(|core| core.version == needed.version) && plays(needed.bench_nodes)
             }
-            BuiltInNeed::SameBuild(needed) => core == Some(needed),
         };
         if !has_built_in {
             Some(Shortfall::BuiltInEngine)

@@ -27,6 +27,9 @@ fn a_worker_gets_the_runs_whose_needs_it_meets_and_otherwise_waits_with_the_reas
     assert_eq!(obstacle(tune_spec(""), old()), None);
     assert_eq!(obstacle(of_uci_engines(tune_spec("")), of_another_build(old())), None);
     assert_eq!(obstacle(of_uci_engines(tune_spec("")), of_another_build(offer(1, 1))), None);
+    let mut with_earlier_edition = of_another_build(offer(1, 1));
+    with_earlier_edition.built_in_benches = vec![12_345, core().bench_nodes];
+    assert_eq!(obstacle(tune_spec(""), with_earlier_edition), None);
     for (spec, offer, reason) in [
         (tune_spec(""), of_another_build(offer(1, 1)), "built-in engine differs"),
         (tune_spec("for = 'N=1600'"), old(), "`pair-limits`"),
