@@ -16,6 +16,8 @@ const FORGONE_SHARE: f64 = 0.01;
 const IMPORTANT_CLARITY: f64 = 3.0;
 /// or once it is surely under this many Elo.
 const SMALL_STAKE: f64 = 20.0;
+/// The model leaves out couplings and lopsided hills, so on real games its values err by this many times what it expects.
+const UNCERTAINTY_FACTOR: f64 = 1.5;
 
 /// The Elo that one value loses against another, as games have measured it.
 #[derive(Clone, Copy, Debug)]
@@ -81,6 +83,7 @@ impl Guided {
             let shown = stakes.iter().filter(|stake| is_negligible || stake.clarity >= IMPORTANT_CLARITY);
             Answer {
                 value: if has_reason { answer.value } else { parameters[i].start },
+                uncertainty: answer.uncertainty.map(|of_model| UNCERTAINTY_FACTOR * of_model),
                 importance: shown.map(|stake| stake.elo.max(0.0)).reduce(f64::max),
                 note,
                 ..answer
