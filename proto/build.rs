@@ -41,6 +41,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         let attributes = format!("{DERIVE_SERDE} #[serde(default, deny_unknown_fields)]");
         builder = builder.message_attribute(format!(".opposition.v1.{message}"), attributes);
     }
+    // A stored spec has it in its `core`.
+    builder = builder.field_attribute(".opposition.v1.Terms.built_in_bench", "#[serde(skip)]");
     for oneof in STORED_ONEOFS {
         let attributes = format!("{DERIVE_SERDE} #[serde(rename_all = \"lowercase\")]");
         builder = builder.enum_attribute(format!(".opposition.v1.{oneof}"), attributes);

@@ -28,7 +28,11 @@ impl BenchResult {
 
 /// Searches 24 positions to a fixed depth, on one thread and with the default parameters.
 pub fn run(evaluator: Evaluator) -> BenchResult {
-    search_all(&Params::default(), evaluator, 20, 13)
+    run_with(&Params::default(), evaluator)
+}
+
+pub(crate) fn run_with(params: &Params, evaluator: Evaluator) -> BenchResult {
+    search_all(params, evaluator, 20, 13)
 }
 
 /// The node count of a few milliseconds of search with every evaluator. Builds that play alike agree on it.

@@ -128,10 +128,10 @@ const LATER_STEPS_OFF: &[(&str, i32)] = &[
     ("killer_bonus", 0),
     ("unguided_depth", 1000),
     ("probcut_depth", 1000),
-    ("lmr_noisy", 100000),
+    ("lmr_noisy", 20000),
     ("lmr_after_noisy", 0),
     ("lmr_in_margins", 0),
-    ("lmr_deeper_margin", 100000),
+    ("lmr_deeper_margin", 1000),
     ("lmr_shallower_margin", 0),
     ("singular_rival_plies", 1),
     ("singular_cut_plies", 0),
@@ -153,5 +153,12 @@ mod tests {
         for edition in Edition::all() {
             assert_eq!(bench::signature_of(edition), edition.signature(), "{edition:?}");
         }
+    }
+
+    /// The signature is too short to meet rare cases. This count is from `opposition-engine bench` of the first release.
+    #[test]
+    fn the_first_edition_searches_a_whole_bench_as_its_release_did() {
+        let evaluator = crate::Evaluator::Moe(Edition::First.network().unwrap());
+        assert_eq!(bench::run_with(&Edition::First.params(), evaluator).nodes, 2_963_337);
     }
 }

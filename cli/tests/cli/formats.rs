@@ -44,8 +44,8 @@ fn a_backup_and_a_spec_of_format_1_open_whole() {
     assert_eq!((&resumed["state"], &resumed["games"]), (&json!("running"), &json!(1158)));
     let continued = place.json("tune spec-1.toml --from 1 --verify 0 --games 50 --optimiser-revision 1");
     assert_eq!(continued["start"], json!({ "knight": 448, "bishop": 333 }));
-    assert_eq!(continued["values"], json!({ "knight": 329, "bishop": 339 }));
-    assert_eq!(continued["parameters"][0]["uncertainty"], 90.4980152745574);
+    assert_eq!(continued["values"], json!({ "knight": 408, "bishop": 341 }));
+    assert_eq!(continued["parameters"][0]["uncertainty"], 54.37405050469366);
     assert_eq!(place.json("status 4")["state"], "running");
 
     let fresh = place.json("tune spec-1.toml");
@@ -128,14 +128,19 @@ fn the_data_folder_is_format_1_and_a_newer_one_is_left_alone() {
 }
 
 #[test]
-fn an_evaluator_of_format_1_gives_the_same_score() {
+fn an_evaluator_of_each_format_gives_the_same_score() {
+    assert_eq!(verdict_of("evaluator-1.safetensors.gz"), (213, [462, 302, 236]));
+    assert_eq!(verdict_of("evaluator-2.safetensors.gz"), (-80, [142, 408, 450]));
+}
+
+fn verdict_of(evaluator: &str) -> (i32, [u32; 3]) {
     let (place, mut bytes) = (Place::new(), Vec::new());
-    let packed = std::fs::File::open(sample("evaluator-1.safetensors.gz")).unwrap();
+    let packed = std::fs::File::open(sample(evaluator)).unwrap();
     std::io::copy(&mut flate2::read::GzDecoder::new(packed), &mut bytes).unwrap();
     place.write("net", bytes);
     let (network, board) = (Network::load(&place.path("net")).unwrap(), Board::from_fen(FEN).unwrap());
     let score = network.explain(&Params::neutral(), &board).score;
-    assert_eq!((score, network.wdl().per_mille(score, &board)), (213, [462, 302, 236]));
+    (score, network.wdl().per_mille(score, &board))
 }
 
 #[test]

@@ -401,9 +401,9 @@ tunables! {
     history_noisy: 128 in 0..=1024, Search 0..=320;
     // Up to this depth, quiet moves are skipped once their history is below minus the margin for each ply.
     history_pruning_depth: 4 in 0..=32, Search 1..=7;
-    history_pruning_margin: 2500 in 0..=50000, Search 800..=5000;
+    history_pruning_margin: 2500 in 0..=20000, Search 800..=5000;
     // What a quiet move that cut off in a sibling gets beside its history.
-    killer_bonus: 8000 in 0..=100000, Search 0..=20000;
+    killer_bonus: 8000 in 0..=20000, Search 0..=20000;
 
     // From this depth, a node that matters and has no move from the table is searched one ply less deeply.
     unguided_depth: 4 in 2..=1000, Search 2..=7;
@@ -415,10 +415,10 @@ tunables! {
     // Reductions, further: less for a capture, and more for a quiet move if the table's move is a capture. The
     // sixteenths of a reduction that the margins of quiet moves reckon with. A reduced search that beats the best move
     // by more than one margin is repeated a ply deeper than usual, and by less than the other a ply shallower.
-    lmr_noisy: 384 in 0..=100000, Search 100..=700;
+    lmr_noisy: 384 in 0..=20000, Search 100..=700;
     lmr_after_noisy: 200 in 0..=1024, Search 0..=400;
     lmr_in_margins: 8 in 0..=32, Search 0..=16;
-    lmr_deeper_margin: 70 in 0..=100000, Search 30..=140;
+    lmr_deeper_margin: 70 in 0..=1000, Search 30..=140;
     lmr_shallower_margin: 10 in 0..=1000, Search 0..=30;
 
     // The plies that the table's move loses if it is not singular: where it scored beta, and at other cut nodes.

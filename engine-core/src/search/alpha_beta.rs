@@ -2,11 +2,10 @@
 
 use std::ops::ControlFlow;
 
-use arrayvec::ArrayVec;
-
 use super::{
     history::Quiet,
     late_moves::Turn,
+    learning::Failures,
     node::Node,
     picker::Picker,
     table::{Bound, Entry},
@@ -155,7 +154,7 @@ impl Thread<'_> {
             Special::Excluded(mv) => (None, 0, Some(mv)),
         };
         let mut picker = Picker::new(first, true);
-        let mut failed = ArrayVec::<Move, 64>::new();
+        let mut failed = Failures::default();
         let mut count = 0;
 
         loop {
@@ -211,9 +210,7 @@ impl Thread<'_> {
                     break;
                 }
             }
-            if !failed.is_full() {
-                failed.push(mv);
-            }
+            failed.note(mv);
         }
         if count == 0 && excluded.is_some() {
             result.score = node.alpha;

@@ -70,7 +70,9 @@ impl Thread<'_> {
     /// The plies to add to the full search of a move whose reduced search has beaten the best so far by `lead`.
     #[inline]
     pub fn second_look(&self, node: &Node, lead: i32) -> i32 {
-        let is_deeper = lead > self.params.lmr_deeper_margin() && node.ply < 2 * self.root_depth;
+        /// So that a margin this large turns the deeper search off.
+        const LARGEST_LEAD: i32 = 1000;
+        let is_deeper = lead.min(LARGEST_LEAD) > self.params.lmr_deeper_margin() && node.ply < 2 * self.root_depth;
         i32::from(is_deeper) - i32::from(lead < self.params.lmr_shallower_margin())
     }
 

@@ -1,11 +1,29 @@
 //! What the result of a node teaches about its moves, and about the move that led to it.
 
+use arrayvec::ArrayVec;
+
 use super::{history::Quiet, node::Node, thread::Thread};
 use crate::Move;
 
+/// The first moves of each kind that a node has searched without a cutoff.
+#[derive(Default)]
+pub struct Failures {
+    quiet: ArrayVec<Move, 32>,
+    noisy: ArrayVec<Move, 32>,
+}
+
+impl Failures {
+    #[inline]
+    pub fn note(&mut self, mv: Move) {
+        let moves = if mv.is_quiet() { &mut self.quiet } else { &mut self.noisy };
+        if !moves.is_full() {
+            moves.push(mv);
+        }
+    }
+}
+
 impl Thread<'_> {
-    /// `failed` are the moves that were searched before the one that cut off.
-    pub fn learn_from_cutoff(&mut self, &Node { board, depth, ply, .. }: &Node, best: Move, failed: &[Move]) {
+    pub fn learn_from_cutoff(&mut self, &Node { board, depth, ply, .. }: &Node, best: Move, failed: &Failures) {
         let (params, precursors, threats) = (self.params, self.precursors(ply), self.frames[ply].threats);
         let bonus = self.bonus(depth);
         let penalty = params.history_penalty_slope() * depth - params.history_penalty_offset();
@@ -13,15 +31,14 @@ impl Thread<'_> {
         if best.is_quiet() {
             self.frames[ply].killer = Some(best);
             self.history.reward(Quiet::of(board, threats, best), precursors, bonus);
+            for &mv in &failed.quiet {
+                self.history.reward(Quiet::of(board, threats, mv), precursors, -penalty);
+            }
         } else {
             self.history.reward_noisy(board, best, bonus);
         }
-        for &mv in failed {
-            if !mv.is_quiet() {
-                self.history.reward_noisy(board, mv, -penalty);
-            } else if best.is_quiet() {
-                self.history.reward(Quiet::of(board, threats, mv), precursors, -penalty);
-            }
+        for &mv in &failed.noisy {
+            self.history.reward_noisy(board, mv, -penalty);
         }
     }
 

@@ -359,6 +359,6 @@ fn fitting_to_self_play_changes_only_the_model_whatever_the_threads() {
     });
     assert_eq!(one, two);
     assert_ne!(one.weights()[Tensor::Wdl], Network::built_in().unwrap().weights()[Tensor::Wdl]);
-    let explain = |network: &Network| network.explain(&Params::default(), &Board::start());
+    let explain = |network: &Network| network.explain(&Params::neutral(), &Board::start());
     assert_eq!(explain(&one), explain(&Network::built_in().unwrap()));
 }

@@ -3,7 +3,7 @@
 use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant};
 
-use opposition_core::{Edition, Evaluator, Game, Limits, Params, Searcher, openings};
+use opposition_core::{Edition, Evaluator, Game, Limits, Searcher, openings};
 use opposition_proto::player::Engine;
 use opposition_proto::{Blame, Core, Player, PlayerTerms, Terms};
 

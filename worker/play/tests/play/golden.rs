@@ -15,7 +15,9 @@ const DOUBLE_CHESS960: &str = "6kr/5ppp/8/8/8/8/1P6/R1K2R2 w KQk - 0 1";
 const KNIGHT_MOVES: [&str; 4] = ["g1f3", "g8f6", "f3g1", "f6g8"];
 
 fn play(arbiter: u32, rules: Rules, files: &opposition_play::LocalFiles, pair: &Pair) -> PairResult {
-    PairPlayer::with_terms(&terms(arbiter, rules), files).unwrap().play(pair).unwrap()
+    let mut terms = terms(arbiter, rules);
+    terms.built_in_bench = opposition_core::Edition::First.signature();
+    PairPlayer::with_terms(&terms, files).unwrap().play(pair).unwrap()
 }
 
 fn summary(result: &PairResult) -> String {
