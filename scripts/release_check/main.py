@@ -82,8 +82,8 @@ class Checks:
         expected, found = self.session_of(self.release), self.session_of(self.ours)
         yield from differences(expected.answers, found.answers, "answers", "keys")
         # Our commands ask for our own edition of the built-in engine, so its games differ.
-        yield from differences(expected.results, found.results, "results", "keys")
-        yield from differences(expected.results[session.UCI_STATUS], found.results[session.UCI_STATUS], "uci", "values")
+        yield from differences(expected.results_but_views(), found.results_but_views(), "results", "keys")
+        yield from differences(expected.results_of_uci_tune(), found.results_of_uci_tune(), "the UCI tune", "values")
 
     def check_routes(self) -> Iterator[str]:
         """HTTP routes, their JSON keys, and metrics"""

@@ -30,7 +30,7 @@ RUNS = [
     "match.toml",
     UCI_TUNE + " --games 50 --verify 10",
 ]
-UCI_STATUS = f"status {len(RUNS)}"
+UCI_RUN = len(RUNS)
 EXPORT_FORMATS = ["values", "json", "csv", "openbench", "fishtest", "uci"]
 
 
@@ -51,6 +51,13 @@ class Session:
     results: dict[str, Json]
     # Other answers, of which only the keys are promised.
     answers: dict[str, Json]
+
+    def results_but_views(self) -> dict[str, Json]:
+        return {name: result for name, result in self.results.items() if name not in views.RESULTS}
+
+    def results_of_uci_tune(self) -> dict[str, Json]:
+        rows = {view: [row for row in self.results[view] if row["run"] == UCI_RUN] for view in views.RESULTS}
+        return {"status": self.results[f"status {UCI_RUN}"], **rows}
 
 
 def read_runs(client: Place) -> dict[str, Json]:
