@@ -89,7 +89,8 @@ fn the_documented_login_gets_rows_from_every_query_and_changes_nothing() {
     let as_login = |statement: &str| format!("set session authorization grafana; {statement}");
 
     for query in all_queries() {
-        assert!(server.psql(&as_login(&query)).lines().count() > 1, "no rows came of: {query}");
+        // From version 15, `psql` prints the answer to each statement.
+        assert!(server.psql(&as_login(&query)).lines().any(|line| line != "SET"), "no rows came of: {query}");
     }
     let unreadable = "select count(*) from pg_class where relkind = 'v' and relnamespace = 'public'::regnamespace
                       and not has_table_privilege('grafana', oid, 'select')";
