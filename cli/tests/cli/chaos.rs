@@ -45,8 +45,9 @@ fn submit_runs(place: &Place, author: &Place, games: u64) {
         place.text(&format!("submit --optimiser {optimiser} --games {games} --nodes 30 --verify 100 --window 32"));
     }
     let repository = author.path("").display().to_string();
-    let players = format!("git={repository},rev=good git={repository},rev=main");
-    place.text(&format!("match {players} --nodes 30 --games 100 --detach --no-preflight"));
+    let player = |table: &str, branch: &str| format!("[{table}]\ngit = '{repository}'\nrev = '{branch}'\n");
+    place.write("match.toml", player("engine", "good") + &player("opponent", "main"));
+    place.text("submit match.toml --nodes 30 --games 100 --no-preflight");
 }
 
 #[test]
