@@ -8,7 +8,7 @@ use std::os::windows::process::CommandExt;
 use std::path::Path;
 use std::process::{Child, Command, ExitStatus};
 use std::ptr::null;
-use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use windows_sys::Win32::Storage::FileSystem::FILE_FLAG_BACKUP_SEMANTICS;
 use windows_sys::Win32::System::JobObjects::{
@@ -16,13 +16,14 @@ use windows_sys::Win32::System::JobObjects::{
     JOBOBJECT_EXTENDED_LIMIT_INFORMATION, JobObjectExtendedLimitInformation, SetInformationJobObject,
 };
 use windows_sys::Win32::System::Threading::{
-    CREATE_NEW_PROCESS_GROUP, GetCurrentThread, IDLE_PRIORITY_CLASS, SetThreadPriority, THREAD_PRIORITY_LOWEST,
+    CREATE_NEW_PROCESS_GROUP, GetCurrentThread, IDLE_PRIORITY_CLASS, SetPriorityClass, SetThreadPriority,
+    THREAD_PRIORITY_LOWEST,
 };
 
 use super::hide_secrets;
 
 /// Unlike on Linux, neither a thread nor a process takes its priority from the thread that starts it.
-static CHILD_PRIORITY: AtomicU32 = AtomicU32::new(0);
+static LOWERS_CHILDREN: AtomicBool = AtomicBool::new(false);
 
 /// A child in a job of its own, killed with all its descendants when this is dropped or we die.
 pub struct ProcessGroup {
@@ -35,10 +36,15 @@ impl ProcessGroup {
     pub fn spawn(mut command: Command) -> io::Result<Self> {
         hide_secrets(&mut command);
         // Ctrl-C does not reach another process group, so a worker can drain.
-        command.creation_flags(CREATE_NEW_PROCESS_GROUP | CHILD_PRIORITY.load(Ordering::Relaxed));
+        command.creation_flags(CREATE_NEW_PROCESS_GROUP);
         let group = Self { job: job()?, child: command.spawn()? };
         // SAFETY: both handles are open. A failure leaves only the child's descendants unguarded.
         unsafe { AssignProcessToJobObject(group.job.as_raw_handle(), group.child.as_raw_handle()) };
+        if LOWERS_CHILDREN.load(Ordering::Relaxed) {
+            // Wine overlooks a priority among the creation flags.
+            // SAFETY: the handle is open. A failure leaves the priority as it was.
+            unsafe { SetPriorityClass(group.child.as_raw_handle(), IDLE_PRIORITY_CLASS) };
+        }
         Ok(group)
     }
 
@@ -71,7 +77,7 @@ fn job() -> io::Result<OwnedHandle> {
 
 /// Lowers the calling thread, and every process that is started from now on.
 pub fn lower_thread_priority() {
-    CHILD_PRIORITY.store(IDLE_PRIORITY_CLASS, Ordering::Relaxed);
+    LOWERS_CHILDREN.store(true, Ordering::Relaxed);
     // SAFETY: no memory is involved. A failure leaves the priority as it was.
     unsafe { SetThreadPriority(GetCurrentThread(), THREAD_PRIORITY_LOWEST) };
 }
