@@ -28,7 +28,7 @@ impl Embedded {
     pub async fn start(folder: &Path, query_command: &[OsString]) -> Result<(PgPool, Self)> {
         let folder = std::path::absolute(folder).map_err(failure)?;
         folder::prepare(&folder)?;
-        let (pool, server) = serve(&folder, &[]).await?;
+        let (pool, server) = serve(&folder).await?;
         folder::mark_as_made(&folder)?;
         drop_templates(&pool, &folder).await?;
         Ok((pool, Self { server, folder, query_command: query_command.to_vec() }))
@@ -44,12 +44,11 @@ impl Embedded {
     }
 }
 
-async fn serve(folder: &Path, settings: &[(&str, &str)]) -> Result<(PgPool, AsyncOliphauntServer)> {
+async fn serve(folder: &Path) -> Result<(PgPool, AsyncOliphauntServer)> {
     let server = AsyncOliphauntServer::builder()
         .storage(DatabaseStorage::Directory(folder.join(DATA)))
         .listen(socket_in(folder))
         .startup_gucs([("shared_buffers", "32MB"), ("min_wal_size", "32MB"), ("log_min_messages", "fatal")])
-        .startup_gucs(settings.iter().copied())
         .start()
         .await
         .map_err(failure)?;

@@ -106,8 +106,7 @@ enum Outcome {
 /// What the process of a query prints. It must then exit at once, since the query may still be running.
 pub async fn answer_on_snapshot(snapshot: &Path, sql: &str) -> String {
     let run = async {
-        // Forcing the copy to disk would make the real database's commits wait behind it.
-        let (pool, server) = serve(snapshot, &[("fsync", "off")]).await?;
+        let (pool, server) = serve(snapshot).await?;
         // The snapshot is thrown away, and closing it would wait for the query.
         std::mem::forget(server);
         let mut connection = pool.acquire().await?.detach();
