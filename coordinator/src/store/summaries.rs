@@ -69,8 +69,17 @@ impl Store {
     /// The runs of the same test or gauntlet, the oldest first.
     pub async fn family(&self, run: RunId) -> Result<Vec<Summary>> {
         let query = "select id from private.runs where family = (select family from private.runs where id = $1)";
-        let runs: Vec<RunId> = sqlx::query_scalar(query).bind(run).fetch_all(&self.pool).await?;
-        Ok(self.summaries_of(&runs).await?.into_iter().rev().collect())
+        let members = || sqlx::query_scalar::<_, RunId>(query).bind(run).fetch_all(&self.pool);
+        let mut runs = members().await?;
+        loop {
+            let summaries = self.summaries_of(&runs).await?;
+            // If a stage was queued meanwhile, the one before it no longer awaits it, and the test would seem over.
+            let runs_now = members().await?;
+            if runs_now.len() == runs.len() {
+                return Ok(summaries.into_iter().rev().collect());
+            }
+            runs = runs_now;
+        }
     }
 
     /// The newest first.
