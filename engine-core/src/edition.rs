@@ -155,6 +155,12 @@ mod tests {
         }
     }
 
+    /// `tune --from` refuses an earlier run of a preset that has since grown.
+    #[test]
+    fn the_presets_are_as_long_as_in_the_first_release() {
+        assert_eq!(crate::Preset::ALL.map(|preset| preset.parameters().len()), [4, 209, 45, 14]);
+    }
+
     /// The signature is too short to meet rare cases. This count is from `opposition-engine bench` of the first release.
     #[test]
     fn the_first_edition_searches_a_whole_bench_as_its_release_did() {

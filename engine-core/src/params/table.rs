@@ -385,6 +385,8 @@ tunables! {
     time_increment_share: 700 in 0..=1000;
     time_hard_factor: 4000 in 1000..=20000;
 
+    // From here on, no parameter is in a preset: `tune --from` needs a preset to list what it listed in the first release.
+
     // The thousandths of that time to use if all nodes went to the best move; those to add if none did; and those to
     // add for each centipawn that the score has just fallen.
     time_when_sure: 650 in 100..=2000;
@@ -395,43 +397,43 @@ tunables! {
     // move that left no good reply; the bonus for each centipawn that a move adds to the evaluation, reckoning with
     // this much for having the move; and the weight of a capture's history in its order, in 1/1024.
     history_threats: 1 in 0..=1;
-    history_refutation: 8 in 0..=32, Search 0..=20;
-    history_evaluation: 6 in 0..=64, Search 0..=16;
-    history_tempo: 40 in -200..=200, Search 0..=80;
-    history_noisy: 128 in 0..=1024, Search 0..=320;
+    history_refutation: 8 in 0..=32;
+    history_evaluation: 6 in 0..=64;
+    history_tempo: 40 in -200..=200;
+    history_noisy: 128 in 0..=1024;
     // Up to this depth, quiet moves are skipped once their history is below minus the margin for each ply.
-    history_pruning_depth: 4 in 0..=32, Search 1..=7;
-    history_pruning_margin: 2500 in 0..=20000, Search 800..=5000;
+    history_pruning_depth: 4 in 0..=32;
+    history_pruning_margin: 2500 in 0..=20000;
     // What a quiet move that cut off in a sibling gets beside its history.
-    killer_bonus: 8000 in 0..=20000, Search 0..=20000;
+    killer_bonus: 8000 in 0..=20000;
 
     // From this depth, a node that matters and has no move from the table is searched one ply less deeply.
-    unguided_depth: 4 in 2..=1000, Search 2..=7;
+    unguided_depth: 4 in 2..=1000;
 
     // ProbCut: from this depth, a capture that beats beta by the margin in a shallow search ends the node.
-    probcut_depth: 5 in 5..=1000, Search 5..=8;
-    probcut_margin: 200 in 1..=3000, Search 100..=320;
+    probcut_depth: 5 in 5..=1000;
+    probcut_margin: 200 in 1..=3000;
 
     // Reductions, further: less for a capture, and more for a quiet move if the table's move is a capture. The
     // sixteenths of a reduction that the margins of quiet moves reckon with. A reduced search that beats the best move
     // by more than one margin is repeated a ply deeper than usual, and by less than the other a ply shallower.
-    lmr_noisy: 384 in 0..=20000, Search 100..=700;
-    lmr_after_noisy: 200 in 0..=1024, Search 0..=400;
-    lmr_in_margins: 8 in 0..=32, Search 0..=16;
-    lmr_deeper_margin: 70 in 0..=1000, Search 30..=140;
-    lmr_shallower_margin: 10 in 0..=1000, Search 0..=30;
+    lmr_noisy: 384 in 0..=20000;
+    lmr_after_noisy: 200 in 0..=1024;
+    lmr_in_margins: 8 in 0..=32;
+    lmr_deeper_margin: 70 in 0..=1000;
+    lmr_shallower_margin: 10 in 0..=1000;
 
     // The plies that the table's move loses if it is not singular: where it scored beta, and at other cut nodes.
-    singular_rival_plies: 2 in 0..=3, Search 1..=3;
-    singular_cut_plies: 1 in 0..=3, Search 0..=2;
+    singular_rival_plies: 2 in 0..=3;
+    singular_cut_plies: 1 in 0..=3;
 
     // Whether quiescence stands on the table's score where that says more, and the moves that it tries at most.
     quiescence_trusts_table: 1 in 0..=1;
-    quiescence_moves: 3 in 1..=256, Search 2..=5;
+    quiescence_moves: 3 in 1..=256;
 
     // The centipawns that a full entry of the correction history adds for the last two moves.
-    correction_moves: 60 in 0..=1000, Search 0..=140;
+    correction_moves: 60 in 0..=1000;
 
     // The most plies that the root's search is shortened by, one for each time that it has beaten its window.
-    aspiration_shortening: 2 in 0..=8, Search 0..=4;
+    aspiration_shortening: 2 in 0..=8;
 }
