@@ -73,7 +73,16 @@ impl Evaluation {
         }
     }
 
-    /// The score for the side to move. Every static evaluation goes through here.
+    /// A rough score for much less work, if the evaluator has one.
+    #[inline]
+    pub fn glance(&mut self, board: &Board) -> Option<i32> {
+        match self {
+            Evaluation::Classical(..) => None,
+            Evaluation::Moe(moe) => moe.glance(board),
+        }
+    }
+
+    /// The score for the side to move. Every other static evaluation goes through here.
     #[inline]
     pub fn evaluate(&mut self, board: &Board) -> i32 {
         let bounded = |score: i32| score.clamp(-MAX_EVAL, MAX_EVAL);

@@ -7,7 +7,7 @@ use super::{
     inputs::{CODES, Codes, Placement, View},
     shape::EXPERTS,
     simd::{Cell, Simd},
-    tables::{CELLS, ExpertTables, ROW, Tables, WideBlock, WideRow, cell_of},
+    tables::{CELLS, ExpertTables, ROW, Tables, WideRow, cell_of},
 };
 
 /// The router's logits, and then what the pooled mixer adds to each expert's output.
@@ -78,7 +78,7 @@ impl Convolution {
 /// One side's half of the board-wide layer, in one view and king zone.
 #[derive(Clone)]
 pub struct Wide {
-    pub sums: Box<[WideRow]>,
+    sums: Box<[WideRow]>,
     placement: Placement,
 }
 
@@ -88,16 +88,22 @@ impl Wide {
     }
 
     #[inline(always)]
-    pub fn catch_up(&mut self, simd: impl Simd, blocks: &[WideBlock], placement: &Placement, view: View) {
+    pub fn catch_up(&mut self, simd: impl Simd, rows: &[WideRow], placement: &Placement, view: View) {
         let before = std::mem::replace(&mut self.placement, *placement);
-        let squares = before.differences(placement);
-        for (kept, rows) in self.sums.iter_mut().zip(blocks) {
-            let mut sums = *kept;
-            for square in squares {
-                let (old, new) = (before.at(simd, square, view), placement.at(simd, square, view));
-                simd.replace(&mut sums.0, &rows[old].0, &rows[new].0);
+        let blocks = self.sums.len();
+        for change in before.changes(simd, placement, view) {
+            let [old, new] = change.map(|input| &rows[input * blocks..][..blocks]);
+            for (sums, (old, new)) in self.sums.iter_mut().zip(old.iter().zip(new)) {
+                simd.replace(&mut sums.0, &old.0, &new.0);
             }
-            *kept = sums;
         }
+    }
+
+    #[inline(always)]
+    pub fn add_head<S: Simd>(&self, simd: S, mut total: S::Total, head: &[WideRow]) -> S::Total {
+        for (sums, weights) in self.sums.iter().zip(head) {
+            total = simd.add_activated(total, &sums.0, &weights.0);
+        }
+        total
     }
 }

@@ -13,12 +13,19 @@ const MOST_PLIES: usize = 200;
 /// Each game is replayed this often, and the quickest time of each part counts, so that a busy machine disturbs less.
 const REPLAYS: usize = 3;
 
+/// What a search asks about a position. A glance that leaves a doubt is followed by an evaluation.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Question {
+    Glance,
+    Evaluate,
+}
+
 #[derive(Clone, Copy, Debug)]
 pub struct EvalBench {
     pub positions: u64,
     /// For bringing the accumulators up to date, and for the evaluation.
     pub elapsed: Duration,
-    /// For each expert, the positions that used it.
+    /// For each expert, the positions that used it. One that a glance has settled uses none.
     pub uses: [u64; EXPERTS],
 }
 
@@ -31,7 +38,7 @@ pub fn bench(network: &Network, games: u64, without: Option<Ablation>) -> EvalBe
     let mut moe = Moe::new(network, &params);
     let mut timed = Moe::new(network, &params).without(without);
     for index in 0..games {
-        let boards = network.trace(|network| {
+        let asked = network.trace(|network| {
             let mut searcher = Searcher::new(&params, Evaluator::Moe(network), Searcher::hash_kib_for(&limits));
             let mut game = Game::new(openings::generate(0, index));
             while game.ending().is_none() && game.moves().len() < MOST_PLIES {
@@ -39,23 +46,27 @@ pub fn bench(network: &Network, games: u64, without: Option<Ablation>) -> EvalBe
             }
         });
         // A whole game is replayed before any of it is seen again, so the processor cannot learn its branches.
-        let replays: Vec<Vec<Duration>> = (0..REPLAYS)
-            .map(|_| boards.chunks(NODES as usize).map(|boards| time(&mut timed, boards)).collect())
-            .collect();
+        let replays: Vec<Vec<Duration>> =
+            (0..REPLAYS).map(|_| asked.chunks(NODES as usize).map(|part| time(&mut timed, part)).collect()).collect();
         let quickest = |part: usize| replays.iter().map(|times| times[part]).min().unwrap_or_default();
         result.elapsed += (0..replays[0].len()).map(quickest).sum::<Duration>();
-        result.positions += boards.len() as u64;
-        for opinion in boards.iter().flat_map(|board| moe.explain(board).experts) {
+        let first = if network.weights().shape().has_glance() { Question::Glance } else { Question::Evaluate };
+        let boards = |wanted| asked.iter().filter(move |(question, _)| *question == wanted).map(|(_, board)| board);
+        result.positions += boards(first).count() as u64;
+        for opinion in boards(Question::Evaluate).flat_map(|board| moe.explain(board).experts) {
             result.uses[opinion.expert as usize] += 1;
         }
     }
     result
 }
 
-fn time(moe: &mut Moe, boards: &[Board]) -> Duration {
+fn time(moe: &mut Moe, asked: &[(Question, Board)]) -> Duration {
     let started = Instant::now();
-    for board in boards {
-        black_box(moe.evaluate(board));
+    for (question, board) in asked {
+        black_box(match question {
+            Question::Glance => moe.glance(board),
+            Question::Evaluate => Some(moe.evaluate(board)),
+        });
     }
     started.elapsed()
 }

@@ -5,13 +5,14 @@ use std::array::from_fn;
 use super::{
     Ablation, Expert, Network,
     accumulators::{Convolution, Pooled, Wide},
+    bench::Question,
     inputs::{Codes, Placement, View, counts},
     parts::Parts,
     router::{Route, WEIGHT_ONE},
     settings::Settings,
     shape::{EXPERTS, Shape},
     simd::{Simd, Work},
-    tables::{HEAD_SUM_ONE, LOGIT_ONE, boxed},
+    tables::{HEAD_SUM_ONE, LOGIT_ONE, Tables, WideHead, boxed},
 };
 use crate::{Board, Params};
 
@@ -45,8 +46,34 @@ pub(crate) struct Moe {
     settings: Settings,
     /// By the mover's view.
     views: Box<[ViewSums; View::COUNT]>,
-    /// By view, then by king zone.
-    wide: [[Wide; Shape::MOST_ZONES]; View::COUNT],
+    wide: WideSums,
+}
+
+/// By view, then by king zone.
+struct WideSums([[Wide; Shape::MOST_ZONES]; View::COUNT]);
+
+impl WideSums {
+    /// What each of these heads makes of the board-wide layer.
+    #[inline(always)]
+    fn read<S: Simd, const N: usize>(
+        &mut self,
+        simd: S,
+        tables: &Tables,
+        board: &Board,
+        heads: [&WideHead; N],
+    ) -> [S::Total; N] {
+        let (us, placement, mut totals) = (board.side_to_move(), Placement::of(board), [simd.zero(); N]);
+        for (side, colour) in [us, !us].into_iter().enumerate() {
+            let view = View::of(board, colour);
+            let zone = tables.shape.zone(board, colour, view);
+            let half = &mut self.0[view.index()][zone];
+            half.catch_up(simd, &tables.wide[zone], &placement, view);
+            for (total, head) in totals.iter_mut().zip(heads) {
+                *total = half.add_head(simd, *total, &head[side]);
+            }
+        }
+        totals
+    }
 }
 
 struct Outputs {
@@ -72,7 +99,7 @@ impl Moe {
             parts: tables.parts,
             settings: Settings::new(params),
             views: boxed((0..View::COUNT).map(view)),
-            wide: from_fn(|_| from_fn(|_| Wide::new(tables))),
+            wide: WideSums(from_fn(|_| from_fn(|_| Wide::new(tables)))),
         }
     }
 
@@ -87,9 +114,20 @@ impl Moe {
 
     #[inline]
     pub fn evaluate(&mut self, board: &Board) -> i32 {
-        self.network.note(board);
+        self.network.note(Question::Evaluate, board);
         let outputs = self.outputs(board);
         self.settings.centipawns(self.network.tables(), board, outputs.blend())
+    }
+
+    /// A quick and rough score, if the network has a head for that.
+    #[inline]
+    pub fn glance(&mut self, board: &Board) -> Option<i32> {
+        let tables = self.network.tables();
+        let glance = tables.glance.as_ref()?;
+        self.network.note(Question::Glance, board);
+        let head = self.network.backend().run(Glance { wide: &mut self.wide, tables, head: &glance.head, board });
+        let logit = i64::from(head) * LOGIT_ONE / HEAD_SUM_ONE + i64::from(glance.bias);
+        Some(self.settings.centipawns(tables, board, WEIGHT_ONE * self.settings.glance_scale * logit))
     }
 
     pub(super) fn explain(&mut self, board: &Board) -> Verdict {
@@ -112,6 +150,23 @@ impl Moe {
             true => backend.run(Forward::<2> { moe: self, board }),
             false => backend.run(Forward::<1> { moe: self, board }),
         }
+    }
+}
+
+struct Glance<'a> {
+    wide: &'a mut WideSums,
+    tables: &'a Tables,
+    head: &'a WideHead,
+    board: &'a Board,
+}
+
+impl Work for Glance<'_> {
+    type Output = i32;
+
+    #[inline(always)]
+    fn run(self, simd: impl Simd) -> i32 {
+        let [total] = self.wide.read(simd, self.tables, self.board, [self.head]);
+        simd.finish(total)
     }
 }
 
@@ -143,19 +198,8 @@ impl<const RUNNING: usize> Work for Forward<'_, RUNNING> {
             }
         }
 
-        let (placement, mut totals) = (Placement::of(board), [simd.zero(); RUNNING]);
-        for (side, colour) in [us, !us].into_iter().enumerate() {
-            let view = View::of(board, colour);
-            let zone = tables.shape.zone(board, colour, view);
-            let half = &mut wide[view.index()][zone];
-            half.catch_up(simd, &tables.wide[zone], &placement, view);
-            for (block, sums) in half.sums.iter().enumerate() {
-                for (total, &index) in totals.iter_mut().zip(&route.experts) {
-                    *total = simd.add_activated(*total, &sums.0, &tables.experts[index].wide_head[side][block].0);
-                }
-            }
-        }
-
+        let heads: [_; RUNNING] = from_fn(|rank| &tables.experts[route.experts[rank]].wide_head);
+        let totals = wide.read(simd, tables, board, heads);
         let mut outputs = [0; RUNNING];
         for rank in 0..RUNNING {
             let (index, mut total) = (route.experts[rank], totals[rank]);

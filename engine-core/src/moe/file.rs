@@ -4,7 +4,7 @@ use safetensors::{Dtype, SafeTensors, tensor::TensorView};
 
 use super::{
     inputs::PLACEMENTS,
-    shape::{Shape, Tensor},
+    shape::{EXPERTS, Shape, Tensor},
     weights::Weights,
 };
 use crate::text::excerpt;
@@ -65,9 +65,10 @@ fn view<'a>(file: &'a SafeTensors, tensor: Tensor) -> Result<TensorView<'a>, Str
 }
 
 fn shape_of(file: &SafeTensors) -> Result<Shape, String> {
-    let view = view(file, Tensor::Wide)?;
-    let length = |axis: usize| view.shape().get(axis).copied().unwrap_or_default();
-    Shape::new(length(1), length(0) / PLACEMENTS).map_err(|problem| format!("{problem}; {REMEDY}"))
+    let length = |tensor, axis: usize| view(file, tensor).map(|view| view.shape().get(axis).copied().unwrap_or(0));
+    let shape = Shape::new(length(Tensor::Wide, 1)?, length(Tensor::Wide, 0)? / PLACEMENTS);
+    let shape = shape.map_err(|problem| format!("{problem}; {REMEDY}"))?;
+    Ok(shape.with_glance(length(Tensor::HeadBiases, 0)? > EXPERTS))
 }
 
 fn read_numbers(file: &SafeTensors, tensor: Tensor, shape: Shape, numbers: &mut [f32]) -> Result<(), String> {

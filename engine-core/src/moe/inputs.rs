@@ -134,8 +134,22 @@ impl Placement {
     }
 
     #[inline(always)]
-    pub fn differences(&self, other: &Placement) -> Bitboard {
-        differences(&self.0, &other.0)
+    fn occupied(&self) -> Bitboard {
+        Bitboard(self.0[6] | self.0[7])
+    }
+
+    /// The inputs that go and those that come on the way to `later`, in pairs. [`PLACEMENTS`] fills a gap.
+    #[inline(always)]
+    pub fn changes(&self, simd: impl Simd, later: &Placement, view: View) -> impl Iterator<Item = [usize; 2]> {
+        let squares = differences(&self.0, &later.0);
+        let (mut gone, mut come) = ((squares & self.occupied()).0, (squares & later.occupied()).0);
+        let take = move |placement: &Placement, squares: &mut u64| {
+            let input = placement.at(simd, Square::from_index(squares.trailing_zeros() as usize % 64), view);
+            let input = std::hint::select_unpredictable(*squares == 0, PLACEMENTS, input);
+            *squares &= squares.wrapping_sub(1);
+            input
+        };
+        std::iter::from_fn(move || (gone | come != 0).then(|| [take(self, &mut gone), take(later, &mut come)]))
     }
 }
 

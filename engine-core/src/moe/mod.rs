@@ -3,6 +3,7 @@
 //! A 1×1 mixer turns each piece, with its distances to the kings and its pawn flags, into channels. A router reads
 //! their sum and picks two of four experts. Each expert is a 3×3 convolution of the channels, and a head that also
 //! reads a board-wide layer. All that is linear is folded into tables when a network loads, so a move costs additions.
+//! A fifth head may read the board-wide layer alone: a glance, which spares the experts the positions that are clear.
 //!
 //! ```
 //! use opposition_core::{Board, Params, moe::Network};
@@ -42,7 +43,7 @@ pub use wdl::WdlModel;
 /// What a trainer needs to know of the network. It changes with the version of the file format.
 pub mod model {
     pub use super::inputs::{CODES, COUNTS, Inputs, Occupant, PLANES, planes_of};
-    pub use super::shape::{CHANNELS, EXPERTS, MIXED, Shape, TAPS, Tensor, WIDTH};
+    pub use super::shape::{CHANNELS, EXPERTS, GLANCE, MIXED, Shape, TAPS, Tensor, WIDTH};
     pub use super::tables::{CELLS, CodeTables, HEAD_LIMIT, POOLING, ROW, cell_of};
     pub use super::wdl::{FULL_MATERIAL, KNOTS};
     pub use super::weights::{CENTIPAWNS_PER_LOGIT, Weights};

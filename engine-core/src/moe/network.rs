@@ -8,7 +8,7 @@ use std::{
     sync::{Arc, LazyLock, Mutex, PoisonError, Weak},
 };
 
-use super::{Backend, Moe, Verdict, WdlModel, tables::Tables, weights::Weights};
+use super::{Backend, Moe, Verdict, WdlModel, bench::Question, tables::Tables, weights::Weights};
 use crate::{Board, Params};
 
 /// The largest [`Shape`](super::model::Shape) is smaller.
@@ -31,6 +31,8 @@ pub struct NetworkError {
     problem: String,
 }
 
+type Trace = Vec<(Question, Board)>;
+
 struct Loaded {
     weights: Weights,
     tables: Tables,
@@ -42,7 +44,7 @@ pub struct Network {
     loaded: Arc<Loaded>,
     backend: Backend,
     /// Collects every position that is evaluated, for the benchmark.
-    trace: Option<Arc<Mutex<Vec<Board>>>>,
+    trace: Option<Arc<Mutex<Trace>>>,
 }
 
 impl Network {
@@ -125,20 +127,20 @@ impl Network {
     }
 
     /// The positions that `work` has evaluated with the network that it was handed, in order.
-    pub(super) fn trace(&self, work: impl FnOnce(Network)) -> Vec<Board> {
+    pub(super) fn trace(&self, work: impl FnOnce(Network)) -> Trace {
         let trace = Arc::new(Mutex::new(Vec::new()));
         work(Network { trace: Some(trace.clone()), ..self.clone() });
         std::mem::take(&mut trace.lock().unwrap_or_else(PoisonError::into_inner))
     }
 
     #[inline(always)]
-    pub(super) fn note(&self, board: &Board) {
+    pub(super) fn note(&self, question: Question, board: &Board) {
         #[cold]
-        fn push(trace: &Mutex<Vec<Board>>, board: &Board) {
-            trace.lock().unwrap_or_else(PoisonError::into_inner).push(*board);
+        fn push(trace: &Mutex<Trace>, question: Question, board: &Board) {
+            trace.lock().unwrap_or_else(PoisonError::into_inner).push((question, *board));
         }
         if let Some(trace) = &self.trace {
-            push(trace, board);
+            push(trace, question, board);
         }
     }
 }

@@ -28,8 +28,8 @@ impl Parts {
         use Tensor::*;
         let is_used = |tensor: Tensor| weights[tensor].iter().any(|&weight| weight != 0.0);
         let differs = |tensor: Tensor| {
-            let (first, others) = weights[tensor].split_at(weights[tensor].len() / EXPERTS);
-            others.chunks(first.len()).any(|other| other != first)
+            let length = weights[tensor].len() / tensor.dimensions(weights.shape())[0];
+            weights[tensor].chunks(length).take(EXPERTS).any(|expert| *expert != weights[tensor][..length])
         };
         let experts = [Router, RouterCounts].into_iter().any(is_used)
             || [Kernels, KernelBiases, SquareHeads, WideHeads, PooledHeads, HeadBiases].into_iter().any(differs);

@@ -21,8 +21,9 @@ pub(super) struct Settings {
     pub router: Router,
     /// The route of a network whose router has no weights.
     pub only_route: Route,
-    /// Both in thousandths.
+    /// All three in thousandths.
     pub expert_scales: [i64; EXPERTS],
+    pub glance_scale: i64,
     phase_scales: [i64; FULL_PHASE as usize + 1],
     /// Both in 1/256.
     fifty_move_fade: i32,
@@ -46,6 +47,7 @@ impl Settings {
             only_route: router.route(&[0; EXPERTS], &[[0; EXPERTS]; COUNTS], [0; COUNTS]),
             router,
             expert_scales: scales.map(i64::from),
+            glance_scale: scales.map(i64::from).iter().sum::<i64>() / EXPERTS as i64,
             phase_scales: from_fn(|phase| (bare + (full - bare) * phase as i32 / FULL_PHASE).into()),
             fifty_move_fade: params.moe_fifty_move_fade(),
             draw_aversion: params.moe_draw_aversion(),

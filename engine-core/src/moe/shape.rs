@@ -12,6 +12,8 @@ use super::{
 use crate::{Board, Colour};
 
 pub const EXPERTS: usize = 4;
+/// The row of [`Tensor::WideHeads`] and [`Tensor::HeadBiases`] that belongs to the [glance](Shape::with_glance).
+pub const GLANCE: usize = EXPERTS;
 /// The mixer's channels.
 pub const MIXED: usize = 48;
 /// The channels of an expert's convolution.
@@ -67,9 +69,9 @@ impl Tensor {
             Tensor::Kernels => ("experts.kernel", [EXPERTS, MIXED, TAPS, CHANNELS]),
             Tensor::KernelBiases => ("experts.kernel_bias", [EXPERTS, CHANNELS, 0, 0]),
             Tensor::SquareHeads => ("experts.square_head", [EXPERTS, 64, CHANNELS, 0]),
-            Tensor::WideHeads => ("experts.wide_head", [EXPERTS, 2, shape.width(), 0]),
+            Tensor::WideHeads => ("experts.wide_head", [shape.heads(), 2, shape.width(), 0]),
             Tensor::PooledHeads => ("experts.pooled_head", [EXPERTS, MIXED, 0, 0]),
-            Tensor::HeadBiases => ("experts.bias", [EXPERTS, 0, 0, 0]),
+            Tensor::HeadBiases => ("experts.bias", [shape.heads(), 0, 0, 0]),
             Tensor::Wide => ("wide.weight", [shape.zones * PLACEMENTS, shape.width(), 0, 0]),
             Tensor::WideBiases => ("wide.bias", [shape.width(), 0, 0, 0]),
             Tensor::Wdl => ("wdl", [4, KNOTS, 0, 0]),
@@ -95,11 +97,12 @@ impl Tensor {
 /// Where each tensor starts among all numbers, and then where the last one ends.
 pub(super) type Starts = [usize; Tensor::ALL.len() + 1];
 
-/// The size of the board-wide layer. The default is the smallest, which is the only one of format 1.
+/// The size of the board-wide layer, and which heads read it. The default is the smallest, which is the only one of format 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Shape {
     blocks: usize,
     zones: usize,
+    has_glance: bool,
 }
 
 impl Default for Shape {
@@ -112,7 +115,7 @@ impl Default for Shape {
 const ZONES: [[usize; 4]; 3] = [[0, 0, 1, 1], [2, 2, 2, 2], [3, 3, 3, 3]];
 
 impl Shape {
-    pub(super) const SMALLEST: Shape = Shape { blocks: 1, zones: 1 };
+    pub(super) const SMALLEST: Shape = Shape { blocks: 1, zones: 1, has_glance: false };
     pub(super) const MOST_ZONES: usize = 4;
     /// With this many neurons in all zones together, a file stays under its limit.
     const MOST_NEURONS: usize = 2048;
@@ -127,8 +130,25 @@ impl Shape {
         } else if !width.is_multiple_of(WIDTH) || !(WIDTH..=most_width).contains(&width) {
             Err(format!("the width must be a multiple of {WIDTH} up to {most_width}, not {width}"))
         } else {
-            Ok(Shape { blocks: width / WIDTH, zones: king_zones })
+            Ok(Shape { blocks: width / WIDTH, zones: king_zones, has_glance: false })
         }
+    }
+
+    /// With one more head, which judges from the board-wide layer alone. The search asks the experts only where that
+    /// glance leaves a doubt.
+    #[must_use]
+    pub fn with_glance(self, has_glance: bool) -> Shape {
+        Shape { has_glance, ..self }
+    }
+
+    #[inline(always)]
+    pub fn has_glance(self) -> bool {
+        self.has_glance
+    }
+
+    /// The heads that read the board-wide layer: the experts', and then the glance's.
+    pub const fn heads(self) -> usize {
+        EXPERTS + self.has_glance as usize
     }
 
     #[inline(always)]

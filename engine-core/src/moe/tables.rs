@@ -7,7 +7,7 @@ use std::array::from_fn;
 use super::{
     inputs::{CODES, COUNTS, PLACEMENTS, planes_of},
     parts::Parts,
-    shape::{CHANNELS, EXPERTS, MIXED, Shape, TAPS, Tensor, WIDTH},
+    shape::{CHANNELS, EXPERTS, GLANCE, MIXED, Shape, TAPS, Tensor, WIDTH},
     simd::{ACTIVATION_ONE, Cell},
     wdl::DrawRates,
     weights::Weights,
@@ -89,13 +89,18 @@ impl CodeTables {
 #[repr(align(64))]
 pub(super) struct WideRow(pub [Cell; WIDTH / CHANNELS]);
 
-pub(super) type WideBlock = Box<[WideRow; PLACEMENTS + 1]>;
+/// For the mover's half of the board-wide layer, and for the other.
+pub(super) type WideHead = [Box<[WideRow]>; 2];
+
+pub(super) struct GlanceTables {
+    pub head: WideHead,
+    pub bias: i32,
+}
 
 #[repr(C, align(64))]
 pub(super) struct ExpertTables {
     pub square_head: [[Cell; 8]; 8],
-    /// For the mover's half, and for the other.
-    pub wide_head: [Box<[WideRow]>; 2],
+    pub wide_head: WideHead,
     pub kernel_bias: Cell,
     pub windows: Box<[[[Cell; 3]; 3]; CODES]>,
 }
@@ -104,12 +109,13 @@ pub(super) struct Tables {
     pub shape: Shape,
     pub parts: Parts,
     pub experts: Box<[ExpertTables; EXPERTS]>,
+    pub glance: Option<GlanceTables>,
     /// See [`CodeTables::pooled`].
     pub pooled: Box<[[i32; 2 * EXPERTS]; CODES]>,
     pub pooled_bias: [i32; 2 * EXPERTS],
     pub router_counts: [[i32; EXPERTS]; COUNTS],
-    /// By king zone, then by block, then by placement. The last placement is zero, for an empty square.
-    pub wide: Box<[Box<[WideBlock]>]>,
+    /// By king zone, then by placement and block. The last placement is zero, for an empty square.
+    pub wide: [Box<[WideRow]>; Shape::MOST_ZONES],
     pub wide_bias: Box<[WideRow]>,
     pub draw_rates: DrawRates,
 }
@@ -119,22 +125,26 @@ impl Tables {
         let (mut codes, shape) = (CodeTables::default(), weights.shape());
         let blocks = shape.width() / WIDTH;
         codes.fill(weights);
+        let wide_head = |head: usize| {
+            let rows = &weights.rows(Tensor::WideHeads)[2 * blocks * head..];
+            from_fn(|side| wide_rows(&rows[side * blocks..][..blocks], head_cell))
+        };
+        let glance = || GlanceTables { head: wide_head(GLANCE), bias: logit(weights[Tensor::HeadBiases][GLANCE]) };
         let expert = |expert: usize| {
             let windows = codes.windows[expert * CODES..][..CODES]
                 .iter()
                 .map(|window| from_fn(|rank| from_fn(|file| sum_cell(&window.as_chunks().0[3 * rank + file]))));
             let square_head = &weights.rows(Tensor::SquareHeads)[64 * expert..];
-            let wide_head = &weights.rows(Tensor::WideHeads)[2 * blocks * expert..];
             ExpertTables {
                 square_head: from_fn(|rank| from_fn(|file| head_cell(&square_head[8 * rank + file]))),
-                wide_head: from_fn(|side| wide_rows(&wide_head[side * blocks..][..blocks], head_cell)),
+                wide_head: wide_head(expert),
                 kernel_bias: sum_cell(&weights.rows(Tensor::KernelBiases)[expert]),
                 windows: boxed(windows),
             }
         };
-        let wide_zone = |rows: &[[f32; WIDTH]]| {
-            let block = |block: usize| rows[block..].iter().step_by(blocks).chain([&[0.0; WIDTH]]);
-            (0..blocks).map(|index| boxed(block(index).map(|row| wide_row(row, sum_cell)))).collect()
+        let wide_zone = |zone: usize| {
+            let rows = weights.rows(Tensor::Wide).chunks(PLACEMENTS * blocks).nth(zone).unwrap_or_default();
+            wide_rows(&[rows, &vec![[0.0; WIDTH]; blocks]].concat(), sum_cell)
         };
         let head_bias = |index: usize| index.checked_sub(EXPERTS).map_or(0.0, |e| weights[Tensor::HeadBiases][e]);
         let counts = weights.rows::<COUNTS>(Tensor::RouterCounts);
@@ -142,10 +152,11 @@ impl Tables {
             shape,
             parts: Parts::of(weights),
             experts: boxed((0..EXPERTS).map(expert)),
+            glance: shape.has_glance().then(glance),
             pooled: boxed(codes.pooled.iter().map(|row| row.map(logit))),
             pooled_bias: from_fn(|index| logit(head_bias(index))),
             router_counts: from_fn(|count| from_fn(|expert| logit(counts[expert][count]))),
-            wide: weights.rows(Tensor::Wide).chunks(PLACEMENTS * blocks).map(wide_zone).collect(),
+            wide: from_fn(wide_zone),
             wide_bias: wide_rows(weights.rows(Tensor::WideBiases), sum_cell),
             draw_rates: DrawRates::new(&weights.wdl()),
         }
@@ -157,11 +168,7 @@ pub(super) fn boxed<T, const N: usize>(items: impl Iterator<Item = T>) -> Box<[T
 }
 
 fn wide_rows(rows: &[[f32; WIDTH]], round: fn(&[f32; CHANNELS]) -> Cell) -> Box<[WideRow]> {
-    rows.iter().map(|row| wide_row(row, round)).collect()
-}
-
-fn wide_row(row: &[f32; WIDTH], round: fn(&[f32; CHANNELS]) -> Cell) -> WideRow {
-    WideRow(from_fn(|index| round(&row.as_chunks().0[index])))
+    rows.iter().map(|row| WideRow(from_fn(|index| round(&row.as_chunks().0[index])))).collect()
 }
 
 fn sum_cell(values: &[f32; CHANNELS]) -> Cell {

@@ -5,11 +5,12 @@ use rand_pcg::Pcg64;
 
 use super::{
     Backend, Expert, Moe, Network, WdlModel, bench,
-    model::{Inputs, Shape, Tensor, Weights, planes_of},
+    bench::Question,
+    model::{EXPERTS, GLANCE, Inputs, Shape, Tensor, Weights, planes_of},
     simd::{Cell, Simd, Work},
 };
 use crate::{
-    Board, Colour, Game, Params, Score,
+    Board, Colour, Evaluator, Game, Limits, Params, Score, Searcher,
     record::{Outcome, Record},
 };
 
@@ -36,7 +37,8 @@ fn random_walk(games: u64) -> Vec<Board> {
 
 /// A network whose sums overflow all the time.
 fn extreme_network() -> Network {
-    let (mut weights, mut random) = (Weights::zeros(Shape::new(256, 4).unwrap()), Pcg64::seed_from_u64(1));
+    let shape = Shape::new(384, 4).unwrap().with_glance(true);
+    let (mut weights, mut random) = (Weights::zeros(shape), Pcg64::seed_from_u64(1));
     weights.all_mut().fill_with(|| random.random_range(-100.0..=100.0));
     weights.set_wdl(&WdlModel::UNFITTED);
     Network::new(weights)
@@ -54,14 +56,59 @@ fn every_back_end_updates_to_what_scalar_computes_afresh() {
     for network in [Network::built_in().unwrap(), extreme_network()] {
         let scalar = network.with_backend(Backend::named("scalar").unwrap());
         let fresh: Vec<_> = boards.iter().map(|board| scalar.explain(&params, board)).collect();
+        let glances: Vec<_> = boards.iter().map(|board| Moe::new(&scalar, &params).glance(board)).collect();
         for backend in Backend::available() {
             let mut moe = Moe::new(&network.with_backend(backend), &params);
-            for (board, fresh) in boards.iter().zip(&fresh) {
+            for ((board, fresh), glance) in boards.iter().zip(&fresh).zip(&glances) {
+                assert_eq!(moe.glance(board), *glance, "{backend:?} {board:?}");
                 assert_eq!(moe.evaluate(board), fresh.score, "{backend:?} {board:?}");
                 assert_eq!(moe.explain(board), *fresh, "{backend:?} {board:?}");
             }
         }
     }
+}
+
+/// The built-in network with nothing but its glance, which then stands in for every expert.
+fn only_the_glance() -> Network {
+    let built_in = Network::built_in().unwrap();
+    let (source, shape) = (built_in.weights(), built_in.weights().shape());
+    let mut weights = Weights::zeros(shape.with_glance(false));
+    for tensor in [Tensor::Wide, Tensor::WideBiases, Tensor::Wdl] {
+        weights[tensor].copy_from_slice(&source[tensor]);
+    }
+    for tensor in [Tensor::WideHeads, Tensor::HeadBiases] {
+        let glance = source[tensor].chunks(source[tensor].len() / shape.heads()).nth(GLANCE).unwrap();
+        weights[tensor].copy_from_slice(&glance.repeat(EXPERTS));
+    }
+    Network::new(weights)
+}
+
+#[test]
+fn a_glance_is_a_plain_network_that_lies_near_the_experts() {
+    let (boards, params) = (random_walk(2), Params::neutral());
+    let mut whole = Moe::new(&Network::built_in().unwrap(), &params);
+    let mut plain = Moe::new(&only_the_glance(), &params);
+    let mut misses = Vec::new();
+    for board in &boards {
+        assert_eq!((whole.glance(board), plain.glance(board)), (Some(plain.evaluate(board)), None));
+        misses.push(whole.evaluate(board).abs_diff(plain.evaluate(board)));
+    }
+    misses.sort_unstable();
+    assert!((1..60).contains(&misses[misses.len() / 2]), "{}", misses[misses.len() / 2]);
+}
+
+#[test]
+fn the_margin_decides_between_the_glance_and_the_experts() {
+    let asked = |margin: i32| {
+        let questions = Network::built_in().unwrap().trace(|network| {
+            let mut searcher = Searcher::new(&with(&[("glance_margin", margin)]), Evaluator::Moe(network), 64);
+            searcher.search(&Game::new(Board::start()), &Limits { nodes: Some(5000), ..Limits::default() });
+        });
+        let count = |wanted| questions.iter().filter(|(question, _)| *question == wanted).count();
+        100 * count(Question::Evaluate) / count(Question::Glance)
+    };
+    let [never, usual, always] = [-1000, Params::default().glance_margin(), 30_000].map(asked);
+    assert!(never < 10 && (20..80).contains(&usual) && always == 100, "{never} {usual} {always}");
 }
 
 #[test]
@@ -188,7 +235,7 @@ fn bad_files_are_refused_by_name() {
         (good[..good.len() - 1].to_vec(), "cut off"),
         (vec![0; 9 << 20], "over 8 MiB"),
         (replaced("opposition-moe", "somebody-elses"), "not an evaluator's"),
-        (replaced("opposition-moe 1", "opposition-moe 3"), "version 3"),
+        (replaced("opposition-moe 2", "opposition-moe 3"), "version 3"),
         (replaced("mixer.weight", "mixer.height"), "`mixer.weight` is missing"),
         (replaced("[23,48]", "[48,23]"), "F32 [48, 23], not F32 [23, 48]"),
         (with_first(Tensor::Wide, f32::NAN), "`wide.weight` holds NaN"),
@@ -202,10 +249,12 @@ fn bad_files_are_refused_by_name() {
 }
 
 #[test]
-fn the_benchmark_counts_two_experts_a_position() {
-    let result = bench(&Network::built_in().unwrap(), 1, None);
+fn the_benchmark_counts_two_experts_for_each_position_that_no_glance_settles() {
+    let result = bench(&Network::of_first_edition().unwrap(), 1, None);
     assert!(result.positions > 10_000);
     assert_eq!(result.uses.iter().sum::<u64>(), 2 * result.positions);
+    let result = bench(&Network::built_in().unwrap(), 1, None);
+    assert!((result.positions / 10..result.positions).contains(&(result.uses.iter().sum::<u64>() / 2)));
 }
 
 #[test]

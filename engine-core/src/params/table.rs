@@ -436,4 +436,10 @@ tunables! {
 
     // The most plies that the root's search is shortened by, one for each time that it has beaten its window.
     aspiration_shortening: 2 in 0..=8;
+
+    // A network's glance stands if it is this far outside the window: a margin, a part for each ply of depth, and
+    // a share of the score in 1/256.
+    glance_margin: 10 in -1000..=30000;
+    glance_per_ply: 5 in 0..=1000;
+    glance_share: 8 in 0..=256;
 }

@@ -290,7 +290,8 @@ impl Board {
         if let Some(square) = self.en_passant.take() {
             self.key ^= zobrist::en_passant(square);
         }
-        self.halfmove_clock = self.halfmove_clock.saturating_add(1);
+        // Two saturating additions side by side become one vector operation, which stalls on the stores before it.
+        self.halfmove_clock += u16::from(self.halfmove_clock < u16::MAX);
         self.fullmove_number = self.fullmove_number.saturating_add(self.side as u16);
         self.side = !self.side;
         self.key ^= zobrist::BLACK_TO_MOVE;

@@ -71,8 +71,9 @@ impl Thread<'_> {
             return score;
         }
 
-        let raw_eval = (!board.in_check()).then(|| entry.map_or_else(|| self.raw_eval(board), |entry| entry.eval));
-        self.frames[ply].eval = raw_eval.map(|raw| self.adjust_eval(board, ply, raw));
+        let known = entry.and_then(|entry| entry.eval);
+        let judged = (!board.in_check()).then(|| self.judge(board, ply, node.alpha..node.beta, node.depth, known));
+        self.frames[ply].eval = judged.as_ref().map(|judged| judged.score);
         self.frames[ply + 1].killer = None;
         if let Some(eval) = self.frames[ply].eval {
             self.learn_from_evaluation(ply, eval);
@@ -97,7 +98,9 @@ impl Thread<'_> {
         if self.stopped {
             return 0;
         }
-        result.eval = raw_eval.unwrap_or(0);
+        if let Some(judged) = judged {
+            result.eval = judged.raw;
+        }
         if result.bound == Bound::Upper {
             self.learn_from_failure(&node);
         }
@@ -148,7 +151,7 @@ impl Thread<'_> {
     /// The move loop. The entry that it returns lacks only the static evaluation.
     fn search_moves(&mut self, mut node: Node, special: Special) -> Entry {
         let Node { board, depth, ply, .. } = node;
-        let mut result = Entry { best: None, score: -INFINITE, eval: 0, depth, bound: Bound::Upper };
+        let mut result = Entry { best: None, score: -INFINITE, eval: Some(0), depth, bound: Bound::Upper };
         let (first, extension, excluded) = match special {
             Special::First(first, extension) => (first, extension, None),
             Special::Excluded(mv) => (None, 0, Some(mv)),

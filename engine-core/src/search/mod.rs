@@ -4,6 +4,7 @@ mod alpha_beta;
 mod correction;
 mod deepening;
 mod history;
+mod judging;
 mod late_moves;
 mod learning;
 mod limits;

@@ -30,18 +30,18 @@ impl Thread<'_> {
             return entry.score;
         }
 
-        let mut result = Entry { best: None, score: -MATE + ply as i32, eval: 0, depth: 0, bound: Bound::Upper };
+        let mut result = Entry { best: None, score: -MATE + ply as i32, eval: Some(0), depth: 0, bound: Bound::Upper };
         if in_check {
             self.frames[ply].threats = Bitboard::EMPTY;
         } else {
             // The side to move may decline every capture.
-            result.eval = early_eval.or(entry.map(|entry| entry.eval)).unwrap_or_else(|| self.raw_eval(board));
-            result.score = self.adjust_eval(board, ply, result.eval);
+            let judged = self.judge(board, ply, alpha..beta, 0, early_eval.or(entry.and_then(|entry| entry.eval)));
+            (result.score, result.eval) = (judged.score, judged.raw);
             if let Some(entry) = entry.filter(|_| self.params.quiescence_trusts_table() == 1) {
                 result.score = entry.improve(result.score);
             }
             if result.score >= beta {
-                if entry.is_none() {
+                if entry.is_none() && result.eval.is_some() {
                     self.table.store(board.key(), ply, Entry { bound: Bound::None, ..result });
                 }
                 return result.score;

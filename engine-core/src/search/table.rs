@@ -12,6 +12,7 @@ use crate::{Move, score::is_decisive};
 
 const WAYS: usize = 3;
 const AGES: u8 = 64;
+const NO_EVAL: i16 = i16::MIN;
 
 /// What a stored score says about the true one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,7 +28,8 @@ pub enum Bound {
 pub struct Entry {
     pub best: Option<Move>,
     pub score: i32,
-    pub eval: i32,
+    /// The evaluator's score, unless a glance was enough.
+    pub eval: Option<i32>,
     pub depth: i32,
     pub bound: Bound,
 }
@@ -60,7 +62,7 @@ impl Packed {
         Packed(
             u64::from(entry.best.map_or(0, Move::to_bits))
                 | u64::from(entry.score as u16) << 16
-                | u64::from(entry.eval as u16) << 32
+                | u64::from(entry.eval.unwrap_or(NO_EVAL.into()) as u16) << 32
                 | u64::from(entry.depth as u8 + 1) << 48
                 | (entry.bound as u64) << 56
                 | u64::from(age) << 58,
@@ -71,7 +73,7 @@ impl Packed {
         Entry {
             best: Move::from_bits(self.0 as u16),
             score: ((self.0 >> 16) as i16).into(),
-            eval: ((self.0 >> 32) as i16).into(),
+            eval: Some((self.0 >> 32) as i16).filter(|&eval| eval != NO_EVAL).map(i32::from),
             depth: i32::from((self.0 >> 48) as u8) - 1,
             bound: [Bound::None, Bound::Lower, Bound::Upper, Bound::Exact][(self.0 >> 56) as usize & 3],
         }

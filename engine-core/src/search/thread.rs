@@ -12,11 +12,8 @@ use super::{
     table::Table,
 };
 use crate::{
-    Bitboard, Board, Evaluator, Move, MoveList, Params, Tablebases,
-    eval::Evaluation,
-    rules::PieceValues,
-    score::{MAX_EVAL, MAX_PLY},
-    syzygy::Wdl,
+    Bitboard, Board, Evaluator, Move, MoveList, Params, Tablebases, eval::Evaluation, rules::PieceValues,
+    score::MAX_PLY, syzygy::Wdl,
 };
 
 /// Nodes between looks at the clock and the signals.
@@ -76,7 +73,7 @@ pub struct Thread<'a> {
     pub history: &'a mut History,
     pub corrections: &'a mut Corrections,
     pub variations: &'a mut [Variation; MAX_PLY + 1],
-    evaluation: &'a mut Evaluation,
+    pub evaluation: &'a mut Evaluation,
 
     pub frames: [Frame; MAX_PLY + 1],
     /// The keys of all positions before the current one, from the game and then from the search.
@@ -240,25 +237,6 @@ impl<'a> Thread<'a> {
         }
         let mut same_side_to_move = self.path.iter().rev().take(clock).skip(3).step_by(2);
         board.has_insufficient_material() || (clock >= 4 && same_side_to_move.any(|&key| key == board.key()))
-    }
-
-    /// The evaluator's score, which is what the table keeps.
-    #[inline]
-    pub fn raw_eval(&mut self, board: &Board) -> i32 {
-        self.evaluation.evaluate(board)
-    }
-
-    /// The raw evaluation outside check, if computing it is about as quick as reading it from the table.
-    #[inline]
-    pub fn cheap_eval(&mut self, board: &Board) -> Option<i32> {
-        (matches!(self.evaluation, Evaluation::Classical(..)) && !board.in_check()).then(|| self.raw_eval(board))
-    }
-
-    /// A raw evaluation, faded as the fifty-move rule draws near and corrected by what searches have found.
-    #[inline]
-    pub fn adjust_eval(&self, board: &Board, ply: usize, raw: i32) -> i32 {
-        let faded = raw * (256 - i32::from(board.halfmove_clock().min(100))) / 256;
-        (faded + self.corrections.get(board, self.precursors(ply), self.params)).clamp(-MAX_EVAL, MAX_EVAL)
     }
 
     /// Makes the line from `ply` be `mv` followed by the line from the next ply.

@@ -9,8 +9,8 @@ use opposition_core::{
     moe::{
         Expert,
         model::{
-            CELLS, CHANNELS, CODES, COUNTS, CodeTables, EXPERTS, Inputs, MIXED, POOLING, ROW, Shape, TAPS, Tensor,
-            WIDTH, Weights, cell_of, planes_of,
+            CELLS, CHANNELS, CODES, COUNTS, CodeTables, EXPERTS, GLANCE, Inputs, MIXED, POOLING, ROW, Shape, TAPS,
+            Tensor, WIDTH, Weights, cell_of, planes_of,
         },
     },
     record::Record,
@@ -79,6 +79,8 @@ pub(super) struct Pass {
     experts: [usize; 2],
     /// The gradient of the loss: for the router's logits, and then for each expert's output.
     slopes: [f32; 2 * EXPERTS],
+    /// The same for the glance's output, if there is one.
+    glance_slope: Option<f32>,
 }
 
 impl Pass {
@@ -93,6 +95,7 @@ impl Pass {
             first_rows: [0; 2],
             experts: [0; 2],
             slopes: [0.0; 2 * EXPERTS],
+            glance_slope: None,
         }
     }
 
@@ -128,7 +131,7 @@ impl Pass {
         let share = logistic(logits[first] - logits[second]);
         let output = share * first_output + (1.0 - share) * second_output;
 
-        let (error, score_loss, slope) = score_loss(output, record, objective);
+        let (error, loss, slope) = score_loss(output, record, objective);
         let (router_loss, router_slopes) = router_loss(&logits, Expert::by_rule(&record.board), objective);
         let lead_slope = slope * (first_output - second_output) * share * (1.0 - share);
         self.slopes = from_fn(|index| router_slopes.get(index).copied().unwrap_or_default());
@@ -137,9 +140,15 @@ impl Pass {
         self.slopes[EXPERTS + first] = slope * share;
         self.slopes[EXPERTS + second] = slope * (1.0 - share);
 
+        if weights.shape().has_glance() {
+            let glance = self.finish_head(GLANCE, weights, [0.0; CHANNELS]);
+            let (_, loss, slope) = score_loss(glance, record, objective);
+            self.glance_slope = Some(slope);
+            tally.loss += f64::from(loss);
+        }
         tally.positions += 1;
         tally.error += f64::from(error);
-        tally.loss += f64::from(score_loss) + f64::from(router_loss);
+        tally.loss += f64::from(loss) + f64::from(router_loss);
         tally.uses[first] += 1;
         tally.uses[second] += 1;
         output
@@ -160,16 +169,19 @@ impl Pass {
 
     #[inline(always)]
     fn run_expert(&mut self, rank: usize, model: &Model, inputs: &Inputs) -> f32 {
-        let (expert, weights) = (self.experts[rank], &model.weights);
-        let mut lanes = if self.has_convolutions { self.convolve(rank, model, inputs) } else { [0.0; CHANNELS] };
-        for (block, heads) in
-            self.wide.iter().zip(&weights.rows::<WIDTH>(Tensor::WideHeads)[expert * self.wide.len()..])
-        {
+        let lanes = if self.has_convolutions { self.convolve(rank, model, inputs) } else { [0.0; CHANNELS] };
+        self.finish_head(self.experts[rank], &model.weights, lanes)
+    }
+
+    /// Adds to `lanes` what a head makes of the board-wide layer, and returns the head's output.
+    #[inline(always)]
+    fn finish_head(&self, row: usize, weights: &Weights, mut lanes: [f32; CHANNELS]) -> f32 {
+        for (block, heads) in self.wide.iter().zip(&weights.rows::<WIDTH>(Tensor::WideHeads)[row * self.wide.len()..]) {
             for (sums, head) in block.0.as_chunks().0.iter().zip(heads.as_chunks().0) {
                 add(&mut lanes, &weighted_activations(sums, head));
             }
         }
-        lanes.iter().sum::<f32>() + weights[Tensor::HeadBiases][expert]
+        lanes.iter().sum::<f32>() + weights[Tensor::HeadBiases][row]
     }
 
     /// Returns what the square head makes of the convolution, by channel.
@@ -200,8 +212,8 @@ impl Pass {
         for (row, &slope) in gradient.weights.rows_mut(Tensor::RouterCounts).iter_mut().zip(&self.slopes) {
             add_scaled(row, slope, &inputs.counts.map(|count| count as f32));
         }
-        for expert in self.experts {
-            gradient.weights[Tensor::HeadBiases][expert] += self.slopes[EXPERTS + expert];
+        for (head, slope) in self.head_slopes() {
+            gradient.weights[Tensor::HeadBiases][head] += slope;
         }
         self.through_wide(weights, inputs, &mut gradient.weights);
         if self.has_convolutions {
@@ -209,13 +221,20 @@ impl Pass {
         }
     }
 
+    /// The heads that have run, each with the gradient of its output.
+    #[inline(always)]
+    fn head_slopes(&self) -> impl Iterator<Item = (usize, f32)> {
+        let experts = self.experts.map(|expert| (expert, self.slopes[EXPERTS + expert]));
+        experts.into_iter().chain(self.glance_slope.map(|slope| (GLANCE, slope)))
+    }
+
     #[inline(always)]
     fn through_wide(&self, weights: &Weights, inputs: &Inputs, gradient: &mut Weights) {
         let blocks = self.wide.len() / 2;
         for (index, sums) in self.wide.iter().enumerate() {
             let mut slopes = [0.0; WIDTH];
-            for expert in self.experts {
-                let (slope, row) = (self.slopes[EXPERTS + expert], expert * self.wide.len() + index);
+            for (head, slope) in self.head_slopes() {
+                let row = head * self.wide.len() + index;
                 let heads = weights.rows::<WIDTH>(Tensor::WideHeads)[row].as_chunks().0;
                 let head_slopes = gradient.rows_mut::<WIDTH>(Tensor::WideHeads)[row].as_chunks_mut().0;
                 let sums = sums.0.as_chunks().0;

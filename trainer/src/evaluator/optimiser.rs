@@ -63,7 +63,7 @@ fn parts(Design { shape, is_plain }: Design, without: Option<Ablation>) -> Vec<P
         among_experts(Kernels, 0.5, 0.12),
         among_experts(KernelBiases, 0.5, 0.1),
         among_experts(SquareHeads, 0.3, 0.0),
-        among_experts(WideHeads, thinning, 0.15 * thinning),
+        (WideHeads, shape.heads(), 2 * shape.width(), thinning, 0.15 * thinning),
         among_experts(PooledHeads, 1.0, 0.0),
         (SquareHeads, 64 * EXPERTS, CHANNELS, 0.2, 0.05),
         (Wide, 64, shape.width(), 0.3, if zones > 1 { 0.0 } else { 0.05 }),

@@ -63,7 +63,7 @@ fn proceed<T>(_: T) -> ControlFlow<()> {
 }
 
 fn wide_design() -> Design {
-    Design { shape: Shape::new(256, 4).unwrap(), is_plain: false }
+    Design { shape: Shape::new(256, 4).unwrap().with_glance(true), is_plain: false }
 }
 
 #[test]

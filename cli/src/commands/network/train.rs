@@ -39,6 +39,9 @@ pub struct EvalArgs {
     /// 4 gives that layer weights of its own for each zone that the king may stand in
     #[arg(long, value_name = "1|4", default_value_t = 1, conflicts_with = "from")]
     king_zones: usize,
+    /// Also train a head on that layer alone, so that the search can spare the experts the clear positions
+    #[arg(long, conflicts_with_all = ["from", "plain"])]
+    glance: bool,
     /// Passes over the data
     #[arg(long, value_name = "N", default_value_t = 10, value_parser = value_parser!(u64).range(1..=100_000))]
     epochs: u64,
@@ -97,7 +100,8 @@ fn network_file(out: &Path) -> Result<PathBuf> {
 pub fn eval(globals: &Globals, args: EvalArgs) -> Result<()> {
     must_not_replace(&args.out, args.data.iter().map(PathBuf::as_path))?;
     let mut design = Design::default();
-    (design.shape, design.is_plain) = (Shape::new(args.width, args.king_zones).map_err(bad_input)?, args.plain);
+    design.shape = Shape::new(args.width, args.king_zones).map_err(bad_input)?.with_glance(args.glance);
+    design.is_plain = args.plain;
     let job = TrainJob {
         data: args.data,
         out: network_file(&args.out)?,
