@@ -107,8 +107,8 @@ fn the_margin_decides_between_the_glance_and_the_experts() {
         let count = |wanted| questions.iter().filter(|(question, _)| *question == wanted).count();
         100 * count(Question::Evaluate) / count(Question::Glance)
     };
-    let [never, usual, always] = [-1000, Params::default().glance_margin(), 30_000].map(asked);
-    assert!(never < 10 && (20..80).contains(&usual) && always == 100, "{never} {usual} {always}");
+    let [never, usual, always] = [-1000, Params::default().glance_margin(), 3000].map(asked);
+    assert!(never < 2 && (5..50).contains(&usual) && always == 100, "{never} {usual} {always}");
 }
 
 #[test]

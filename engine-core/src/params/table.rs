@@ -439,7 +439,7 @@ tunables! {
 
     // A network's glance stands if it is this far outside the window: a margin, a part for each ply of depth, and
     // a share of the score in 1/256.
-    glance_margin: 10 in -1000..=30000;
+    glance_margin: 10 in -1000..=3000;
     glance_per_ply: 5 in 0..=1000;
     glance_share: 8 in 0..=256;
 }

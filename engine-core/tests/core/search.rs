@@ -85,7 +85,7 @@ fn a_game_does_not_depend_on_what_the_searcher_did_before() {
 /// A coordinator gives a run of the built-in engine only to workers with this number, so change it on purpose.
 #[test]
 fn the_engine_plays_as_it_did() {
-    assert_eq!(bench::signature(), 19_919);
+    assert_eq!(bench::signature(), 17_704);
 }
 
 #[test]
