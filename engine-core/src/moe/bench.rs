@@ -5,20 +5,13 @@ use std::{
     time::{Duration, Instant},
 };
 
-use super::{Ablation, Moe, Network, shape::EXPERTS};
+use super::{Ablation, Moe, Network, network::Question, shape::EXPERTS};
 use crate::{Board, Evaluator, Game, Limits, Params, Searcher, openings};
 
 const NODES: u64 = 2000;
 const MOST_PLIES: usize = 200;
 /// Each game is replayed this often, and the quickest time of each part counts, so that a busy machine disturbs less.
 const REPLAYS: usize = 3;
-
-/// What a search asks about a position. A glance that leaves a doubt is followed by an evaluation.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Question {
-    Glance,
-    Evaluate,
-}
 
 #[derive(Clone, Copy, Debug)]
 pub struct EvalBench {

@@ -5,8 +5,8 @@ use std::array::from_fn;
 use super::{
     Ablation, Expert, Network,
     accumulators::{Convolution, Pooled, Wide},
-    bench::Question,
     inputs::{Codes, Placement, View, counts},
+    network::Question,
     parts::Parts,
     router::{Route, WEIGHT_ONE},
     settings::Settings,

@@ -8,7 +8,7 @@ use std::{
     sync::{Arc, LazyLock, Mutex, PoisonError, Weak},
 };
 
-use super::{Backend, Moe, Verdict, WdlModel, bench::Question, tables::Tables, weights::Weights};
+use super::{Backend, Moe, Verdict, WdlModel, tables::Tables, weights::Weights};
 use crate::{Board, Params};
 
 /// The largest [`Shape`](super::model::Shape) is smaller.
@@ -29,6 +29,13 @@ static BUILT_IN_FILES: Option<[&[u8]; 2]> = None;
 pub struct NetworkError {
     path: PathBuf,
     problem: String,
+}
+
+/// What a search asks about a position. A glance that leaves a doubt is followed by an evaluation.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Question {
+    Glance,
+    Evaluate,
 }
 
 type Trace = Vec<(Question, Board)>;

@@ -5,8 +5,8 @@ use rand_pcg::Pcg64;
 
 use super::{
     Backend, Expert, Moe, Network, WdlModel, bench,
-    bench::Question,
     model::{EXPERTS, GLANCE, Inputs, Shape, Tensor, Weights, planes_of},
+    network::Question,
     simd::{Cell, Simd, Work},
 };
 use crate::{
