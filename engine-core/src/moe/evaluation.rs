@@ -126,7 +126,7 @@ impl Moe {
         let glance = tables.glance.as_ref()?;
         self.network.note(Question::Glance, board);
         let head = self.network.backend().run(Glance { wide: &mut self.wide, tables, head: &glance.head, board });
-        let logit = i64::from(head) * LOGIT_ONE / HEAD_SUM_ONE + i64::from(glance.bias);
+        let logit = logit_of(head, glance.bias);
         Some(self.settings.centipawns(tables, board, WEIGHT_ONE * self.settings.glance_scale * logit))
     }
 
@@ -151,6 +151,12 @@ impl Moe {
             false => backend.run(Forward::<1> { moe: self, board }),
         }
     }
+}
+
+/// A head's output, from its sum and from `rest`, which is in logits already.
+#[inline(always)]
+fn logit_of(sum: i32, rest: i32) -> i64 {
+    i64::from(sum) * LOGIT_ONE / HEAD_SUM_ONE + i64::from(rest)
 }
 
 struct Glance<'a> {
@@ -206,8 +212,7 @@ impl<const RUNNING: usize> Work for Forward<'_, RUNNING> {
             if parts.convolutions {
                 total = convolutions[index].add_head(simd, total, &tables.experts[index]);
             }
-            let head = i64::from(simd.finish(total));
-            outputs[rank] = head * LOGIT_ONE / HEAD_SUM_ONE + i64::from(pooled.sums[EXPERTS + index]);
+            outputs[rank] = logit_of(simd.finish(total), pooled.sums[EXPERTS + index]);
         }
         let scales = route.experts.map(|index| settings.expert_scales[index]);
         Outputs { route, logits: [outputs[0] * scales[0], outputs[RUNNING - 1] * scales[1]] }

@@ -123,14 +123,12 @@ impl Placement {
         Placement([pawns, knights, bishops, rooks, queens, kings, white, black])
     }
 
-    /// The input that a square sets in a view, or [`PLACEMENTS`] if it is empty.
+    /// The input that an occupied square sets in a view.
     #[inline(always)]
     pub fn at(&self, simd: impl Simd, square: Square, view: View) -> usize {
         let bits = usize::from(simd.bits_at(&self.0, square));
         let side = (bits >> 7) ^ view.colour_index();
-        let input = (6 * side + bits.trailing_zeros() as usize) * 64 + view.square(square);
-        // An empty square has no lowest bit, which puts its input far beyond the others.
-        input.min(PLACEMENTS)
+        (6 * side + bits.trailing_zeros() as usize) * 64 + view.square(square)
     }
 
     #[inline(always)]
