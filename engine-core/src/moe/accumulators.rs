@@ -87,23 +87,29 @@ impl Wide {
         Wide { sums: tables.wide_bias.clone(), placement: Placement::default() }
     }
 
+    /// Catches up, and adds what each of these heads makes of the sums to its total.
     #[inline(always)]
-    pub fn catch_up(&mut self, simd: impl Simd, rows: &[WideRow], placement: &Placement, view: View) {
-        let before = std::mem::replace(&mut self.placement, *placement);
+    pub fn read<S: Simd, const N: usize>(
+        &mut self,
+        simd: S,
+        rows: &[WideRow],
+        (placement, view): (&Placement, View),
+        heads: [&[WideRow]; N],
+        totals: &mut [S::Total; N],
+    ) {
+        let changes = std::mem::replace(&mut self.placement, *placement).changes(simd, placement, view);
         let blocks = self.sums.len();
-        for change in before.changes(simd, placement, view) {
-            let [old, new] = change.map(|input| &rows[input * blocks..][..blocks]);
-            for (sums, (old, new)) in self.sums.iter_mut().zip(old.iter().zip(new)) {
-                simd.replace(&mut sums.0, &old.0, &new.0);
+        // A block at a time, so that it stays in registers from the first change to the last head.
+        for (block, stored) in self.sums.iter_mut().enumerate() {
+            let mut sums = stored.0;
+            for change in &changes {
+                let [old, new] = change.map(|input| &rows[usize::from(input) * blocks + block].0);
+                simd.replace(&mut sums, old, new);
+            }
+            stored.0 = sums;
+            for index in 0..N {
+                totals[index] = simd.add_activated(totals[index], &sums, &heads[index][block].0);
             }
         }
-    }
-
-    #[inline(always)]
-    pub fn add_head<S: Simd>(&self, simd: S, mut total: S::Total, head: &[WideRow]) -> S::Total {
-        for (sums, weights) in self.sums.iter().zip(head) {
-            total = simd.add_activated(total, &sums.0, &weights.0);
-        }
-        total
     }
 }

@@ -66,11 +66,8 @@ impl WideSums {
         for (side, colour) in [us, !us].into_iter().enumerate() {
             let view = View::of(board, colour);
             let zone = tables.shape.zone(board, colour, view);
-            let half = &mut self.0[view.index()][zone];
-            half.catch_up(simd, &tables.wide[zone], &placement, view);
-            for (total, head) in totals.iter_mut().zip(heads) {
-                *total = half.add_head(simd, *total, &head[side]);
-            }
+            let heads = heads.map(|head| &*head[side]);
+            self.0[view.index()][zone].read(simd, &tables.wide[zone], (&placement, view), heads, &mut totals);
         }
         totals
     }

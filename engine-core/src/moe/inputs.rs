@@ -138,16 +138,23 @@ impl Placement {
 
     /// The inputs that go and those that come on the way to `later`, in pairs. [`PLACEMENTS`] fills a gap.
     #[inline(always)]
-    pub fn changes(&self, simd: impl Simd, later: &Placement, view: View) -> impl Iterator<Item = [usize; 2]> {
+    pub fn changes(&self, simd: impl Simd, later: &Placement, view: View) -> ArrayVec<[u16; 2], 32> {
         let squares = differences(&self.0, &later.0);
         let (mut gone, mut come) = ((squares & self.occupied()).0, (squares & later.occupied()).0);
-        let take = move |placement: &Placement, squares: &mut u64| {
-            let input = placement.at(simd, Square::from_index(squares.trailing_zeros() as usize % 64), view);
-            let input = std::hint::select_unpredictable(*squares == 0, PLACEMENTS, input);
-            *squares &= squares.wrapping_sub(1);
-            input
-        };
-        std::iter::from_fn(move || (gone | come != 0).then(|| [take(self, &mut gone), take(later, &mut come)]))
+        let mut changes = ArrayVec::new();
+        while gone | come != 0 {
+            changes.push([self.take_first(simd, &mut gone, view), later.take_first(simd, &mut come, view)]);
+        }
+        changes
+    }
+
+    /// Removes the first of `squares` and gives its input, or [`PLACEMENTS`] if there is none.
+    #[inline(always)]
+    fn take_first(&self, simd: impl Simd, squares: &mut u64, view: View) -> u16 {
+        let input = self.at(simd, Square::from_index(squares.trailing_zeros() as usize % 64), view);
+        let input = std::hint::select_unpredictable(*squares == 0, PLACEMENTS, input);
+        *squares &= squares.wrapping_sub(1);
+        input as u16
     }
 }
 
