@@ -60,7 +60,8 @@ pub enum Command {
 impl Cli {
     /// Exits if the arguments are wrong, or ask for help.
     pub fn from_arguments() -> Self {
-        Self::from_arg_matches(&with_commands_by_job().get_matches()).unwrap_or_else(|error| error.exit())
+        let cli = Self::from_arg_matches(&with_commands_by_job().get_matches()).unwrap_or_else(|error| error.exit());
+        Self { globals: cli.globals.without_empty_urls(), ..cli }
     }
 }
 

@@ -44,6 +44,14 @@ pub struct Globals {
 }
 
 impl Globals {
+    /// Scripts and containers unset a variable by making it empty.
+    pub fn without_empty_urls(mut self) -> Self {
+        self.coordinator.take_if(|url| url.is_empty());
+        #[cfg(feature = "coordinator")]
+        self.database_url.take_if(|url| url.is_empty());
+        self
+    }
+
     pub fn data_folder(&self) -> Result<PathBuf> {
         let usual = || dirs::data_local_dir().map(|folder| folder.join("opposition"));
         let folder = self.data_dir.clone().or_else(usual);
@@ -52,8 +60,7 @@ impl Globals {
 
     #[cfg(feature = "coordinator")]
     pub fn server(&self) -> Option<opposition_coordinator::Database> {
-        let url = self.database_url.clone().filter(|url| !url.is_empty())?;
-        Some(opposition_coordinator::Database::Server { url })
+        self.database_url.clone().map(|url| opposition_coordinator::Database::Server { url })
     }
 
     pub fn cache_folder(&self) -> Result<PathBuf> {
@@ -73,7 +80,7 @@ impl Globals {
 
     /// The coordinator that `--coordinator` names.
     pub fn remote(&self) -> Result<Option<Address>> {
-        let Some(url) = self.coordinator.as_deref().filter(|url| !url.is_empty()) else { return Ok(None) };
+        let Some(url) = &self.coordinator else { return Ok(None) };
         let address = Address::new(url, self.token()?.as_deref()).map_err(bad_input)?;
         let Some(file) = &self.tls_ca else { return Ok(Some(address)) };
         address.trusting(&read_pem(file)?).map(Some).map_err(bad_input)

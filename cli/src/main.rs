@@ -24,6 +24,8 @@ mod progress;
 #[cfg(feature = "coordinator")]
 mod render;
 #[cfg(feature = "coordinator")]
+mod resolve;
+#[cfg(feature = "coordinator")]
 mod run_options;
 #[cfg(feature = "coordinator")]
 mod session;
@@ -51,6 +53,8 @@ fn main() -> ExitCode {
     session::find_room_to_unpack_database(&globals);
     start_logging(&globals, command.is_coordinator() || matches!(command, Command::Worker(_)));
     let mut runtime = tokio::runtime::Builder::new_multi_thread();
+    // The board's searches run on the runtime's blocking threads.
+    runtime.thread_stack_size(opposition_core::Searcher::STACK_BYTES);
     if !command.is_coordinator() {
         runtime.worker_threads(RUNTIME_THREADS);
     }

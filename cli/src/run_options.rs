@@ -8,15 +8,10 @@ use opposition_core::Preset;
 use opposition_optimiser::stats::Model;
 use opposition_proto::Adjudication;
 use opposition_spec::project::{self, Audience, Project};
-use opposition_spec::{
-    Draft, DraftLimit, EngineKind, FurtherVerification, Machine, OptimiserName, PlaySettings, Resolved, SprtBounds,
-};
+use opposition_spec::{Draft, DraftLimit, EngineKind, FurtherVerification, OptimiserName, PlaySettings, SprtBounds};
 
 use crate::failure::bad_input;
-use crate::globals::{Globals, threads_or_all};
 use crate::output::{remark, warn};
-use crate::render;
-use crate::worker::WorkerOptions;
 
 /// What tunes and matches share.
 #[derive(Args, Clone, Default, PartialEq)]
@@ -51,7 +46,7 @@ pub struct RunOptions {
     /// Without a clock, the same seed gives the same result [default: 1]
     #[arg(long, value_name = "N")]
     pub seed: Option<u64>,
-    /// On a fleet, higher goes first [default: 0]
+    /// Among one owner's runs, higher goes first [default: 0]
     #[arg(long, value_name = "N", allow_negative_numbers = true)]
     pub priority: Option<i32>,
     /// What status and SQL call the run
@@ -227,38 +222,9 @@ fn is_written_player(text: &str) -> bool {
     text == "builtin" || ["cmd=", "git=", "builtin,"].iter().any(|start| text.starts_with(start))
 }
 
-/// Who will build the engines of a command that stays to play them.
-pub fn audience(globals: &Globals) -> Result<Audience> {
-    let has_fleet = globals.remote()?.is_some() || globals.server().is_some();
-    Ok(if has_fleet { Audience::Fleet } else { Audience::ThisMachine })
-}
-
 /// For `--resume`.
 pub fn warn_of_ignored_options(are_any_given: bool) {
     if are_any_given {
         remark("warning: a resumed run keeps its spec; of the run options, only --games applies");
     }
-}
-
-/// Checks a draft on this machine, and tells the user what that showed.
-pub fn resolve(globals: &Globals, draft: Draft, worker: &WorkerOptions) -> Result<Resolved> {
-    if let Some(log) = &worker.engine_log {
-        crate::out_file::must_not_replace(log, draft.input_files())?;
-    }
-    let machine = Machine::new(globals.cache_folder()?)
-        .with_engine_log(worker.extra_options()?.engine_log)
-        .announcing_builds(|commit| remark(format!("building {commit:.10}")));
-    let resolved = draft.resolve_on(&machine)?;
-    warn(&resolved.warnings);
-    if let Some(core_seconds) = resolved.core_seconds {
-        let threads = threads_or_all(worker.threads);
-        let at_most = if resolved.spec.sprt.is_some() { "at most " } else { "" };
-        let repeatable = if resolved.spec.deterministic { "deterministic" } else { "not deterministic" };
-        remark(format!(
-            "preflight passed: games are {repeatable}; estimated time {at_most}{} on {}",
-            render::duration(core_seconds / threads as f64),
-            render::count(threads as u64, "core")
-        ));
-    }
-    Ok(resolved)
 }

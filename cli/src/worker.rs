@@ -46,7 +46,7 @@ impl WorkerOptions {
 pub struct WorkerArgs {
     #[command(flatten)]
     options: WorkerOptions,
-    /// Download, build and run the engines that the coordinator's admins submit
+    /// Download, build and run the engines that the coordinator's authors and admins submit
     #[arg(long, env = "OPPOSITION_ALLOW_ENGINES", value_parser = clap::builder::BoolishValueParser::new())]
     allow_engines: bool,
     /// What status and SQL call this worker [default: HOST-PID]

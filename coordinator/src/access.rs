@@ -1,15 +1,12 @@
-//! Who may do what: tokens, their roles, and a limit on the rate of calls.
+//! Who may do what: tokens and their roles.
 
-use std::collections::HashMap;
-use std::net::SocketAddr;
 use std::str::FromStr;
-use std::sync::{Arc, Mutex, PoisonError, RwLock};
-use std::time::{Duration, Instant};
+use std::sync::Arc;
 
 use sha2::{Digest, Sha256};
 use tonic::Status;
 
-const CALLS_A_SECOND: u32 = 2000;
+pub(crate) const CALLS_A_SECOND: u32 = 2000;
 
 pub(crate) type TokenHash = [u8; 32];
 
@@ -119,108 +116,4 @@ pub fn token_hash(token: &str) -> [u8; 32] {
 
 pub fn random_key() -> u64 {
     getrandom::u64().expect("the system has a random generator")
-}
-
-/// The tokens in the database, as last read.
-#[derive(Clone, Default)]
-pub(crate) struct StoredTokens(Arc<RwLock<HashMap<TokenHash, Caller>>>);
-
-impl StoredTokens {
-    pub fn replace(&self, tokens: Vec<(TokenHash, Caller)>) {
-        *self.0.write().unwrap_or_else(PoisonError::into_inner) = tokens.into_iter().collect();
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.0.read().unwrap_or_else(PoisonError::into_inner).is_empty()
-    }
-
-    fn holder(&self, hash: &TokenHash) -> Option<Caller> {
-        self.0.read().unwrap_or_else(PoisonError::into_inner).get(hash).cloned()
-    }
-}
-
-/// The rules of one listening address.
-pub(crate) struct Gate {
-    needs_token: bool,
-    /// Whether a caller without a token may read all the same.
-    is_open_to_readers: bool,
-    /// A token from the command line, which may do everything.
-    own_token: Option<TokenHash>,
-    stored: StoredTokens,
-    /// The start of the present second, and each connection's calls in it.
-    calls: Mutex<(Instant, HashMap<SocketAddr, u32>)>,
-    last_page_request: Mutex<Option<Instant>>,
-}
-
-impl Gate {
-    pub fn new(address: SocketAddr, own_token: Option<&str>, stored: StoredTokens) -> Self {
-        Self {
-            needs_token: own_token.is_some() || !address.ip().is_loopback(),
-            is_open_to_readers: false,
-            own_token: own_token.map(token_hash),
-            stored,
-            calls: Mutex::new((Instant::now(), HashMap::new())),
-            last_page_request: Mutex::default(),
-        }
-    }
-
-    pub fn open_to_readers(self, is_open_to_readers: bool) -> Self {
-        Self { is_open_to_readers, ..self }
-    }
-
-    pub fn needs_token(&self) -> bool {
-        self.needs_token
-    }
-
-    /// Who has sent this `authorization` header. Where no token is needed, a caller without one is an admin.
-    pub fn identify(&self, authorization: Option<&str>) -> Result<Caller, Denial> {
-        let hash = authorization.map(|header| token_hash(header.strip_prefix("Bearer ").unwrap_or(header)));
-        match hash {
-            None if self.needs_token && self.is_open_to_readers => Ok(Caller::nameless(Role::Reader)),
-            None if self.needs_token => Err(Denial::NoToken),
-            Some(hash) if self.needs_token || !self.stored.is_empty() => {
-                let of_own_token = (self.own_token == Some(hash)).then(|| Caller::nameless(Role::Admin));
-                self.stored.holder(&hash).or(of_own_token).ok_or(Denial::WrongToken)
-            }
-            _ => Ok(Caller::nameless(Role::Admin)),
-        }
-    }
-
-    pub fn note_page_request(&self) {
-        *self.last_page_request.lock().unwrap_or_else(PoisonError::into_inner) = Some(Instant::now());
-    }
-
-    pub fn had_page_request_within(&self, time: Duration) -> bool {
-        self.last_page_request.lock().unwrap_or_else(PoisonError::into_inner).is_some_and(|last| last.elapsed() < time)
-    }
-
-    pub fn count_call(&self, connection: SocketAddr) -> Result<(), Denial> {
-        self.count_call_at(Instant::now(), connection)
-    }
-
-    fn count_call_at(&self, now: Instant, connection: SocketAddr) -> Result<(), Denial> {
-        let (second, calls) = &mut *self.calls.lock().unwrap_or_else(PoisonError::into_inner);
-        if now >= *second + Duration::from_secs(1) {
-            *second = now;
-            calls.clear();
-        }
-        let count = calls.entry(connection).or_default();
-        *count += 1;
-        if *count > CALLS_A_SECOND { Err(Denial::TooFrequent) } else { Ok(()) }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_connection_that_calls_too_often_is_refused_for_that_second_and_others_are_not() {
-        let [busy, other] = [1, 2].map(|port| SocketAddr::from(([127, 0, 0, 1], port)));
-        let gate = Gate::new(busy, None, StoredTokens::default());
-        let now = Instant::now() + Duration::from_secs(1);
-        assert!((0..CALLS_A_SECOND).all(|_| gate.count_call_at(now, busy).is_ok()));
-        assert!(gate.count_call_at(now, busy).is_err() && gate.count_call_at(now, other).is_ok());
-        assert!(gate.count_call_at(now + Duration::from_secs(1), busy).is_ok());
-    }
 }

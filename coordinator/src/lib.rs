@@ -1,6 +1,6 @@
 //! Plans, the scheduler, the store, and the services over them.
 //!
-//! A run is submitted as a resolved [`spec::Spec`]. Its plan asks for pairs, the scheduler leases them to workers, and
+//! A run is submitted as a resolved [`opposition_spec::Spec`]. Its plan asks for pairs, the scheduler leases them to workers, and
 //! the leader commits every step to the store before it answers.
 
 mod access;
@@ -8,6 +8,7 @@ mod app;
 pub mod board;
 mod chores;
 mod compat;
+mod gate;
 mod grpc;
 mod leader;
 mod listen;

@@ -17,9 +17,10 @@ use tokio_util::sync::CancellationToken;
 use tonic::transport::{Identity, Server, ServerTlsConfig};
 use tonic_health::ServingStatus;
 
-use crate::access::{Gate, StoredTokens, new_token};
+use crate::access::new_token;
 use crate::app::{App, Endpoint};
 use crate::chores::{follow_up_stages, pause_uncollected, refresh_tokens};
+use crate::gate::{Gate, StoredTokens};
 use crate::leader::{Leader, Standing};
 use crate::listen::{self, TlsListener};
 use crate::metrics::Metrics;

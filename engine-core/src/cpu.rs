@@ -38,7 +38,7 @@ pub fn with_widest_vectors<T>(work: impl FnOnce() -> T) -> T {
         }
 
         static ALLOWED_BITS: std::sync::LazyLock<u32> =
-            std::sync::LazyLock::new(|| match std::env::var("OPPOSITION_SIMD").as_deref() {
+            std::sync::LazyLock::new(|| match crate::moe::Backend::chosen().map(crate::moe::Backend::name) {
                 Ok("scalar") => 0,
                 Ok("avx2") => 256,
                 _ => 512,

@@ -1,10 +1,8 @@
 //! Openings made from a seed, for runs without a book.
 
-use crate::{Board, Move, MoveList, Piece, random::SplitMix, rules::PieceValues};
+use crate::{Board, Move, MoveList, Piece, random::SplitMix, rules::TEXTBOOK_VALUES};
 
 const PLIES: u64 = 14;
-/// Fixed here, so that openings never depend on what is being tuned.
-const VALUES: PieceValues = [100, 300, 300, 500, 900, 0];
 /// The most by which the two sides' numbers of legal moves may differ.
 const MOBILITY_GAP: u32 = 8;
 
@@ -42,14 +40,14 @@ fn gives_up_castling(board: &Board, mv: Move) -> bool {
 fn deficit(board: &Board) -> i32 {
     let us = board.side_to_move();
     let count = |colour, piece| board.pieces(colour, piece).count() as i32;
-    Piece::ALL.into_iter().map(|piece| VALUES[piece.index()] * (count(!us, piece) - count(us, piece))).sum()
+    Piece::ALL.into_iter().map(|piece| TEXTBOOK_VALUES[piece.index()] * (count(!us, piece) - count(us, piece))).sum()
 }
 
 /// Whether the best exchange for the side to move, or none, leaves material exactly even.
 fn keeps_material_even(board: &Board) -> bool {
     let mut captures = MoveList::new();
     board.add_noisy_moves(&mut captures);
-    let can_win = |gain| gain <= 0 || captures.iter().any(|&mv| board.exchange_wins(mv, gain, &VALUES));
+    let can_win = |gain| gain <= 0 || captures.iter().any(|&mv| board.exchange_wins(mv, gain, &TEXTBOOK_VALUES));
     let deficit = deficit(board);
     can_win(deficit) && !can_win(deficit + 1)
 }

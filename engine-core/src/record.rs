@@ -10,7 +10,7 @@
 
 use std::fmt;
 
-use crate::{Bitboard, Board, Colour, Move, MoveList, Piece, Square, rules::PieceValues};
+use crate::{Bitboard, Board, Colour, Move, MoveList, Piece, Square, notation::check_pieces, rules::TEXTBOOK_VALUES};
 
 /// The size of a stored record.
 pub const BYTES: usize = 32;
@@ -19,7 +19,6 @@ pub const BYTES: usize = 32;
 const CASTLING_ROOK: u8 = 6;
 const BLACK: u8 = 8;
 const NO_SQUARE: u8 = 64;
-const TEXTBOOK_VALUES: PieceValues = [100, 300, 300, 500, 900, 0];
 
 /// How the game went on to end, for the side to move.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -115,19 +114,12 @@ impl Record {
 }
 
 fn is_possible(board: &Board) -> bool {
-    let is_sound = |colour| {
+    let could_castle = |colour| {
         let home = Bitboard::relative_rank(colour, 0);
         let (king, rooks) = (board.pieces(colour, Piece::King), board.castling_rooks() & board.by_colour(colour));
-        king.count() == 1
-            && board.by_colour(colour).count() <= 16
-            && board.pieces(colour, Piece::Pawn).count() <= 8
-            && (board.by_piece(Piece::Pawn) & home).is_empty()
-            && (rooks.is_empty() || (((rooks | king) & !home).is_empty() && are_on_different_wings(rooks, king)))
+        rooks.is_empty() || (((rooks | king) & !home).is_empty() && are_on_different_wings(rooks, king))
     };
-    let us = board.side_to_move();
-    Colour::ALL.into_iter().all(is_sound)
-        && board.fullmove_number() > 0
-        && (board.attackers(board.king(!us), board.occupied()) & board.by_colour(us)).is_empty()
+    check_pieces(board).is_ok() && Colour::ALL.into_iter().all(could_castle) && board.fullmove_number() > 0
 }
 
 fn are_on_different_wings(rooks: Bitboard, king: Bitboard) -> bool {

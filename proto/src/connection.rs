@@ -12,7 +12,6 @@ use tonic::{Code, Request, Status};
 use crate::MAX_MESSAGE_BYTES;
 use crate::control_client::ControlClient;
 use crate::fleet_client::FleetClient;
-use crate::work_client::WorkClient;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 const KEEPALIVE: Duration = Duration::from_secs(10);
@@ -88,13 +87,6 @@ impl Address {
     /// A client that connects at its first call, and again after every break.
     pub fn control(&self) -> ControlClient<Connection> {
         ControlClient::new(self.connection()).max_decoding_message_size(MAX_MESSAGE_BYTES)
-    }
-
-    /// The two clients of a worker, on one connection.
-    pub fn fleet_and_work(&self) -> (FleetClient<Connection>, WorkClient<Connection>) {
-        let connection = self.connection();
-        let fleet = FleetClient::new(connection.clone()).max_decoding_message_size(MAX_MESSAGE_BYTES);
-        (fleet, WorkClient::new(connection).max_decoding_message_size(MAX_MESSAGE_BYTES))
     }
 
     /// A connection for several clients to share. It connects at its first call, and again after every break.

@@ -28,6 +28,13 @@ impl Termination {
     }
 }
 
+impl GameResult {
+    /// 0 for the first player and 1 for the second, if the game was not drawn.
+    pub fn loser(&self) -> usize {
+        usize::from(self.score > 0)
+    }
+}
+
 impl PairResult {
     pub fn games(&self) -> impl Iterator<Item = &GameResult> {
         self.as_white.iter().chain(&self.as_black)
@@ -38,11 +45,21 @@ impl PairResult {
         self.games().map(|game| game.score.min(2) as u8).sum()
     }
 
+    /// Whether each game has the same score, for the same reason.
+    pub fn ends_like(&self, other: &Self) -> bool {
+        let ending = |game: &GameResult| (game.score, game.termination);
+        self.games().map(ending).eq(other.games().map(ending))
+    }
+
+    pub fn has_fault(&self) -> bool {
+        self.faults() != [0, 0]
+    }
+
     /// Games lost through a fault, by the first player and by the second.
     pub fn faults(&self) -> [u64; 2] {
         let mut faults = [0; 2];
         for game in self.games().filter(|game| game.termination().is_fault()) {
-            faults[usize::from(game.score > 0)] += 1;
+            faults[game.loser()] += 1;
         }
         faults
     }

@@ -16,7 +16,7 @@ pub struct Config {
     pub allow_engines: bool,
     /// Holds downloads and builds. Workers may share it.
     pub cache_dir: PathBuf,
-    /// Folders of Syzygy tables, separated by colons.
+    /// Folders of Syzygy tables, separated as in `PATH`.
     pub syzygy_path: Option<String>,
     /// Serve this run alone.
     pub only_run: Option<u64>,

@@ -14,7 +14,7 @@ use crate::prepare::ReadyRun;
 use crate::queue::{Job, Outcome};
 use crate::worker::Worker;
 
-/// Engines that have not played for this long are shut down.
+/// Engines that have not played for this long are shut down at the next tidying.
 const LONGEST_IDLE: Duration = Duration::from_secs(30);
 
 pub(crate) fn play_until_closed(worker: &Worker) {

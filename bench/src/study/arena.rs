@@ -64,7 +64,7 @@ impl Arena<'_> {
             None => "generated openings".to_owned(),
         };
         let further: String = further_nodes.iter().map(|nodes| format!(", and again at {nodes} nodes")).collect();
-        // The first release chose its openings in another way, and its journals say "rated".
+        // Worded unlike the first release's journals, whose openings differ, so that their runs are not reused.
         Ok(format!(
             "{engine}, {nodes} nodes a move, {openings}, each answer verified on {} fresh games{further}",
             self.rating_games()

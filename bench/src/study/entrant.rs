@@ -34,6 +34,11 @@ impl Entrant {
         ((games as f64 * self.games_factor / 2.0).ceil() as u64).next_multiple_of(self.method.step())
     }
 
+    /// Whether it tunes otherwise than in the first release.
+    pub(super) fn is_revised(&self) -> bool {
+        !matches!(self.method, Method::Spsa) && self.variant != Variant::FirstRevision
+    }
+
     /// Gives `parameters` the rates that were written. They keep their own otherwise.
     pub(super) fn set_spsa_rates(&self, parameters: &mut [Parameter]) {
         for parameter in parameters {

@@ -75,12 +75,14 @@ impl Study {
                 real_conditions.push(conditions.clone());
             }
             for entrant in &entrants {
+                // The first release's journals have simulated runs of revision 1 under the same names.
+                let revision = if entrant.is_revised() && !problem.is_real() { ", revision 2" } else { "" };
                 let key = |seed| Key {
                     problem: problem.name.to_owned(),
                     optimiser: entrant.name.clone(),
                     games: 2 * entrant.pairs(self.games.unwrap_or(problem.games)),
                     seed: u64::from(self.first_seed) + seed,
-                    conditions: conditions.clone(),
+                    conditions: format!("{conditions}{revision}"),
                 };
                 runs.extend((0..seeds).map(|seed| Run { problem, entrant, key: key(seed) }));
             }

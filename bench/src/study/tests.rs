@@ -77,22 +77,25 @@ fn a_study_cut_short_anywhere_carries_on_to_the_same_result() {
 }
 
 #[test]
-fn the_first_releases_simulated_runs_are_reused_and_its_real_ones_are_not() {
+fn the_first_releases_runs_are_reused_only_if_they_would_end_the_same() {
     let core = opposition_play::core();
     let real = format!(
         "engine {} (bench {}), 50 nodes a move, generated openings, each answer rated on 20 fresh games",
         core.version, core.bench_nodes
     );
-    let line = |problem: &str, conditions: &str| {
+    let line = |problem: &str, optimiser: &str, conditions: &str| {
         let run = format!(
-            r#"{{"problem":"{problem}","optimiser":"guided","games":50,"seed":1,"conditions":"{conditions}"}}"#
+            r#"{{"problem":"{problem}","optimiser":"{optimiser}","games":50,"seed":1,"conditions":"{conditions}"}}"#
         );
         format!(r#"{{"version":1,"run":{run},"outcome":{{"elo":9999.0,"elo_error":0.0,"values":[],"forecast":null}}}}"#)
     };
     let file = tempfile::NamedTempFile::new().unwrap();
-    fs::write(&file, line("flat", "simulated") + "\n" + &line("material", &real)).unwrap();
-    let report = run(&Study { games: Some(50), journal: Some(file.path().into()), ..study("flat,material", "guided") });
-    assert_eq!(report.rows.iter().map(|row| row.elo == 9999.0).collect::<Vec<_>>(), [true, false]);
+    let lines =
+        [line("flat", "guided", "simulated"), line("flat", "spsa", "simulated"), line("material", "spsa", &real)];
+    fs::write(&file, lines.join("\n")).unwrap();
+    let report =
+        run(&Study { games: Some(50), journal: Some(file.path().into()), ..study("flat,material", "guided,spsa") });
+    assert_eq!(report.rows.iter().map(|row| row.elo == 9999.0).collect::<Vec<_>>(), [false, true, false, false]);
 }
 
 #[test]

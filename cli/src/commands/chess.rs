@@ -1,4 +1,4 @@
-//! The commands that need no database: `params`, `stats`, `book` and `perft`.
+//! `params`, `stats`, `book` and `perft`.
 
 use std::path::Path;
 use std::time::Instant;

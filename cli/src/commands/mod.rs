@@ -74,7 +74,9 @@ pub enum Command {
   opposition edit 7 --note 'try again after the merge' --priority -1")]
     Edit(upkeep::EditArgs),
     /// Play a run again, on new openings
-    #[command(after_help = "Example:
+    #[command(after_help = "Without --seed, each rerun gets a new one.
+
+Example:
   opposition rerun 7 --tc 40+0.4 --option Hash=64")]
     Rerun(upkeep::RerunArgs),
     /// Delete runs that have ended, with their games
@@ -135,7 +137,7 @@ pub enum Command {
     #[command(after_help = "Example:
   opposition eval --fen '8/5pk1/r5p1/P6p/7P/6P1/5PK1/R7 w - -'")]
     Eval(network::inspect::EvalArgs),
-    /// Make and export the evaluator's training data
+    /// Make and export training data
     #[command(after_help = "Examples:
   opposition data label games.pgn --teacher stockfish --depth 1 --successors 8 --out games.data
   opposition data export games.data")]

@@ -16,7 +16,8 @@ use crate::globals::Globals;
 use crate::out_file::OutFile;
 use crate::output::{emit, remark};
 use crate::render;
-use crate::run_options::{RunOptions, resolve, warn_of_ignored_options};
+use crate::resolve::resolve;
+use crate::run_options::{RunOptions, warn_of_ignored_options};
 use crate::session::{Purpose, Session, Succession};
 use crate::worker::WorkerOptions;
 

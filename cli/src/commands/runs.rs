@@ -12,7 +12,8 @@ use serde_json::json;
 
 use crate::globals::Globals;
 use crate::output::{emit, remark};
-use crate::run_options::{TuneOptions, resolve};
+use crate::resolve::resolve;
+use crate::run_options::TuneOptions;
 use crate::session::{Purpose, Session, Succession};
 use crate::worker::WorkerOptions;
 use crate::{foreground, render};

@@ -14,7 +14,8 @@ use crate::foreground::{self, FamilyStart};
 use crate::globals::Globals;
 use crate::output::{emit, remark_part, warn};
 use crate::render;
-use crate::run_options::{RunOptions, audience, resolve};
+use crate::resolve::{audience, resolve};
+use crate::run_options::RunOptions;
 use crate::session::{Purpose, Session, Succession};
 use crate::worker::WorkerOptions;
 

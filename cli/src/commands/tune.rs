@@ -7,14 +7,15 @@ use clap::Args;
 use opposition_spec::export::{self, Format};
 use opposition_spec::project::Audience;
 
-use crate::failure::Unfinished;
+use crate::failure::{Unfinished, bad_input};
 use crate::foreground::{self, Start, ignore_progress, path_option};
 use crate::globals::Globals;
 use crate::listen::ListenOptions;
 use crate::out_file::OutFile;
 use crate::output::emit;
 use crate::render;
-use crate::run_options::{TuneOptions, audience, resolve, warn_of_ignored_options};
+use crate::resolve::{audience, resolve};
+use crate::run_options::{TuneOptions, warn_of_ignored_options};
 use crate::session::{Purpose, Session};
 use crate::worker::WorkerOptions;
 
@@ -61,7 +62,14 @@ pub async fn tune(globals: &Globals, args: TuneArgs) -> Result<()> {
             Start::New(resolve(globals, draft, &worker)?.into())
         }
     };
-    let play = async |session: &mut Session| foreground::run(session, globals, start, &worker, ignore_progress).await;
+    let play = async |session: &mut Session| {
+        if let Some(run) = resume.filter(|_| out.is_some())
+            && session.definition(run).await?.tune().is_none()
+        {
+            return Err(bad_input(format!("run {run} is no tune, so it has no values for --out; check its number")));
+        }
+        foreground::run(session, globals, start, &worker, ignore_progress).await
+    };
     let report = Session::with(globals, Purpose::Schedule(listeners, Default::default()), play).await?;
 
     let ended = foreground::require_end_of(globals, &report.status.progress, &command);

@@ -6,7 +6,7 @@ use anyhow::Result;
 use clap::{ArgGroup, Args};
 use opposition_proto::EditRequest;
 use opposition_spec::Draft;
-use opposition_spec::status::SummaryList;
+use opposition_spec::status::{KindName, SummaryList};
 use serde_json::json;
 
 use super::runs::queue;
@@ -76,6 +76,12 @@ pub async fn rerun(globals: &Globals, RerunArgs { run, detach, worker, options }
         return queue(globals, &Session::with(globals, Purpose::Ask, resolve).await?).await;
     }
     let play = async |session: &mut Session| {
+        if session.summary(run).await?.progress.kind_name() == KindName::Data {
+            return Err(bad_input(format!(
+                "run {run} makes training data, which needs a folder; rerun it with --detach, and give the new \
+                 number to `opposition data generate --out DIR --resume`"
+            )));
+        }
         let start = Start::New(resolve(session).await?.into());
         foreground::run(session, globals, start, &worker, ignore_progress).await
     };

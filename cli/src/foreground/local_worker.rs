@@ -1,4 +1,4 @@
-//! The worker that `tune` and `match` run for themselves, over the same gRPC as any other.
+//! The worker that a command runs for itself, over the same gRPC as any other.
 
 use std::path::PathBuf;
 use std::time::{Duration, Instant};

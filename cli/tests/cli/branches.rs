@@ -123,3 +123,19 @@ fn stages_follow_one_another_through_a_restart_and_a_webhook_hears_of_each() {
     assert!(discord.matches("```").count() == 2 && discord.contains("Penta"), "{discord}");
     assert!(slack.contains("&lt;!channel&gt;"), "{slack}");
 }
+
+#[test]
+fn a_project_that_is_added_again_leaves_no_old_book_behind() {
+    let place = Place::new();
+    place.write("project.toml", format!("{PROJECT}\n[engine]\ngit = '/srv/engine.git'\n[play]\nbook = 'book.epd'"));
+    let stored_files = |seed: u32, backup: &str| {
+        place.text(&format!("policy book --out book.epd --positions 20 --plies 6 --seed {seed}"));
+        place.text("project add project.toml");
+        place.text(&format!("backup {backup}"));
+        let rows = opposition_core::text::read(&place.path(backup), 1 << 30).unwrap();
+        rows.matches("\"sha256\":").count()
+    };
+    let at_first = stored_files(1, "first.gz");
+    assert!(at_first > 0);
+    assert_eq!(stored_files(2, "second.gz"), at_first);
+}

@@ -2,6 +2,9 @@
 
 use std::collections::BTreeSet;
 
+use opposition_core::moe::Network;
+use opposition_core::moe::model::Shape;
+
 use crate::misbehaving::engine;
 use crate::support::*;
 
@@ -44,6 +47,15 @@ fn self_play_gives_the_same_files_on_a_fleet_after_a_kill_and_its_network_reache
     let played = client.json("match builtin,net=weak.safetensors builtin --games 20 --nodes 60");
     assert!(played["elo"].as_f64().unwrap() < -200.0, "{played}");
     assert!(client.exits(2, &format!("{GENERATE} --resume 2")).1.contains("no self-play"));
+    assert!(client.exits(2, "rerun 1").1.contains("needs a folder"));
+    client.write("tuned.txt", "knight, 333\n");
+    assert!(client.exits(2, "tune --resume 2 --out tuned.txt").1.contains("run 2 is no tune"));
+    assert_eq!(std::fs::read_to_string(client.path("tuned.txt")).unwrap(), "knight, 333\n");
+
+    let design = "--width 256 --king-zones 4 --glance";
+    client.text(&format!("train eval {} {design} --epochs 1 --threads 1 --out glancing.safetensors", files.join(" ")));
+    let shape = Network::load(&client.path("glancing.safetensors")).unwrap().weights().shape();
+    assert_eq!(shape, Shape::new(256, 4).unwrap().with_glance(true));
 }
 
 /// Each game's board, and then its moves with their scores.

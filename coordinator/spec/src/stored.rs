@@ -193,7 +193,8 @@ impl Spec {
     /// Whether a coordinator of the first release would overlook a part of it.
     pub fn has_additions(&self) -> bool {
         let has_own_rates = self.sprt.is_some_and(|sprt| Sprt::new(sprt.elo0(), sprt.elo1(), sprt.model()) != Ok(sprt));
-        !self.additions.is_empty() || has_own_rates || self.provenance.rerun_of.is_some()
+        let is_viriformat = self.provenance.data_format == Some(DataFormat::Viriformat);
+        !self.additions.is_empty() || has_own_rates || is_viriformat || self.provenance.rerun_of.is_some()
     }
 
     pub fn parameters(&self) -> &[Parameter] {

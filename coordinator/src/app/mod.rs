@@ -1,6 +1,8 @@
 //! All that commands and pages can do, and who may do it. The gRPC services and the HTTP routes only translate.
 
+mod ancestry;
 mod error;
+mod files;
 mod logs;
 mod projects;
 mod reading;
@@ -14,7 +16,7 @@ use std::sync::Arc;
 pub(crate) use error::AppError;
 pub(crate) use submit::Succession;
 
-use crate::access::{Gate, StoredTokens};
+use crate::gate::{Gate, StoredTokens};
 use crate::leader::LeaderHandle;
 use crate::store::Store;
 

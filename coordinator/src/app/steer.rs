@@ -85,6 +85,12 @@ fn next_course(run: RunId, course: Course, action: Action, budget: Option<Budget
             "run {run} was finished early; `opposition tune --from {run}` carries it on"
         )));
     }
+    // Only the checkpoint, which a redo discards, knows where the tuning ended.
+    if action == Action::Redo && course.is_cut_short {
+        return Err(AppError::Invalid(format!(
+            "run {run} was finished early, so it cannot be replayed; `opposition rerun {run}` plays it anew"
+        )));
+    }
     let state = match (action, course.state) {
         (Action::Pause, State::Paused) | (Action::Stop, State::Stopped | State::Finished) => return Ok(None),
         (Action::Pause, state) if state.is_active() => State::Paused,
@@ -99,4 +105,19 @@ fn next_course(run: RunId, course: Course, action: Action, budget: Option<Budget
 
 fn is_final(run: RunId, state: State) -> AppError {
     AppError::Invalid(format!("run {run} is {state}, which is final; submit a new run"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_tune_is_redone_unless_it_was_finished_early() {
+        let redo = |is_cut_short| {
+            let course = Course { state: State::Finished, games_total: 100, redo: false, is_cut_short };
+            next_course(RunId(7), course, Action::Redo, None)
+        };
+        assert!(redo(false).unwrap().unwrap().redo);
+        assert!(redo(true).unwrap_err().to_string().contains("`opposition rerun 7`"));
+    }
 }

@@ -17,7 +17,7 @@ use tokio_util::sync::CancellationToken;
 use crate::access::random_key;
 use crate::metrics::Metrics;
 use crate::scheduler::{Scheduler, Time};
-use crate::store::{Lead, Store, StoreError, promptly};
+use crate::store::{Lead, Store, StoreError, promptly, within};
 
 /// A database that takes longer over one step is taken to be gone.
 const STEP_TIMEOUT: Duration = Duration::from_secs(300);
@@ -79,9 +79,8 @@ impl Leader {
             if stop.run_until_cancelled(next_calls).await.is_none() {
                 return Ok(());
             }
-            let timed_out = |_| sqlx::Error::Io(std::io::ErrorKind::TimedOut.into());
             let step = self.unless_cut_off(process, term.step(std::mem::take(&mut calls)));
-            tokio::time::timeout(STEP_TIMEOUT, step).await.map_err(timed_out)??;
+            within(STEP_TIMEOUT, step).await?;
             if !term.pause.is_zero() {
                 tokio::time::sleep(term.pause).await;
             }

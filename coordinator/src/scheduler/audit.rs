@@ -121,7 +121,7 @@ impl Audit {
 
     /// An author's engine crashes or hangs by luck, so such a play cannot be compared with another.
     fn has_chance_fault(&self, play: &Play) -> bool {
-        self.definition.needs.runs_engines && play.result.faults() != [0, 0]
+        self.definition.needs.runs_engines && play.result.has_fault()
     }
 
     /// Drops a new worker's fault where another has played the pair without one.
@@ -203,6 +203,5 @@ fn compare(plays: &[Play]) -> Comparison {
 }
 
 fn agree(one: &PairResult, other: &PairResult) -> bool {
-    let outcomes = |result: &PairResult| result.games().map(|game| (game.score, game.termination)).collect::<Vec<_>>();
-    one.digest == other.digest && one.opening == other.opening && outcomes(one) == outcomes(other)
+    one.digest == other.digest && one.opening == other.opening && one.ends_like(other)
 }

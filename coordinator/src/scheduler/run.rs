@@ -265,7 +265,7 @@ impl Run {
             self.halt(Halt::Paused(why));
         }
         self.status.is_unsaved = true;
-        let faulty_work = (play.result.faults() != [0, 0]).then(|| pair.work.clone());
+        let faulty_work = play.result.has_fault().then(|| pair.work.clone());
         let keeps_moves = pair.work.keep_moves;
         changes.counted.push(Counted { run: self.id, purpose: pair.purpose, keeps_moves, play, faulty_work });
     }

@@ -80,7 +80,7 @@ impl Tally {
             let is_fault = game.termination().is_fault();
             self.recent.add(is_fault);
             if is_fault {
-                let loser = usize::from(game.score > 0);
+                let loser = game.loser();
                 self.faults[loser] += 1;
                 let name = &definition.players[loser].name;
                 self.recent.latest = format!("{} by {name} ({})", game.termination().describe(), game.fault);

@@ -51,9 +51,8 @@ fn is_result_of(work: &PackedPair, result: &PairResult) -> bool {
 }
 
 fn are_details_of(work: &PackedPair, result: &PairResult, details: &PairDetails) -> bool {
-    let outcomes = |pair: &PairResult| pair.games().map(|game| (game.score, game.termination)).collect::<Vec<_>>();
     let is_same_pair = |with_moves: &PairResult| {
-        with_moves.number == result.number && is_result_of(work, with_moves) && outcomes(with_moves) == outcomes(result)
+        with_moves.number == result.number && is_result_of(work, with_moves) && with_moves.ends_like(result)
     };
     let logs_fit = details.faults.iter().all(|fault| {
         fault.standard_error.len() + fault.start_command.len() + fault.commands.len() <= MAX_FAULT_LOG_BYTES

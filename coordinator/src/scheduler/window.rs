@@ -104,7 +104,7 @@ impl Window {
         self.pairs.get_mut(&number).expect("only open pairs are leased").holders.push(lease);
     }
 
-    /// Adds a play from the store. The next review decides what the pair needs.
+    /// Adds a play from the store. `Run::follow_roster` then decides what the pair needs.
     pub fn restore_play(&mut self, play: Play) {
         if let Some(pair) = self.pairs.get_mut(&play.result.number) {
             pair.plays.push(play);

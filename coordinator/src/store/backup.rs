@@ -149,7 +149,7 @@ async fn tables(db: &mut PgConnection) -> Result<Vec<String>> {
     Ok(sqlx::query_scalar(TABLES).fetch_all(db).await?)
 }
 
-async fn last_migration(db: &mut PgConnection) -> Result<i64> {
+pub(super) async fn last_migration(db: &mut PgConnection) -> Result<i64> {
     Ok(sqlx::query_scalar("select max(version) from _sqlx_migrations").fetch_one(db).await?)
 }
 

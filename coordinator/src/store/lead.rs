@@ -100,8 +100,7 @@ impl Lead {
     /// Fails if a newer build has migrated the database while this one stood by.
     async fn announce(&mut self, whereabouts: &str) -> Result<()> {
         let mut session = self.session().await?;
-        let newest = sqlx::query_scalar("select max(version) from _sqlx_migrations");
-        let version: i64 = newest.fetch_one(session.connection()).await?;
+        let version = super::backup::last_migration(session.connection()).await?;
         if !opposition_migrations::MIGRATOR.version_exists(version) {
             return Err(StoreError::Newer(version));
         }

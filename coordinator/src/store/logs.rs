@@ -115,7 +115,7 @@ pub(super) async fn save_faults(db: &mut PgConnection, pairs: &[Counted]) -> Res
             .bind(run)
             .bind(Count(play.result.number))
             .bind(index)
-            .bind(i16::from(game.score > 0))
+            .bind(game.loser() as i16)
             .bind(play.worker)
             .bind(cause)
             .bind(faulty_work.as_ref().map(PackedPair::encoded))

@@ -45,7 +45,7 @@ pub(crate) use new_runs::{Family, NewRun};
 use opposition_spec::definition::Definition;
 use opposition_spec::status::State;
 pub(crate) use runs::Course;
-pub(crate) use server::promptly;
+pub(crate) use server::{promptly, within};
 use sqlx::PgPool;
 use sqlx::migrate::MigrateError;
 use sqlx::postgres::PgConnectOptions;

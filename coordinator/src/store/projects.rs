@@ -8,6 +8,8 @@ impl Store {
     /// `files` are the hashes of the artefacts that it needs.
     pub async fn put_project(&self, project: &RegisteredProject, files: &[String], who: &str) -> Result<()> {
         let mut transaction = self.begin_numbering().await?;
+        let query = sqlx::query_scalar("select unnest(files) from private.projects where name = $1");
+        let earlier_files: Vec<String> = query.bind(&project.name).fetch_all(&mut *transaction).await?;
         sqlx::query(
             "insert into private.projects (name, project, files) values ($1, $2, $3)
              on conflict (name) do update set project = $2, files = $3",
@@ -17,6 +19,7 @@ impl Store {
         .bind(files)
         .execute(&mut *transaction)
         .await?;
+        super::deletion::delete_unused_files(&mut transaction, &earlier_files).await?;
         events::record(&mut transaction, None, who, &format!("added project {}", project.name)).await?;
         Ok(transaction.commit().await?)
     }

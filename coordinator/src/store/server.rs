@@ -49,8 +49,15 @@ pub(super) async fn connect(options: &PgConnectOptions) -> Result<PgConnection> 
 
 /// A server that has vanished sends no error, so what should be quick gets a time limit.
 pub(crate) async fn promptly<T, E: From<sqlx::Error>>(work: impl Future<Output = Result<T, E>>) -> Result<T, E> {
+    within(CONNECT_TIMEOUT, work).await
+}
+
+pub(crate) async fn within<T, E: From<sqlx::Error>>(
+    limit: Duration,
+    work: impl Future<Output = Result<T, E>>,
+) -> Result<T, E> {
     let timed_out = |_| sqlx::Error::Io(std::io::ErrorKind::TimedOut.into());
-    tokio::time::timeout(CONNECT_TIMEOUT, work).await.map_err(timed_out)?
+    tokio::time::timeout(limit, work).await.map_err(timed_out)?
 }
 
 async fn settle(connection: &mut PgConnection) -> sqlx::Result<()> {

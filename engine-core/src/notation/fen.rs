@@ -99,7 +99,7 @@ fn place_pieces(board: &mut Board, placement: &str) -> Option<()> {
     rows.next().is_none().then_some(())
 }
 
-fn check_pieces(board: &Board) -> Result<(), FenError> {
+pub(crate) fn check_pieces(board: &Board) -> Result<(), FenError> {
     for colour in Colour::ALL {
         let kings = board.pieces(colour, Piece::King).count();
         if kings != 1 {

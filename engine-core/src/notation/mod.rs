@@ -5,3 +5,4 @@ mod fen;
 mod san;
 
 pub use fen::FenError;
+pub(crate) use fen::check_pieces;

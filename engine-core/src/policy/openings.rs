@@ -9,7 +9,7 @@ const CHECK_NODES: u64 = 2_000;
 /// This many failures in a row show that the lines of a length are used up.
 const PATIENCE: usize = 5_000;
 
-/// Lines of `plies` moves, each drawn as often as people would play it, and each ending in a new position.
+/// Lines of `plies` moves, each drawn as often as people would play it unless it is rare, and each ending in a new position.
 ///
 /// A line is left out if a short search finds a side more than `most_centipawns` ahead.
 pub fn openings(network: &Network, plies: usize, most_centipawns: i32, seed: u64) -> impl Iterator<Item = Game> {

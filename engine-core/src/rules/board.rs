@@ -297,7 +297,7 @@ impl Board {
         self.key ^= zobrist::BLACK_TO_MOVE;
     }
 
-    /// A board without pieces, for the FEN reader to fill.
+    /// A board without pieces, for a reader to fill.
     pub(crate) fn empty(side: Colour, halfmove_clock: u16, fullmove_number: u16) -> Board {
         Board {
             pieces: [Bitboard::EMPTY; 6],

@@ -5,6 +5,9 @@ use super::{Board, Move, Piece, attacks};
 /// What each piece is worth in an exchange, by [`Piece::index`].
 pub(crate) type PieceValues = [i32; 6];
 
+/// For what must not depend on tuned values: generated openings, and the choice of quiet positions.
+pub(crate) const TEXTBOOK_VALUES: PieceValues = [100, 300, 300, 500, 900, 0];
+
 impl Board {
     /// The material that `mv` wins before any reply.
     #[inline]
@@ -58,7 +61,7 @@ mod tests {
 
     #[test]
     fn exchanges_have_their_known_values() {
-        let values = [100, 300, 300, 500, 900, 0];
+        let values = TEXTBOOK_VALUES;
         for (fen, san, gain) in [
             ("4k3/8/8/3p4/8/8/8/3RK3 w - -", "Rxd5", 100),
             ("4k3/8/4p3/3p4/8/8/8/3RK3 w - -", "Rxd5", -400),

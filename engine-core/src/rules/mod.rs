@@ -15,7 +15,7 @@ mod zobrist;
 
 pub use bitboard::Bitboard;
 pub use board::Board;
-pub(crate) use exchange::PieceValues;
+pub(crate) use exchange::{PieceValues, TEXTBOOK_VALUES};
 pub use game::{Ending, Game};
 pub(crate) use moves::MAX_MOVES;
 pub use moves::{Move, MoveList};

@@ -1,6 +1,7 @@
 //! The Universal Chess Interface: everything that the `opposition-engine` program does.
 
 mod go;
+mod job;
 mod options;
 mod position;
 mod session;

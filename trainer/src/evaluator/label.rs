@@ -44,7 +44,8 @@ pub struct LabelProgress {
 }
 
 impl LabelJob {
-    /// Covers all that decides the records but for how many they are. Files may move between commands.
+    /// Covers the inputs and the settings, but not how many records there are to be. Files may move between commands,
+    /// so a teacher is known only by its name.
     fn fingerprint(&self) -> Result<u64, Error> {
         let teacher = match &self.teacher {
             Teacher::Builtin(evaluator) => format!("{evaluator:?}"),

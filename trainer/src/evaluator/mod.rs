@@ -17,6 +17,7 @@ mod train;
 mod vector;
 mod viriformat;
 mod wdl;
+mod wdl_curve;
 
 pub use assess::{Assessment, Routing};
 pub use data::DataFile;

@@ -344,7 +344,7 @@ fn the_fit_finds_the_model_that_made_the_results() {
     let counts =
         keys.map(|key| (key, truth.chances(key.1, key.0).map(|chance| (1e4 * chance).round() as u64))).collect();
     let largest_error = |model| wdl::check(&model, &counts).iter().map(Bin::error).fold(0.0, f64::max);
-    assert!(largest_error(wdl::fit(&counts)) < 0.01);
+    assert!(largest_error(wdl_curve::fit(&counts)) < 0.01);
     assert!(largest_error(WdlModel::UNFITTED) > 0.2);
 }
 

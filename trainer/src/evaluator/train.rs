@@ -164,7 +164,7 @@ impl TrainJob {
         let files: Vec<_> = files.iter().map(DataFile::identity).collect();
         let settings =
             format!("{files:?} {from:?} {without:?} {epochs} {batch} {learning_rate} {result_weight} {seed}");
-        // The default adds nothing, so that checkpoints from before there were designs still fit.
+        // The default adds nothing, so that the first release's checkpoints still fit.
         fingerprint(&if design == Design::default() { settings } else { format!("{settings} {design:?}") })
     }
 

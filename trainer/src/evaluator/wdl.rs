@@ -14,13 +14,11 @@ use std::{
 
 use opposition_core::{
     Ending, Evaluator, Game, Limits, Params, Searcher,
-    moe::{
-        Network, WdlModel,
-        model::{FULL_MATERIAL, KNOTS},
-    },
+    moe::{Network, WdlModel, model::FULL_MATERIAL},
     openings,
 };
 
+use super::wdl_curve::{Counts, fit};
 use crate::{Error, file::replace, threads::search_in_parallel};
 
 /// Beyond this a game is decided, and tells nothing more of the model.
@@ -28,8 +26,6 @@ const LARGEST_SCORE: i32 = 1500;
 /// The edges of the bins in which the model is checked.
 const SCORE_EDGES: [i32; 8] = [-400, -200, -100, -30, 31, 101, 201, 401];
 const MATERIAL_EDGES: [usize; 3] = [20, 40, 60];
-/// The least, the first and the largest value of a midpoint, a spread, a power and a safety.
-const RANGES: [[f64; 3]; 4] = [[5.0, 150.0, 5000.0], [5.0, 150.0, 5000.0], [0.1, 1.0, 3.0], [0.1, 1.0, 3.0]];
 
 pub struct WdlJob {
     pub network: Network,
@@ -60,9 +56,6 @@ impl Bin {
         self.predicted.iter().zip(self.seen).map(|(predicted, seen)| (predicted - seen).abs()).fold(0.0, f64::max)
     }
 }
-
-/// Wins, draws and losses of the side to move, by material and score.
-pub(super) type Counts = BTreeMap<(usize, i32), [u64; 3]>;
 
 /// Plays, fits and writes the network. `report` is told the number of games so far; if it breaks, this returns `None`.
 pub fn fit_wdl(job: &WdlJob, mut report: impl FnMut(u64) -> ControlFlow<()>) -> Result<Option<Vec<Bin>>, Error> {
@@ -118,65 +111,6 @@ fn play_game(searcher: &mut Searcher, limits: &Limits, seed: u64, index: u64) ->
     }
     let loser = (game.ending() == Some(Ending::Checkmate)).then(|| game.board().side_to_move());
     seen.into_iter().map(|(key, mover)| (key, loser.map_or(1, |loser| 2 * usize::from(loser == mover)))).collect()
-}
-
-/// The model with the least squared error, by Adam on the logarithms of its numbers, which keeps them positive.
-///
-/// Maximum likelihood would let a few won games that end in draws flatten the whole curve.
-pub(super) fn fit(counts: &Counts) -> WdlModel {
-    const STEPS: usize = 400;
-    /// Ties each knot to its neighbours, so that one without positions still gets sensible numbers.
-    const SMOOTHING: f64 = 2e-5;
-    let total = counts.values().flatten().sum::<u64>().max(1) as f64;
-    let mut logs = RANGES.map(|[_, first, _]| [libm::log(first); KNOTS]);
-    let (mut means, mut squares) = ([[0.0; KNOTS]; 4], [[0.0; KNOTS]; 4]);
-    for step in 0..STEPS {
-        let values = logs.map(|row| row.map(libm::exp));
-        let slopes = error_slopes(counts, &values);
-        let rate = 0.05 * (1.0 - step as f64 / STEPS as f64);
-        for (row, before) in logs.into_iter().enumerate() {
-            let [least, _, largest] = RANGES[row].map(libm::log);
-            for knot in 0..KNOTS {
-                let bend = 2.0 * before[knot] - before[knot.saturating_sub(1)] - before[(knot + 1).min(KNOTS - 1)];
-                let slope = slopes[row][knot] * values[row][knot] / total + SMOOTHING * bend;
-                means[row][knot] += 0.1 * (slope - means[row][knot]);
-                squares[row][knot] += 0.05 * (slope * slope - squares[row][knot]);
-                let moved = before[knot] - rate * means[row][knot] / (f64::sqrt(squares[row][knot]) + 1e-12);
-                logs[row][knot] = moved.clamp(least, largest);
-            }
-        }
-    }
-    let [midpoints, spreads, powers, safeties] = logs.map(|row| row.map(|log| libm::exp(log) as f32));
-    WdlModel { midpoints, spreads, powers, safeties }
-}
-
-/// The gradient of half the squared error, for each of the model's numbers.
-fn error_slopes(counts: &Counts, values: &[[f64; KNOTS]; 4]) -> [[f64; KNOTS]; 4] {
-    let mut slopes = [[0.0; KNOTS]; 4];
-    for (&(material, score), outcomes) in counts {
-        let (knot, part) = WdlModel::knot_of(material);
-        let [midpoint, spread, power, safety] = values.map(|row| (1.0 - part) * row[knot] + part * row[knot + 1]);
-        // Wins and losses are those of the side ahead.
-        let [wins, draws, losses] = if score < 0 { [2, 1, 0] } else { [0, 1, 2] }.map(|at| outcomes[at] as f64);
-        let log_lead = libm::log(f64::from(score.abs().max(1)) / midpoint);
-        let lead = if score == 0 { 0.0 } else { libm::exp(power * log_lead) };
-        let steepness = midpoint / spread;
-        let logits = [lead, -safety * lead].map(|at| (at - 1.0) * steepness);
-        let [win, loss] = logits.map(|logit| 1.0 / (1.0 + libm::exp(-logit)));
-        let positions = wins + draws + losses;
-        let draw_excess = positions * (1.0 - win - loss) - draws;
-        let by_logit = |chance: f64, seen: f64| (positions * chance - seen - draw_excess) * chance * (1.0 - chance);
-        let [by_win, by_loss] = [by_logit(win, wins), by_logit(loss, losses)];
-        let by_log_steepness = by_win * logits[0] + by_loss * logits[1];
-        let by_log_lead = (by_win - safety * by_loss) * steepness * lead;
-        let by_midpoint = (by_log_steepness - power * by_log_lead) / midpoint;
-        let by_number = [by_midpoint, -by_log_steepness / spread, by_log_lead * log_lead, -by_loss * steepness * lead];
-        for (row, slope) in slopes.iter_mut().zip(by_number) {
-            row[knot] += (1.0 - part) * slope;
-            row[knot + 1] += part * slope;
-        }
-    }
-    slopes
 }
 
 pub(super) fn check(model: &WdlModel, counts: &Counts) -> Vec<Bin> {

@@ -33,7 +33,7 @@ pub use pair::{PairPlayer, PlayedPair, builtin_params, cores_per_game};
 pub use pgn::{PgnTags, write_pair_pgn, write_played_pgn, write_tagged_pgn};
 pub use replay::{ReplayError, replay};
 pub use revision::{ARBITERS, LATEST_ARBITER};
-pub use speed::{core, measure_bench_nps, measure_nps};
+pub use speed::{core, measure_nps};
 pub use system::system_of;
 
 /// What `opposition-worker` needs besides the above. Any release may change it.

@@ -9,7 +9,6 @@ use opposition_proto::{Blame, Core, Player, PlayerTerms, Terms};
 
 use crate::bench::{Bench, no_node_count};
 use crate::error::refuse;
-use crate::os::NEVER_STOP;
 use crate::pair::evaluator;
 use crate::uci::Launch;
 use crate::{LocalFiles, PlayerFiles, SetupError};
@@ -34,11 +33,6 @@ pub fn measure_nps(threads: usize) -> u64 {
 pub fn measure_nps_for(threads: usize, time: Duration) -> u64 {
     let nps = mean_on_threads(threads, || Ok(classical_nps(time)));
     (nps.unwrap_or(0.0) as u64).max(1)
-}
-
-/// The nodes a second of an engine's `bench`, while `seats` copies of it run. This is the speed that `nps` states.
-pub fn measure_bench_nps(engine: &Launch, seats: usize) -> Result<u64, SetupError> {
-    mean_on_threads(seats, || bench_nps(engine, &NEVER_STOP)).map(|nps| nps as u64)
 }
 
 /// Whether the run says what speed its clocks are meant for.

@@ -13,7 +13,7 @@ use tokio::process::Command;
 use crate::globals::Globals;
 use crate::listen::raise_open_file_limit;
 use crate::output::emit;
-use crate::run_options::resolve;
+use crate::resolve::resolve;
 use crate::session::{Purpose, Session};
 use crate::worker::WorkerOptions;
 
@@ -46,6 +46,7 @@ pub async fn run(globals: &Globals, args: FleetArgs) -> Result<()> {
             Some(port) => workers_command(&format!("127.0.0.1:{port}"), Some(&token))?,
             None => workers_command(globals.coordinator.as_deref().unwrap_or_default(), globals.token()?.as_deref())?,
         };
+        command.envs(globals.tls_ca.iter().map(|file| ("OPPOSITION_TLS_CA", file)));
         let run = session.submit(&resolved).await?;
         let measure = async {
             fleet.start(&mut command, run).await?;

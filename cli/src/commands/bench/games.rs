@@ -13,7 +13,7 @@ use serde::Serialize;
 use crate::foreground::{self, Start};
 use crate::globals::{Globals, threads_or_all};
 use crate::output::emit;
-use crate::run_options::resolve;
+use crate::resolve::resolve;
 use crate::session::{Purpose, Session};
 use crate::worker::WorkerOptions;
 

@@ -27,7 +27,7 @@ pub struct OptimisersArgs {
     /// no-opposites, no-history and revision=1; for spsa c=SHARE_OF_INTERVAL and r=RATE
     #[arg(long, value_name = "LIST", value_delimiter = ',')]
     optimisers: Vec<Entrant>,
-    /// Runs of each optimiser on each problem [default: 8 simulated, 3 real]
+    /// Runs of each optimiser on each problem [default: 8, or 3 to compare on real games]
     #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..=10_000))]
     seeds: Option<u64>,
     /// The first seed
@@ -74,7 +74,7 @@ pub struct OptimisersArgs {
 pub fn run(globals: &Globals, args: OptimisersArgs) -> Result<()> {
     if let Some(plot) = &args.plot {
         let inputs = [&args.book, &args.engine, &args.params, &args.journal].into_iter().flatten();
-        crate::out_file::must_not_replace(plot, inputs.map(PathBuf::as_path))?;
+        crate::out_file::OutFile::check(plot)?.must_not_replace(inputs.map(PathBuf::as_path))?;
     }
     let options = args.options.iter().map(|option| split_option(option)).collect::<Result<_>>()?;
     let engine = args.engine.zip(args.params);

@@ -15,7 +15,8 @@ use crate::foreground::{self, Start, path_option, require_end_of};
 use crate::globals::Globals;
 use crate::output::{emit, remark};
 use crate::render;
-use crate::run_options::{resolve, split_option};
+use crate::resolve::resolve;
+use crate::run_options::split_option;
 use crate::session::{Purpose, Session};
 use crate::worker::WorkerOptions;
 
@@ -87,7 +88,7 @@ struct NewRun {
     /// The same seed gives the same games, so give each run its own [default: 1]
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
-    /// On a fleet, higher goes first [default: 0]
+    /// Among one owner's runs, higher goes first [default: 0]
     #[arg(long, value_name = "N", allow_negative_numbers = true)]
     priority: Option<i32>,
     /// What status and SQL call the run

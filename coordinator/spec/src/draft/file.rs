@@ -14,8 +14,9 @@ use toml::{Spanned, Value};
 use super::parameter::{Number, NumberType, ParameterDraft, Start};
 use super::parameter_file::{read_parameters, read_values};
 use super::player::shell_words;
+use super::toml_text::{explain, explain_toml, parse_toml};
 use super::{Draft, EngineDraft, EngineKind, OptimiserName, PlaySettings, SettingDraft, SprtBounds};
-use crate::error::{Source, SpecError, check_name, excerpt, suggestion};
+use crate::error::{Source, SpecError, check_name};
 use crate::stored::BookPart;
 use crate::{DraftLimit, MAX_GAMES};
 
@@ -132,13 +133,7 @@ impl Draft {
 }
 
 pub(crate) fn parse(source: &Source) -> Result<Draft, SpecError> {
-    parse_document(source, DeTable::parse(&source.text).map_err(|error| explain_toml(source, &error))?)
-}
-
-pub(crate) fn explain_toml(source: &Source, error: &toml::de::Error) -> SpecError {
-    let place = source.place_of(error.span().map_or(0, |span| span.start));
-    let line = place.line().and_then(|line| source.text.lines().nth(line - 1)).unwrap_or_default();
-    place.error(explain(error.message(), line))
+    parse_document(source, parse_toml(source)?)
 }
 
 /// The spans of `document` are places in `source`.
@@ -254,28 +249,6 @@ fn words(key: &str, value: Value) -> Result<Vec<String>, SpecError> {
 
 fn list_of_text(value: Value) -> Result<Vec<String>, SpecError> {
     value.try_into().map_err(|_| SpecError::new("give text in quotes, or a list of such texts"))
-}
-
-/// Turns serde's "unknown field `a`, expected one of `b`, `c`" into a suggestion, and quotes the line otherwise.
-fn explain(message: &str, line: &str) -> String {
-    let mut quoted = message.split('`').skip(1).step_by(2);
-    match quoted.next() {
-        Some(key) if message.starts_with("unknown field") => {
-            let mut known: Vec<String> = quoted.map(str::to_owned).collect();
-            if known.iter().any(|key| key == "tc") {
-                known.extend(PlaySettings::keys());
-            }
-            format!("unknown key `{}`{}", excerpt(key), suggestion(key, known.iter().map(String::as_str)))
-        }
-        _ => {
-            let message = message.replace("struct ParameterRow", "a table such as { min = 100, max = 900 }");
-            format!("{}, in `{}`; `opposition init` writes an example", excerpt_message(&message), excerpt(line.trim()))
-        }
-    }
-}
-
-fn excerpt_message(message: &str) -> String {
-    message.lines().next().unwrap_or_default().chars().take(300).collect()
 }
 
 fn in_file_order<T>(table: Table<T>) -> impl Iterator<Item = (Spanned<String>, T)> {

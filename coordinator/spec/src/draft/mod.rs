@@ -7,13 +7,14 @@ pub(crate) mod parameter_file;
 mod parameter_json;
 mod play;
 mod player;
+pub(crate) mod toml_text;
 mod unused;
 
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 pub use file::TEMPLATE;
-pub(crate) use file::{check_hours, check_revision, explain_toml, parse, parse_document};
+pub(crate) use file::{check_hours, check_revision, parse, parse_document};
 use opposition_core::Preset;
 use opposition_optimiser::stats::{Model, Sprt};
 use opposition_proto::{Adjudication, Draw, Resign};

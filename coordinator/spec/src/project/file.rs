@@ -7,8 +7,9 @@ use toml::Spanned;
 use toml::de::{DeString, DeTable, DeValue};
 
 use super::{Project, choose_stages};
-use crate::draft::{explain_toml, parse_document};
-use crate::error::{Source, check_name, excerpt, suggestion};
+use crate::draft::parse_document;
+use crate::draft::toml_text::{as_table, check_key, explain_toml, parse_toml};
+use crate::error::{Source, check_name};
 use crate::{Draft, EngineKind, PlaySettings, SpecError};
 
 const FORMAT: u32 = 1;
@@ -41,7 +42,7 @@ impl Project {
     pub fn read(path: &Path) -> Result<Self, SpecError> {
         let path = std::path::absolute(path).map_err(SpecError::from_other)?;
         let source = &Source::read(&path)?;
-        let document = DeTable::parse(&source.text).map_err(|error| explain_toml(source, &error))?;
+        let document = parse_toml(source)?;
         let own = OwnKeys::deserialize(toml::Deserializer::from(document.clone()));
         let own = own.map_err(|error| explain_toml(source, &error))?;
         if let Some(format) = own.format.filter(|format| *format.get_ref() != FORMAT) {
@@ -156,18 +157,6 @@ fn key(name: &'static str) -> Spanned<DeString<'static>> {
     Spanned::new(0..0, name.into())
 }
 
-fn as_table<'a>(source: &Source, name: &str, value: &Spanned<DeValue<'a>>) -> Result<DeTable<'a>, SpecError> {
-    match value.get_ref() {
-        DeValue::Table(table) => Ok(table.clone()),
-        _ => Err(source
-            .place_of(value.span().start)
-            .error(format!("`{name}` is a table; write [{name}] above its keys"))),
-    }
-}
-
 fn check_keys(source: &Source, table: &DeTable<'_>, allowed: &[&str]) -> Result<(), SpecError> {
-    let Some(unknown) = table.keys().find(|name| !allowed.contains(&&**name.get_ref())) else { return Ok(()) };
-    let name = unknown.get_ref();
-    let nearest = suggestion(name, allowed.iter().copied());
-    Err(source.place_of(unknown.span().start).error(format!("unknown key `{}`{nearest}", excerpt(name))))
+    table.keys().try_for_each(|key| check_key(source, key, allowed))
 }

@@ -3,11 +3,12 @@
 use std::path::Path;
 
 use opposition_proto::Core;
-use toml::de::{DeTable, DeValue};
+use toml::de::DeTable;
 
 use super::Resolved;
 use super::engines::{BUILTIN_ONLY, NoEngines};
-use crate::error::{Source, excerpt, suggestion};
+use crate::draft::toml_text::{as_table, check_key, parse_toml};
+use crate::error::Source;
 use crate::{PlaySettings, SpecError, draft};
 
 // These list what is allowed, so that a key added to specs later stays refused until it is known to be harmless.
@@ -50,23 +51,19 @@ const NEEDS_FILES: &[&str] =
 pub fn resolve_pasted(text: &str, core: &Core) -> Result<Resolved, SpecError> {
     let source = Source::new(Path::new("spec"), text.trim_start_matches('\u{feff}').to_owned());
     // Reading a spec looks at its paths, so the keys are checked before that.
-    let top = DeTable::parse(&source.text)
-        .map_err(|error| source.place_of(error.span().map_or(0, |span| span.start)).error(error.message()))?;
-    check_keys(&source, top.get_ref(), TOP_KEYS)?;
+    check_keys(&source, parse_toml(&source)?.get_ref(), TOP_KEYS)?;
     draft::parse(&source)?.resolve_with(&NoEngines(core.clone()))
 }
 
 fn check_keys(source: &Source, table: &DeTable<'_>, allowed: &[&str]) -> Result<(), SpecError> {
-    for (key, value) in table {
-        let place = source.place_of(key.span().start);
-        let key: &str = key.get_ref();
+    for (written, value) in table {
+        let key: &str = written.get_ref();
         if NEEDS_FILES.contains(&key) {
-            return Err(place.error(format!("`{key}` is not allowed here: {BUILTIN_ONLY}")));
+            return Err(source
+                .place_of(written.span().start)
+                .error(format!("`{key}` is not allowed here: {BUILTIN_ONLY}")));
         }
-        if !allowed.contains(&key) {
-            let nearest = suggestion(key, allowed.iter().copied());
-            return Err(place.error(format!("unknown key `{}`{nearest}", excerpt(key))));
-        }
+        check_key(source, written, allowed)?;
         let settings = PlaySettings::keys();
         let inner_keys = match key {
             "play" => PLAY_KEYS.iter().copied().chain(settings.iter().map(String::as_str)).collect(),
@@ -74,10 +71,7 @@ fn check_keys(source: &Source, table: &DeTable<'_>, allowed: &[&str]) -> Result<
             _ => continue,
         };
         // An array would fill the same fields by position, without naming any.
-        let DeValue::Table(inner) = value.get_ref() else {
-            return Err(place.error(format!("`{key}` is a table; write [{key}] above its keys")));
-        };
-        check_keys(source, inner, &inner_keys)?;
+        check_keys(source, &as_table(source, key, value)?, &inner_keys)?;
     }
     Ok(())
 }

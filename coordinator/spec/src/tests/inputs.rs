@@ -173,6 +173,7 @@ fn a_flag_overrides_one_setting_of_play_and_leaves_the_others() {
 
     let refusal = |text| resolve(text).unwrap_err().to_string();
     assert!(refusal("\n[play]\ntime_margin_ms = 'long'").starts_with("tune.toml:3: "));
+    assert!(!refusal("[engine]\ntime_margin_ms = 5").contains("did you mean `time_margin_ms`"));
     assert!(refusal("[play]\ntime_margin = 5").contains("did you mean `time_margin_ms`"));
     assert!(refusal("[play]\ncpu_features = ['avx22']").contains("did you mean `avx2`"));
 }

@@ -25,7 +25,9 @@ pub const STOP_CHECK_INTERVAL: Duration = Duration::from_millis(50);
 pub static NEVER_STOP: AtomicBool = AtomicBool::new(false);
 
 fn hide_secrets(command: &mut Command) {
-    command.env_remove("OPPOSITION_TOKEN").env_remove("OPPOSITION_DATABASE_URL");
+    for secret in ["OPPOSITION_TOKEN", "OPPOSITION_DATABASE_URL", "OPPOSITION_WEBHOOK"] {
+        command.env_remove(secret);
+    }
 }
 
 #[cfg(all(test, unix))]

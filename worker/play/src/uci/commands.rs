@@ -38,7 +38,7 @@ impl PositionCommand {
 }
 
 /// The `position` command for a board without a past.
-pub(super) fn position_of(board: &Board, chess960: bool, revision: Revision) -> String {
+fn position_of(board: &Board, chess960: bool, revision: Revision) -> String {
     let fen = if chess960 && revision.sends_rook_files { fen_with_rook_files(board) } else { board.fen() };
     format!("position fen {fen}")
 }

@@ -5,17 +5,9 @@ use std::path::Path;
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
-use opposition_core::{Board, Move};
-use opposition_proto::Limit;
-
-use super::commands::position_of;
 use super::pipes::Pipes;
-use super::{
-    CHESS960_OPTION, EngineError, Go, Handshake, Identity, Launch, OptionKind, SearchReport, TUNABLES_VARIABLE, Wait,
-};
-use crate::budget::Budget;
+use super::{EngineError, Handshake, Identity, Launch, OptionKind, SearchReport, TUNABLES_VARIABLE, Wait};
 use crate::os::NEVER_STOP;
-use crate::revision::Revision;
 
 const DEFAULT_PATIENCE: Duration = Duration::from_secs(10);
 /// Loading a network or clearing a large table may take this many times the patience.
@@ -31,8 +23,6 @@ pub(crate) fn patience() -> Duration {
 pub struct Engine {
     pipes: Pipes,
     handshake: Handshake,
-    /// What [`Engine::set_chess960`] last set.
-    chess960: bool,
 }
 
 impl Engine {
@@ -62,7 +52,7 @@ impl Engine {
             (line == "uciok").then_some(())
         };
         pipes.read_until(Wait::at_most(patience, stop), read_line).map_err(|error| error.awaiting("uci"))?;
-        Ok(Self { pipes, handshake, chess960: false })
+        Ok(Self { pipes, handshake })
     }
 
     pub fn identity(&self) -> &Identity {
@@ -89,50 +79,10 @@ impl Engine {
         Ok(())
     }
 
-    /// Queues one thread, no book of its own and no pondering, where the engine's defaults differ.
-    pub fn set_fair_defaults(&mut self) {
-        for (name, value) in self.handshake.fair_values(Revision::LATEST) {
-            self.set_option(name, value).expect("fair values are ones that the engine takes");
-        }
-    }
-
-    /// Queues `UCI_Chess960`. An engine without that option can only have it off.
-    pub fn set_chess960(&mut self, chess960: bool) -> Result<(), EngineError> {
-        if chess960 || self.identity().option(CHESS960_OPTION).is_some() {
-            self.set_option(CHESS960_OPTION, &chess960.to_string())?;
-        }
-        self.chess960 = chess960;
-        Ok(())
-    }
-
     /// Sends `ucinewgame`, and waits until the engine is ready.
-    pub fn new_game(&mut self) -> Result<(), EngineError> {
-        self.new_game_within(patience(), &NEVER_STOP)
-    }
-
     pub(crate) fn new_game_within(&mut self, patience: Duration, stop: &AtomicBool) -> Result<(), EngineError> {
         self.send("ucinewgame");
         self.synchronise_within(patience, stop)
-    }
-
-    /// Queues a search of a position without a past. If `only` has moves, the engine chooses among those.
-    pub fn queue_search(&mut self, board: &Board, limit: &Limit, only: &[Move]) {
-        let budget = &Budget::unscaled(limit);
-        let go = Go { own: budget, opponent: budget, mover: board.side_to_move() };
-        let moves: Vec<_> = only.iter().map(|&choice| board.uci(choice, self.chess960)).collect();
-        self.send(position_of(board, self.chess960, Revision::LATEST));
-        if moves.is_empty() {
-            self.send(go);
-        } else {
-            self.send(format_args!("{go} searchmoves {}", moves.join(" ")));
-        }
-    }
-
-    /// Whether the engine is known to end one search before it starts the next, so that many may be queued at once.
-    ///
-    /// UCI does not promise this. Stockfish does it, and is twice as quick for it at low depths.
-    pub fn searches_in_turn(&self) -> bool {
-        self.identity().name.starts_with("Stockfish")
     }
 
     /// Sends `isready`, and discards all output up to `readyok`.

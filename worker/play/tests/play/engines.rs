@@ -3,7 +3,6 @@
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
-use opposition_core::Board;
 use opposition_play::{LATEST_ARBITER, PairPlayer, uci};
 use opposition_proto::player::Engine;
 use opposition_proto::{Player, Rules, Termination, Tuned, Uci};
@@ -172,24 +171,6 @@ fn an_engine_starts_with_its_arguments_in_its_folder() {
     terms.first.as_mut().unwrap().dir = scratch.text("absent");
     let error = PairPlayer::with_terms(&terms, &files(misbehaving::engine())).err().unwrap();
     assert!(error.to_string().contains("absent is not on this machine"), "{error}");
-}
-
-#[test]
-fn single_positions_are_searched_on_the_same_terms_as_games() {
-    let scratch = Scratch::new();
-    scratch.scripted_engines("b1a1:25");
-    let mut engine = uci::Engine::start(&scratch.path("first")).unwrap();
-    engine.set_fair_defaults();
-    engine.set_chess960(true).unwrap();
-    engine.new_game().unwrap();
-    let board = Board::from_fen("7k/8/8/8/8/8/8/RK6 w Q - 0 1").unwrap();
-    engine.queue_search(&board, &nodes(9).unwrap(), &[board.parse_uci("b1a1").unwrap()]);
-    assert_eq!(engine.read_search(AGES).unwrap().score, Some(uci::Score::Centipawns(25)));
-    assert_eq!(
-        scratch.heard_by("first").join("; ").replace("setoption name ", ""),
-        "uci; Threads value 1; OwnBook value false; UCI_Chess960 value true; ucinewgame; isready; \
-         position fen 7k/8/8/8/8/8/8/RK6 w A - 0 1; go nodes 9 searchmoves b1a1"
-    );
 }
 
 #[test]

@@ -197,11 +197,6 @@ impl Ladder {
         Ok(())
     }
 
-    /// The pairs that were asked, on all rungs.
-    pub fn asked(&self) -> u64 {
-        self.asked
-    }
-
     /// The pairs that were told, on all rungs.
     pub fn told(&self) -> u64 {
         self.told
