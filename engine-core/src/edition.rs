@@ -142,6 +142,20 @@ const LATER_STEPS_OFF: &[(&str, i32)] = &[
     ("time_when_sure", 1000),
     ("time_for_doubt", 0),
     ("time_for_fall", 0),
+    ("check_bonus", 0),
+    ("history_table", 0),
+    ("history_surprise", 0),
+    ("table_keeps_evaluations", 0),
+    ("rfp_unrest", 0),
+    ("null_margin", 0),
+    ("futility_noisy_depth", 0),
+    ("lmr_was_pv", 0),
+    ("lmr_unrest", 0),
+    ("lmr_easy_replies", 0),
+    ("hindsight_deeper_plies", 1000),
+    ("hindsight_shallower_plies", 1000),
+    ("singular_guess_depth", 0),
+    ("quiescence_caution", 0),
 ];
 
 #[cfg(test)]

@@ -43,10 +43,12 @@ pub fn bench(network: &Network, games: u64, without: Option<Ablation>) -> EvalBe
             (0..REPLAYS).map(|_| asked.chunks(NODES as usize).map(|part| time(&mut timed, part)).collect()).collect();
         let quickest = |part: usize| replays.iter().map(|times| times[part]).min().unwrap_or_default();
         result.elapsed += (0..replays[0].len()).map(quickest).sum::<Duration>();
-        let first = if network.weights().shape().has_glance() { Question::Glance } else { Question::Evaluate };
-        let boards = |wanted| asked.iter().filter(move |(question, _)| *question == wanted).map(|(_, board)| board);
-        result.positions += boards(first).count() as u64;
-        for opinion in boards(Question::Evaluate).flat_map(|board| moe.explain(board).experts) {
+        let follows_glance = |earlier: &(Question, Board), later: &(Question, Board)| {
+            (earlier.0, later.0) == (Question::Glance, Question::Evaluate) && earlier.1 == later.1
+        };
+        result.positions += asked.chunk_by(follows_glance).count() as u64;
+        let evaluated = asked.iter().filter(|(question, _)| *question == Question::Evaluate);
+        for opinion in evaluated.flat_map(|(_, board)| moe.explain(board).experts) {
             result.uses[opinion.expert as usize] += 1;
         }
     }

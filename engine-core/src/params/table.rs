@@ -316,35 +316,35 @@ tunables! {
 
     // Reverse futility: up to this depth, stop if the evaluation beats beta by the margin for each ply.
     rfp_depth: 9 in 0..=32, Search 4..=12;
-    rfp_margin: 65 in 0..=1000, Search 30..=150;
+    rfp_margin: 55 in 0..=1000, Search 30..=150;
 
     // Null move. The reduction is in 1/256 ply: a base, a part for each ply of depth and for each pawn above beta.
     null_depth: 3 in 1..=128, Search 1..=5;
-    null_base: 748 in 0..=2048, Search 512..=1280;
-    null_per_depth: 70 in 0..=256, Search 30..=110;
+    null_base: 1000 in 0..=2048, Search 512..=1280;
+    null_per_depth: 80 in 0..=256, Search 30..=110;
     null_per_pawn: 98 in 0..=1024, Search 40..=260;
     null_surplus_max: 647 in 0..=3000, Search 200..=1000;
 
     // Late move reductions, in 1/256 ply: `base + scale * log2(depth) * log2(move number)`, then the adjustments.
-    lmr_depth: 3 in 2..=128, Search 2..=5;
+    lmr_depth: 2 in 2..=128, Search 2..=5;
     lmr_base: 222 in -1024..=1024, Search 50..=350;
     lmr_scale: 59 in 0..=256, Search 30..=85;
     lmr_pv: 223 in 0..=1024, Search 50..=450;
     lmr_check: 278 in 0..=1024, Search 50..=450;
-    lmr_cut_node: 183 in 0..=1024, Search 0..=512;
+    lmr_cut_node: 360 in 0..=1024, Search 0..=512;
     lmr_not_improving: 172 in 0..=1024, Search 0..=350;
     lmr_history: 272 in 0..=2048, Search 80..=600;
 
     // Quiescence skips a capture whose exchange wins less than this, or that leaves the score this far below alpha.
     quiescence_exchange: 31 in -1000..=1000, Search -60..=100;
-    quiescence_futility: 294 in 0..=3000, Search 120..=480;
+    quiescence_futility: 180 in 0..=3000, Search 120..=480;
 
     // Static exchange: a capture that wins less than this is tried last. Up to a depth, a move that loses more
     // than a margin is skipped: times the depth for captures, and times its square for quiet moves.
     exchange_good: -53 in -1000..=1000, Search -150..=50;
     exchange_depth: 7 in 0..=32, Search 4..=12;
-    exchange_noisy_margin: 106 in 0..=1000, Search 40..=160;
-    exchange_quiet_margin: 22 in 0..=1000, Search 8..=60;
+    exchange_noisy_margin: 80 in 0..=1000, Search 40..=160;
+    exchange_quiet_margin: 17 in 0..=1000, Search 8..=60;
 
     // Correction history: how fast it learns, and the centipawns that a full entry adds for the pawns and for each
     // side's other pieces.
@@ -354,12 +354,12 @@ tunables! {
 
     // Late move pruning: quiet moves are skipped after `(base + scale * depth * depth) / 16` moves, or twice as many
     // if the position is improving.
-    lmp_base: 81 in 0..=4096, Search 30..=130;
-    lmp_scale: 20 in 0..=4096, Search 6..=36;
+    lmp_base: 48 in 0..=4096, Search 30..=130;
+    lmp_scale: 11 in 0..=4096, Search 6..=36;
 
     // Futility: up to this depth, quiet moves are skipped if the evaluation is this far below alpha.
-    futility_depth: 6 in 0..=32, Search 2..=10;
-    futility_base: 51 in 0..=3000, Search 10..=150;
+    futility_depth: 8 in 0..=32, Search 2..=10;
+    futility_base: 70 in 0..=3000, Search 10..=150;
     futility_margin: 52 in 0..=1000, Search 25..=120;
 
     // Razoring: up to this depth, quiescence decides if the evaluation is below alpha by the margin for each ply.
@@ -368,16 +368,16 @@ tunables! {
 
     // Singular extensions: from this depth, with an entry at most so many plies shallower, the table's move is
     // extended if all others fall short of it by the margin, in 1/16 for each ply; twice if by the second one more.
-    singular_depth: 5 in 3..=128, Search 4..=9;
-    singular_entry_depth: 2 in 0..=16, Search 1..=5;
-    singular_margin: 42 in 1..=256, Search 10..=64;
-    singular_double_margin: 36 in 0..=3000, Search 10..=100;
+    singular_depth: 6 in 3..=128, Search 4..=9;
+    singular_entry_depth: 3 in 0..=16, Search 1..=5;
+    singular_margin: 22 in 1..=256, Search 10..=64;
+    singular_double_margin: 18 in 0..=3000, Search 10..=100;
 
     // Aspiration: from this depth, the root starts with a window this far to each side of the last score, and
     // widens it by this many sixteenths after each miss.
     aspiration_depth: 3 in 2..=128, Search 2..=7;
-    aspiration_window: 18 in 1..=3000, Search 8..=50;
-    aspiration_growth: 16 in 1..=256, Search 4..=24;
+    aspiration_window: 13 in 1..=3000, Search 8..=50;
+    aspiration_growth: 9 in 1..=256, Search 4..=24;
 
     // Time, in thousandths: of the clock for one move, of the increment, and of that sum for the hard limit.
     // Games at a node or depth limit never use these, so no preset tunes them.
@@ -406,6 +406,27 @@ tunables! {
     history_pruning_margin: 2500 in 0..=20000;
     // What a quiet move that cut off in a sibling gets beside its history.
     killer_bonus: 8000 in 0..=20000;
+    // And one that gives check from a square that is not attacked.
+    check_bonus: 8000 in 0..=20000;
+    // The sixteenths of a bonus for the table's move when its entry cuts off. The plies that a cutoff counts deeper
+    // if the evaluation was below beta, and again if it beats beta by the margin.
+    history_table: 10 in 0..=32;
+    history_surprise: 1 in 0..=4;
+    history_wide_cutoff: 50 in 0..=3000;
+
+    // Whether the main search stores an evaluation at once, so that a node which is pruned keeps it too.
+    table_keeps_evaluations: 1 in 0..=1;
+
+    // The sixteenths of the evaluation's correction that reverse futility adds to its margin.
+    rfp_unrest: 8 in 0..=64;
+
+    // A null move needs an evaluation above beta by the margin, less a part for each ply.
+    null_margin: 70 in 0..=3000;
+    null_margin_per_ply: 8 in 0..=1000;
+
+    // Up to this depth, a capture is skipped if its victim leaves the score below alpha by the margin for each ply.
+    futility_noisy_depth: 4 in 0..=32;
+    futility_noisy_margin: 110 in 0..=1000;
 
     // From this depth, a node that matters and has no move from the table is searched one ply less deeply.
     unguided_depth: 4 in 2..=1000;
@@ -419,17 +440,33 @@ tunables! {
     // by more than one margin is repeated a ply deeper than usual, and by less than the other a ply shallower.
     lmr_noisy: 384 in 0..=20000;
     lmr_after_noisy: 200 in 0..=1024;
-    lmr_in_margins: 8 in 0..=32;
+    lmr_in_margins: 12 in 0..=32;
     lmr_deeper_margin: 70 in 0..=1000;
     lmr_shallower_margin: 10 in 0..=1000;
+    // Less where a principal variation has been, and for each pawn of the evaluation's correction; more if replies to
+    // earlier moves have often cut off.
+    lmr_was_pv: 160 in 0..=1024;
+    lmr_unrest: 200 in 0..=2048;
+    lmr_easy_replies: 200 in 0..=1024;
+
+    // A move that was reduced by so many plies gets one back if it has raised the evaluation, and loses one more if it
+    // has lowered it by the margin.
+    hindsight_deeper_plies: 3 in 1..=1000;
+    hindsight_shallower_plies: 1 in 1..=1000;
+    hindsight_margin: 70 in 0..=3000;
 
     // The plies that the table's move loses if it is not singular: where it scored beta, and at other cut nodes.
     singular_rival_plies: 2 in 0..=3;
     singular_cut_plies: 1 in 0..=3;
+    // Up to this depth, it is extended untested if it has cut off although the evaluation is this far below alpha.
+    singular_guess_depth: 4 in 0..=32;
+    singular_guess_margin: 25 in 0..=3000;
 
     // Whether quiescence stands on the table's score where that says more, and the moves that it tries at most.
     quiescence_trusts_table: 1 in 0..=1;
     quiescence_moves: 3 in 1..=256;
+    // The sixteenths of the way to beta that a score is moved when it cuts off there.
+    quiescence_caution: 7 in 0..=16;
 
     // The centipawns that a full entry of the correction history adds for the last two moves.
     correction_moves: 60 in 0..=1000;

@@ -12,13 +12,13 @@ use super::{
     thread::Thread,
 };
 use crate::{
-    Bitboard, Board, Move,
-    score::{INFINITE, MATE, MAX_EVAL, MAX_PLY, is_decisive},
+    Board, Move,
+    score::{INFINITE, MATE, MAX_EVAL, MAX_PLY},
 };
 
 /// What the move loop does with one particular move.
 #[derive(Clone, Copy)]
-enum Special {
+pub enum Special {
     /// Tries it first, and searches it this many plies deeper.
     First(Option<Move>, i32),
     /// Leaves it out, to see how the others fare.
@@ -62,6 +62,7 @@ impl Thread<'_> {
             && entry.settles(node.alpha, node.beta)
             && board.halfmove_clock() < 90
         {
+            self.learn_from_table(&node, entry);
             return entry.score;
         }
 
@@ -73,12 +74,19 @@ impl Thread<'_> {
 
         let known = entry.and_then(|entry| entry.eval);
         let judged = (!board.in_check()).then(|| self.judge(board, ply, node.alpha..node.beta, node.depth, known));
-        self.frames[ply].eval = judged.as_ref().map(|judged| judged.score);
+        self.frames[ply].eval = judged.map(|judged| judged.score);
+        self.frames[ply].unrest = judged.map_or(0, |judged| judged.correction.abs());
+        self.frames[ply].was_pv = node.is_pv || entry.is_some_and(|entry| entry.was_pv);
         self.frames[ply + 1].killer = None;
-        if let Some(eval) = self.frames[ply].eval {
-            self.learn_from_evaluation(ply, eval);
+        self.frames[ply + 2].cutoffs = 0;
+        if let Some(judged) = judged {
+            if entry.is_none() && self.params.table_keeps_evaluations() == 1 {
+                self.table.store(board.key(), ply, Entry::of_evaluation(judged.raw));
+            }
+            self.learn_from_evaluation(ply, judged.score);
+            node.depth += self.hindsight(&node, judged.score);
             if !node.is_pv
-                && let Some(score) = self.prune_node(&node, eval, entry)
+                && let Some(score) = self.prune_node(&node, judged.score, entry)
             {
                 return score;
             }
@@ -88,7 +96,7 @@ impl Thread<'_> {
         if first.is_none() && (node.is_pv || node.is_cut) && node.depth >= self.params.unguided_depth() {
             node.depth -= 1;
         }
-        self.frames[ply].threats = if self.params.history_threats() == 1 { board.threats() } else { Bitboard::EMPTY };
+        self.frames[ply].threats = self.threats(board);
 
         let extension = match entry.map_or(ControlFlow::Continue(0), |entry| self.test_singularity(&node, entry)) {
             ControlFlow::Continue(extension) => extension,
@@ -99,7 +107,7 @@ impl Thread<'_> {
             return 0;
         }
         if let Some(judged) = judged {
-            result.eval = judged.raw;
+            result.eval = Some(judged.raw);
         }
         if result.bound == Bound::Upper {
             self.learn_from_failure(&node);
@@ -118,40 +126,10 @@ impl Thread<'_> {
         result.score
     }
 
-    /// The plies to add to the table's move if no other comes near it; or a score, if another refutes the node too.
-    #[inline]
-    fn test_singularity(&mut self, node: &Node, entry: Entry) -> ControlFlow<i32, i32> {
-        let (params, &Node { board, beta, depth, ply, is_pv, .. }) = (self.params, node);
-        let is_candidate = depth >= params.singular_depth()
-            && entry.depth >= depth - params.singular_entry_depth()
-            && matches!(entry.bound, Bound::Lower | Bound::Exact)
-            && !is_decisive(entry.score)
-            // Extensions could otherwise follow each other for ever.
-            && (1..2 * self.root_depth).contains(&ply);
-        let Some(mv) = entry.best.filter(|&mv| is_candidate && board.is_legal(mv)) else {
-            return ControlFlow::Continue(0);
-        };
-
-        let bar = entry.score - params.singular_margin() * depth / 16;
-        let others = Node { alpha: bar - 1, beta: bar, depth: (depth - 1) / 2, is_pv: false, ..*node };
-        let score = self.search_moves(others, Special::Excluded(mv)).score;
-        if self.stopped {
-            ControlFlow::Break(0)
-        } else if score < bar {
-            ControlFlow::Continue(1 + i32::from(!is_pv && score < bar - params.singular_double_margin()))
-        } else if bar >= beta && !is_pv {
-            ControlFlow::Break(bar)
-        } else if entry.score >= beta {
-            ControlFlow::Continue(-params.singular_rival_plies())
-        } else {
-            ControlFlow::Continue(-params.singular_cut_plies() * i32::from(node.is_cut))
-        }
-    }
-
     /// The move loop. The entry that it returns lacks only the static evaluation.
-    fn search_moves(&mut self, mut node: Node, special: Special) -> Entry {
+    pub fn search_moves(&mut self, mut node: Node, special: Special) -> Entry {
         let Node { board, depth, ply, .. } = node;
-        let mut result = Entry { best: None, score: -INFINITE, eval: Some(0), depth, bound: Bound::Upper };
+        let mut result = Entry::upper_bound(-INFINITE, depth, self.frames[ply].was_pv);
         let (first, extension, excluded) = match special {
             Special::First(first, extension) => (first, extension, None),
             Special::Excluded(mv) => (None, 0, Some(mv)),
@@ -178,7 +156,7 @@ impl Thread<'_> {
                 picker.skip_quiets();
                 continue;
             }
-            if may_prune && self.loses_too_much(&node, turn) {
+            if may_prune && (self.gains_too_little(&node, turn) || self.loses_too_much(&node, turn)) {
                 continue;
             }
             self.table.prefetch(board.likely_key_after(Some(mv)));
@@ -209,7 +187,8 @@ impl Thread<'_> {
                 }
                 if score >= node.beta {
                     result.bound = Bound::Lower;
-                    self.learn_from_cutoff(&node, mv, &failed);
+                    self.frames[ply].cutoffs += 1;
+                    self.learn_from_cutoff(&node, mv, score, &failed);
                     break;
                 }
             }
@@ -232,7 +211,9 @@ impl Thread<'_> {
         if turn.count > 1 || !node.is_pv {
             let reduced = (depth - self.reduction(node, turn, next)).max(1);
             if reduced < depth {
+                self.frames[node.ply].reduction = depth - reduced;
                 let score = -self.search(node.scout(next, node.alpha, reduced, true));
+                self.frames[node.ply].reduction = 0;
                 if score <= node.alpha || self.stopped {
                     return score;
                 }

@@ -42,7 +42,7 @@ impl Thread<'_> {
             return (SearchResult { best: None, score, depth: 0, nodes: 0 }, None);
         }
         // What to play if not even one move can be searched.
-        let mut best = Line { score: self.raw_eval(board), moves: Variation::from_iter([candidates[0]]) };
+        let mut best = Line { score: self.evaluate(board).score, moves: Variation::from_iter([candidates[0]]) };
         // Further lines exist only in analysis, so a game never allocates here.
         let lines = if self.is_main { self.request.lines.clamp(1, candidates.len()) } else { 1 };
         let mut others: Vec<Line> = Vec::with_capacity(lines - 1);

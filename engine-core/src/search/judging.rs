@@ -2,14 +2,26 @@
 
 use std::ops::Range;
 
-use super::thread::Thread;
+use super::{table::RawEval, thread::Thread};
 use crate::{Board, eval::Evaluation, score::MAX_EVAL};
 
+#[derive(Clone, Copy)]
 pub struct Judgement {
     /// What the search goes by.
     pub score: i32,
-    /// What the table keeps: the evaluator's score, unless a glance was enough.
-    pub raw: Option<i32>,
+    /// What the table keeps.
+    pub raw: RawEval,
+    /// What searches have found the evaluator to miss in such positions. It is part of `score`.
+    pub correction: i32,
+}
+
+impl Judgement {
+    /// The raw score fades as the fifty-move rule draws near.
+    #[inline]
+    fn new(board: &Board, raw: RawEval, correction: i32) -> Judgement {
+        let faded = raw.score * (256 - i32::from(board.halfmove_clock().min(100))) / 256;
+        Judgement { score: (faded + correction).clamp(-MAX_EVAL, MAX_EVAL), raw, correction }
+    }
 }
 
 impl Thread<'_> {
@@ -21,38 +33,28 @@ impl Thread<'_> {
         ply: usize,
         window: Range<i32>,
         depth: i32,
-        known: Option<i32>,
+        known: Option<RawEval>,
     ) -> Judgement {
-        if known.is_none()
-            && let Some(glance) = self.evaluation.glance(board)
-        {
-            let (params, score) = (self.params, self.adjust_eval(board, ply, glance));
+        let (params, correction) = (self.params, self.corrections.get(board, self.precursors(ply), self.params));
+        let raw = known.or_else(|| self.evaluation.glance(board).map(|score| RawEval { score, is_glance: true }));
+        let is_enough = |&Judgement { score, raw, .. }: &Judgement| {
             let doubt =
                 params.glance_margin() + params.glance_per_ply() * depth + params.glance_share() * score.abs() / 256;
-            if score + doubt <= window.start || score - doubt >= window.end {
-                return Judgement { score, raw: None };
-            }
-        }
-        let raw = known.unwrap_or_else(|| self.raw_eval(board));
-        Judgement { score: self.adjust_eval(board, ply, raw), raw: Some(raw) }
+            !raw.is_glance || score + doubt <= window.start || score - doubt >= window.end
+        };
+        let first = raw.map(|raw| Judgement::new(board, raw, correction)).filter(is_enough);
+        first.unwrap_or_else(|| Judgement::new(board, self.evaluate(board), correction))
     }
 
-    /// The evaluator's score, which is what the table keeps.
     #[inline]
-    pub fn raw_eval(&mut self, board: &Board) -> i32 {
-        self.evaluation.evaluate(board)
+    pub fn evaluate(&mut self, board: &Board) -> RawEval {
+        RawEval { score: self.evaluation.evaluate(board), is_glance: false }
     }
 
-    /// The raw evaluation outside check, if computing it is about as quick as reading it from the table.
+    /// A judgement outside check, if making it is about as quick as reading the table.
     #[inline]
-    pub fn cheap_eval(&mut self, board: &Board) -> Option<i32> {
-        (matches!(self.evaluation, Evaluation::Classical(..)) && !board.in_check()).then(|| self.raw_eval(board))
-    }
-
-    /// A raw evaluation, faded as the fifty-move rule draws near and corrected by what searches have found.
-    #[inline]
-    pub fn adjust_eval(&self, board: &Board, ply: usize, raw: i32) -> i32 {
-        let faded = raw * (256 - i32::from(board.halfmove_clock().min(100))) / 256;
-        (faded + self.corrections.get(board, self.precursors(ply), self.params)).clamp(-MAX_EVAL, MAX_EVAL)
+    pub fn judge_if_cheap(&mut self, board: &Board, ply: usize) -> Option<Judgement> {
+        let is_cheap = matches!(self.evaluation, Evaluation::Classical(..)) && !board.in_check();
+        is_cheap.then(|| self.judge(board, ply, 0..0, 0, None))
     }
 }

@@ -38,6 +38,16 @@ impl Thread<'_> {
             && turn.history < -params.history_pruning_margin() * depth
     }
 
+    /// Whether a capture would leave the score far below alpha even if it won its victim for nothing.
+    #[inline]
+    pub fn gains_too_little(&self, &Node { board, alpha, depth, ply, .. }: &Node, Turn { mv, .. }: Turn) -> bool {
+        let (params, Some(eval)) = (self.params, self.frames[ply].eval) else { return false };
+        !mv.is_quiet()
+            && depth <= params.futility_noisy_depth()
+            && eval + board.immediate_gain(mv, &self.piece_values) + params.futility_noisy_margin() * depth <= alpha
+            && !board.play(mv).in_check()
+    }
+
     #[inline]
     pub fn loses_too_much(&self, &Node { board, depth, .. }: &Node, Turn { mv, count, .. }: Turn) -> bool {
         let params = self.params;
@@ -50,7 +60,8 @@ impl Thread<'_> {
     /// The plies by which a late move is first searched less deeply.
     #[inline]
     pub fn reduction(&self, node: &Node, turn: Turn, next: &Board) -> i32 {
-        let params = self.params;
+        const FEW_CUTOFFS: i32 = 2;
+        let (params, frame) = (self.params, &self.frames[node.ply]);
         if node.depth < params.lmr_depth() || turn.count <= 1 + i32::from(node.is_pv) {
             return 0;
         }
@@ -60,11 +71,28 @@ impl Thread<'_> {
         };
         let parts = self.base_reduction(node.depth, turn.count) + for_kind
             - params.lmr_pv() * i32::from(node.is_pv)
+            - params.lmr_was_pv() * i32::from(frame.was_pv)
+            - params.lmr_unrest() * frame.unrest / 100
+            + params.lmr_easy_replies() * i32::from(self.frames[node.ply + 1].cutoffs > FEW_CUTOFFS)
             - params.lmr_check() * i32::from(next.in_check())
             + params.lmr_cut_node() * i32::from(node.is_cut)
             + params.lmr_not_improving() * i32::from(!self.is_improving(node.ply))
             - params.lmr_history() * turn.history / (HISTORY_LIMIT / 2);
         parts.max(0) / PLY
+    }
+
+    /// The plies to add to a reduced search, now that the evaluation shows what the move has done for its side.
+    #[inline]
+    pub fn hindsight(&self, &Node { depth, ply, .. }: &Node, eval: i32) -> i32 {
+        let (params, Some(earlier)) = (self.params, ply.checked_sub(1).map(|earlier| &self.frames[earlier])) else {
+            return 0;
+        };
+        let Some(before) = earlier.eval else { return 0 };
+        let gain = -eval - before;
+        let was_too_much = earlier.reduction >= params.hindsight_deeper_plies() && gain > 0;
+        let was_too_little =
+            earlier.reduction >= params.hindsight_shallower_plies() && -gain > params.hindsight_margin() && depth > 1;
+        i32::from(was_too_much) - i32::from(was_too_little)
     }
 
     /// The plies to add to the full search of a move whose reduced search has beaten the best so far by `lead`.

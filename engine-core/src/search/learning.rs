@@ -2,7 +2,7 @@
 
 use arrayvec::ArrayVec;
 
-use super::{history::Quiet, node::Node, thread::Thread};
+use super::{history::Quiet, node::Node, table::Entry, thread::Thread};
 use crate::Move;
 
 /// The first moves of each kind that a node has searched without a cutoff.
@@ -23,8 +23,13 @@ impl Failures {
 }
 
 impl Thread<'_> {
-    pub fn learn_from_cutoff(&mut self, &Node { board, depth, ply, .. }: &Node, best: Move, failed: &Failures) {
+    pub fn learn_from_cutoff(&mut self, node: &Node, best: Move, score: i32, failed: &Failures) {
+        let &Node { board, beta, depth, ply, .. } = node;
         let (params, precursors, threats) = (self.params, self.precursors(ply), self.frames[ply].threats);
+        // A cutoff that the evaluation did not foresee, or a wide one, teaches as much as a deeper one.
+        let is_surprise = self.frames[ply].eval.is_some_and(|eval| eval < beta);
+        let is_wide = score - beta > params.history_wide_cutoff();
+        let depth = depth + params.history_surprise() * (i32::from(is_surprise) + i32::from(is_wide));
         let bonus = self.bonus(depth);
         let penalty = params.history_penalty_slope() * depth - params.history_penalty_offset();
         let penalty = penalty.clamp(0, params.history_penalty_max());
@@ -39,6 +44,17 @@ impl Thread<'_> {
         }
         for &mv in &failed.noisy {
             self.history.reward_noisy(board, mv, -penalty);
+        }
+    }
+
+    /// The table's move would have cut off again, had it been searched.
+    #[inline]
+    pub fn learn_from_table(&mut self, &Node { board, beta, depth, ply, .. }: &Node, entry: Entry) {
+        let bonus = self.bonus(depth) * self.params.history_table() / 16;
+        if let Some(mv) = entry.best.filter(|&mv| bonus > 0 && entry.score >= beta && mv.is_quiet())
+            && board.is_legal(mv)
+        {
+            self.history.reward(Quiet::of(board, self.threats(board), mv), self.precursors(ply), bonus);
         }
     }
 

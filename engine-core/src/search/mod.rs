@@ -12,6 +12,7 @@ mod node;
 mod picker;
 mod pruning;
 mod quiescence;
+mod singular;
 mod table;
 mod tablebase;
 mod thread;

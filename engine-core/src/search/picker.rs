@@ -77,10 +77,12 @@ impl Picker {
             self.stage = Stage::Quiet;
             if self.wants_quiets {
                 board.add_quiet_moves(&mut self.moves);
-                let (history, frame, bonus) =
-                    (thread.quiet_scorer(ply), thread.frames[ply], thread.params.killer_bonus());
+                let (params, history, frame) = (thread.params, thread.quiet_scorer(ply), &thread.frames[ply]);
+                let safe_checks = board.checking_squares().map(|squares| squares & !frame.threats);
                 let score = |&mv: &Move| {
-                    history(Quiet::of(board, frame.threats, mv)) + bonus * i32::from(Some(mv) == frame.killer)
+                    history(Quiet::of(board, frame.threats, mv))
+                        + params.killer_bonus() * i32::from(Some(mv) == frame.killer)
+                        + params.check_bonus() * i32::from(safe_checks[board.mover(mv).index()].contains(mv.to()))
                 };
                 self.scores.extend(self.moves.iter().map(score));
             }

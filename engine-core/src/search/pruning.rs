@@ -18,7 +18,8 @@ impl Thread<'_> {
         }
         let eval = entry.map_or(static_eval, |entry| entry.improve(static_eval));
         let plies_of_risk = depth - i32::from(self.is_improving(ply));
-        if depth <= params.rfp_depth() && eval - params.rfp_margin() * plies_of_risk >= beta {
+        let risk = params.rfp_margin() * plies_of_risk + params.rfp_unrest() * self.frames[ply].unrest / 16;
+        if depth <= params.rfp_depth() && eval - risk >= beta {
             return Some((eval + beta) / 2);
         }
 
@@ -31,7 +32,8 @@ impl Thread<'_> {
 
         // With only pawns, having to move is too often a burden for a null move to prove anything.
         let may_pass = self.frames[ply - 1].played.is_some() && board.officers(board.side_to_move()).any();
-        if may_pass && depth >= params.null_depth() && eval >= beta {
+        let needed = beta + (params.null_margin() - params.null_margin_per_ply() * depth).max(0);
+        if may_pass && depth >= params.null_depth() && eval >= needed {
             let surplus = (eval - beta).min(params.null_surplus_max());
             let reduction =
                 params.null_base() + params.null_per_depth() * depth + params.null_per_pawn() * surplus / 100;

@@ -7,21 +7,21 @@ use super::{
 };
 use crate::{
     Bitboard, Board, Move, Piece,
-    score::{MATE, MAX_EVAL, MAX_PLY},
+    score::{MATE, MAX_EVAL, MAX_PLY, is_decisive},
 };
 
 impl Thread<'_> {
     pub fn quiesce(&mut self, board: &Board, mut alpha: i32, beta: i32, ply: usize) -> i32 {
         if ply >= MAX_PLY {
-            return self.raw_eval(board);
+            return self.evaluate(board).score;
         }
         let in_check = board.in_check();
         // A cheap evaluation is done sooner than the table's entry arrives from memory, and often makes it needless.
-        let early_eval = self.cheap_eval(board);
-        if let Some(score) = early_eval.map(|raw| self.adjust_eval(board, ply, raw))
-            && score >= beta
+        let early = self.judge_if_cheap(board, ply);
+        if let Some(judged) = early
+            && judged.score >= beta
         {
-            return score;
+            return self.with_caution(judged.score, beta);
         }
         let entry = self.table.probe(board.key(), ply);
         if let Some(entry) = entry
@@ -30,21 +30,22 @@ impl Thread<'_> {
             return entry.score;
         }
 
-        let mut result = Entry { best: None, score: -MATE + ply as i32, eval: Some(0), depth: 0, bound: Bound::Upper };
+        let mut result = Entry::upper_bound(-MATE + ply as i32, 0, entry.is_some_and(|entry| entry.was_pv));
         if in_check {
             self.frames[ply].threats = Bitboard::EMPTY;
         } else {
             // The side to move may decline every capture.
-            let judged = self.judge(board, ply, alpha..beta, 0, early_eval.or(entry.and_then(|entry| entry.eval)));
-            (result.score, result.eval) = (judged.score, judged.raw);
+            let judged =
+                early.unwrap_or_else(|| self.judge(board, ply, alpha..beta, 0, entry.and_then(|entry| entry.eval)));
+            (result.score, result.eval) = (judged.score, Some(judged.raw));
             if let Some(entry) = entry.filter(|_| self.params.quiescence_trusts_table() == 1) {
                 result.score = entry.improve(result.score);
             }
             if result.score >= beta {
-                if entry.is_none() && result.eval.is_some() {
-                    self.table.store(board.key(), ply, Entry { bound: Bound::None, ..result });
+                if entry.is_none() {
+                    self.table.store(board.key(), ply, Entry::of_evaluation(judged.raw));
                 }
-                return result.score;
+                return self.with_caution(result.score, beta);
             }
             alpha = alpha.max(result.score);
         }
@@ -77,13 +78,22 @@ impl Thread<'_> {
                 alpha = score;
                 result.best = Some(mv);
                 if score >= beta {
-                    result.bound = Bound::Lower;
+                    (result.score, result.bound) = (self.with_caution(score, beta), Bound::Lower);
                     break;
                 }
             }
         }
         self.table.store(board.key(), ply, result);
         result.score
+    }
+
+    /// A score that cuts off, moved towards `beta`, since no quiet reply has been tried.
+    #[inline]
+    fn with_caution(&self, score: i32, beta: i32) -> i32 {
+        if is_decisive(score) || is_decisive(beta) {
+            return score;
+        }
+        score - (score - beta) * self.params.quiescence_caution() / 16
     }
 
     /// Whether a capture or promotion could lift a position that scores `standing` above `alpha`.

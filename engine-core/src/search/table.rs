@@ -13,6 +13,7 @@ use crate::{Move, score::is_decisive};
 const WAYS: usize = 3;
 const AGES: u8 = 64;
 const NO_EVAL: i16 = i16::MIN;
+const GREATEST_DEPTH: i32 = 126;
 
 /// What a stored score says about the true one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,17 +25,50 @@ pub enum Bound {
     Exact,
 }
 
+/// The evaluator's score, before the search has corrected it.
+#[derive(Clone, Copy)]
+pub struct RawEval {
+    pub score: i32,
+    pub is_glance: bool,
+}
+
+impl RawEval {
+    /// `None` if the score is too large to keep, which only costs a second evaluation.
+    fn to_bits(self) -> Option<i16> {
+        (2 * self.score + i32::from(self.is_glance)).try_into().ok()
+    }
+
+    fn from_bits(bits: i16) -> Option<RawEval> {
+        (bits != NO_EVAL).then_some(RawEval { score: (bits >> 1).into(), is_glance: bits & 1 == 1 })
+    }
+}
+
 #[derive(Clone, Copy)]
 pub struct Entry {
     pub best: Option<Move>,
     pub score: i32,
-    /// The evaluator's score, unless a glance was enough.
-    pub eval: Option<i32>,
+    pub eval: Option<RawEval>,
     pub depth: i32,
     pub bound: Bound,
+    /// Whether the position has been on a principal variation.
+    pub was_pv: bool,
 }
 
 impl Entry {
+    /// The result of a search that has found nothing yet.
+    #[inline]
+    pub fn upper_bound(score: i32, depth: i32, was_pv: bool) -> Entry {
+        // The first edition keeps 0 for a position in check, and reads it after a collision of keys.
+        let eval = Some(RawEval { score: 0, is_glance: false });
+        Entry { best: None, score, eval, depth, bound: Bound::Upper, was_pv }
+    }
+
+    /// An entry that only saves the evaluator's time.
+    #[inline]
+    pub fn of_evaluation(eval: RawEval) -> Entry {
+        Entry { best: None, score: 0, eval: Some(eval), depth: 0, bound: Bound::None, was_pv: false }
+    }
+
     /// Whether the stored score settles a search with this window.
     #[inline]
     pub fn settles(&self, alpha: i32, beta: i32) -> bool {
@@ -53,7 +87,7 @@ impl Entry {
     }
 }
 
-/// An entry in 64 bits: move, score, evaluation, depth plus one, bound and age. Zero is an empty slot.
+/// An entry in 64 bits: move, score, evaluation, depth plus one, `was_pv`, bound and age. Zero is an empty slot.
 #[derive(Clone, Copy)]
 struct Packed(u64);
 
@@ -62,8 +96,9 @@ impl Packed {
         Packed(
             u64::from(entry.best.map_or(0, Move::to_bits))
                 | u64::from(entry.score as u16) << 16
-                | u64::from(entry.eval.unwrap_or(NO_EVAL.into()) as u16) << 32
-                | u64::from(entry.depth as u8 + 1) << 48
+                | u64::from(entry.eval.and_then(RawEval::to_bits).unwrap_or(NO_EVAL) as u16) << 32
+                | u64::from(entry.depth.min(GREATEST_DEPTH) as u8 + 1) << 48
+                | u64::from(entry.was_pv) << 55
                 | (entry.bound as u64) << 56
                 | u64::from(age) << 58,
         )
@@ -73,8 +108,9 @@ impl Packed {
         Entry {
             best: Move::from_bits(self.0 as u16),
             score: ((self.0 >> 16) as i16).into(),
-            eval: Some((self.0 >> 32) as i16).filter(|&eval| eval != NO_EVAL).map(i32::from),
-            depth: i32::from((self.0 >> 48) as u8) - 1,
+            eval: RawEval::from_bits((self.0 >> 32) as i16),
+            depth: i32::from((self.0 >> 48) as u8 & 127) - 1,
+            was_pv: self.0 >> 55 & 1 == 1,
             bound: [Bound::None, Bound::Lower, Bound::Upper, Bound::Exact][(self.0 >> 56) as usize & 3],
         }
     }
@@ -190,6 +226,30 @@ fn ask_for_huge_pages<T>(memory: &mut [T]) {
         // SAFETY: the range lies within `memory`, and this advice does not change its contents.
         unsafe {
             libc::madvise(start.add(skip).cast(), length, libc::MADV_HUGEPAGE);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{random::SplitMix, score::MAX_EVAL};
+
+    #[test]
+    fn an_entry_comes_back_whole_but_for_an_evaluation_that_is_too_large() {
+        let mut random = SplitMix(1);
+        let mut below = |count: i32| random.below(count as usize) as i32;
+        for _ in 0..10_000 {
+            let raw = RawEval { score: below(2 * MAX_EVAL + 1) - MAX_EVAL, is_glance: below(2) == 1 };
+            let (score, depth, was_pv) = (below(2 * MAX_EVAL + 1) - MAX_EVAL, below(GREATEST_DEPTH + 1), below(2) == 1);
+            let bound = [Bound::None, Bound::Lower, Bound::Upper, Bound::Exact][below(4) as usize];
+            let stored = Entry { best: None, score, eval: Some(raw), depth, bound, was_pv };
+            let read = Packed::new(stored, below(AGES.into()) as u8).entry();
+            assert_eq!((read.score, read.depth, read.bound, read.was_pv), (score, depth, bound, was_pv));
+            match read.eval {
+                Some(eval) => assert_eq!((eval.score, eval.is_glance), (raw.score, raw.is_glance)),
+                None => assert!(raw.score.abs() >= 1 << 14),
+            }
         }
     }
 }

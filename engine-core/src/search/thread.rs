@@ -63,6 +63,14 @@ pub struct Frame {
     pub threats: Bitboard,
     /// The quiet move that last cut off in a sibling of this position.
     pub killer: Option<Move>,
+    /// How many siblings and cousins of this position have cut off.
+    pub cutoffs: i32,
+    /// The size of the correction in `eval`. Where the evaluator errs, the search prunes less.
+    pub unrest: i32,
+    /// Whether the position is or has been on a principal variation.
+    pub was_pv: bool,
+    /// The plies by which the search of `played` is reduced.
+    pub reduction: i32,
 }
 
 pub struct Thread<'a> {
@@ -75,7 +83,7 @@ pub struct Thread<'a> {
     pub variations: &'a mut [Variation; MAX_PLY + 1],
     pub evaluation: &'a mut Evaluation,
 
-    pub frames: [Frame; MAX_PLY + 1],
+    pub frames: [Frame; MAX_PLY + 2],
     /// The keys of all positions before the current one, from the game and then from the search.
     path: ArrayVec<u64, { REPEATABLE + MAX_PLY }>,
     /// The root moves that the current pass may choose from, the one to try first at the front.
@@ -124,7 +132,7 @@ impl<'a> Thread<'a> {
             variations: &mut memory.variations,
 
             evaluation: &mut memory.evaluation,
-            frames: [Frame::default(); MAX_PLY + 1],
+            frames: [Frame::default(); MAX_PLY + 2],
             path: keys[keys.len().saturating_sub(REPEATABLE)..].iter().copied().collect(),
             root_moves: MoveList::new(),
             root_depth: 0,
@@ -158,6 +166,7 @@ impl<'a> Thread<'a> {
         self.nodes += 1;
         self.frames[ply].played = played;
         self.frames[ply].quiet = None;
+        self.frames[ply].reduction = 0;
         self.frames[ply].arrival = played.map(|mv| Arrival::of(board, mv)).unwrap_or_default();
         self.path.push(board.key());
         true
@@ -172,6 +181,12 @@ impl<'a> Thread<'a> {
     #[inline]
     pub fn precursors(&self, ply: usize) -> Precursors {
         [1, 2].map(|back| ply.checked_sub(back).map(|earlier| self.frames[earlier].arrival))
+    }
+
+    /// The attacks by which the history tells quiet moves apart.
+    #[inline]
+    pub fn threats(&self, board: &Board) -> Bitboard {
+        if self.params.history_threats() == 1 { board.threats() } else { Bitboard::EMPTY }
     }
 
     /// Scores the quiet moves of the position at `ply` by their history.

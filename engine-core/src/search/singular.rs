@@ -1,0 +1,56 @@
+//! How much deeper the table's move is searched, by how far it stands out from the others.
+
+use std::ops::ControlFlow;
+
+use super::{
+    alpha_beta::Special,
+    node::Node,
+    table::{Bound, Entry},
+    thread::Thread,
+};
+use crate::score::is_decisive;
+
+impl Thread<'_> {
+    /// The plies to add to the table's move if no other comes near it; or a score, if another refutes the node too.
+    #[inline]
+    pub fn test_singularity(&mut self, node: &Node, entry: Entry) -> ControlFlow<i32, i32> {
+        let (params, &Node { board, beta, depth, ply, is_pv, .. }) = (self.params, node);
+        let is_candidate = depth >= params.singular_depth()
+            && entry.depth >= depth - params.singular_entry_depth()
+            && matches!(entry.bound, Bound::Lower | Bound::Exact)
+            && !is_decisive(entry.score)
+            // Extensions could otherwise follow each other for ever.
+            && (1..2 * self.root_depth).contains(&ply);
+        let Some(mv) = entry.best.filter(|&mv| is_candidate && board.is_legal(mv)) else {
+            return ControlFlow::Continue(self.seems_singular(node, entry).into());
+        };
+
+        let bar = entry.score - params.singular_margin() * depth / 16;
+        let others = Node { alpha: bar - 1, beta: bar, depth: (depth - 1) / 2, is_pv: false, ..*node };
+        let score = self.search_moves(others, Special::Excluded(mv)).score;
+        if self.stopped {
+            ControlFlow::Break(0)
+        } else if score < bar {
+            ControlFlow::Continue(1 + i32::from(!is_pv && score < bar - params.singular_double_margin()))
+        } else if bar >= beta && !is_pv {
+            ControlFlow::Break(bar)
+        } else if entry.score >= beta {
+            ControlFlow::Continue(-params.singular_rival_plies())
+        } else {
+            ControlFlow::Continue(-params.singular_cut_plies() * i32::from(node.is_cut))
+        }
+    }
+
+    /// Near the leaves a test costs too much. But a move that cut off although the position looks bad is likely to be
+    /// the only good one.
+    #[inline]
+    fn seems_singular(&self, node: &Node, entry: Entry) -> bool {
+        let params = self.params;
+        node.is_cut
+            && node.depth <= params.singular_guess_depth()
+            && node.ply < 2 * self.root_depth
+            && entry.bound == Bound::Lower
+            && entry.best.is_some_and(|mv| node.board.is_legal(mv))
+            && self.frames[node.ply].eval.is_some_and(|eval| eval + params.singular_guess_margin() <= node.alpha)
+    }
+}
