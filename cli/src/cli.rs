@@ -24,11 +24,11 @@ const EXAMPLES: &str = "Examples:
 
 /// The order of `--help`.
 const COMMANDS_BY_JOB: [(&str, &[&str]); 6] = [
-    ("Test and tune your engine", &["init", "test", "tune", "match", "apply"]),
+    ("Work on your engine", &["init", "test", "tune", "match", "apply", "data"]),
     ("See results", &["status", "logs", "export", "report", "sql", "stats"]),
     ("Keep the queue", &["submit", "pause", "resume", "finish", "stop", "edit", "rerun", "delete"]),
     ("Run a fleet", &["coordinator", "worker", "token", "project", "redo", "backup", "restore"]),
-    ("Other tools", &["data", "book", "bench", "completions"]),
+    ("Other tools", &["book", "bench", "completions"]),
     ("The built-in engine", &["params", "eval", "perft", "train", "policy", "play"]),
 ];
 

@@ -38,6 +38,9 @@ pub struct TuneArgs {
     /// Write the tuned values here, as `name, value` lines
     #[arg(long, value_name = "FILE", help_heading = "This command")]
     out: Option<PathBuf>,
+    /// Queue it for a fleet, and return
+    #[arg(long, conflicts_with_all = ["resume", "out"], help_heading = "This command")]
+    detach: bool,
     #[command(flatten, next_help_heading = "This command")]
     worker: WorkerOptions,
     #[command(flatten, next_help_heading = "This command")]
@@ -45,7 +48,10 @@ pub struct TuneArgs {
 }
 
 pub async fn tune(globals: &Globals, args: TuneArgs) -> Result<()> {
-    let TuneArgs { resume, out, worker, listen, mut options } = args;
+    let TuneArgs { resume, out, detach, worker, listen, mut options } = args;
+    if detach {
+        return super::runs::submit(globals, options).await;
+    }
     let command = format!("tune{}", path_option("--out", out.as_deref()));
     let out = out.as_deref().map(OutFile::check).transpose()?;
     let listeners = listen.for_tune(globals)?;

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::{Args, value_parser};
+use opposition_spec::project::Project;
 use opposition_spec::status::{KindName, Progress, State};
 use opposition_spec::{DataFormat, Draft, DraftLimit, EngineDraft};
 use serde_json::json;
@@ -13,9 +14,9 @@ use super::collect::Collector;
 use crate::failure::bad_input;
 use crate::foreground::{self, Start, path_option, require_end_of};
 use crate::globals::Globals;
-use crate::output::{emit, remark};
+use crate::output::{emit, remark, warn};
 use crate::render;
-use crate::resolve::resolve;
+use crate::resolve::{audience, resolve};
 use crate::run_options::split_option;
 use crate::session::{Purpose, Session};
 use crate::worker::WorkerOptions;
@@ -55,9 +56,9 @@ pub struct GenerateArgs {
 /// What a resumed run has already.
 #[derive(Args)]
 struct NewRun {
-    /// Who plays and scores, written as for `match`
-    #[arg(long, value_name = "PLAYER", default_value = "builtin")]
-    player: String,
+    /// Who plays and scores, written as for `match` [default: the project's engine, or else builtin]
+    #[arg(long, value_name = "PLAYER")]
+    player: Option<String>,
     /// Set one of its options, such as the one that makes its node limit soft; may be repeated
     #[arg(long = "option", value_name = "NAME=VALUE")]
     options: Vec<String>,
@@ -97,9 +98,20 @@ struct NewRun {
 }
 
 impl NewRun {
-    fn draft(&self) -> Result<Draft> {
+    fn player(&self, globals: &Globals) -> Result<EngineDraft> {
+        if let Some(written) = &self.player {
+            return Ok(written.parse()?);
+        }
+        let Some(project) = Project::find(&std::env::current_dir()?)? else { return Ok(EngineDraft::default()) };
+        remark(format!("playing the engine of {}", project.path().display()));
+        let (player, warnings) = project.player(audience(globals)?)?;
+        warn(&warnings);
+        Ok(player)
+    }
+
+    fn draft(&self, globals: &Globals) -> Result<Draft> {
         let by_flags = DraftLimit { nodes: self.nodes, depth: self.depth, move_time_ms: self.movetime, clock: None };
-        let mut player: EngineDraft = self.player.parse()?;
+        let mut player = self.player(globals)?;
         if player.limit == DraftLimit::default() {
             player.limit = self.tc.unwrap_or(by_flags);
         } else if self.tc.unwrap_or(by_flags) != DraftLimit::default() {
@@ -127,7 +139,7 @@ impl GenerateArgs {
         if let Some(run) = self.resume {
             return Ok(Start::Resume { run, games: self.games });
         }
-        let mut draft = self.new_run.draft()?;
+        let mut draft = self.new_run.draft(globals)?;
         draft.games = self.games.or(Some(USUAL_GAMES));
         draft.data_format = self.format;
         if draft.genfens.is_some() {

@@ -82,6 +82,11 @@ impl Project {
         Ok((draft, warnings))
     }
 
+    /// The commit that is checked out, as the player of a self-play run. It also returns warnings.
+    pub fn player(&self, audience: Audience) -> Result<(EngineDraft, Vec<String>), SpecError> {
+        self.tune(audience).map(|(draft, warnings)| (draft.engine, warnings))
+    }
+
     fn folder(&self) -> &Path {
         self.path.parent().unwrap_or(Path::new("."))
     }

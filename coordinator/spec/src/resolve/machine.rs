@@ -16,6 +16,8 @@ pub struct Machine {
     cache_folder: PathBuf,
     engine_log: Option<EngineLog>,
     announce_build: fn(&str),
+    /// Both players may be one commit.
+    last_announced: RefCell<String>,
     /// Engines that have been identified, and wait for their trial. Starting one often takes longer than trying it.
     started: RefCell<Vec<(Launch, Candidate)>>,
 }
@@ -23,7 +25,13 @@ pub struct Machine {
 impl Machine {
     /// Builds are kept in `cache_folder`, where a worker of this machine finds them.
     pub fn new(cache_folder: PathBuf) -> Self {
-        Self { cache_folder, engine_log: None, announce_build: |_| {}, started: RefCell::default() }
+        Self {
+            cache_folder,
+            engine_log: None,
+            announce_build: |_| {},
+            last_announced: RefCell::default(),
+            started: RefCell::default(),
+        }
     }
 
     #[must_use]
@@ -62,7 +70,9 @@ impl Engines for Machine {
     }
 
     fn build(&self, source: &Git, terms: &PlayerTerms, network: Option<&Path>) -> Result<Built, SpecError> {
-        (self.announce_build)(&source.revision);
+        if self.last_announced.replace(source.revision.clone()) != source.revision {
+            (self.announce_build)(&source.revision);
+        }
         let build = git::build_with(source, terms, network, &self.cache_folder).map_err(|error| match error.log() {
             "" => SpecError::from_other(error),
             log => SpecError::new(format!("{error}\nThe whole log:\n{log}")),

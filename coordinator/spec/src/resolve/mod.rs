@@ -29,6 +29,7 @@ use crate::error::{SpecError, ensure};
 use crate::stored::{Additions, FORMAT, Provenance};
 use crate::{Draft, EngineKind, FurtherVerification, MAX_GAMES, Spec};
 
+const MOST_WARNINGS_OF_A_KIND: usize = 5;
 const TEST_GAMES: u64 = 1000;
 const MOST_SPRT_GAMES: u64 = 100_000;
 
@@ -63,7 +64,7 @@ impl Draft {
         let games = self.games.unwrap_or(self.usual_test_games()).next_multiple_of(2);
         let book = self.generated_book(&sides[0], games / 2)?.or(book);
         let chess960 = book.as_ref().is_some_and(|book| book.is_chess960);
-        let tunables = self.parameters_of(&mut sides[0])?;
+        let tunables = self.parameters_of(&mut sides[0], &mut warnings)?;
         let parameters: Vec<Parameter> = tunables.iter().map(|tunable| tunable.parameter.clone()).collect();
         let preflight = self.limit_and_try(&mut sides, &parameters, chess960, engines, &mut warnings)?;
         let mut spec = Spec {
@@ -145,7 +146,7 @@ impl Draft {
     }
 
     /// The tuned parameters. Their fixed settings become their starts, and are taken from the player.
-    fn parameters_of(&self, tuned: &mut Prepared) -> Result<Vec<Tunable>, SpecError> {
+    fn parameters_of(&self, tuned: &mut Prepared, warnings: &mut Vec<String>) -> Result<Vec<Tunable>, SpecError> {
         let drafts = match self.effective_preset() {
             Some(preset) => options::with_preset(preset, self.parameters.clone(), &tuned.player.settings),
             None => self.parameters.clone(),
@@ -156,6 +157,8 @@ impl Draft {
             ensure(drafts.is_empty(), "a match tunes nothing; remove the parameters or the opponent")?;
         }
         let tunables = tuned.options.parameters(&drafts, &tuned.player.settings)?;
+        let outside = self.parameters.iter().filter_map(|draft| tuned.options.warning_of_default_outside(draft));
+        warnings.extend(outside.take(MOST_WARNINGS_OF_A_KIND));
         let names: std::collections::HashSet<_> = tunables.iter().map(|tunable| &tunable.parameter.name).collect();
         tuned.player.settings.retain(|setting| !names.contains(&setting.name));
         Ok(tunables)
@@ -164,6 +167,7 @@ impl Draft {
     fn default_name(&self, spec: &Spec) -> String {
         let players: Vec<&str> = spec.players().map(|player| player.name.as_str()).collect();
         match (self.effective_preset(), spec.rules.tuned.len()) {
+            _ if self.is_self_play && self.engine.kind.is_uci() => format!("self-play of {}", players[0]),
             _ if self.is_self_play => "self-play".to_owned(),
             _ if !self.is_tune() => players.join(" vs "),
             (Some(preset), _) => preset.name().to_owned(),

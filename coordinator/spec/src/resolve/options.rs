@@ -129,6 +129,20 @@ impl Options {
         Ok(parameters)
     }
 
+    /// Says so if an interval leaves out the engine's own default, as one on the wrong scale does.
+    pub fn warning_of_default_outside(&self, draft: &ParameterDraft) -> Option<String> {
+        let option = self.find(&draft.name).ok()?;
+        let default: f64 = option.check_tunable().ok()?.parse().ok()?;
+        let (min, max) = (draft.min?.value, draft.max?.value);
+        (!(min..=max).contains(&default)).then(|| {
+            format!(
+                "{}: the default of {} is {default}, outside {min}..={max}; check the scale, since a gain is measured \
+                 against the start and not against that default",
+                option.name, self.identity.name
+            )
+        })
+    }
+
     /// `setting` is the value that the engine is given for this option, which takes the place of its default.
     fn tunable(
         &self,

@@ -239,6 +239,14 @@ fn a_range_too_wide_to_assume_is_taken_when_asked_for_but_with_a_warning() {
 }
 
 #[test]
+fn a_range_that_leaves_out_the_default_gets_a_warning() {
+    let warnings_with = |max: u32| {
+        resolve_fully(&format!("[parameters]\nknight = {{ min = 2, max = {max} }}")).unwrap().warnings.concat()
+    };
+    assert!(warnings_with(5).contains("is 320, outside 2..=5") && !warnings_with(500).contains("outside"));
+}
+
+#[test]
 fn a_decimal_is_rounded_for_a_whole_option_unless_its_point_may_part_thousands() {
     let setting = |value: &str| {
         let (name, value) = ("Wide".to_owned(), value.to_owned());
