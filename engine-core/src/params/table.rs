@@ -307,10 +307,10 @@ tunables! {
     // History: a cutoff at depth d moves a score by `slope * d - offset`, at most `max`; likewise for failures.
     history_bonus_slope: 245 in 0..=2000, Search 80..=400;
     history_bonus_offset: 97 in 0..=2000, Search 0..=200;
-    history_bonus_max: 2431 in 0..=8000, Search 800..=3200;
-    history_penalty_slope: 231 in 0..=2000, Search 80..=400;
+    history_bonus_max: 2540 in 0..=8000, Search 800..=3200;
+    history_penalty_slope: 327 in 0..=2000, Search 80..=400;
     history_penalty_offset: 76 in 0..=2000, Search 0..=200;
-    history_penalty_max: 1134 in 0..=8000, Search 600..=3000;
+    history_penalty_max: 1303 in 0..=8000, Search 600..=3000;
     // The weight of what is known of a move after each of the last two, in sixteenths.
     history_continuation: 14 in 0..=64, Search 4..=28;
 
@@ -321,46 +321,46 @@ tunables! {
     // Null move. The reduction is in 1/256 ply: a base, a part for each ply of depth and for each pawn above beta.
     null_depth: 3 in 1..=128, Search 1..=5;
     null_base: 1000 in 0..=2048, Search 512..=1280;
-    null_per_depth: 80 in 0..=256, Search 30..=110;
-    null_per_pawn: 98 in 0..=1024, Search 40..=260;
+    null_per_depth: 86 in 0..=256, Search 30..=110;
+    null_per_pawn: 109 in 0..=1024, Search 40..=260;
     null_surplus_max: 647 in 0..=3000, Search 200..=1000;
 
     // Late move reductions, in 1/256 ply: `base + scale * log2(depth) * log2(move number)`, then the adjustments.
     lmr_depth: 2 in 2..=128, Search 2..=5;
-    lmr_base: 222 in -1024..=1024, Search 50..=350;
-    lmr_scale: 59 in 0..=256, Search 30..=85;
-    lmr_pv: 223 in 0..=1024, Search 50..=450;
-    lmr_check: 278 in 0..=1024, Search 50..=450;
+    lmr_base: 244 in -1024..=1024, Search 50..=350;
+    lmr_scale: 62 in 0..=256, Search 30..=85;
+    lmr_pv: 245 in 0..=1024, Search 50..=450;
+    lmr_check: 264 in 0..=1024, Search 50..=450;
     lmr_cut_node: 360 in 0..=1024, Search 0..=512;
-    lmr_not_improving: 172 in 0..=1024, Search 0..=350;
-    lmr_history: 272 in 0..=2048, Search 80..=600;
+    lmr_not_improving: 207 in 0..=1024, Search 0..=350;
+    lmr_history: 245 in 0..=2048, Search 80..=600;
 
     // Quiescence skips a capture whose exchange wins less than this, or that leaves the score this far below alpha.
-    quiescence_exchange: 31 in -1000..=1000, Search -60..=100;
-    quiescence_futility: 180 in 0..=3000, Search 120..=480;
+    quiescence_exchange: 47 in -1000..=1000, Search -60..=100;
+    quiescence_futility: 210 in 0..=3000, Search 120..=480;
 
     // Static exchange: a capture that wins less than this is tried last. Up to a depth, a move that loses more
     // than a margin is skipped: times the depth for captures, and times its square for quiet moves.
-    exchange_good: -53 in -1000..=1000, Search -150..=50;
+    exchange_good: -62 in -1000..=1000, Search -150..=50;
     exchange_depth: 7 in 0..=32, Search 4..=12;
-    exchange_noisy_margin: 80 in 0..=1000, Search 40..=160;
-    exchange_quiet_margin: 17 in 0..=1000, Search 8..=60;
+    exchange_noisy_margin: 92 in 0..=1000, Search 40..=160;
+    exchange_quiet_margin: 18 in 0..=1000, Search 8..=60;
 
     // Correction history: how fast it learns, and the centipawns that a full entry adds for the pawns and for each
     // side's other pieces.
-    correction_rate: 36 in 0..=256, Search 8..=96;
-    correction_pawns: 75 in 0..=1000, Search 30..=200;
+    correction_rate: 39 in 0..=256, Search 8..=96;
+    correction_pawns: 65 in 0..=1000, Search 30..=200;
     correction_pieces: 94 in 0..=1000, Search 20..=160;
 
     // Late move pruning: quiet moves are skipped after `(base + scale * depth * depth) / 16` moves, or twice as many
     // if the position is improving.
-    lmp_base: 48 in 0..=4096, Search 30..=130;
+    lmp_base: 54 in 0..=4096, Search 30..=130;
     lmp_scale: 11 in 0..=4096, Search 6..=36;
 
     // Futility: up to this depth, quiet moves are skipped if the evaluation is this far below alpha.
     futility_depth: 8 in 0..=32, Search 2..=10;
     futility_base: 70 in 0..=3000, Search 10..=150;
-    futility_margin: 52 in 0..=1000, Search 25..=120;
+    futility_margin: 68 in 0..=1000, Search 25..=120;
 
     // Razoring: up to this depth, quiescence decides if the evaluation is below alpha by the margin for each ply.
     razor_depth: 2 in 0..=32, Search 1..=4;
@@ -368,10 +368,10 @@ tunables! {
 
     // Singular extensions: from this depth, with an entry at most so many plies shallower, the table's move is
     // extended if all others fall short of it by the margin, in 1/16 for each ply; twice if by the second one more.
-    singular_depth: 6 in 3..=128, Search 4..=9;
+    singular_depth: 5 in 3..=128, Search 4..=9;
     singular_entry_depth: 3 in 0..=16, Search 1..=5;
     singular_margin: 22 in 1..=256, Search 10..=64;
-    singular_double_margin: 18 in 0..=3000, Search 10..=100;
+    singular_double_margin: 20 in 0..=3000, Search 10..=100;
 
     // Aspiration: from this depth, the root starts with a window this far to each side of the last score, and
     // widens it by this many sixteenths after each miss.
@@ -397,20 +397,20 @@ tunables! {
     // move that left no good reply; the bonus for each centipawn that a move adds to the evaluation, reckoning with
     // this much for having the move; and the weight of a capture's history in its order, in 1/1024.
     history_threats: 1 in 0..=1;
-    history_refutation: 8 in 0..=32;
-    history_evaluation: 6 in 0..=64;
+    history_refutation: 9 in 0..=32;
+    history_evaluation: 4 in 0..=64;
     history_tempo: 40 in -200..=200;
-    history_noisy: 128 in 0..=1024;
+    history_noisy: 112 in 0..=1024;
     // Up to this depth, quiet moves are skipped once their history is below minus the margin for each ply.
     history_pruning_depth: 4 in 0..=32;
-    history_pruning_margin: 2500 in 0..=20000;
+    history_pruning_margin: 2687 in 0..=20000;
     // What a quiet move that cut off in a sibling gets beside its history.
     killer_bonus: 8000 in 0..=20000;
     // And one that gives check from a square that is not attacked.
-    check_bonus: 8000 in 0..=20000;
+    check_bonus: 6872 in 0..=20000;
     // The sixteenths of a bonus for the table's move when its entry cuts off. The plies that a cutoff counts deeper
     // if the evaluation was below beta, and again if it beats beta by the margin.
-    history_table: 10 in 0..=32;
+    history_table: 9 in 0..=32;
     history_surprise: 1 in 0..=4;
     history_wide_cutoff: 50 in 0..=3000;
 
@@ -418,7 +418,7 @@ tunables! {
     table_keeps_evaluations: 1 in 0..=1;
 
     // The sixteenths of the evaluation's correction that reverse futility adds to its margin.
-    rfp_unrest: 8 in 0..=64;
+    rfp_unrest: 13 in 0..=64;
 
     // A null move needs an evaluation above beta by the margin, less a part for each ply.
     null_margin: 70 in 0..=3000;
@@ -433,21 +433,21 @@ tunables! {
 
     // ProbCut: from this depth, a capture that beats beta by the margin in a shallow search ends the node.
     probcut_depth: 5 in 5..=1000;
-    probcut_margin: 200 in 1..=3000;
+    probcut_margin: 208 in 1..=3000;
 
     // Reductions, further: less for a capture, and more for a quiet move if the table's move is a capture. The
     // sixteenths of a reduction that the margins of quiet moves reckon with. A reduced search that beats the best move
     // by more than one margin is repeated a ply deeper than usual, and by less than the other a ply shallower.
-    lmr_noisy: 384 in 0..=20000;
-    lmr_after_noisy: 200 in 0..=1024;
+    lmr_noisy: 422 in 0..=20000;
+    lmr_after_noisy: 183 in 0..=1024;
     lmr_in_margins: 12 in 0..=32;
-    lmr_deeper_margin: 70 in 0..=1000;
+    lmr_deeper_margin: 75 in 0..=1000;
     lmr_shallower_margin: 10 in 0..=1000;
     // Less where a principal variation has been, and for each pawn of the evaluation's correction; more if replies to
     // earlier moves have often cut off.
     lmr_was_pv: 160 in 0..=1024;
-    lmr_unrest: 200 in 0..=2048;
-    lmr_easy_replies: 200 in 0..=1024;
+    lmr_unrest: 273 in 0..=2048;
+    lmr_easy_replies: 223 in 0..=1024;
 
     // A move that was reduced by so many plies gets one back if it has raised the evaluation, and loses one more if it
     // has lowered it by the margin.
@@ -459,17 +459,17 @@ tunables! {
     singular_rival_plies: 2 in 0..=3;
     singular_cut_plies: 1 in 0..=3;
     // Up to this depth, it is extended untested if it has cut off although the evaluation is this far below alpha.
-    singular_guess_depth: 4 in 0..=32;
+    singular_guess_depth: 3 in 0..=32;
     singular_guess_margin: 25 in 0..=3000;
 
     // Whether quiescence stands on the table's score where that says more, and the moves that it tries at most.
     quiescence_trusts_table: 1 in 0..=1;
     quiescence_moves: 3 in 1..=256;
     // The sixteenths of the way to beta that a score is moved when it cuts off there.
-    quiescence_caution: 7 in 0..=16;
+    quiescence_caution: 6 in 0..=16;
 
     // The centipawns that a full entry of the correction history adds for the last two moves.
-    correction_moves: 60 in 0..=1000;
+    correction_moves: 79 in 0..=1000;
 
     // The most plies that the root's search is shortened by, one for each time that it has beaten its window.
     aspiration_shortening: 2 in 0..=8;
