@@ -39,6 +39,8 @@ pub(super) fn find(source: &[u8]) -> Vec<Definition> {
         let distance = match kinds[index..] {
             // `int gap = 70;`, and in macros `gap = 70, 10, 200;` and `i32 gap: 70;`.
             [Word, Mark(b'=' | b':'), Number, Mark(b';' | b','), ..] => 2,
+            // In macros, `gap: 70 in 10..=200;`.
+            [Word, Mark(b'=' | b':'), Number, Word, ..] if source[tokens[index + 3].bytes.clone()] == *b"in" => 2,
             // `const GAP: i32 = 70;`
             [Word, Mark(b':'), Word, Mark(b'='), Number, Mark(b';' | b','), ..] => 4,
             // `PARAM(gap, 70, 10, 200)`. With only two numbers, they are the bounds of a variable.

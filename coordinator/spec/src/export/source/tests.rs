@@ -34,6 +34,7 @@ fn each_shape_gets_its_value_and_nothing_else_changes() {
         "int FooGap = #;\r\nTUNE_LONG(FooGap, 70, 200);\r\nx = max(FooGap, 70);",
         "SOME_MACRO(fooGap, #, 10, 200, 70) // FooGap = 70;",
         "tunables! {\n    foo_gap = #, 10, 200, 8;\n}",
+        "tunables! { foo_gap: # in -70..=200, Search 10..=70; }",
         "define! { i32 foo_gap: #; }\nif foo_gap == 70 {}",
         "/* FOO_GAP = 70; */ const FOO_GAP: i32 = #_i32; puts(\"FooGap = 70;\");",
         "long Other = 70, FooGap = #L, FooGaps = 70; // é",
@@ -57,9 +58,14 @@ fn what_cannot_be_placed_for_certain_is_left_alone() {
     for source in ["int gap = 71;", "int gap = 70;\nvoid f() { gap = 70; }", "int gap = 7;"] {
         assert!(matches!(applied(source, &gap), (Placement::Ambiguous(_), edited) if edited == source), "{source}");
     }
-    for source in
-        ["int gap = 70 * 2;", "int gap[] = {70, 70};", "Score gap = S(70, 70);", "int gap = 070;", "int gap = 0x70;"]
-    {
+    for source in [
+        "int gap = 70 * 2;",
+        "let gap = 70 as u8;",
+        "int gap[] = {70, 70};",
+        "Score gap = S(70, 70);",
+        "int gap = 070;",
+        "int gap = 0x70;",
+    ] {
         assert_eq!(applied(source, &gap).0, Placement::NotFound, "{source}");
     }
     assert!(matches!(applied("float gap = 0.0;", &parameter("gap", 0.0, 5.0)).0, Placement::Ambiguous(_)));
