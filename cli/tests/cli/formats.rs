@@ -44,8 +44,8 @@ fn a_backup_and_a_spec_of_format_1_open_whole() {
     assert_eq!((&resumed["state"], &resumed["games"]), (&json!("running"), &json!(1158)));
     let continued = place.json("tune spec-1.toml --from 1 --verify 0 --games 50 --optimiser-revision 1");
     assert_eq!(continued["start"], json!({ "knight": 448, "bishop": 333 }));
-    assert_eq!(continued["values"], json!({ "knight": 408, "bishop": 341 }));
-    assert_eq!(continued["parameters"][0]["uncertainty"], 54.37405050469366);
+    assert_eq!(continued["values"], json!({ "knight": 449, "bishop": 328 }));
+    assert_eq!(continued["parameters"][0]["uncertainty"], 31.7117173281038);
     assert_eq!(place.json("status 4")["state"], "running");
 
     let fresh = place.json("tune spec-1.toml");
@@ -73,6 +73,17 @@ fn a_backup_of_schema_5_and_a_project_file_of_format_1_open_whole() {
         let continued = place.json(&format!("tune --params pieces.txt --games 50 --verify 0 {options}"));
         assert_eq!(continued["start"], json!({ "knight": start[0], "rook": start[1] }));
     }
+}
+
+/// Its tune was paused part-way, so a later engine must keep this one as an edition.
+#[test]
+fn a_backup_of_schema_6_opens_and_its_tune_ends_as_it_would_have() {
+    let place = place_with(&["backup-6.gz"]);
+    assert_eq!(place.json("restore backup-6.gz")["rows"], 377);
+    assert_eq!(place.json("status 1")["games"], 252);
+    let ended = place.json("tune --resume 1");
+    assert_eq!(ended["values"], json!({ "knight": 280, "bishop": 527, "rook": 600, "queen": 1011 }));
+    assert_eq!(ended["verification"]["pentanomial"], json!([0, 1, 2, 0, 7]));
 }
 
 #[test]

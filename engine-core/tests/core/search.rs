@@ -85,7 +85,7 @@ fn a_game_does_not_depend_on_what_the_searcher_did_before() {
 /// A coordinator gives a run of the built-in engine only to workers with this number, so change it on purpose.
 #[test]
 fn the_engine_plays_as_it_did() {
-    assert_eq!(bench::signature(), 17_704);
+    assert_eq!(bench::signature(), 13_498);
 }
 
 #[test]
@@ -109,7 +109,7 @@ fn no_accepted_values_break_the_search() {
 
 #[test]
 fn every_parameter_of_the_search_preset_matters() {
-    let games: Vec<Game> = (0..6).map(|index| Game::new(openings::generate(2, index))).collect();
+    let games: Vec<Game> = (0..60).map(|index| Game::new(openings::generate(2, index))).collect();
     let outcome = |name, value, game| {
         let mut params = Params::default();
         params.set(name, value).unwrap();

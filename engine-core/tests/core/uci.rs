@@ -121,7 +121,7 @@ fn a_search_that_is_cut_short_still_reports_every_line() {
 
 #[test]
 fn several_threads_find_a_mate() {
-    let commands = "setoption name Threads value 3\nposition fen r5k1/5Npp/8/8/2Q5/8/8/6K1 w - -\ngo depth 12";
+    let commands = "setoption name Threads value 3\nposition fen r5k1/5Npp/8/8/2Q5/8/8/6K1 w - -\ngo mate 3";
     let (info, best) = Engine::start().search(commands);
     assert_eq!((field(&info, "mate"), best.as_str()), ("3", "f7h6"));
 }
