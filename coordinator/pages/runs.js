@@ -115,7 +115,7 @@ function nameCell(progress) {
   // An Elo alone would hide that a tune fails at another limit.
   const isMixed = progress.verifications.length > 1 && progress.outcome !== "gain";
   const remark = message ?? (isMixed ? progress.conclusion : ratingOf(progress) && progress.caveat);
-  const left = eta === null ? "" : `, ${duration(eta)} left`;
+  const left = eta === null ? "" : `, ${sprtOf(progress) ? "at most " : ""}${duration(eta)} left`;
   return html(
     "div",
     {},

@@ -85,7 +85,7 @@ fn the_first_releases_runs_are_reused_only_if_they_would_end_the_same() {
     );
     let line = |problem: &str, optimiser: &str, conditions: &str| {
         let run = format!(
-            r#"{{"problem":"{problem}","optimiser":"{optimiser}","games":50,"seed":1,"conditions":"{conditions}"}}"#
+            r#"{{"problem":"{problem}","optimiser":"{optimiser}","games":400,"seed":1,"conditions":"{conditions}"}}"#
         );
         format!(r#"{{"version":1,"run":{run},"outcome":{{"elo":9999.0,"elo_error":0.0,"values":[],"forecast":null}}}}"#)
     };
@@ -94,7 +94,7 @@ fn the_first_releases_runs_are_reused_only_if_they_would_end_the_same() {
         [line("flat", "guided", "simulated"), line("flat", "spsa", "simulated"), line("material", "spsa", &real)];
     fs::write(&file, lines.join("\n")).unwrap();
     let report =
-        run(&Study { games: Some(50), journal: Some(file.path().into()), ..study("flat,material", "guided,spsa") });
+        run(&Study { games: Some(400), journal: Some(file.path().into()), ..study("flat,material", "guided,spsa") });
     assert_eq!(report.rows.iter().map(|row| row.elo == 9999.0).collect::<Vec<_>>(), [false, true, false, false]);
 }
 

@@ -52,7 +52,7 @@ impl Bar {
             None => format!("{}/{} games", progress.games, progress.games_total),
         }];
         parts.push(format!("{} games/s", render::speed(progress.games_per_second)));
-        parts.extend(progress.eta.map(|eta| format!("{} left", render::duration(eta))));
+        parts.extend(render::time_left(progress));
 
         let (rating, limit) = match verification {
             Some(claim) => (Some(&claim.rating), &claim.limit),

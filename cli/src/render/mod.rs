@@ -9,7 +9,7 @@ use std::fmt::Write;
 
 pub use lists::{gauntlet, runs, test};
 pub use logs::logs;
-pub use run::{rating, report, standing};
+pub use run::{rating, report, standing, time_left};
 
 /// Columns of numbers are aligned to the right, others to the left.
 pub fn table<S: AsRef<str>>(titles: &[S], rows: &[Vec<String>]) -> String {

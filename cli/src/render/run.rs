@@ -44,16 +44,22 @@ pub fn report(report: &Report) -> String {
 }
 
 fn heading(Report { status, rungs, .. }: &Report) -> String {
-    let Progress { run, name, state, games, games_total, games_per_second, eta, .. } = &status.progress;
+    let Progress { run, name, state, games, games_total, games_per_second, .. } = &status.progress;
     let mut limits = status.limits.clone();
     limits.dedup();
     let spent = if rungs.len() > 1 { "the cost of " } else { "" };
-    let left = eta.map(|eta| format!(", {} left", duration(eta))).unwrap_or_default();
+    let left = time_left(&status.progress).map(|left| format!(", {left}")).unwrap_or_default();
     format!(
         "run {run}, {name}: {state}, {spent}{games} of {games_total} games at {}, {} games/s{left}\n",
         limits.join(" against "),
         speed(*games_per_second)
     )
+}
+
+/// An SPRT mostly ends long before its budget of games does.
+pub fn time_left(progress: &Progress) -> Option<String> {
+    let is_sprt = progress.rating.as_ref().is_some_and(|rating| rating.sprt.is_some());
+    progress.eta.map(|eta| format!("{}{} left", if is_sprt { "at most " } else { "" }, duration(eta)))
 }
 
 fn tune(Report { status, findings, rungs, drifts, .. }: &Report) -> String {

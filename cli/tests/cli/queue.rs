@@ -46,6 +46,24 @@ fn runs_are_edited_found_played_again_and_deleted() {
 }
 
 #[test]
+fn the_time_left_of_an_sprt_is_shown_as_a_bound() {
+    let host = Place::new();
+    let coordinator = host.coordinator("");
+    let client = Place::client_of(&coordinator);
+    client.text(&format!("{MATCH} --games 1000000 --sprt 0,0.01 --detach"));
+    client.text(&format!("{MATCH} --games 1000000 --detach"));
+    let _worker = client.spawn("worker --threads 2");
+    for (run, is_bound) in [(1, true), (2, false)] {
+        let mut shown = String::new();
+        wait_until("it has a speed", || {
+            shown = client.text(&format!("status {run}"));
+            shown.contains(" left")
+        });
+        assert_eq!(shown.contains(", at most "), is_bound, "{shown}");
+    }
+}
+
+#[test]
 fn a_tune_that_another_continues_is_not_deleted_alone() {
     let place = Place::new();
     let _coordinator = place.coordinator("");

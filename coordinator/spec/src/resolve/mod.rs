@@ -167,7 +167,9 @@ impl Draft {
     fn default_name(&self, spec: &Spec) -> String {
         let players: Vec<&str> = spec.players().map(|player| player.name.as_str()).collect();
         match (self.effective_preset(), spec.rules.tuned.len()) {
-            _ if self.is_self_play && self.engine.kind.is_uci() => format!("self-play of {}", players[0]),
+            _ if self.is_self_play && self.engine.kind.is_uci() => {
+                format!("self-play of {}", players[0].strip_suffix(" A").unwrap_or(players[0]))
+            }
             _ if self.is_self_play => "self-play".to_owned(),
             _ if !self.is_tune() => players.join(" vs "),
             (Some(preset), _) => preset.name().to_owned(),
