@@ -1,9 +1,10 @@
 //! Makes a draft ready to submit: builds and preflight, on this machine.
 
 use anyhow::Result;
-use opposition_spec::project::Audience;
+use opposition_spec::project::{self, Audience, Project};
 use opposition_spec::{Draft, Machine, Resolved};
 
+use crate::failure::bad_input;
 use crate::globals::{Globals, threads_or_all};
 use crate::output::{remark, warn};
 use crate::render;
@@ -36,4 +37,14 @@ pub fn resolve(globals: &Globals, draft: Draft, worker: &WorkerOptions) -> Resul
         ));
     }
     Ok(resolved)
+}
+
+/// For a command that cannot do without a project file.
+pub fn current_project() -> Result<Project> {
+    Project::find(&std::env::current_dir()?)?.ok_or_else(|| {
+        bad_input(format!(
+            "there is no {} in this folder or above it; in the engine's repository, run `opposition init --project`",
+            project::FILE_NAME
+        ))
+    })
 }

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use clap::Args;
 use opposition_spec::export::test_block;
-use opposition_spec::project::{self, Audience, Project};
+use opposition_spec::project::Audience;
 use opposition_spec::status::{Report, State};
 use opposition_spec::{Draft, Resolved};
 use serde::Serialize;
@@ -14,7 +14,7 @@ use crate::foreground::{self, FamilyStart};
 use crate::globals::Globals;
 use crate::output::{emit, remark_part, warn};
 use crate::render;
-use crate::resolve::{audience, resolve};
+use crate::resolve::{audience, current_project, resolve};
 use crate::run_options::RunOptions;
 use crate::session::{Purpose, Session, Succession};
 use crate::worker::WorkerOptions;
@@ -111,12 +111,7 @@ pub async fn test(globals: &Globals, args: TestArgs) -> Result<()> {
 }
 
 fn drafts(choice: &Choice, audience: Audience, options: &RunOptions) -> Result<Vec<Draft>> {
-    let project = Project::find(&std::env::current_dir()?)?.ok_or_else(|| {
-        bad_input(format!(
-            "there is no {} in this folder or above it; in the engine's repository, run `opposition init --project`",
-            project::FILE_NAME
-        ))
-    })?;
+    let project = current_project()?;
     let mut revisions = project.revisions(choice.revision.as_deref(), choice.base.as_deref(), audience)?;
     warn(&revisions.warnings);
     for (revision, bench) in [(&mut revisions.candidate, choice.bench), (&mut revisions.base, choice.base_bench)] {

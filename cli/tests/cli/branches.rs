@@ -144,7 +144,8 @@ fn a_project_that_is_added_again_leaves_no_old_book_behind() {
 fn the_engine_of_a_project_makes_training_data_and_is_queued_for_a_tune() {
     let place = Place::new();
     add_project(&place);
-    let (_, remarks) = place.exits(0, "data generate --games 4 --nodes 50 --format viriformat --out games");
+    let (_, remarks) =
+        place.exits(0, "data generate --player project --games 4 --nodes 50 --format viriformat --out games");
     assert_eq!(remarks.matches("building ").count(), 1, "{remarks}");
     let run = place.json("status 1");
     assert_eq!((&run["name"], &run["games"]), (&json!("self-play of good"), &json!(4)));
@@ -152,4 +153,8 @@ fn the_engine_of_a_project_makes_training_data_and_is_queued_for_a_tune() {
     place.write("spsa.txt", "Knight, 320, 200, 500");
     assert_eq!(place.json("tune --params spsa.txt --nodes 50 --detach")["run"], 2);
     assert_eq!(place.json("status 2")["name"], "1 parameter of good");
+
+    let (_, remarks) = place.exits(0, "data generate --games 2 --nodes 50 --out shards");
+    assert!(remarks.contains("give --player project"), "{remarks}");
+    assert_eq!(place.json("status 3")["name"], "self-play");
 }

@@ -4,7 +4,6 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::{Args, value_parser};
-use opposition_spec::project::Project;
 use opposition_spec::status::{KindName, Progress, State};
 use opposition_spec::{DataFormat, Draft, DraftLimit, EngineDraft};
 use serde_json::json;
@@ -16,7 +15,7 @@ use crate::foreground::{self, Start, path_option, require_end_of};
 use crate::globals::Globals;
 use crate::output::{emit, remark, warn};
 use crate::render;
-use crate::resolve::{audience, resolve};
+use crate::resolve::{audience, current_project, resolve};
 use crate::run_options::split_option;
 use crate::session::{Purpose, Session};
 use crate::worker::WorkerOptions;
@@ -25,6 +24,7 @@ const USUAL_GAMES: u64 = 10_000;
 
 const EXAMPLES: &str = "Examples:
   opposition data generate --player cmd=./my-engine --nodes 5000 --format viriformat --games 100000 --out data
+  opposition data generate --player project --format viriformat --out data
   opposition data generate --player git=URL --genfens --format viriformat --out data --coordinator HOST:7171
   opposition data generate --games 100000 --out shards
   opposition train eval shards/*.data --out next.safetensors";
@@ -56,9 +56,9 @@ pub struct GenerateArgs {
 /// What a resumed run has already.
 #[derive(Args)]
 struct NewRun {
-    /// Who plays and scores, written as for `match` [default: the project's engine, or else builtin]
-    #[arg(long, value_name = "PLAYER")]
-    player: Option<String>,
+    /// Who plays and scores, written as for `match`; or `project`, for the commit that is checked out
+    #[arg(long, value_name = "PLAYER", default_value = "builtin")]
+    player: String,
     /// Set one of its options, such as the one that makes its node limit soft; may be repeated
     #[arg(long = "option", value_name = "NAME=VALUE")]
     options: Vec<String>,
@@ -99,12 +99,13 @@ struct NewRun {
 
 impl NewRun {
     fn player(&self, globals: &Globals) -> Result<EngineDraft> {
-        if let Some(written) = &self.player {
-            return Ok(written.parse()?);
+        if self.player != "project" {
+            if self.player == "builtin" && current_project().is_ok() {
+                remark("the built-in engine plays; for this project's own, give --player project");
+            }
+            return Ok(self.player.parse()?);
         }
-        let Some(project) = Project::find(&std::env::current_dir()?)? else { return Ok(EngineDraft::default()) };
-        remark(format!("playing the engine of {}", project.path().display()));
-        let (player, warnings) = project.player(audience(globals)?)?;
+        let (player, warnings) = current_project()?.player(audience(globals)?)?;
         warn(&warnings);
         Ok(player)
     }
