@@ -1,11 +1,18 @@
 //! The commands as users run them: real processes, real games and real databases.
 
 mod access;
+mod applying;
+mod bases;
 mod branches;
+mod builds;
 mod chaos;
 mod data;
+mod data_folders;
+mod databases;
+mod encryption;
 mod engines;
 mod evidence;
+mod fair_play;
 mod finishing;
 mod fleet;
 mod formats;
@@ -18,7 +25,11 @@ mod offline;
 mod queue;
 mod recovery;
 mod repository;
+mod secrets;
+mod seeds;
 mod server;
 #[path = "../support/mod.rs"]
 mod support;
+mod verdicts;
 mod webhook_server;
+mod words;

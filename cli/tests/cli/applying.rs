@@ -1,0 +1,1 @@
+//! What `apply` writes into an engine's source.

@@ -1,0 +1,1 @@
+//! A data folder holds each good game once.

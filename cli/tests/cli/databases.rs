@@ -1,0 +1,1 @@
+//! How databases are reached, migrated and kept.

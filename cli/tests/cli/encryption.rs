@@ -1,0 +1,1 @@
+//! A fleet is encrypted with nothing to set up.

@@ -1,0 +1,1 @@
+//! Both sides play under the same conditions.

@@ -1,0 +1,1 @@
+//! A new run is new evidence.

@@ -1,0 +1,1 @@
+//! Every word that users write takes effect or is refused.
