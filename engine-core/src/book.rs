@@ -7,7 +7,9 @@ use std::{
 };
 
 use crate::{
-    Board, Game, pgn,
+    Board, Game,
+    notation::epd,
+    pgn,
     text::{self, LineRead, TextError},
 };
 
@@ -114,23 +116,17 @@ fn read_openings(input: &mut dyn BufRead) -> Result<Book, Fault> {
         if content.is_empty() || content.starts_with(['#', ';', '%']) || content.starts_with("//") {
             continue;
         }
-        if book.openings.is_empty() && !starts_with_board(content) {
+        if book.openings.is_empty() && !epd::starts_with_board(content) {
             read_games(&mut Cursor::new(&line).chain(input), number - 1, &mut book)?;
             break;
         }
-        let board = parse_position(content).map_err(|problem| Fault::At(number, problem))?;
-        book.add(&Game::new(board), number)?;
+        let opening = epd::parse(content).map_err(|problem| Fault::At(number, problem))?;
+        book.add(&opening, number)?;
     }
     if book.openings.is_empty() {
         return Err(Fault::At(1, "the book has no openings; add EPD or FEN lines, or PGN games".into()));
     }
     Ok(book)
-}
-
-/// Lenient, so that a mistyped first FEN is reported as a FEN and not as a bad move.
-fn starts_with_board(line: &str) -> bool {
-    let word = line.split_whitespace().next().unwrap_or_default();
-    !word.starts_with(['[', '{']) && word.matches('/').count() > 2
 }
 
 fn read_games(input: &mut dyn BufRead, lines_before: u64, book: &mut Book) -> Result<(), Fault> {
@@ -144,30 +140,4 @@ fn read_games(input: &mut dyn BufRead, lines_before: u64, book: &mut Book) -> Re
         book.add(&game, line)?;
     }
     Ok(())
-}
-
-/// Reads four fields, followed by two counters, by EPD operations, or by both.
-fn parse_position(line: &str) -> Result<Board, String> {
-    // Quoted operands may hold semicolons and words that look like opcodes.
-    let unquoted: String = line.split('"').step_by(2).collect();
-    let mut sections = unquoted.split(';').map(str::split_whitespace);
-    let mut words = sections.next().expect("a split has at least one part").peekable();
-    let mut fields: Vec<&str> = words.by_ref().take(4).collect();
-    if fields.len() == 4 {
-        let mut counters = ["0", "1"];
-        for counter in &mut counters {
-            *counter = words
-                .next_if(|word| !word.starts_with(|c: char| c.is_alphabetic() || "#[|".contains(c)))
-                .unwrap_or(counter);
-        }
-        for mut operation in [words].into_iter().chain(sections.map(Iterator::peekable)) {
-            match operation.next() {
-                Some("hmvc") => counters[0] = operation.next().unwrap_or("hmvc"),
-                Some("fmvn") => counters[1] = operation.next().unwrap_or("fmvn"),
-                _ => {}
-            }
-        }
-        fields.extend(counters);
-    }
-    Board::from_fen(&fields.join(" ")).map_err(|error| error.to_string())
 }

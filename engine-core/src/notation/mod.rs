@@ -1,6 +1,7 @@
 //! Positions and moves as text.
 
 mod coordinate;
+pub(crate) mod epd;
 mod fen;
 mod san;
 

@@ -91,6 +91,8 @@ pub enum Problem {
     Move { text: String, fen: String },
     #[error("in the FEN tag, {0}")]
     Fen(FenError),
+    #[error("the game has two different FEN tags; remove one, or put a blank line between two games")]
+    SecondFen,
     #[error("`{0}` is not a tag; write [Name \"value\"]")]
     Tag(String),
     #[error("the variant `{0}` is neither chess nor Chess960; remove the game")]

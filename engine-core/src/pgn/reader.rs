@@ -149,6 +149,9 @@ impl Draft {
             return Err(Problem::TooLong);
         }
         if name.eq_ignore_ascii_case("FEN") && !value.trim().is_empty() {
+            if self.record.tag("FEN").is_some_and(|first| !first.trim().is_empty() && first != value) {
+                return Err(Problem::SecondFen);
+            }
             self.record.start = Board::from_fen(&value).map_err(Problem::Fen)?;
             (self.record.end, self.before_last_move) = (self.record.start, self.record.start);
         } else if name.eq_ignore_ascii_case("Result") {

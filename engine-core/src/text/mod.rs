@@ -3,6 +3,7 @@
 //! Whatever way a file was saved, the rest of the program sees UTF-8 with `\n` line ends and no byte-order mark.
 
 mod encoding;
+mod zip;
 mod zstd;
 
 use std::{
@@ -25,10 +26,21 @@ pub enum TextError {
     TooLong { path: PathBuf, max_bytes: u64 },
 }
 
-/// Opens a file for streaming. It may be gzip or zstd, and in UTF-8, UTF-16 or a code page such as
-/// Latin-1, with any line ends.
+/// Opens a file for streaming. It may be gzip, zstd or a zip archive of one file, and in UTF-8, UTF-16 or a code page
+/// such as Latin-1, with any line ends.
 pub fn open(path: &Path) -> Result<impl BufRead + Send + use<>, TextError> {
-    File::open(path).and_then(decode).map_err(|cause| TextError::Unreadable { path: path.into(), cause })
+    let text = File::open(path).and_then(unzipped).and_then(decode);
+    text.map_err(|cause| TextError::Unreadable { path: path.into(), cause })
+}
+
+/// The file inside a zip archive, or any other file as it is.
+fn unzipped(mut file: File) -> io::Result<Box<dyn Read + Send>> {
+    let (magic, _) = peek(&mut file, 4)?;
+    // An archive's index is at its end, which a pipe cannot skip to.
+    if magic == zip::MAGIC && file.metadata()?.is_file() {
+        return Ok(Box::new(zip::OnlyFile::open(file)?));
+    }
+    Ok(Box::new(Cursor::new(magic).chain(file)))
 }
 
 /// Reads a whole file as [`open`] does, unless its text is longer than `max_bytes`.
@@ -41,14 +53,16 @@ pub fn read(path: &Path, max_bytes: u64) -> Result<String, TextError> {
     Ok(String::from_utf8_lossy(&text).into_owned())
 }
 
-/// Does for any stream what [`open`] does for a file.
+/// Does for any stream what [`open`] does for a file, but for zip archives.
 pub fn decode<R: Read + Send + 'static>(source: R) -> io::Result<impl BufRead + Send + use<R>> {
     let (magic, source) = peek(source, 4)?;
     let source: Box<dyn Read + Send> = match magic[..] {
         [0x1F, 0x8B, ..] => Box::new(MultiGzDecoder::new(source)),
         [0x28, 0xB5, 0x2F, 0xFD] | [0x50..=0x5F, 0x2A, 0x4D, 0x18] => Box::new(zstd::Frames::new(source)),
         [b'P', b'K', 3, 4] | [b'7', b'z', 0xBC, 0xAF] | [0xFD, b'7', b'z', b'X'] | [b'B', b'Z', b'h', b'1'..=b'9'] => {
-            return Err(io::Error::other("only gzip and zstd are read directly, so unpack this archive first"));
+            return Err(io::Error::other(
+                "only gzip, zstd and zip files are read directly, so unpack this archive first",
+            ));
         }
         _ => Box::new(source),
     };

@@ -15,6 +15,15 @@ fn zstd(bytes: &[u8]) -> Vec<u8> {
     ruzstd::encoding::compress_to_vec(bytes, ruzstd::encoding::CompressionLevel::Fastest)
 }
 
+fn zip(files: &[(&str, &[u8])]) -> Vec<u8> {
+    let mut archive = zip::ZipWriter::new(std::io::Cursor::new(Vec::new()));
+    for (name, bytes) in files {
+        archive.start_file(*name, zip::write::SimpleFileOptions::default()).unwrap();
+        archive.write_all(bytes).unwrap();
+    }
+    archive.finish().unwrap().into_inner()
+}
+
 /// The ways in which a text with `\n` line ends may have been saved.
 pub fn saved_forms(clean: &str) -> Vec<Vec<u8>> {
     let mut forms = Vec::new();
@@ -27,7 +36,7 @@ pub fn saved_forms(clean: &str) -> Vec<Vec<u8>> {
             forms.push(text.into_bytes());
         }
     }
-    forms.extend([gzip(&forms[0]), gzip(clean.as_bytes())]);
+    forms.extend([gzip(&forms[0]), gzip(clean.as_bytes()), zip(&[("text", &forms[0])])]);
     forms
 }
 
@@ -132,5 +141,29 @@ fn zstd_files_are_read_across_frames_and_checked() {
     assert!(text::read(file_with(&packed[..packed.len() - 5]).path(), 100).is_err());
     *packed.last_mut().unwrap() ^= 1;
     assert!(text::read(file_with(&packed).path(), 100).is_err());
-    assert!(text::read(file_with(b"PK\x03\x04").path(), 100).unwrap_err().to_string().contains("unpack"));
+    assert!(text::read(file_with(b"BZh9").path(), 100).unwrap_err().to_string().contains("unpack"));
+}
+
+#[test]
+fn a_zip_archive_is_read_if_it_holds_one_file() {
+    let read = |bytes: &[u8]| text::read(file_with(bytes).path(), 1000).map_err(|error| error.to_string());
+    let from_a_mac = zip(&[("books/", b""), ("books/a.epd", b"one\r\n"), ("__MACOSX/books/._a.epd", b"\0")]);
+    assert_eq!(read(&from_a_mac).unwrap(), "one\n");
+    assert!(read(&zip(&[("a.epd", b"one"), ("b.epd", b"two")])).unwrap_err().contains("2 files (a.epd, b.epd)"));
+    assert!(read(&zip(&[("books/", b"")])).unwrap_err().contains("no file"));
+}
+
+#[test]
+fn a_damaged_zip_archive_never_gives_other_text() {
+    let clean = "rnbqkbnr/pppppppp\n".repeat(20);
+    let archive = zip(&[("a.epd", clean.as_bytes())]);
+    let read = |bytes: &[u8]| text::read(file_with(bytes).path(), 1000).ok();
+    assert_eq!(read(&archive).as_ref(), Some(&clean));
+    // Without its first four bytes it is no archive at all.
+    for at in 4..archive.len() {
+        let mut damaged = archive.clone();
+        damaged[at] ^= 4;
+        assert!(read(&damaged).is_none_or(|text| text == clean), "byte {at}");
+        assert_eq!(read(&archive[..at]), None, "cut at {at}");
+    }
 }
