@@ -1,0 +1,1 @@
+//! Judges the results that a release stored by the rules of this build.

@@ -1,0 +1,1 @@
+//! Has the pairs of a quarantined worker played again, in every match and verification that counted them.

@@ -1,0 +1,1 @@
+//! Moves a test from stage to stage, in the transaction that changes one of them.
