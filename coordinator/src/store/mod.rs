@@ -5,6 +5,7 @@ mod artefacts;
 mod backup;
 mod commit;
 mod deletion;
+mod earlier_runs;
 #[cfg(feature = "embedded")]
 mod embedded;
 mod error;
@@ -18,10 +19,13 @@ pub(crate) mod pages;
 mod pairs;
 mod projects;
 mod query;
+mod released_results;
+mod replays;
 mod rewind;
 mod runs;
 mod server;
 mod shards;
+mod stages;
 mod status;
 mod summaries;
 #[cfg(all(test, feature = "embedded"))]

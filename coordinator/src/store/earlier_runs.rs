@@ -1,0 +1,1 @@
+//! Finds the runs whose openings a new one should avoid.
