@@ -29,7 +29,8 @@ services:
       target: ${OPPOSITION_IMAGE_TARGET:-slim}
     command: [coordinator, --listen=0.0.0.0:7171, --http=0.0.0.0:7172]
     environment:
-      OPPOSITION_DATABASE_URL: postgres://postgres@postgres/opposition
+      # This network does not leave the machine.
+      OPPOSITION_DATABASE_URL: postgres://postgres@postgres/opposition?sslmode=disable
       PGPASSWORD: ${POSTGRES_PASSWORD}
       OPPOSITION_TOKEN: ${OPPOSITION_TOKEN:?choose a long random token}
     ports: ["127.0.0.1:7171:7171", "127.0.0.1:7172:7172"]
