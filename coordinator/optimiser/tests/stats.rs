@@ -1,6 +1,6 @@
 //! Elo and SPRT against known answers.
 
-use opposition_optimiser::stats::{Agreement, Model, Pentanomial, Sprt, Verdict};
+use opposition_optimiser::stats::{Agreement, Model, Pentanomial, Sprt, Strength, Verdict};
 
 #[test]
 fn three_quarters_of_the_points_are_191_elo() {
@@ -38,7 +38,10 @@ fn every_figure_is_finite_on_extreme_counts() {
         let estimate = results.estimate();
         assert!([estimate.elo, estimate.elo_error, estimate.nelo, estimate.los].iter().all(|x| x.is_finite()));
         for (elo0, elo1, model) in bounds {
-            assert!(Sprt::new(elo0, elo1, model).unwrap().llr(&results).is_finite(), "{results:?} at {elo1}");
+            let sprt = Sprt::new(elo0, elo1, model).unwrap();
+            let Strength { elo, low, high, nelo, los } = Strength::of(&results, Some(&sprt));
+            let figures = [sprt.llr(&results), elo, low, high, nelo, los];
+            assert!(figures.iter().all(|x| x.is_finite()), "{figures:?} from {results:?} at {elo1}");
         }
     }
 }

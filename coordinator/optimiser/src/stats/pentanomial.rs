@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 pub(super) const SCORES: [f64; 5] = [0.0, 0.25, 0.5, 0.75, 1.0];
 /// Normalised Elo for a mean score one standard deviation of a pair above a half.
 pub(super) const NELO_PER_DEVIATION: f64 = 800.0 / (SQRT_2 * LN_10);
-const Z_95: f64 = 1.959_963_984_540_054;
+pub(super) const Z_95: f64 = 1.959_963_984_540_054;
 /// Stands in for a count of zero, so that no outcome is impossible.
 const EMPTY_COUNT: f64 = 0.001;
 
@@ -72,7 +72,7 @@ pub(super) fn mean_and_deviation(shares: &[f64; 5]) -> (f64, f64) {
     (mean, variance.sqrt())
 }
 
-fn elo(score: f64) -> f64 {
+pub(super) fn elo(score: f64) -> f64 {
     let score = score.clamp(0.001, 0.999);
     400.0 * libm::log10(score / (1.0 - score))
 }

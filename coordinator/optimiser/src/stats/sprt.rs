@@ -9,6 +9,8 @@ use super::pentanomial::{NELO_PER_DEVIATION, Pentanomial, SCORES, mean_and_devia
 
 /// The usual chance of accepting the wrong hypothesis, either way.
 const ERROR_RATE: f64 = 0.05;
+/// Keeps the arithmetic finite for bounds that differ only in their last digits.
+const SMALLEST_GAP: f64 = 1e-9;
 
 /// The unit of a test's two bounds.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -143,6 +145,15 @@ impl Sprt {
         (-libm::log((1.0 - alpha) / beta), libm::log((1.0 - beta) / alpha))
     }
 
+    /// How far apart `elo0` and `elo1` are, in units of this standard deviation of a pair's score.
+    pub(super) fn deviations_between_bounds(&self, deviation: f64) -> f64 {
+        let gap = match self.model {
+            Model::Normalised => (self.elo1 - self.elo0) / NELO_PER_DEVIATION,
+            Model::Logistic => (expected_score(self.elo1) - expected_score(self.elo0)) / deviation,
+        };
+        gap.max(SMALLEST_GAP)
+    }
+
     /// `None` while the test needs more pairs.
     pub fn verdict(&self, results: &Pentanomial) -> Option<Verdict> {
         let (lower, upper) = self.bounds();
@@ -154,8 +165,12 @@ impl Sprt {
     }
 }
 
+fn expected_score(elo: f64) -> f64 {
+    1.0 / (1.0 + libm::pow(10.0, -elo / 400.0))
+}
+
 fn likeliest_at_logistic(seen: &[f64; 5], elo: f64) -> [f64; 5] {
-    let expected = 1.0 / (1.0 + libm::pow(10.0, -elo / 400.0));
+    let expected = expected_score(elo);
     likeliest_with_zero_mean(seen, SCORES.map(|score| score - expected)).unwrap_or(*seen)
 }
 
