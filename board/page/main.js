@@ -1,5 +1,5 @@
 // Puts the page together, and decides which game it opens with.
-import { requestJson } from "./api.js";
+import { requestJson, takeTokenFromAddress } from "./api.js";
 import { Board } from "./board.js";
 import { connectControls } from "./controls.js";
 import { askForNewGame, connectDialogs } from "./dialogs.js";
@@ -78,6 +78,8 @@ async function carryOn(table, run) {
   askForNewGame(againstRun);
 }
 
+takeTokenFromAddress();
+addEventListener("hashchange", () => takeTokenFromAddress() && location.reload());
 guardAgainstDoubleTaps();
 try {
   await start(await requestJson("setup"));

@@ -20,14 +20,25 @@ export class Refusal extends Error {
   }
 }
 
+/** One that was typed is this tab's alone. One from a printed address is for all tabs, and ends with its server. */
 export function currentToken() {
-  return sessionStorage.getItem(TOKEN_KEY);
+  return sessionStorage.getItem(TOKEN_KEY) ?? localStorage.getItem(TOKEN_KEY);
 }
 
-/** @param {string | null} token */
+/** @param {string | null} token `null` signs out. */
 export function setToken(token) {
-  if (token === null) sessionStorage.removeItem(TOKEN_KEY);
-  else sessionStorage.setItem(TOKEN_KEY, token);
+  if (token !== null) sessionStorage.setItem(TOKEN_KEY, token);
+  else for (const storage of [sessionStorage, localStorage]) storage.removeItem(TOKEN_KEY);
+}
+
+/** Signs in with an address that ends in `#token=…`, and takes that out of the address. Returns whether it did. */
+export function takeTokenFromAddress() {
+  const token = /^#token=(\w+)$/.exec(location.hash)?.[1];
+  if (!token) return false;
+  sessionStorage.removeItem(TOKEN_KEY);
+  localStorage.setItem(TOKEN_KEY, token);
+  history.replaceState(null, "", location.pathname + location.search);
+  return true;
 }
 
 /**

@@ -28,4 +28,4 @@ mod standalone;
 pub use engine::Engine;
 pub use routes::router;
 pub use runs::{GamesPage, KeptGame, Runs};
-pub use standalone::serve;
+pub use standalone::{TunedEngine, serve};

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use opposition_proto::Address;
+use opposition_proto::{Account, Address, Distrust, Trust};
 
 use crate::failure::bad_input;
 
@@ -23,7 +23,7 @@ pub struct Globals {
     #[cfg(feature = "coordinator")]
     #[arg(long, global = true, env = "OPPOSITION_DATABASE_URL", hide_env_values = true, value_name = "URL")]
     pub database_url: Option<String>,
-    /// Send the command to a running coordinator
+    /// Send the command to the coordinator at HOST:PORT; with TLS, unless it begins with http://
     #[arg(long, global = true, env = "OPPOSITION_COORDINATOR", value_name = "URL")]
     pub coordinator: Option<String>,
     /// The token to show a coordinator, or the one that a coordinator asks for
@@ -32,7 +32,7 @@ pub struct Globals {
     /// Read the token from a file
     #[arg(long, global = true, env = "OPPOSITION_TOKEN_FILE", value_name = "FILE")]
     pub token_file: Option<PathBuf>,
-    /// Trust this PEM certificate for an https:// coordinator, besides the system's
+    /// Trust this PEM authority for a coordinator with --tls-cert, besides the system's
     #[arg(long, global = true, env = "OPPOSITION_TLS_CA", value_name = "FILE")]
     pub tls_ca: Option<PathBuf>,
     /// error, warn, info or debug
@@ -81,9 +81,28 @@ impl Globals {
     /// The coordinator that `--coordinator` names.
     pub fn remote(&self) -> Result<Option<Address>> {
         let Some(url) = &self.coordinator else { return Ok(None) };
-        let address = Address::new(url, self.token()?.as_deref()).map_err(bad_input)?;
-        let Some(file) = &self.tls_ca else { return Ok(Some(address)) };
-        address.trusting(&read_pem(file)?).map(Some).map_err(bad_input)
+        let authorities = self.tls_ca.as_deref().map(read_pem).transpose()?;
+        let address = match self.token()? {
+            Some(token) => {
+                Address::with_trust(url, Some(&token), &Trust { authorities, data_folder: self.data_folder().ok() })
+            }
+            None => Address::of_own_account(url, &self.account()?.ok_or(Distrust::OtherAccount)?),
+        };
+        address.map(Some).map_err(bad_input)
+    }
+
+    /// An account that cannot write to its home has its key in the data folder. `None` if it cannot write there either.
+    pub fn account(&self) -> Result<Option<Account>> {
+        for folder in Account::usual_folder().into_iter().chain(self.data_folder().ok()) {
+            match Account::open(&folder) {
+                Ok(account) => return Ok(Some(account)),
+                Err(error) if error.kind() == std::io::ErrorKind::InvalidData => {
+                    return Err(bad_input(format!("{error}; delete the file, and a new key will be made")));
+                }
+                Err(_) => {}
+            }
+        }
+        Ok(None)
     }
 }
 

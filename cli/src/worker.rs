@@ -14,7 +14,7 @@ use crate::signals::Signals;
 
 const EXAMPLES: &str = "Examples:
   opposition worker --coordinator 127.0.0.1:7171 --threads 4
-  opposition worker --coordinator https://HOST:7171 --token-file worker.token --allow-engines";
+  opposition worker --coordinator HOST:7171 --token-file worker.token --allow-engines";
 
 #[derive(Args, Clone, Default)]
 pub struct WorkerOptions {

@@ -1,5 +1,5 @@
 // Picks the page that the address names, and keeps it up to date.
-import { asRefusal, currentToken, requestJson, setToken } from "./api.js";
+import { asRefusal, currentToken, requestJson, setToken, takeTokenFromAddress } from "./api.js";
 import { branchPage } from "./branch.js";
 import { find, html, show } from "./dom.js";
 import { guardAgainstDoubleTaps } from "./double-tap.js";
@@ -30,6 +30,7 @@ const app = {
 };
 const drawSignIn = signInDrawer(app, () => setAsking(false));
 
+takeTokenFromAddress();
 let page = route();
 let isAsking = false;
 /** @type {import("./api.js").Refusal | undefined} */
@@ -125,6 +126,7 @@ function draw() {
 }
 
 addEventListener("hashchange", () => {
+  if (takeTokenFromAddress()) Object.assign(app, { role: undefined, wasSignedOut: false });
   page = route();
   isAsking = false;
   if (failure?.status === 404) failure = undefined;

@@ -7,7 +7,7 @@ import { card, group, warning } from "./widgets.js";
 
 /** @import { App } from "./types" */
 
-const REVOKED = "This tab was signed out: its token has been revoked, or the coordinator now has another.";
+const REVOKED = "This tab was signed out: its token has been revoked, or has ended with a restart of the coordinator.";
 
 /**
  * Returns a function that draws the form.
@@ -56,7 +56,7 @@ export function signInDrawer(app, close) {
     );
     const need = app.role
       ? "Submitting and steering need an author's or an admin's token."
-      : "This coordinator needs a token.";
+      : "This coordinator needs a token. The address that it printed when it started has one.";
     const command = html("code", {}, `opposition token create --role ${app.role ? "author --user NAME" : "reader"}`);
     const advice = html(
       "p",

@@ -82,6 +82,8 @@ pub(crate) enum Denial {
     WrongToken,
     #[error("this needs a token of role {}, and the one given has role {}", sufficient(*needed), given.name())]
     Role { needed: Role, given: Role },
+    #[error("this coordinator takes only TLS; leave out http://, or upgrade this program if it was not given")]
+    Unencrypted,
     #[error("this run is somebody else's; only its owner or an admin may change it")]
     NotOwner,
     #[error("a connection may make {CALLS_A_SECOND} calls a second; slow down")]
@@ -98,6 +100,7 @@ impl From<Denial> for Status {
         match denial {
             Denial::NoToken | Denial::WrongToken => Self::unauthenticated(message),
             Denial::Role { .. } | Denial::NotOwner => Self::permission_denied(message),
+            Denial::Unencrypted => Self::failed_precondition(message),
             Denial::TooFrequent => Self::unavailable(message),
         }
     }

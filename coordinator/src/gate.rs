@@ -25,13 +25,14 @@ impl StoredTokens {
     }
 }
 
-/// The rules of one listening address.
+/// The rules of one listening address. Nobody is let in for where they call from.
 pub(crate) struct Gate {
-    needs_token: bool,
+    /// Whether it turns everybody away, for having come without TLS.
+    is_closed: bool,
     /// Whether a caller without a token may read all the same.
     is_open_to_readers: bool,
-    /// A token from the command line, which may do everything.
-    own_token: Option<TokenHash>,
+    /// The tokens that are in no database, and may do everything.
+    own_tokens: Vec<TokenHash>,
     stored: StoredTokens,
     /// The start of the present second, and each connection's calls in it.
     calls: Mutex<(Instant, HashMap<SocketAddr, u32>)>,
@@ -39,37 +40,40 @@ pub(crate) struct Gate {
 }
 
 impl Gate {
-    pub fn new(address: SocketAddr, own_token: Option<&str>, stored: StoredTokens) -> Self {
+    pub fn new<'a>(own_tokens: impl IntoIterator<Item = &'a String>, stored: StoredTokens) -> Self {
         Self {
-            needs_token: own_token.is_some() || !address.ip().is_loopback(),
+            is_closed: false,
             is_open_to_readers: false,
-            own_token: own_token.map(token_hash),
+            own_tokens: own_tokens.into_iter().map(|token| token_hash(token)).collect(),
             stored,
             calls: Mutex::new((Instant::now(), HashMap::new())),
             last_page_request: Mutex::default(),
         }
     }
 
+    pub fn closed() -> Self {
+        Self { is_closed: true, ..Self::new([], StoredTokens::default()) }
+    }
+
     pub fn open_to_readers(self, is_open_to_readers: bool) -> Self {
         Self { is_open_to_readers, ..self }
     }
 
-    pub fn needs_token(&self) -> bool {
-        self.needs_token
+    pub fn is_closed(&self) -> bool {
+        self.is_closed
     }
 
-    /// Who has sent this `authorization` header. Where no token is needed, a caller without one is an admin.
+    /// Who has sent this `authorization` header.
     pub fn identify(&self, authorization: Option<&str>) -> Result<Caller, Denial> {
-        let hash = authorization.map(|header| token_hash(header.strip_prefix("Bearer ").unwrap_or(header)));
-        match hash {
-            None if self.needs_token && self.is_open_to_readers => Ok(Caller::nameless(Role::Reader)),
-            None if self.needs_token => Err(Denial::NoToken),
-            Some(hash) if self.needs_token || !self.stored.is_empty() => {
-                let of_own_token = (self.own_token == Some(hash)).then(|| Caller::nameless(Role::Admin));
-                self.stored.holder(&hash).or(of_own_token).ok_or(Denial::WrongToken)
-            }
-            _ => Ok(Caller::nameless(Role::Admin)),
+        if self.is_closed {
+            return Err(Denial::Unencrypted);
         }
+        let Some(header) = authorization else {
+            return self.is_open_to_readers.then(|| Caller::nameless(Role::Reader)).ok_or(Denial::NoToken);
+        };
+        let hash = token_hash(header.strip_prefix("Bearer ").unwrap_or(header));
+        let of_own_token = self.own_tokens.contains(&hash).then(|| Caller::nameless(Role::Admin));
+        self.stored.holder(&hash).or(of_own_token).ok_or(Denial::WrongToken)
     }
 
     pub fn note_page_request(&self) {
@@ -103,7 +107,7 @@ mod tests {
     #[test]
     fn a_connection_that_calls_too_often_is_refused_for_that_second_and_others_are_not() {
         let [busy, other] = [1, 2].map(|port| SocketAddr::from(([127, 0, 0, 1], port)));
-        let gate = Gate::new(busy, None, StoredTokens::default());
+        let gate = Gate::new([], StoredTokens::default());
         let now = Instant::now() + Duration::from_secs(1);
         assert!((0..CALLS_A_SECOND).all(|_| gate.count_call_at(now, busy).is_ok()));
         assert!(gate.count_call_at(now, busy).is_err() && gate.count_call_at(now, other).is_ok());

@@ -18,13 +18,17 @@ mod metrics;
 pub mod offline;
 mod plan;
 mod scheduler;
+mod serve;
 mod server;
 mod store;
+mod tls;
 mod web;
 mod webhooks;
 
 pub use access::{new_token, random_key, token_hash};
 pub use compat::{LocalDoor, Role, export, spec, status};
+pub use listen::ListenAddress;
+pub use opposition_board::site::Entrance;
 pub use server::{Config, Coordinator, Listeners, LocalAddress, Options, StartError};
 #[cfg(feature = "embedded")]
 pub use store::answer_on_snapshot;

@@ -1,39 +1,31 @@
 //! Starts and stops a coordinator: its store, its scheduler and its listeners.
 
 use std::io;
-use std::net::{Ipv4Addr, SocketAddr};
+use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use axum::serve::ListenerExt;
-use opposition_proto::Core;
+use opposition_board::site::{Entrance, HostNames};
+use opposition_proto::{Account, Core, Fingerprint, Identity, token_for};
 use serde::{Deserialize, Serialize};
-use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::watch;
-use tokio::task::JoinSet;
-use tokio_stream::Stream;
-use tokio_stream::wrappers::ReceiverStream;
-use tokio_util::sync::CancellationToken;
-use tonic::transport::{Identity, Server, ServerTlsConfig};
-use tonic_health::ServingStatus;
 
 use crate::access::new_token;
 use crate::app::{App, Endpoint};
 use crate::chores::{follow_up_stages, pause_uncollected, refresh_tokens};
 use crate::gate::{Gate, StoredTokens};
 use crate::leader::{Leader, Standing};
-use crate::listen::{self, TlsListener};
+use crate::listen::{ListenAddress, Listener};
 use crate::metrics::Metrics;
+use crate::serve::{Gates, Tasks};
 use crate::store::{Database, Store, StoreError};
+use crate::tls::Certificates;
 use crate::webhooks::Webhook;
 
-const KEEPALIVE: Duration = Duration::from_secs(60);
-const CALLS_ON_A_CONNECTION: u32 = 64;
 const USUAL_UNCOLLECTED_GAMES: u64 = 250_000;
-const SHUTDOWN_GRACE: Duration = Duration::from_secs(2);
 /// Pages ask for news every two seconds.
 const PAGE_CATCH_UP: Duration = Duration::from_secs(3);
-const FLEET_SERVICE: &str = "opposition.v1.Fleet";
 
 pub struct Config {
     pub database: Database,
@@ -61,20 +53,30 @@ pub struct Options {
 /// How other processes may reach a coordinator.
 #[derive(Clone, Default)]
 pub struct Listeners {
-    pub grpc: Option<SocketAddr>,
+    pub grpc: Option<ListenAddress>,
     /// Addresses to try for the pages, in order.
-    pub http: Vec<SocketAddr>,
-    /// A token that may do everything. With one, callers on loopback need a token too.
+    pub http: Vec<ListenAddress>,
+    /// A token that may do everything.
     pub token: Option<String>,
-    /// A certificate chain and its key, in PEM, for both.
+    /// The account whose commands and workers need no token.
+    pub account: Option<Account>,
+    /// A certificate chain and its key, in PEM, to show instead of the database's own.
     pub tls: Option<(Vec<u8>, Vec<u8>)>,
+    /// Where the file of the pages' [`Entrance`] goes.
+    pub data_folder: Option<PathBuf>,
+}
+
+impl Listeners {
+    fn allows_plain_at(&self, address: ListenAddress) -> bool {
+        address.is_plain || (address.is_loopback() && self.tls.is_none())
+    }
 }
 
 /// How a process on the same machine reaches a coordinator, whatever else it listens on.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct LocalAddress {
     pub url: String,
-    /// Valid for the life of the process.
+    /// It and the certificate that it names are valid for the life of the process.
     pub token: String,
     pub host: String,
     pub process: u32,
@@ -99,12 +101,14 @@ pub struct Coordinator {
     pub door: LocalAddress,
     pub grpc_address: Option<SocketAddr>,
     pub http_address: Option<SocketAddr>,
-    pub uses_tls: bool,
+    /// The certificate that it has made, if callers at one of those addresses are shown that.
+    pub certificate: Option<Fingerprint>,
+    /// Its token is an admin's for the life of the process.
+    pub entrance: Option<Entrance>,
     store: Arc<Store>,
     pages_gate: Option<Arc<Gate>>,
     standing: watch::Receiver<Standing>,
-    stop: CancellationToken,
-    tasks: JoinSet<()>,
+    tasks: Tasks,
 }
 
 impl Coordinator {
@@ -123,20 +127,20 @@ impl Coordinator {
     }
 
     async fn start_on(store: Arc<Store>, config: Config, options: Options) -> Result<Self, StartError> {
-        let Listeners { grpc, http, token, tls } = config.listeners;
+        let listeners = &config.listeners;
         let tokens = StoredTokens::default();
         tokens.replace(store.valid_tokens().await?);
-        let exposed = grpc.iter().chain(&http).find(|address| !address.ip().is_loopback());
-        if let Some(&address) = exposed.filter(|_| token.is_none() && tokens.is_empty()) {
-            return Err(StartError::NeedsToken(address));
+        let exposed = listeners.grpc.iter().chain(&listeners.http).find(|address| !address.is_loopback());
+        if let Some(address) = exposed.filter(|_| listeners.token.is_none() && tokens.is_empty()) {
+            return Err(StartError::NeedsToken(address.socket));
         }
-        let grpc = grpc.map(bind).transpose()?;
-        let http = http.into_iter().fold(None, |tried, address| match tried {
+        let grpc = listeners.grpc.map(bind).transpose()?;
+        let http = listeners.http.iter().fold(None, |tried, &address| match tried {
             Some(Ok(bound)) => Some(Ok(bound)),
             _ => Some(bind(address)),
         });
         let http = http.transpose()?;
-        let (local, local_address) = bind((Ipv4Addr::LOCALHOST, 0).into())?;
+        let (local, local_identity) = (bind(SocketAddr::from((Ipv4Addr::LOCALHOST, 0)).into())?, Identity::generate());
 
         if let Some(webhooks) = &options.webhooks {
             store.set_webhooks(&webhooks.iter().map(Webhook::hash).collect::<Vec<_>>()).await?;
@@ -145,118 +149,105 @@ impl Coordinator {
         let metrics = Arc::new(Metrics::new());
         let (leader, handle) = Leader::new(Arc::clone(&store), Arc::clone(&metrics));
         let app = App::new(Arc::clone(&store), handle.clone(), tokens.clone());
-        let gate = |address, token: Option<&str>| Gate::new(address, token, tokens.clone());
-        let endpoint = |gate| Endpoint { app: app.clone(), gate: Arc::new(gate) };
-        let url = format!("http://{local_address}");
         let mut this = Self {
-            door: LocalAddress { url, token: new_token(), host: config.host, process: std::process::id() },
-            grpc_address: grpc.as_ref().map(|(_, address)| *address),
-            http_address: http.as_ref().map(|(_, address)| *address),
-            uses_tls: tls.is_some(),
+            door: LocalAddress {
+                url: local.address.socket.to_string(),
+                token: token_for(&new_token(), local_identity.fingerprint()),
+                host: config.host,
+                process: std::process::id(),
+            },
+            grpc_address: grpc.as_ref().map(|listener| listener.address.socket),
+            http_address: http.as_ref().map(|listener| listener.address.socket),
+            certificate: None,
+            entrance: None,
             store: Arc::clone(&store),
             pages_gate: None,
             standing: handle.standing.clone(),
-            stop: CancellationToken::new(),
-            tasks: JoinSet::new(),
+            tasks: Tasks::default(),
         };
         if config.schedules {
             let door = serde_json::to_string(&this.door).expect("an address is plain data");
-            this.tasks.spawn(leader.run(door, this.stop.clone()));
+            this.tasks.running.spawn(leader.run(door, this.tasks.stop.clone()));
             let _ = this.standing.wait_for(|standing| *standing != Standing::Starting).await;
-            this.spawn_until_stopped(follow_up_stages(app.clone()));
+            this.tasks.spawn_until_stopped(follow_up_stages(app.clone()));
             let most_games = options.uncollected_games.unwrap_or(USUAL_UNCOLLECTED_GAMES);
-            this.spawn_until_stopped(pause_uncollected(app.clone(), most_games));
+            this.tasks.spawn_until_stopped(pause_uncollected(app.clone(), most_games));
             for webhook in options.webhooks.unwrap_or_default() {
-                this.spawn_until_stopped(webhook.serve(Arc::clone(&store), handle.standing.clone()));
+                this.tasks.spawn_until_stopped(webhook.serve(Arc::clone(&store), handle.standing.clone()));
             }
         }
-        this.serve_grpc(local, endpoint(gate(local_address, Some(&this.door.token))), None)?;
-        if let Some((listener, address)) = grpc {
-            this.serve_grpc(listener, endpoint(gate(address, token.as_deref())), tls.clone())?;
+        let gates = Gates::new(Gate::new([&this.door.token], tokens.clone()), false);
+        this.tasks.serve_grpc(local, Certificates::of(&local_identity).map_err(unusable)?, gates, &app);
+        if let Some(listener) = grpc {
+            this.serve_grpc(listener, listeners, tokens.clone(), &app).await?;
         }
-        if let Some((listener, address)) = http {
-            let endpoint = endpoint(gate(address, token.as_deref()).open_to_readers(options.open_pages));
-            this.pages_gate = Some(Arc::clone(&endpoint.gate));
-            this.serve_http(listener, crate::web::router(endpoint, metrics, config.core), tls)?;
+        if let Some(listener) = http {
+            // Any site can point a name of its own at 127.0.0.1, which only matters for what needs no token.
+            let is_for_this_machine = options.open_pages && listener.address.is_loopback() && listeners.token.is_none();
+            let names = if is_for_this_machine { HostNames::Loopback } else { HostNames::Any };
+            let router_behind = |gate| {
+                crate::web::router(
+                    Endpoint { app: app.clone(), gate },
+                    names,
+                    Arc::clone(&metrics),
+                    config.core.clone(),
+                )
+            };
+            this.serve_pages(listener, listeners, tokens, options.open_pages, router_behind).await?;
         }
         if matches!(config.database, Database::Server { .. }) {
-            this.spawn_until_stopped(refresh_tokens(app));
+            this.tasks.spawn_until_stopped(refresh_tokens(app));
         }
         Ok(this)
     }
 
-    fn serve_grpc(
+    async fn serve_grpc(
         &mut self,
-        listener: TcpListener,
-        endpoint: Endpoint,
-        tls: Option<(Vec<u8>, Vec<u8>)>,
+        listener: Listener,
+        listeners: &Listeners,
+        tokens: StoredTokens,
+        app: &App,
     ) -> Result<(), StartError> {
-        let mut server =
-            Server::builder().http2_keepalive_interval(Some(KEEPALIVE)).max_concurrent_streams(CALLS_ON_A_CONNECTION);
-        if let Some((certificate, key)) = tls {
-            let tls =
-                ServerTlsConfig::new().identity(Identity::from_pem(certificate, key)).timeout(listen::HANDSHAKE_TIME);
-            server = server.tls_config(tls).map_err(|error| StartError::Tls(format!("{error:?}")))?;
+        let mut certificates = self.certificates(listeners).await?;
+        if let Some(account) = &listeners.account {
+            certificates = certificates.with_account(account).map_err(unusable)?;
         }
-        let (health, health_service) = tonic_health::server::health_reporter();
-        let mut standing = self.standing.clone();
-        self.spawn_until_stopped(async move {
-            loop {
-                let is_leading = *standing.borrow_and_update() == Standing::Leading;
-                let status = if is_leading { ServingStatus::Serving } else { ServingStatus::NotServing };
-                health.set_service_status(FLEET_SERVICE, status).await;
-                if standing.changed().await.is_err() {
-                    return std::future::pending().await;
-                }
-            }
-        });
-        let reflection = || {
-            tonic_reflection::server::Builder::configure()
-                .register_encoded_file_descriptor_set(opposition_proto::FILE_DESCRIPTOR_SET)
-                .register_encoded_file_descriptor_set(tonic_health::pb::FILE_DESCRIPTOR_SET)
-        };
-        let routes = crate::grpc::routes(endpoint)
-            .add_service(health_service)
-            .add_service(reflection().build_v1().expect("the descriptors are compiled in"))
-            .add_service(reflection().build_v1alpha().expect("the descriptors are compiled in"));
-        let (connections, stop) = (self.accept(listener), self.stop.clone());
-        self.tasks.spawn(async move {
-            let served = server.add_routes(routes).serve_with_incoming_shutdown(connections, stop.cancelled());
-            if let Err(error) = served.await {
-                tracing::error!("the gRPC server failed: {error}");
-            }
-        });
+        let of_account = listeners.account.as_ref().map(Account::token);
+        let gate = Gate::new(listeners.token.iter().chain(&of_account), tokens);
+        let gates = Gates::new(gate, listeners.allows_plain_at(listener.address));
+        self.tasks.serve_grpc(listener, certificates, gates, app);
         Ok(())
     }
 
-    fn serve_http(
+    async fn serve_pages(
         &mut self,
-        listener: TcpListener,
-        router: axum::Router,
-        tls: Option<(Vec<u8>, Vec<u8>)>,
+        listener: Listener,
+        listeners: &Listeners,
+        tokens: StoredTokens,
+        is_open_to_readers: bool,
+        router_behind: impl Fn(Arc<Gate>) -> axum::Router,
     ) -> Result<(), StartError> {
-        let pages = router.into_make_service_with_connect_info::<SocketAddr>();
-        let Some((chain, key)) = tls else {
-            self.spawn_until_stopped(async move { drop(axum::serve(listener, pages).await) });
-            return Ok(());
-        };
-        let listener = TlsListener::new(listener, &chain, &key).map_err(|error| StartError::Tls(error.to_string()))?;
-        // Only through `tap_io` does axum pass on the peers of a listener that is not its own.
-        self.spawn_until_stopped(async move { drop(axum::serve(listener.tap_io(|_| {}), pages).await) });
+        let is_plain = listeners.allows_plain_at(listener.address);
+        let certificates = if is_plain { None } else { Some(self.certificates(listeners).await?) };
+        // A tab keeps sending its token to this port, whoever has that next. So the token ends with the process.
+        let token = new_token();
+        let page = format!("{}://{}/", if is_plain { "http" } else { "https" }, reachable(listener.address.socket));
+        self.entrance = Some(Entrance::new(page, &token, listeners.data_folder.as_deref()));
+        let gate = Gate::new(listeners.token.iter().chain([&token]), tokens).open_to_readers(is_open_to_readers);
+        let gates = Gates::new(gate, is_plain);
+        self.pages_gate = Some(Arc::clone(&gates.encrypted));
+        self.tasks.serve_pages(listener, certificates, gates, router_behind);
         Ok(())
     }
 
-    fn accept(&mut self, listener: TcpListener) -> impl Stream<Item = io::Result<TcpStream>> + use<> {
-        let (sender, connections) = tokio::sync::mpsc::channel(1);
-        self.spawn_until_stopped(
-            async move { while sender.send(Ok(listen::accept(&listener).await.0)).await.is_ok() {} },
-        );
-        ReceiverStream::new(connections)
-    }
-
-    fn spawn_until_stopped(&mut self, task: impl Future<Output = ()> + Send + 'static) {
-        let stop = self.stop.clone();
-        self.tasks.spawn(async move { stop.run_until_cancelled(task).await.unwrap_or_default() });
+    /// The user's, or else the one that the coordinators of this database share.
+    async fn certificates(&mut self, listeners: &Listeners) -> Result<Certificates, StartError> {
+        if let Some((chain, key)) = &listeners.tls {
+            return Certificates::from_pem(chain, key).map_err(unusable);
+        }
+        let identity = self.store.identity().await?;
+        self.certificate = Some(identity.fingerprint());
+        Certificates::of(&identity).map_err(unusable)
     }
 
     /// The address of the coordinator that schedules this one's database.
@@ -269,7 +260,7 @@ impl Coordinator {
 
     /// Whether one of its tasks has ended, which only a bug can bring about.
     pub fn has_failed(&mut self) -> bool {
-        self.tasks.try_join_next().is_some()
+        self.tasks.running.try_join_next().is_some()
     }
 
     /// If a page is open, stays long enough for it to fetch the latest state.
@@ -280,14 +271,24 @@ impl Coordinator {
     }
 
     /// Lets the calls under way end, and closes the database.
-    pub async fn shut_down(mut self) {
-        self.stop.cancel();
-        let _ = tokio::time::timeout(SHUTDOWN_GRACE, async { while self.tasks.join_next().await.is_some() {} }).await;
-        self.tasks.shutdown().await;
+    pub async fn shut_down(self) {
+        self.tasks.shut_down().await;
         self.store.close().await;
     }
 }
 
-fn bind(address: SocketAddr) -> Result<(TcpListener, SocketAddr), StartError> {
-    listen::bind(address).map_err(|error| StartError::Listen(address, error))
+fn bind(address: ListenAddress) -> Result<Listener, StartError> {
+    Listener::bind(address).map_err(|error| StartError::Listen(address.socket, error))
+}
+
+fn unusable(certificate: impl std::fmt::Display) -> StartError {
+    StartError::Tls(certificate.to_string())
+}
+
+/// Browsers refuse 0.0.0.0, so loopback stands for a listener on all interfaces.
+fn reachable(mut address: SocketAddr) -> SocketAddr {
+    if address.ip().is_unspecified() {
+        address.set_ip(if address.is_ipv4() { Ipv4Addr::LOCALHOST.into() } else { Ipv6Addr::LOCALHOST.into() });
+    }
+    address
 }

@@ -9,7 +9,10 @@ mod result;
 mod values;
 
 pub use artefact::{CHUNK_BYTES, MAX_ARTEFACT_BYTES};
-pub use connection::{Address, AddressError, Connection, is_transient};
+pub use connection::{
+    Account, Address, AddressError, Connection, Distrust, Fingerprint, Identity, Trust, is_transient, read_or_create,
+    tls_provider, token_for,
+};
 pub use generated::*;
 pub use limit::ClockError;
 pub use name::{NameError, check_name, check_one_line};

@@ -20,7 +20,7 @@ const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; i
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum HostNames {
-    /// For a server that needs no token: any site could point a name of its own at 127.0.0.1, and then use it.
+    /// For a server that shows something without a token: any site could point a name of its own at 127.0.0.1, and then use it.
     Loopback,
     /// For a server that needs a token, which such a site does not have.
     Any,

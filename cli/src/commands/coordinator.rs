@@ -8,7 +8,7 @@ use opposition_coordinator::{Options, Webhook};
 use serde_json::json;
 
 use crate::globals::Globals;
-use crate::listen::{ListenOptions, announce, raise_open_file_limit};
+use crate::listen::{ListenOptions, address_to_print, announce, raise_open_file_limit};
 use crate::output::emit;
 use crate::session::{Purpose, Session};
 use crate::signals::Signals;
@@ -47,7 +47,8 @@ pub async fn coordinator(globals: &Globals, args: CoordinatorArgs) -> Result<()>
         let signals = Signals::listen()?;
         let coordinator = session.own_coordinator().expect("a session that listens has its own coordinator");
         announce(coordinator);
-        let addresses = json!({ "listen": coordinator.grpc_address, "http": coordinator.http_address });
+        let pages = coordinator.entrance.as_ref().map(|entrance| address_to_print(entrance, &std::io::stdout()));
+        let addresses = json!({ "listen": coordinator.grpc_address, "http": coordinator.http_address, "pages": pages });
         emit(&globals, &addresses, |_| String::new())?;
         while tokio::time::timeout(Duration::from_secs(1), signals.first.cancelled()).await.is_err() {
             if coordinator.has_failed() {

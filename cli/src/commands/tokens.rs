@@ -3,6 +3,7 @@
 use anyhow::Result;
 use clap::Subcommand;
 use opposition_coordinator::new_token;
+use opposition_proto::token_for;
 use opposition_spec::status::{UserToken, UserTokenList};
 use serde_json::json;
 
@@ -34,7 +35,7 @@ pub enum TokenCommand {
 pub async fn run(globals: &Globals, command: TokenCommand) -> Result<()> {
     let work = async |session: &mut Session| match command {
         TokenCommand::Create { role, user, name } => {
-            let token = new_token();
+            let token = token_for(&new_token(), session.certificate().await?);
             let id = session.add_token(&token, &role, &name, user.as_deref()).await?;
             emit(globals, &json!({ "id": id, "role": role, "user": user, "token": token }), |_| format!("{token}\n"))
         }

@@ -3,7 +3,8 @@
 use anyhow::Result;
 use opposition_coordinator::token_hash;
 use opposition_proto::{
-    CreateTokenRequest, Json, ListProjectsRequest, ListTokensRequest, ProjectRef, TokenRef, UserTokenRequest,
+    CreateTokenRequest, Fingerprint, GetCertificateRequest, Json, ListProjectsRequest, ListTokensRequest, ProjectRef,
+    TokenRef, UserTokenRequest,
 };
 use opposition_spec::project::{ProjectList, RegisteredProject};
 use opposition_spec::status::UserTokenList;
@@ -12,6 +13,12 @@ use super::Session;
 use super::calls::parse;
 
 impl Session {
+    /// The certificate that new tokens name.
+    pub async fn certificate(&mut self) -> Result<Fingerprint> {
+        let named = self.call(async |clients| clients.runs.get_certificate(GetCertificateRequest::default()).await);
+        Ok(named.await?.fingerprint.parse()?)
+    }
+
     pub async fn add_token(&mut self, token: &str, role: &str, name: &str, user: Option<&str>) -> Result<u64> {
         let token = CreateTokenRequest { sha256: token_hash(token).into(), role: role.into(), name: name.into() };
         let Some(user) = user else {

@@ -43,7 +43,7 @@ fn runs_are_queued_steered_and_played_side_by_side() {
 /// Plays properly and reports the opposite of every result, until it is refused.
 fn lie(address: &str, reported: &AtomicU64) -> tonic::Status {
     let lie = async {
-        let (mut fleet, worker) = (Address::new(address, None).unwrap().fleet(), 666);
+        let (mut fleet, worker) = (owner_address(address).fleet(), 666);
         let core = Some(opposition_worker::core());
         fleet.join(JoinRequest { worker, name: "liar".into(), threads: 1, core, ..Default::default() }).await?;
         loop {

@@ -2,17 +2,27 @@
 #![allow(dead_code, reason = "each test binary uses a part")]
 
 pub mod balancer;
+pub mod hosts;
 pub mod postgres;
 
+use std::collections::BTreeMap;
 use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Output, Stdio};
+use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
+use opposition_proto::{Account, Address};
 use serde_json::Value;
 
 pub const OPPOSITION: &str = env!("CARGO_BIN_EXE_opposition");
 pub const ENGINE: &str = env!("CARGO_BIN_EXE_opposition-engine");
+
+/// Stands in for the home of the account that all places share.
+const STATE_HOME: &str = env!("CARGO_TARGET_TMPDIR");
+
+/// The token of each coordinator's pages, by their address.
+static PAGES_TOKENS: Mutex<BTreeMap<String, String>> = Mutex::new(BTreeMap::new());
 
 /// A working folder with its own data folder.
 pub struct Place {
@@ -37,6 +47,12 @@ impl Place {
     pub fn with(mut self, variable: &str, value: &str) -> Self {
         self.environment.push((variable.to_owned(), value.to_owned()));
         self
+    }
+
+    /// Its commands have none of the keys that the other places share.
+    pub fn of_another_account(self) -> Self {
+        let home = self.path("state").display().to_string();
+        self.with("XDG_STATE_HOME", &home)
     }
 
     /// A place whose commands go to a coordinator.
@@ -72,6 +88,7 @@ impl Place {
             command.env_remove(variable);
         }
         command.current_dir(self.folder.path()).env("OPPOSITION_DATA_DIR", self.path("data")).stdin(Stdio::null());
+        command.env("XDG_STATE_HOME", STATE_HOME);
         // Workers that yield would starve behind the other tests.
         command.env("OPPOSITION_NORMAL_PRIORITY", "true");
         command.env("OPPOSITION_HTTP", "127.0.0.1:0").envs(self.environment.iter().cloned());
@@ -107,9 +124,7 @@ impl Place {
     }
 
     pub fn spawn(&self, line: &str) -> Process {
-        let log = tempfile::NamedTempFile::new().unwrap();
-        let child = self.command(line).stdout(Stdio::piped()).stderr(log.reopen().unwrap()).spawn().unwrap();
-        Process { child, log }
+        Process::start(&mut self.command(line))
     }
 
     /// Returns once it listens. `options` may name another address.
@@ -118,8 +133,22 @@ impl Place {
         let mut process = self.spawn(&format!("coordinator --json {listen} {options}"));
         let addresses: Value = serde_json::from_str(&process.first_line()).unwrap_or_default();
         let address = |key: &str| addresses[key].as_str().unwrap_or_else(|| panic!("{}", process.log())).to_owned();
-        Coordinator { address: address("listen"), http: address("http"), process }
+        let (address, http) = (address("listen"), address("http"));
+        let pages_token = addresses["pages"].as_str().map(token_behind).unwrap_or_default();
+        PAGES_TOKENS.lock().unwrap().insert(http.clone(), pages_token.clone());
+        Coordinator { address, http, pages_token, process }
     }
+}
+
+/// The token in the file that a printed `file://` address names.
+pub fn token_behind(address: &str) -> String {
+    let file = std::fs::read_to_string(address.strip_prefix("file://").unwrap()).unwrap();
+    file.split_once("#token=").unwrap().1.split('"').next().unwrap().to_owned()
+}
+
+/// How a command without a token reaches the coordinator at `address`.
+pub fn owner_address(address: &str) -> Address {
+    Address::of_own_account(address, &Account::open(&Path::new(STATE_HOME).join("opposition")).unwrap()).unwrap()
 }
 
 #[track_caller]
@@ -133,6 +162,8 @@ pub struct Coordinator {
     pub process: Process,
     pub address: String,
     pub http: String,
+    /// The admin's token that the printed address of its pages holds.
+    pub pages_token: String,
 }
 
 /// Killed with SIGKILL when dropped.
@@ -142,6 +173,11 @@ pub struct Process {
 }
 
 impl Process {
+    pub fn start(command: &mut Command) -> Self {
+        let log = tempfile::NamedTempFile::new().unwrap();
+        Self { child: command.stdout(Stdio::piped()).stderr(log.reopen().unwrap()).spawn().unwrap(), log }
+    }
+
     pub fn id(&self) -> u32 {
         self.child.id()
     }
@@ -193,11 +229,17 @@ pub fn shared_data(name: &str) -> String {
     Path::new(&folder).join(name).canonicalize().unwrap().display().to_string()
 }
 
-/// The status code and the body of a plain GET.
+/// The status code and the body of a plain GET by one who has opened the printed address.
 pub fn http_get(address: &str, path: &str) -> (u16, String) {
+    let token = PAGES_TOKENS.lock().unwrap().get(address).cloned();
+    http_get_with(address, path, &token.map(|token| format!("Authorization: Bearer {token}\r\n")).unwrap_or_default())
+}
+
+/// Like [`http_get`], with no other `headers` than these. Each ends in `\r\n`.
+pub fn http_get_with(address: &str, path: &str, headers: &str) -> (u16, String) {
     use std::io::Write;
     let mut stream = std::net::TcpStream::connect(address).unwrap();
-    write!(stream, "GET {path} HTTP/1.1\r\nHost: {address}\r\nConnection: close\r\n\r\n").unwrap();
+    write!(stream, "GET {path} HTTP/1.1\r\nHost: {address}\r\n{headers}Connection: close\r\n\r\n").unwrap();
     let response = std::io::read_to_string(stream).unwrap();
     (response[9..12].parse().unwrap(), response.split_once("\r\n\r\n").unwrap().1.to_owned())
 }

@@ -1,6 +1,6 @@
 //! Makes, lists and revokes tokens.
 
-use opposition_proto::{CreateTokenRequest, check_name};
+use opposition_proto::{CreateTokenRequest, Fingerprint, check_name};
 use opposition_spec::status::UserTokenList;
 
 use super::{App, AppError, Result};
@@ -27,6 +27,12 @@ impl App {
         let id = self.store.add_token(&NewToken { hash, role, name: &token.name, user }, &caller.name).await?;
         self.reload_tokens().await?;
         Ok(id)
+    }
+
+    /// The certificate that new tokens name.
+    pub async fn certificate(&self, caller: &Caller) -> Result<Fingerprint> {
+        caller.require(Role::Admin)?;
+        Ok(self.store.identity().await?.fingerprint())
     }
 
     pub async fn tokens(&self, caller: &Caller) -> Result<UserTokenList> {

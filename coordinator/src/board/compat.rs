@@ -18,7 +18,12 @@ impl Engine {
     }
 }
 
-/// Serves the board alone, to this machine only. `tuned` is a run's number and its engine.
-pub async fn serve(listener: TcpListener, network: Network, tuned: Option<(u64, Engine)>) -> std::io::Result<()> {
-    opposition_board::serve(listener, network, tuned.map(|(run, engine)| (run, engine.0))).await
+/// Serves the board alone, to this machine only. `tuned` is a run's number, its engine, and the token that it needs.
+pub async fn serve(
+    listener: TcpListener,
+    network: Network,
+    tuned: Option<(u64, Engine, String)>,
+) -> std::io::Result<()> {
+    let tuned = tuned.map(|(run, Engine(engine), token)| opposition_board::TunedEngine { run, engine, token });
+    opposition_board::serve(listener, network, tuned).await
 }

@@ -3,8 +3,9 @@
 use opposition_proto::control_server::Control;
 use opposition_proto::runs_server::Runs;
 use opposition_proto::{
-    Done, EditRequest, Family, FamilyRequest, FindRunsRequest, GetGamesRequest, Json, ListProjectsRequest,
-    PastStatusRequest, PlayedPairs, ProjectRef, RunRef, SubmitRequest, TokenRef, UserTokenRequest,
+    CertificateRef, Done, EditRequest, Family, FamilyRequest, FindRunsRequest, GetCertificateRequest, GetGamesRequest,
+    Json, ListProjectsRequest, PastStatusRequest, PlayedPairs, ProjectRef, RunRef, SubmitRequest, TokenRef,
+    UserTokenRequest,
 };
 use tonic::{Request, Response};
 
@@ -74,6 +75,13 @@ impl Runs for Endpoint {
         let (caller, request) = self.open(request)?;
         let id = self.app.add_token(&caller, &request.token.unwrap_or_default(), Some(&request.user)).await?;
         Ok(Response::new(TokenRef { id }))
+    }
+
+    async fn get_certificate(&self, request: Request<GetCertificateRequest>) -> Answer<CertificateRef> {
+        let (caller, _) = self.open(request)?;
+        let mut certificate = CertificateRef::default();
+        certificate.fingerprint = self.app.certificate(&caller).await?.to_string();
+        Ok(Response::new(certificate))
     }
 
     async fn add_project(&self, request: Request<Json>) -> Answer<Done> {

@@ -1,5 +1,7 @@
 //! Access tokens, of which only the hashes are kept.
 
+mod certificates;
+
 use opposition_spec::status::{TokenInfo, UserToken};
 
 use super::types::Count;

@@ -53,13 +53,16 @@ pub(crate) fn caller(endpoint: &Endpoint, headers: &HeaderMap) -> Result<Caller,
 
 /// Wraps every route but the probes.
 pub(super) async fn protect(
-    State(endpoint): State<Endpoint>,
+    State((endpoint, names)): State<(Endpoint, HostNames)>,
     ConnectInfo(peer): ConnectInfo<SocketAddr>,
     request: Request,
     next: Next,
 ) -> Result<Response, Refusal> {
+    if endpoint.gate.is_closed() {
+        let why = "these pages take only TLS; begin their address with https://, or serve them with --http http://ADDR";
+        return Err(Refusal::bad_request(why));
+    }
     endpoint.gate.count_call(peer)?;
     endpoint.gate.note_page_request();
-    let names = if endpoint.gate.needs_token() { HostNames::Any } else { HostNames::Loopback };
     Ok(site::protect(names, request, next).await)
 }

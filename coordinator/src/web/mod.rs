@@ -11,6 +11,7 @@ use axum::http::StatusCode;
 use axum::http::header::CONTENT_TYPE;
 use axum::response::IntoResponse;
 use axum::routing::get;
+use opposition_board::site::HostNames;
 use opposition_proto::Core;
 pub(crate) use pages::report;
 
@@ -18,8 +19,8 @@ use crate::app::Endpoint;
 use crate::leader::Standing;
 use crate::metrics::Metrics;
 
-pub(crate) fn router(endpoint: Endpoint, metrics: Arc<Metrics>, core: Core) -> Router {
-    let guard = axum::middleware::from_fn_with_state(endpoint.clone(), guard::protect);
+pub(crate) fn router(endpoint: Endpoint, names: HostNames, metrics: Arc<Metrics>, core: Core) -> Router {
+    let guard = axum::middleware::from_fn_with_state((endpoint.clone(), names), guard::protect);
     let guarded = pages::router(endpoint.clone(), core).merge(crate::board::router(endpoint.clone())).layer(guard);
     // Probes and scrapers carry no token, and these show nothing of any run.
     Router::new()

@@ -1,6 +1,6 @@
 //! `bench fleet`: how many workers and pairs one coordinator and its database can take.
 
-use std::net::Ipv4Addr;
+use std::net::{Ipv4Addr, SocketAddr};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
@@ -36,17 +36,18 @@ pub async fn run(globals: &Globals, args: FleetArgs) -> Result<()> {
     let resolved = resolve(globals, fleet.draft(), &WorkerOptions::default())?;
     let token = new_token();
     let listen = |port| {
-        let grpc = Some((Ipv4Addr::LOCALHOST, port).into());
+        let grpc = Some(SocketAddr::from((Ipv4Addr::LOCALHOST, port)).into());
         Purpose::Schedule(Listeners { grpc, token: Some(token.clone()), ..Listeners::default() }, Default::default())
     };
 
     let first_term = async |session: &mut Session| {
         let own_port = own_port(session).await?;
         let mut command = match own_port {
-            Some(port) => workers_command(&format!("127.0.0.1:{port}"), Some(&token))?,
+            Some(port) => workers_command(&format!("http://127.0.0.1:{port}"), Some(&token))?,
             None => workers_command(globals.coordinator.as_deref().unwrap_or_default(), globals.token()?.as_deref())?,
         };
         command.envs(globals.tls_ca.iter().map(|file| ("OPPOSITION_TLS_CA", file)));
+        command.envs(globals.data_dir.iter().map(|folder| ("OPPOSITION_DATA_DIR", folder)));
         let run = session.submit(&resolved).await?;
         let measure = async {
             fleet.start(&mut command, run).await?;

@@ -6,12 +6,14 @@ use std::net::Ipv4Addr;
 use anyhow::{Context, Result};
 use clap::Args;
 use opposition_coordinator::board::{self, Engine};
+use opposition_coordinator::{Entrance, new_token};
 use serde_json::json;
 use tokio::net::TcpListener;
 
 use super::NetOption;
 use crate::failure::bad_input;
 use crate::globals::Globals;
+use crate::listen::address_to_print;
 use crate::output::emit;
 use crate::session::{Purpose, Session};
 use crate::signals::Signals;
@@ -42,17 +44,22 @@ pub async fn run(globals: &Globals, args: PlayArgs) -> Result<()> {
             Ok((session.definition(run).await?.spec().clone(), session.status(run).await?))
         };
         let (spec, status) = Session::with(globals, Purpose::Ask, read).await?;
-        tuned = Some((run, Engine::of_run(&spec, &status).map_err(bad_input)?));
+        tuned = Some((run, Engine::of_run(&spec, &status).map_err(bad_input)?, new_token()));
     }
     let listener = match TcpListener::bind((Ipv4Addr::LOCALHOST, args.port.unwrap_or(USUAL_PORT))).await {
         Err(_) if args.port.is_none() => TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await,
         bound => bound,
     };
     let listener = listener.context("cannot listen; choose another --port")?;
-    let url = format!("http://{}/board/", listener.local_addr()?);
+    let page = format!("http://{}/board/", listener.local_addr()?);
+    let folder = globals.data_folder().ok();
+    let entrance = tuned.as_ref().map(|(_, _, token)| Entrance::new(page.clone(), token, folder.as_deref()));
+    let url = entrance.as_ref().map_or(page.clone(), |entrance| address_to_print(entrance, &std::io::stdout()));
     let signals = Signals::listen()?;
     emit(globals, &json!({ "url": url }), |_| format!("the board is at {url}; Ctrl-C closes it\n"))?;
     if !args.no_browser && !globals.json && std::io::stdout().is_terminal() {
+        // Other accounts can read the browser's command line.
+        let url = entrance.as_ref().map_or(page, Entrance::without_token);
         // If this fails, the address has been printed.
         std::thread::spawn(move || open::that_detached(url));
     }
