@@ -9,7 +9,7 @@ COPY . .
 # Containers use a PostgreSQL server, so the embedded database is left out.
 RUN cargo build --locked --profile dist --bin opposition --package opposition --no-default-features --features coordinator
 
-# Workers need /bin/sh, and an https:// coordinator is checked against the system's certificates.
+# Workers need /bin/sh, and a coordinator with --tls-cert is checked against the system's certificates.
 FROM $BASE_IMAGE AS base
 RUN apt-get update \
     && apt-get install --yes --no-install-recommends ca-certificates \

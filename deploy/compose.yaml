@@ -27,7 +27,8 @@ services:
       dockerfile: deploy/Dockerfile
       # `with-compilers` lets the worker build engines from git.
       target: ${OPPOSITION_IMAGE_TARGET:-slim}
-    command: [coordinator, --listen=0.0.0.0:7171, --http=0.0.0.0:7172]
+    # The pages are published on loopback alone, so a browser is spared a self-signed certificate.
+    command: [coordinator, --listen=0.0.0.0:7171, "--http=http://0.0.0.0:7172"]
     environment:
       # This network does not leave the machine.
       OPPOSITION_DATABASE_URL: postgres://postgres@postgres/opposition?sslmode=disable

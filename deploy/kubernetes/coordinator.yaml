@@ -37,6 +37,7 @@ spec:
           ports:
             - { name: grpc, containerPort: 7171 }
             - { name: http, containerPort: 7172 }
+          # The probes and the metrics are answered without TLS too.
           startupProbe:
             httpGet: { path: /healthz, port: http }
             periodSeconds: 2
@@ -61,5 +62,6 @@ metadata:
 spec:
   selector: { app: opposition-coordinator }
   ports:
-    - { name: grpc, port: 7171, appProtocol: kubernetes.io/h2c }
-    - { name: http, port: 7172 }
+    # Workers check the coordinator's own certificate, so whatever stands in front must pass TLS through.
+    - { name: grpc, port: 7171, appProtocol: tls }
+    - { name: http, port: 7172, appProtocol: https }

@@ -2,6 +2,7 @@
 
 import json
 import os
+import secrets
 import shlex
 import subprocess
 import time
@@ -15,6 +16,7 @@ Json = Any
 
 # It only ends a check that would otherwise hang.
 PATIENCE_SECONDS = 900
+TOKEN = secrets.token_hex()
 
 
 class Broken(Exception):
@@ -44,7 +46,7 @@ class Place:
     coordinator: str = ""
 
     def client_of(self, server: Server) -> "Place":
-        return replace(self, coordinator=server.grpc)
+        return replace(self, coordinator=f"http://{server.grpc}")
 
     def write(self, name: str, text: str) -> None:
         self.folder.mkdir(parents=True, exist_ok=True)
@@ -55,6 +57,7 @@ class Place:
         environment = {name: value for name, value in os.environ.items() if not name.startswith("OPPOSITION_")}
         environment["OPPOSITION_DATA_DIR"] = str(self.folder / "data")
         environment["OPPOSITION_COORDINATOR"] = self.coordinator
+        environment["OPPOSITION_TOKEN"] = TOKEN
         environment["OPPOSITION_HTTP"] = "127.0.0.1:0"
         environment["OPPOSITION_NORMAL_PRIORITY"] = "true"
         # Only this revision is promised to give the values of the release.

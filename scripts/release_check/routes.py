@@ -8,7 +8,7 @@ from urllib.parse import urljoin
 from urllib.request import ProxyHandler, Request, build_opener
 
 from .compare import differences
-from .programs import PATIENCE_SECONDS, Json, Server
+from .programs import PATIENCE_SECONDS, TOKEN, Json, Server
 
 START = "rnbqkbnr/pppppppp/8/8/8/8/PPPPPPPP/RNBQKBNR w KQkq - 0 1"
 LINE = {"start": START, "moves": ["e2e4", "e7e5"]}
@@ -42,7 +42,8 @@ LINK = re.compile(r'(?:src=|href=|from |import )"([^"#:]+\.(?:js|css|svg))"')
 
 def fetch(server: Server, path: str, body: Json = None) -> tuple[int, str, bytes]:
     data = None if body is None else json.dumps(body).encode()
-    request = Request(f"http://{server.http}{path}", data, {"Content-Type": "application/json"})
+    headers = {"Content-Type": "application/json", "Authorization": f"Bearer {TOKEN}"}
+    request = Request(f"http://{server.http}{path}", data, headers)
     try:
         with build_opener(ProxyHandler({})).open(request, timeout=PATIENCE_SECONDS) as response:
             return response.status, response.headers.get_content_type(), response.read()

@@ -1,6 +1,7 @@
 // Who may read and steer through the pages.
 import assert from "node:assert/strict";
 import { once } from "node:events";
+import { readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { after, before, describe, it } from "node:test";
 import { Coordinator, launchChromium, openTab } from "./support.js";
@@ -35,7 +36,36 @@ describe("access", () => {
     assert.doesNotMatch(policy, /unsafe|\*/);
   });
 
-  it("refuses a foreign name that resolves to loopback", async () => {
+  it("lets in the reader of the printed address, in every tab, until the coordinator ends", async () => {
+    const { page, problems } = await openTab(browser);
+    await page.goto(coordinator.url);
+    await page.getByText("This coordinator needs a token").waitFor();
+    assert.deepEqual(await statuses({}), [[401], [401]]);
+
+    const requested = [];
+    page.on("request", (request) => requested.push(request.url().split("#")[0]));
+    await page.goto(coordinator.addresses.pages);
+    await page.locator("#runs").waitFor();
+    assert.equal(page.url(), `${coordinator.url}/`);
+    const other = await page.context().newPage();
+    await other.goto(`${coordinator.url}/#/runs/1`);
+    await other.getByRole("button", { name: "Pause" }).waitFor();
+    assert.deepEqual([requested.filter((url) => /opp_/.test(url)), problems], [[], []]);
+    await other.close();
+
+    await coordinator.crash();
+    await coordinator.revive();
+    await page.getByText("has ended with a restart").waitFor();
+    const [withToken] = readFileSync(new URL(coordinator.addresses.pages), "utf8").match(/http:[^"]+/);
+    await page.goto(withToken);
+    await page.locator("#runs").waitFor();
+    await page.context().close();
+  });
+
+  it("lets anyone read open pages, but under no foreign name that resolves to loopback", async () => {
+    await coordinator.crash();
+    await coordinator.revive(["--open-pages"]);
+    assert.deepEqual(await statuses({}), [[200], [403]]);
     const { page } = await openTab(browser);
     const visit = async (name, path) => (await page.goto(coordinator.url.replace("127.0.0.1", name) + path)).status();
     // Chromium resolves every name under `localhost` to loopback, as a rebinding site does with its own.

@@ -2,15 +2,17 @@
 import assert from "node:assert/strict";
 import { after, before, test } from "node:test";
 import { drag, movesShown, newGame, play, visitBoard, waitForPlies, waitForStatus } from "./board-support.js";
-import { Coordinator, PHONE, Service, UCI_ENGINE, dropNextRequest, launchChromium } from "./support.js";
+import { Coordinator, LAPTOP, PHONE, Service, UCI_ENGINE, dropNextRequest, launchChromium } from "./support.js";
 
-let browser, coordinator;
+let browser, coordinator, signedIn;
 
-const openBoard = (t, query, options) => visitBoard(t, browser, `${coordinator.url}/board/${query}`, options);
+const openBoard = (t, query, screen = LAPTOP) =>
+  visitBoard(t, browser, `${coordinator.url}/board/${query}`, { ...screen, ...signedIn });
 const names = (page) => page.locator(".player b").allTextContents();
 
 before(async () => {
   [browser, coordinator] = await Promise.all([launchChromium(), Coordinator.start()]);
+  signedIn = await coordinator.signedIn();
   const worker = coordinator.addWorker();
   await coordinator.command("submit", "--games", "8", "--verify", "4", "--nodes", "30");
   await coordinator.command("status", "1", "--wait");
@@ -90,6 +92,7 @@ test("`play --run` begins with that run's engine, and then keeps whatever is bei
   const { url } = await service.output();
   const page = await visitBoard(t, browser, url);
   await page.waitForSelector('#top-player:has-text("run 1")');
+  assert.equal((await fetch(new URL("api/setup", page.url()))).status, 403);
   await drag(page, "e2", "e4");
   await waitForPlies(page, 2);
   await newGame(page, { opponent: "engine", run: "" });

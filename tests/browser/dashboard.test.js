@@ -51,7 +51,8 @@ describe("the dashboard", () => {
   before(async () => {
     coordinator = await Coordinator.start();
     browser = await launchChromium();
-    ({ page, problems } = await openTab(browser, { permissions: ["clipboard-read", "clipboard-write"] }));
+    const permissions = ["clipboard-read", "clipboard-write"];
+    ({ page, problems } = await openTab(browser, { permissions, ...(await coordinator.signedIn()) }));
     page.on("request", (request) => requests.push(request.url()));
   });
   afterEach(() => assert.deepEqual(problems.splice(0), []));

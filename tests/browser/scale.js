@@ -63,7 +63,7 @@ function repeatGames() {
 }
 
 async function measureOpening() {
-  const { page, problems } = await openTab(browser);
+  const { page, problems } = await openTab(browser, await coordinator.signedIn());
   const tools = await page.context().newCDPSession(page);
   await tools.send("Performance.enable", { timeDomain: "threadTicks" });
   await page.goto(`${coordinator.url}/#/runs/1`);
@@ -85,8 +85,10 @@ async function measureCost(page) {
   const open = await watch();
   await page.close();
   console.log("coordinator CPU, ms a second:", { open, closed: await watch() });
+  const { token } = await coordinator.command("token", "create", "--role", "reader");
+  const readDetail = () => fetch(`${coordinator.url}/api/runs/1`, { headers: { Authorization: `Bearer ${token}` } });
   const readDetails = async () => {
-    for (let reading = 0; reading < READINGS; reading++) await (await fetch(`${coordinator.url}/api/runs/1`)).text();
+    for (let reading = 0; reading < READINGS; reading++) await (await readDetail()).text();
   };
   console.log("coordinator CPU, ms for one reading of the detail:", (await cpuMsDuring(readDetails)) / READINGS);
 }

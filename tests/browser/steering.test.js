@@ -17,7 +17,7 @@ const stateOf = async (run) => (await coordinator.command("status", String(run))
 const countRuns = async () => (await coordinator.command("status")).runs.length;
 
 async function visit(t, path, options = LAPTOP) {
-  const { page, problems } = await openTab(browser, options);
+  const { page, problems } = await openTab(browser, { ...options, ...(await coordinator.signedIn()) });
   t.after(async () => {
     await page.context().close();
     const unexpected = problems.filter((problem) => !problem.startsWith("Failed to load resource: net::"));

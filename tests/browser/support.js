@@ -135,14 +135,21 @@ export class Coordinator {
     return `http://${this.addresses.http}`;
   }
 
+  /** Options for `openTab`: a browser that is an admin's, and stays so through restarts. */
+  async signedIn() {
+    const { token } = await this.command("token", "create", "--role", "admin");
+    const localStorage = [{ name: "opposition-token", value: token }];
+    return { storageState: { cookies: [], origins: [{ origin: this.url, localStorage }] } };
+  }
+
   crash() {
     return this.service.kill();
   }
 
   /** Starts it again, on the same ports and folder. */
-  async revive() {
+  async revive(ownOptions = []) {
     const { listen, http } = this.addresses;
-    this.service = new Service(["coordinator", "--listen", listen, "--http", http, ...this.options]);
+    this.service = new Service(["coordinator", "--listen", listen, "--http", http, ...ownOptions, ...this.options]);
     this.addresses = await this.service.output();
   }
 
