@@ -43,6 +43,15 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     }
     // A stored spec has it in its `core`.
     builder = builder.field_attribute(".opposition.v1.Terms.built_in_bench", "#[serde(skip)]");
+    // A stored spec has these only where they are set.
+    for (field, is_unset) in [
+        ("committed_network", "String::is_empty"),
+        ("centipawns_from_white", "std::ops::Not::not"),
+        ("mates_from_white", "std::ops::Not::not"),
+    ] {
+        let attribute = format!("#[serde(skip_serializing_if = \"{is_unset}\")]");
+        builder = builder.field_attribute(format!(".opposition.v1.PlayerTerms.{field}"), attribute);
+    }
     for oneof in STORED_ONEOFS {
         let attributes = format!("{DERIVE_SERDE} #[serde(rename_all = \"lowercase\")]");
         builder = builder.enum_attribute(format!(".opposition.v1.{oneof}"), attributes);

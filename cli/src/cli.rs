@@ -4,6 +4,7 @@ use anyhow::{Context, Result};
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::globals::Globals;
+use crate::secrets::{without_secrets, without_values_of_variables};
 use crate::worker::WorkerArgs;
 
 #[cfg(not(feature = "coordinator"))]
@@ -60,7 +61,9 @@ pub enum Command {
 impl Cli {
     /// Exits if the arguments are wrong, or ask for help.
     pub fn from_arguments() -> Self {
-        let cli = Self::from_arg_matches(&with_commands_by_job().get_matches()).unwrap_or_else(|error| error.exit());
+        let matches = without_values_of_variables(with_commands_by_job()).try_get_matches();
+        let cli = matches.and_then(|matches| Self::from_arg_matches(&matches));
+        let cli = cli.unwrap_or_else(|error| without_secrets(error).exit());
         Self { globals: cli.globals.without_empty_urls(), ..cli }
     }
 }

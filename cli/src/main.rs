@@ -7,6 +7,7 @@ mod cli;
 mod failure;
 mod globals;
 mod output;
+mod secrets;
 mod signals;
 mod worker;
 
@@ -49,6 +50,8 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
     let Cli { globals, command } = Cli::from_arguments();
+    #[cfg(feature = "coordinator")]
+    globals.database_url.iter().for_each(|url| opposition_play::secrets::keep(url));
     #[cfg(all(feature = "embedded", target_os = "linux"))]
     session::find_room_to_unpack_database(&globals);
     start_logging(&globals, command.is_coordinator() || matches!(command, Command::Worker(_)));

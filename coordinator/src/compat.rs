@@ -5,8 +5,8 @@ pub use crate::server::LocalAddress as LocalDoor;
 /// Now [`opposition_spec`].
 pub mod spec {
     pub use opposition_spec::{
-        Book, DeclaredOption, Draft, DraftLimit, EngineChecker, EngineDraft, EngineKind, Findings, MAX_GAMES,
-        MAX_PARAMETERS, OptimiserName, Resolved, Spec, SpecError, SprtBounds, TEMPLATE, Tuning,
+        Book, Draft, DraftLimit, EngineDraft, EngineKind, MAX_GAMES, MAX_PARAMETERS, OptimiserName, Resolved, Spec,
+        SpecError, SprtBounds, TEMPLATE, Tuning,
     };
 }
 

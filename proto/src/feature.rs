@@ -12,6 +12,12 @@ pub const BENCH_CLOCKS: &str = "bench-clocks";
 /// Sends an engine the word that a pair's value stands for, by the run's [`Choices`](crate::Choices).
 pub const CHOICES: &str = "choices";
 
+/// Builds an engine with the `committed_network` of its [`PlayerTerms`](crate::PlayerTerms).
+pub const COMMITTED_NETWORK: &str = "committed-network";
+
+/// Turns round the scores of an engine that gives them from White's side, by its [`PlayerTerms`](crate::PlayerTerms).
+pub const SCORES_FROM_WHITE: &str = "scores-from-white";
+
 /// The name under which a worker offers to run the programs of a system, such as `system:windows`.
 pub fn system(name: &str) -> String {
     format!("system:{name}")

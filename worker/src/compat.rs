@@ -6,7 +6,7 @@ pub use opposition_play::{
 
 /// See [`opposition_play::git`].
 pub mod git {
-    pub use opposition_play::git::{Built, build, resolve};
+    pub use opposition_play::git::resolve;
 }
 
 /// See [`opposition_play::preflight`].

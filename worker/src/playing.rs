@@ -29,7 +29,7 @@ pub(crate) fn play_until_closed(worker: &Worker) {
         });
         let outcome = match outcome {
             Ok(outcome) => outcome,
-            Err(_) if job.unwanted.load(Ordering::Relaxed) => Outcome::BrokenOff,
+            Err(_) if job.unwanted.load(Ordering::Relaxed) || worker.departure.has_begun() => Outcome::BrokenOff,
             Err(error) => Outcome::Refused(worker.runs.refuse(job.run.id, error)),
         };
         worker.queue.finish(&job, outcome);
@@ -44,6 +44,7 @@ fn play(worker: &Worker, job: &Job) -> Result<Outcome, SetupError> {
         None => job.run.players()?,
     };
     players.set_clock_scale(clock_scale);
+    players.set_departure(worker.departure.clone());
     let played = players.play_unless_stopped(&job.pair, job.limit.as_ref(), &job.unwanted)?;
     worker.idle_players.put(job.run.clone(), players, worker.config.threads);
     let Some(played) = played else { return Ok(Outcome::BrokenOff) };

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use opposition_core::{Edition, Tablebases};
 use opposition_play::SetupError;
-use opposition_play::for_worker::measure_nps_for;
+use opposition_play::for_worker::{Departure, measure_nps_for};
 use opposition_proto::{Blame, JoinRequest, Offer};
 use tokio_util::sync::CancellationToken;
 use tracing::info;
@@ -41,12 +41,14 @@ pub(crate) struct Worker {
     pub queue: Queue,
     pub runs: Runs,
     pub idle_players: IdlePlayers,
+    pub departure: Departure,
     pub reported_pairs: AtomicU64,
 }
 
 /// Plays for a coordinator, waiting out its absences, until told to stop or refused.
 ///
-/// After `drain`, the pairs being played are finished and reported, and the rest handed back.
+/// After `drain`, the pairs being played are finished and reported, and the rest handed back. So is a pair in which
+/// an engine then has a fault, since the same signal may have reached the engine.
 /// After `abort`, everything is handed back at once.
 pub async fn run(config: Config, drain: CancellationToken, abort: CancellationToken) -> Result<Summary, WorkerError> {
     run_with(config, Options::default(), drain, abort).await
@@ -76,8 +78,9 @@ pub async fn run_with(
     let lease_until_drain = async {
         tokio::select! {
             error = leasing::keep_queue_filled(&worker) => return error,
-            () = drain.cancelled() => worker.queue.close(),
+            () = drain.cancelled() => worker.departure.begin(),
         }
+        worker.queue.close();
         worker.runs.clear();
         std::future::pending().await
     };
@@ -128,6 +131,7 @@ impl Worker {
             queue: Queue::new(config.threads),
             runs: Runs::default(),
             idle_players: IdlePlayers::default(),
+            departure: Departure::default(),
             reported_pairs: AtomicU64::new(0),
             config,
             options,

@@ -37,7 +37,9 @@ fn an_engine_is_tuned_from_pasted_lines_and_refused_for_wrong_ones() {
     place.write("spsa.txt", "Knight");
     let submit = format!("submit --engine '{engine}' --params spsa.txt --option");
     assert!(place.exits(2, &format!("{submit} Fault=overshoot --nodes 1000")).1.contains("depth"));
-    assert!(place.exits(0, &format!("{submit} Fault=overshoot")).1.contains("playing at 1+0.01"));
+    assert!(place.exits(2, &format!("{submit} Fault=none")).1.contains("--for"));
+    let unlimited = format!("match 'cmd={engine},option.Fault=overshoot' builtin --detach");
+    assert!(place.exits(0, &unlimited).1.contains("playing at 1+0.01"));
     assert!(place.exits(0, &format!("{submit} Fault=deaf --nodes 100")).1.contains("warning: "));
 }
 

@@ -69,7 +69,7 @@ fn a_run_without_a_limit_says_so_first_and_a_budget_in_hours_becomes_games() {
     let place = Place::new();
     let _holder = place.coordinator("");
     let (_, err) = place.exits(0, "submit");
-    assert!(err.contains("--for 8+0.08") && err.contains("tuning at N=1000; verifying at N=1000"), "{err}");
+    assert!(err.starts_with("tuning at N=1000; verifying at N=1000"), "{err}");
     assert_eq!(place.json("submit --for 40+0.4 --hours 100")["run"], 2);
     let queued = place.json("status 2");
     assert_eq!((&queued["games_total"], &queued["waiting"]), (&json!(2250), &json!("waiting for a worker")));

@@ -31,7 +31,6 @@ mod stored;
 #[cfg(test)]
 mod tests;
 
-pub use compat::{DeclaredOption, EngineChecker, Findings};
 pub use draft::{
     Draft, EngineDraft, EngineKind, FurtherVerification, OptimiserName, PlaySettings, SprtBounds, TEMPLATE,
 };

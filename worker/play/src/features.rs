@@ -6,7 +6,14 @@ use crate::cpu;
 use crate::system::systems_offered;
 
 /// The features that this build offers on every machine.
-pub const FEATURES: &[&str] = &[feature::PAIR_LIMITS, feature::ENGINE_SETUP, feature::BENCH_CLOCKS, feature::CHOICES];
+pub const FEATURES: &[&str] = &[
+    feature::PAIR_LIMITS,
+    feature::ENGINE_SETUP,
+    feature::BENCH_CLOCKS,
+    feature::CHOICES,
+    feature::COMMITTED_NETWORK,
+    feature::SCORES_FROM_WHITE,
+];
 
 /// [`FEATURES`], and those of this machine's CPU and system.
 pub fn features_offered() -> Vec<String> {
@@ -34,6 +41,12 @@ pub fn features_needed(terms: &Terms) -> Vec<String> {
         }
         if !player.system.is_empty() {
             needed.push(feature::system(&player.system));
+        }
+        if !player.committed_network.is_empty() {
+            needed.push(feature::COMMITTED_NETWORK.to_owned());
+        }
+        if player.centipawns_from_white || player.mates_from_white {
+            needed.push(feature::SCORES_FROM_WHITE.to_owned());
         }
         if player.nps > 0 {
             needed.push(feature::BENCH_CLOCKS.to_owned());

@@ -19,6 +19,7 @@ mod pgn;
 pub mod preflight;
 mod replay;
 mod revision;
+pub mod secrets;
 mod speed;
 mod system;
 mod tool;
@@ -29,7 +30,7 @@ pub use features::{FEATURES, cpu_feature_names, features_needed, features_offere
 pub use files::{LocalFiles, PlayerFiles};
 pub use genfens::generate_openings;
 pub use os::allow_open_files;
-pub use pair::{PairPlayer, PlayedPair, builtin_params, cores_per_game};
+pub use pair::{PairPlayer, PlayedPair, builtin_params, cores_per_game, restart_for_every_game};
 pub use pgn::{PgnTags, write_pair_pgn, write_played_pgn, write_tagged_pgn};
 pub use replay::{ReplayError, replay};
 pub use revision::{ARBITERS, LATEST_ARBITER};
@@ -43,5 +44,6 @@ pub mod for_worker {
     pub use crate::files::Original;
     pub use crate::git::cached_build::build_commit;
     pub use crate::os::{host_name, is_executable, lower_thread_priority, make_executable};
+    pub use crate::pair::Departure;
     pub use crate::speed::{measure_clock_scale, measure_nps_for, states_a_speed};
 }

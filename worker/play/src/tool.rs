@@ -10,7 +10,7 @@ use opposition_proto::Blame;
 use crate::SetupError;
 use crate::bounded_log::BoundedLog;
 use crate::error::one_line;
-use crate::os::{ProcessGroup, STOP_CHECK_INTERVAL};
+use crate::os::{ProcessGroup, STOP_CHECK_INTERVAL, was_terminated};
 
 const MAX_OUTPUT_BYTES: u64 = 256 << 20;
 const KEPT_OUTPUT_BYTES: usize = 1 << 20;
@@ -52,7 +52,10 @@ pub(crate) fn run(
     let output = log.text();
     let error = match ending {
         Ok(status) if status.success() => return Ok(output),
-        Ok(status) => SetupError::new(blame(&output), format!("could not {task} ({status}): {}", summary(&output))),
+        Ok(status) => {
+            let blame = if was_terminated(status) { Blame::Passing } else { blame(&output) };
+            SetupError::new(blame, format!("could not {task} ({status}): {}", summary(&output)))
+        }
         Err(error) => error,
     };
     Err(error.with_log(output))
@@ -61,10 +64,13 @@ pub(crate) fn run(
 /// A command that fails is the run's fault, unless its output points at this machine.
 fn blame(output: &str) -> Blame {
     // The first three are a full disk, a compiler that ran out of memory and a download that failed.
-    const SIGNS: [(&str, Blame); 6] = [
+    const SIGNS: [(&str, Blame); 8] = [
         ("No space left on device", Blame::Passing),
         ("Killed signal terminated program", Blame::Passing),
         ("Could not resolve host", Blame::Passing),
+        // These are how make and gcc report that SIGTERM has ended one of their programs.
+        ("] Terminated", Blame::Passing),
+        ("Terminated signal terminated program", Blame::Passing),
         // This is how make reports a program that is not installed.
         ("Error 127", Blame::Worker),
         // And this is how rustup reports a toolchain that the source asks for.

@@ -220,7 +220,7 @@ impl Coordinator {
         let service = Service::default();
         let scratch = Scratch::new();
         let config = Config {
-            coordinator: Address::new(&incoming.local_addr().unwrap().to_string(), None).unwrap(),
+            coordinator: Address::new(&format!("http://{}", incoming.local_addr().unwrap()), None).unwrap(),
             name: "tester".into(),
             threads: 2,
             allow_engines: true,

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 use opposition_play::preflight::{Findings, Identity, Range};
 use opposition_play::uci::Launch;
@@ -9,13 +10,20 @@ use opposition_proto::{Core, Git, Limit, Player, PlayerTerms};
 
 use crate::SpecError;
 
+/// The built-in engine's speed on this machine while every core is busy, as on a worker. It is measured once.
+pub(crate) fn usual_reference_nps() -> u64 {
+    static NPS: LazyLock<u64> =
+        LazyLock::new(|| opposition_play::measure_nps(std::thread::available_parallelism().map_or(1, usize::from)));
+    *NPS
+}
+
 /// A [`Machine`](super::Machine) builds and runs them. A spec from a page gets [`NoEngines`].
 pub(crate) trait Engines {
     fn core(&self) -> Core;
 
-    /// The built-in engine's speed that clocks are meant for, where the spec states no speed. 0 leaves them unscaled.
-    fn usual_reference_nps(&self) -> u64 {
-        0
+    /// The built-in engine's speed that clocks are meant for, where the spec states no speed.
+    fn reference_nps(&self) -> u64 {
+        usual_reference_nps()
     }
 
     /// The full commit id of a revision.
@@ -60,7 +68,7 @@ pub(crate) struct Conditions<'a> {
 }
 
 pub(crate) struct Examination {
-    /// For each subject.
+    /// For each subject, in order.
     pub findings: Vec<Findings>,
     /// About the two together.
     pub warning: Option<String>,

@@ -8,13 +8,15 @@ use opposition_play::preflight::{Candidate, Report};
 use opposition_play::uci::{EngineLog, Launch};
 use opposition_proto::{Core, Git, PlayerTerms};
 
-use super::engines::{Built, Conditions, Declarations, Engines, Examination, Subject};
+use super::engines::{Built, Conditions, Declarations, Engines, Examination, Subject, usual_reference_nps};
 use crate::SpecError;
 
 /// Where a [`Draft`](crate::Draft) has its engines built and tried.
 pub struct Machine {
     cache_folder: PathBuf,
     engine_log: Option<EngineLog>,
+    /// Of the worker that this machine runs. `None` is one on every core.
+    threads: Option<usize>,
     announce_build: fn(&str),
     /// Both players may be one commit.
     last_announced: RefCell<String>,
@@ -28,6 +30,7 @@ impl Machine {
         Self {
             cache_folder,
             engine_log: None,
+            threads: None,
             announce_build: |_| {},
             last_announced: RefCell::default(),
             started: RefCell::default(),
@@ -37,6 +40,12 @@ impl Machine {
     #[must_use]
     pub fn with_engine_log(self, engine_log: Option<EngineLog>) -> Self {
         Self { engine_log, ..self }
+    }
+
+    /// Clocks are then meant for this machine with so many cores busy, so that a worker here plays them as they are.
+    #[must_use]
+    pub fn playing_on(self, threads: usize) -> Self {
+        Self { threads: Some(threads), ..self }
     }
 
     /// `announce_build` is called with a commit's id before that is built, which can take minutes.
@@ -63,6 +72,10 @@ impl Machine {
 impl Engines for Machine {
     fn core(&self) -> Core {
         opposition_play::core()
+    }
+
+    fn reference_nps(&self) -> u64 {
+        self.threads.map_or_else(usual_reference_nps, opposition_play::measure_nps)
     }
 
     fn pin(&self, url: &str, revision: &str) -> Result<String, SpecError> {
@@ -120,7 +133,8 @@ impl Engines for Machine {
         let both = reports.first().zip(reports.last()).filter(|_| subjects.len() == 2);
         Ok(Examination {
             warning: both.and_then(|(first, second)| first.warning_if_alike(second)),
-            findings: reports.into_iter().map(|report| report.findings).collect(),
+            // Two subjects that are the same player share one trial.
+            findings: reports.iter().cycle().take(subjects.len()).map(|report| report.findings.clone()).collect(),
             sensible_limits: sensible_limits.into_iter().min().unwrap_or(0),
         })
     }

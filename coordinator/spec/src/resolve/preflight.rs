@@ -1,7 +1,8 @@
 //! Gives each player its limit, and has every UCI engine tried under it.
 
 use opposition_optimiser::{Ladder, Parameter};
-use opposition_play::preflight::Range;
+use opposition_play::preflight::{Findings, Range};
+use opposition_play::restart_for_every_game;
 use opposition_proto::{Clock, Limit};
 
 use super::engines::{Conditions, Engines, Subject};
@@ -55,6 +56,11 @@ impl Draft {
         let has_uci_engine = self.players().any(|player| player.kind.is_uci());
         let mut default = Limit { nodes: if has_uci_engine { UCI_NODES } else { BUILTIN_NODES }, ..Limit::default() };
         let uses_default = given.contains(&None);
+        ensure(
+            !(uses_default && has_uci_engine && self.is_tune()),
+            "values suit the limit that they are tuned for, and none was given; name the one that your engine plays \
+             at, such as --for 8+0.08",
+        )?;
         let (preflight, found) = match try_with(default) {
             Err(why) if uses_default => {
                 default = Limit { clock: Some(FALLBACK_CLOCK), ..Limit::default() };
@@ -65,8 +71,12 @@ impl Draft {
             tried => tried?,
         };
         warnings.extend(found);
-        if uses_default {
-            warnings.push(self.default_limit_warning(&default));
+        if uses_default && has_uci_engine && !default.is_timed() && !self.is_self_play {
+            warnings.push(format!(
+                "no limit was given, so this plays at {}, where speed and the use of time count for nothing; \
+                 a clock such as --tc 8+0.08 counts them",
+                limit::label(&default)
+            ));
         }
         Ok(preflight)
     }
@@ -83,27 +93,10 @@ impl Draft {
         Ok(vec![target.resolve()?])
     }
 
-    fn default_limit_warning(&self, default: &Limit) -> String {
-        let default = limit::label(default);
-        if self.is_tune() {
-            format!(
-                "no limit was given, so this tunes at {default}. That cannot show what is best on a real clock: values \
-                 that gain at so short a limit can lose at a longer one. Pass the limit that the engine plays at, such \
-                 as --for 8+0.08"
-            )
-        } else {
-            format!(
-                "no limit was given, so this plays at {default}. That cannot show what holds on a real clock, and a \
-                 node limit cannot show a change in speed or in the use of time. Pass the limit that the engine plays \
-                 at, such as --tc 8+0.08"
-            )
-        }
-    }
-
     /// Also returns the warnings.
     fn try_engines(
         &self,
-        sides: &[Prepared],
+        sides: &mut [Prepared],
         ranges: &[Range],
         chess960: bool,
         engines: &dyn Engines,
@@ -119,6 +112,10 @@ impl Draft {
         });
         let subjects: Vec<Subject> = subjects.collect();
         if subjects.is_empty() {
+            // No trial says whether an engine keeps state. Beside a test or a clock, new processes cost little.
+            if is_timed || self.stage.is_some() {
+                sides.iter_mut().for_each(|side| restart_for_every_game(&mut side.player));
+            }
             return Ok((preflight, Vec::new()));
         }
         let cheaper_limits: Vec<Limit> = preflight.rungs.iter().skip(1).map(|rung| rung.limit).collect();
@@ -127,13 +124,13 @@ impl Draft {
             &Conditions { ranges, chess960, cheaper_limits: &cheaper_limits, needs_scores: self.is_self_play },
         )?;
         let findings = examination.findings;
+        let mut warnings = apply_remedies(sides, &findings);
         preflight.rungs.truncate(1 + examination.sensible_limits);
         preflight.is_deterministic = !is_timed && findings.iter().all(|findings| findings.deterministic);
         let seconds = findings.iter().map(|findings| findings.seconds_per_game);
         preflight.seconds_per_game =
             Some(seconds.sum::<f64>() / findings.len() as f64).filter(|&seconds| seconds > 0.0);
 
-        let mut warnings: Vec<String> = Vec::new();
         for warning in findings.into_iter().flat_map(|findings| findings.warnings).chain(examination.warning) {
             if !warnings.contains(&warning) {
                 warnings.push(warning);
@@ -157,4 +154,27 @@ impl Draft {
         let cheaper = Ladder::RATIOS[1..].iter().map(rung).take_while(is_long_enough);
         std::iter::once(Rung { limit: *target, ratio: 1 }).chain(cheaper).collect()
     }
+}
+
+/// Has the run do what the trials call for, and returns what to tell the user. `findings` are of the sides that were tried.
+fn apply_remedies(sides: &mut [Prepared], findings: &[Findings]) -> Vec<String> {
+    let mut remarks = Vec::new();
+    for (side, Findings { remedies, .. }) in sides.iter_mut().filter(|side| side.launch.is_some()).zip(findings) {
+        let name = &side.player.name;
+        side.terms.centipawns_from_white = remedies.centipawns_from_white;
+        side.terms.mates_from_white = remedies.mates_from_white;
+        if remedies.centipawns_from_white {
+            remarks.push(format!("{name} gives scores from White's side, so they are turned to the mover's"));
+        }
+        if remedies.restart {
+            remarks.push(format!("{name} keeps state despite `ucinewgame`, so every game gets new processes"));
+        }
+    }
+    // A new process has cold caches, so one side alone would be at a disadvantage.
+    if findings.iter().any(|findings| findings.remedies.restart) {
+        sides.iter_mut().for_each(|side| restart_for_every_game(&mut side.player));
+    }
+    remarks.sort();
+    remarks.dedup();
+    remarks
 }

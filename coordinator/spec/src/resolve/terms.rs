@@ -41,13 +41,15 @@ impl Draft {
     ) -> Result<(), SpecError> {
         let has_uci_engine = self.players().any(|player| player.kind.is_uci());
         if is_timed {
-            spec.rules.reference_nps = self.play.reference_nps.unwrap_or_else(|| engines.usual_reference_nps());
+            let goes_by_a_bench = sides.iter().any(|side| side.terms.nps > 0);
+            let measured = || if goes_by_a_bench { 0 } else { engines.reference_nps() };
+            spec.rules.reference_nps = self.play.reference_nps.unwrap_or_else(measured);
         }
         let terms = &mut spec.additions.terms;
         terms.cpu_features = self.play.cpu_features.clone().unwrap_or_default();
         terms.cpu_features.iter().try_for_each(|name| check_cpu_feature(name))?;
-        terms.first = sides.first().and_then(|side| own_terms(side, is_timed));
-        terms.second = sides.last().and_then(|side| own_terms(side, is_timed));
+        terms.first = sides.first().and_then(own_terms);
+        terms.second = sides.last().and_then(own_terms);
         // The later revisions change only clocks and what UCI engines meet, so older workers can play the other runs.
         if is_timed || has_uci_engine {
             terms.arbiter = opposition_play::LATEST_ARBITER;
@@ -56,13 +58,9 @@ impl Draft {
     }
 }
 
-/// `None` if the player needs nothing beyond the rules.
-fn own_terms(side: &Prepared, is_timed: bool) -> Option<PlayerTerms> {
-    let mut terms = side.terms.clone();
-    if !is_timed {
-        terms.nps = 0;
-    }
-    (terms != PlayerTerms::default()).then_some(terms)
+/// `None` if the player needs nothing beyond the rules. An untimed run keeps `nps` too, for a rerun on a clock.
+fn own_terms(side: &Prepared) -> Option<PlayerTerms> {
+    (side.terms != PlayerTerms::default()).then(|| side.terms.clone())
 }
 
 pub(super) fn check_cpu_feature(name: &str) -> Result<(), SpecError> {

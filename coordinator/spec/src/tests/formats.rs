@@ -53,6 +53,6 @@ fn additions_read_back_whole_and_unknown_ones_are_refused() {
         newer.pointer_mut(place).unwrap()["later"] = 1.into();
         assert!(Spec::from_json(&newer.to_string()).is_err(), "{place}");
     }
-    stored["additions"]["format"] = 2.into();
+    stored["additions"]["format"] = 3.into();
     assert!(Spec::from_json(&stored.to_string()).unwrap_err().to_string().contains("upgrade"));
 }

@@ -29,14 +29,20 @@ impl Engines for Toy {
     }
 
     fn examine(&self, subjects: &[Subject], conditions: &Conditions) -> Result<Examination, SpecError> {
-        let findings = preflight::Findings { deterministic: true, seconds_per_game: 1.0, warnings: Vec::new() };
+        let findings = preflight::Findings { deterministic: true, seconds_per_game: 1.0, ..Default::default() };
         let sensible_limits =
             conditions.cheaper_limits.iter().filter(|limit| !(1..2000).contains(&limit.nodes)).count();
         Ok(Examination { findings: vec![findings; subjects.len()], warning: None, sensible_limits })
     }
 }
 
+/// At 5,000 nodes, unless the settings name a limit.
 fn try_toy(settings: &str) -> Result<Resolved, SpecError> {
+    let has_limit = settings.lines().any(|line| line.starts_with("play.") || line.starts_with("for "));
+    try_toy_as_given(&format!("{settings}\n{}", if has_limit { "" } else { "play.nodes = 5000" }))
+}
+
+fn try_toy_as_given(settings: &str) -> Result<Resolved, SpecError> {
     let text = format!("{settings}\nengine.git = 'toy'\nparameters.knight = {{ min = 100, max = 900 }}");
     draft::parse(&Source::new(Path::new("tune.toml"), text))?.resolve_with(&Toy)
 }
@@ -73,11 +79,22 @@ fn only_the_timed_games_of_a_run_are_taken_for_not_deterministic() {
 }
 
 #[test]
-fn a_run_without_a_limit_says_what_it_cannot_show_and_what_to_pass() {
-    let warning = |resolved: Result<Resolved, _>| resolved.unwrap().warnings.concat();
-    assert!(warning(try_toy("")).contains("tunes at N=5000") && warning(try_toy("")).contains("--for 8+0.08"));
-    assert!(warning(resolve_fully("[opponent]")).contains("--tc 8+0.08"));
-    assert_eq!(warning(try_toy("play.nodes = 5000")), "");
+fn a_uci_engines_tune_needs_a_limit_and_the_built_in_engines_runs_have_their_own() {
+    assert!(try_toy_as_given("").err().unwrap().to_string().contains("--for 8+0.08"));
+    assert_eq!(try_toy("").unwrap().warnings, [""; 0]);
+    for text in ["", "[opponent]"] {
+        assert_eq!(resolve_fully(text).unwrap().warnings, [""; 0], "{text}");
+    }
+}
+
+#[test]
+fn a_timed_run_from_a_page_is_meant_for_this_machines_speed_unless_it_says_otherwise() {
+    let speed = |text: &str| resolve_pasted(text, &Core::default()).unwrap().spec.rules.reference_nps;
+    for text in ["play.tc = '8+0.08'", "for = '8+0.08'", "verify_at = ['1+0.01']", "opponent.tc = 'MT=50'"] {
+        assert!(speed(text) > 0, "{text}");
+    }
+    assert_eq!(speed("play.nodes = 100"), 0);
+    assert_eq!(speed("play.tc = '8+0.08'\nplay.reference_nps = 0"), 0);
 }
 
 #[test]

@@ -9,6 +9,7 @@ mod unix;
 #[cfg(windows)]
 mod windows;
 
+use std::io;
 use std::process::Command;
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
@@ -24,9 +25,13 @@ pub const STOP_CHECK_INTERVAL: Duration = Duration::from_millis(50);
 /// For waits that only their deadline ends.
 pub static NEVER_STOP: AtomicBool = AtomicBool::new(false);
 
-fn hide_secrets(command: &mut Command) {
-    for secret in ["OPPOSITION_TOKEN", "OPPOSITION_DATABASE_URL", "OPPOSITION_WEBHOOK"] {
-        command.env_remove(secret);
+impl ProcessGroup {
+    /// Starts a program without our secrets. Every engine, build and git command is started here.
+    ///
+    /// Takes the command by value so that our copies of the child's pipe ends are closed.
+    pub fn spawn(mut command: Command) -> io::Result<Self> {
+        crate::secrets::withhold_from(&mut command);
+        Self::spawn_as_given(command)
     }
 }
 

@@ -3,11 +3,11 @@
 use std::fs::{self, File, Metadata, Permissions};
 use std::io;
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
-use std::os::unix::process::CommandExt;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::Path;
 use std::process::{Child, Command, ExitStatus, Stdio};
 
-use super::{STOP_CHECK_INTERVAL, hide_secrets};
+use super::STOP_CHECK_INTERVAL;
 
 /// Only we hold the other end of the guard's input, so `read` returns when we die, however we die.
 const GUARD_SCRIPT: &str = "trap '' HUP INT TERM; read -r _; kill -s KILL 0";
@@ -21,8 +21,7 @@ pub struct ProcessGroup {
 }
 
 impl ProcessGroup {
-    /// Takes the command by value so that our copies of the child's pipe ends are closed.
-    pub fn spawn(mut command: Command) -> io::Result<Self> {
+    pub(super) fn spawn_as_given(mut command: Command) -> io::Result<Self> {
         let mut guard = Command::new("/bin/sh")
             .args(["-c", GUARD_SCRIPT])
             .env_clear()
@@ -32,7 +31,6 @@ impl ProcessGroup {
             .process_group(0)
             .spawn()
             .map_err(|error| io::Error::other(format!("/bin/sh: {error}")))?;
-        hide_secrets(&mut command);
         match spawn_when_not_busy(command.process_group(guard.id() as i32)) {
             Ok(child) => Ok(Self { guard, child }),
             Err(error) => {
@@ -57,6 +55,12 @@ impl Drop for ProcessGroup {
         let _ = self.child.wait();
         let _ = self.guard.wait();
     }
+}
+
+/// Whether a process was ended from outside, as when a job is cancelled. A shell passes that on as 128 plus the signal.
+pub fn was_terminated(status: ExitStatus) -> bool {
+    let signal = status.signal().or(status.code().map(|code| code - 128));
+    signal.is_some_and(|signal| [libc::SIGHUP, libc::SIGINT, libc::SIGTERM].contains(&signal))
 }
 
 /// A program that was just written counts as busy while a fork by another thread still holds its descriptor.

@@ -20,8 +20,6 @@ use windows_sys::Win32::System::Threading::{
     THREAD_PRIORITY_LOWEST,
 };
 
-use super::hide_secrets;
-
 /// Unlike on Linux, neither a thread nor a process takes its priority from the thread that starts it.
 static LOWERS_CHILDREN: AtomicBool = AtomicBool::new(false);
 
@@ -32,9 +30,7 @@ pub struct ProcessGroup {
 }
 
 impl ProcessGroup {
-    /// Takes the command by value so that our copies of the child's pipe ends are closed.
-    pub fn spawn(mut command: Command) -> io::Result<Self> {
-        hide_secrets(&mut command);
+    pub(super) fn spawn_as_given(mut command: Command) -> io::Result<Self> {
         // Ctrl-C does not reach another process group, so a worker can drain.
         command.creation_flags(CREATE_NEW_PROCESS_GROUP);
         let group = Self { job: job()?, child: command.spawn()? };
@@ -58,6 +54,11 @@ impl Drop for ProcessGroup {
         let _ = self.child.kill();
         let _ = self.child.wait();
     }
+}
+
+/// Windows has no signal that reaches a child in another process group.
+pub fn was_terminated(_status: ExitStatus) -> bool {
+    false
 }
 
 /// A job whose processes end when its handle is closed.

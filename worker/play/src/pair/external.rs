@@ -4,13 +4,15 @@ use std::collections::HashMap;
 use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant};
 
+use opposition_core::Colour;
 use opposition_proto::{Fault, Player, PlayerTerms, Rules, Setting, Tuned, player};
 
 use crate::PlayerFiles;
 use crate::budget::Budget;
 use crate::revision::Revision;
 use crate::uci::{
-    CHESS960_OPTION, Engine, EngineError, EngineLog, Go, Launch, SearchReport, THREADS, Wait, is_from_git, patience,
+    CHESS960_OPTION, Engine, EngineError, EngineLog, Go, Launch, Score, SearchReport, THREADS, Wait, is_from_git,
+    patience,
 };
 
 const NETWORK_OPTION: &str = "EvalFile";
@@ -28,6 +30,13 @@ pub fn cores_per_game(rules: &Rules) -> u32 {
 pub(crate) fn threads(player: &Player) -> u32 {
     let setting = player.settings.iter().rfind(|setting| setting.name.eq_ignore_ascii_case(THREADS));
     setting.and_then(|setting| setting.value.trim().parse().ok()).unwrap_or(1).max(1)
+}
+
+/// Gives a UCI engine a new process for every game. Other players have none.
+pub fn restart_for_every_game(player: &mut Player) {
+    if let Some(player::Engine::Uci(uci)) = &mut player.engine {
+        uci.restart = true;
+    }
 }
 
 /// All that decides how an engine is started, and what it is sent.
@@ -55,7 +64,17 @@ impl ExternalSetup {
         Some(Launch { log: self.log.clone(), ..launch })
     }
 
-    fn text_of(&self, parameter: &Tuned, value: f64) -> String {
+    /// A score that the engine gave, as UCI means it.
+    pub fn movers_score(&self, score: Score, mover: Colour) -> Score {
+        match score {
+            _ if mover == Colour::White => score,
+            Score::Centipawns(score) if self.terms.centipawns_from_white => Score::Centipawns(score.saturating_neg()),
+            Score::MateIn(moves) if self.terms.mates_from_white => Score::MateIn(moves.saturating_neg()),
+            _ => score,
+        }
+    }
+
+    pub fn text_of(&self, parameter: &Tuned, value: f64) -> String {
         match self.choices.get(&parameter.name).and_then(|words| words.get(value.round() as usize)) {
             Some(word) => word.clone(),
             None if parameter.integer => (value.round() as i64).to_string(),
@@ -147,6 +166,11 @@ impl ExternalPlayer {
     /// Kills the engine, so that nothing it still says can be taken for a move of another game.
     pub fn discard(&mut self) {
         self.engine = None;
+    }
+
+    /// Whether its fault may be the work of a signal. An engine that has died while it started leaves no status.
+    pub fn may_have_been_told_to_end(&mut self) -> bool {
+        self.engine.as_mut().is_none_or(Engine::seems_told_to_end)
     }
 
     /// Notes what its author needs to repeat a fault. Call it before [`ExternalPlayer::discard`].

@@ -6,6 +6,7 @@
 mod adjudication;
 mod arbiter;
 mod builtin;
+mod departure;
 mod digest;
 mod external;
 mod pair_player;
@@ -14,6 +15,7 @@ mod policy;
 
 pub use builtin::builtin_params;
 pub(crate) use builtin::evaluator;
-pub use external::cores_per_game;
+pub use departure::Departure;
 pub(crate) use external::{ExternalPlayer, ExternalSetup, threads};
+pub use external::{cores_per_game, restart_for_every_game};
 pub use pair_player::{PairPlayer, PlayedPair};

@@ -10,6 +10,7 @@ use opposition_proto::{Blame, Fault, GameResult, Limit, Pair, PairDetails, PairR
 
 use super::arbiter::{Arbiter, Conditions, Verdict};
 use super::builtin::{BuiltinPlayer, edition};
+use super::departure::Departure;
 use super::digest::Digest;
 use super::external::{ExternalPlayer, ExternalSetup};
 use super::player::{MAX_FAULT_BYTES, Player};
@@ -48,6 +49,7 @@ pub struct PairPlayer {
     tuned_count: usize,
     time_margin_ms: u32,
     clock_scale: f64,
+    departure: Option<Departure>,
 }
 
 /// A pair's result, and what is worth knowing of how it came about.
@@ -131,6 +133,7 @@ impl PairPlayer {
             tuned_count: rules.tuned.len(),
             time_margin_ms: rules.time_margin_ms,
             clock_scale: 1.0,
+            departure: None,
         })
     }
 
@@ -158,6 +161,12 @@ impl PairPlayer {
         self.clock_scale = clock_scale;
     }
 
+    /// Once this has begun, an engine's fault breaks its pair off, and loses no game.
+    #[doc(hidden)]
+    pub fn set_departure(&mut self, departure: Departure) {
+        self.departure = Some(departure);
+    }
+
     /// Sets how long an engine may be silent beyond what its limit explains, in place of `OPPOSITION_ENGINE_PATIENCE`.
     pub fn set_patience(&mut self, patience: Duration) {
         for external in self.players.iter_mut().filter_map(Player::external) {
@@ -180,7 +189,7 @@ impl PairPlayer {
         Ok(self.play_unless_stopped(pair, limit, &NEVER_STOP)?.expect("nobody can stop this pair"))
     }
 
-    /// `None` if `stop` was set, and the pair broken off.
+    /// `None` if the pair was broken off, by `stop` or by the departure.
     #[doc(hidden)]
     pub fn play_unless_stopped(
         &mut self,
@@ -259,7 +268,8 @@ impl PairPlayer {
             Some((failure, player)) => Verdict::after(failure, player),
             None => arbiter.play(&mut self.players, stop),
         };
-        let Some(verdict) = verdict else {
+        let departure = self.departure.as_ref();
+        let Some(verdict) = verdict.filter(|verdict| !is_due_to(departure, verdict, &mut self.players)) else {
             self.players.iter_mut().filter_map(Player::external).for_each(ExternalPlayer::discard);
             return Ok(None);
         };
@@ -298,5 +308,14 @@ impl PairPlayer {
         }
         details.number = result.number;
         Some(details)
+    }
+}
+
+/// Whether a game has ended by an engine's fault that the worker's departure may have caused.
+fn is_due_to(departure: Option<&Departure>, verdict: &Verdict, players: &mut [Player; 2]) -> bool {
+    let at_fault = verdict.loser.filter(|_| verdict.termination.is_fault());
+    match (departure, at_fault.and_then(|loser| players[loser].external())) {
+        (Some(departure), Some(engine)) => departure.explains_fault(engine.may_have_been_told_to_end()),
+        _ => false,
     }
 }

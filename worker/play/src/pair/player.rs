@@ -86,7 +86,8 @@ impl Player {
             let what = format!("played `{:.20}` in {}", report.best_move, board.fen());
             return Err(Failure::fault(Termination::IllegalMove, &what));
         };
-        Ok(Reply { best, score: report.score, depth: report.depth })
+        let score = report.score.map(|score| external.setup.movers_score(score, board.side_to_move()));
+        Ok(Reply { best, score, depth: report.depth })
     }
 
     pub fn external(&mut self) -> Option<&mut ExternalPlayer> {

@@ -6,7 +6,6 @@ use std::time::{Duration, Instant};
 use opposition_proto::{Limit, Setting};
 
 use super::probe::{Probe, ProbeFault, Subject};
-use super::repeatability::Repeatability;
 use super::trace::Trace;
 use crate::pair::ExternalSetup;
 
@@ -21,9 +20,9 @@ const HASH: &str = "Hash";
 /// A parameter that matters shows it within a search or two, but an idle one takes the whole trace, twice. Idle ones
 /// tend to stand together, as those for the clock do. So the group that is tried doubles while it finds only idle
 /// ones, and halves when it does not.
-pub(super) fn check(subject: &Subject, repeatability: Repeatability, limit: &Limit) -> Vec<String> {
+pub(super) fn check(subject: &Subject, limit: &Limit) -> Vec<String> {
     let count = subject.parameters.len();
-    let Some(mut tester) = Tester::new(subject, repeatability, limit) else { return Vec::new() };
+    let Some(mut tester) = Tester::new(subject, limit) else { return Vec::new() };
     let started = Instant::now();
     let mut idle = Vec::new();
     let mut faults = Vec::new();
@@ -91,20 +90,19 @@ enum Effect {
 struct Tester<'a> {
     subject: &'a Subject,
     limit: &'a Limit,
-    repeatability: Repeatability,
     probe: Probe,
     at_start: Trace,
 }
 
 impl<'a> Tester<'a> {
     /// `None` if there is nothing to try, or the engine fails even at its start values.
-    fn new(subject: &'a Subject, repeatability: Repeatability, limit: &'a Limit) -> Option<Self> {
+    fn new(subject: &'a Subject, limit: &'a Limit) -> Option<Self> {
         if subject.parameters.is_empty() {
             return None;
         }
         let mut probe = Probe::new(with_smallest_hash(subject));
         let at_start = Trace::record(&mut probe, &subject.start_values(), limit).ok()?;
-        Some(Self { subject, limit, repeatability, probe, at_start })
+        Some(Self { subject, limit, probe, at_start })
     }
 
     fn effect_of(&mut self, group: Range<usize>) -> Effect {
@@ -117,9 +115,6 @@ impl<'a> Tester<'a> {
             nearer[index] = if is_max_farther { range.min } else { range.max };
         }
         for values in [farther, nearer] {
-            if self.repeatability == Repeatability::OnlyInNewProcesses {
-                self.probe.restart();
-            }
             match self.at_start.is_repeated_by(&mut self.probe, &values, self.limit) {
                 Ok(true) => {}
                 Ok(false) => return Effect::OtherSearch,

@@ -21,7 +21,18 @@ pub struct Findings {
     pub deterministic: bool,
     /// A rough guess at one game of this engine against itself, on this machine.
     pub seconds_per_game: f64,
+    pub remedies: Remedies,
     pub warnings: Vec<String>,
+}
+
+/// What a run must do for an engine that departs from UCI. The other findings hold once that is done.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Remedies {
+    /// It keeps state despite `ucinewgame`, so every game needs a new process.
+    pub restart: bool,
+    /// These kinds of score must be turned round when Black is to move.
+    pub centipawns_from_white: bool,
+    pub mates_from_white: bool,
 }
 
 /// Why an engine cannot play a run, with the remedy.

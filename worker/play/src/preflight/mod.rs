@@ -16,10 +16,11 @@
 //! ```
 
 mod candidate;
+mod defaults;
 mod effects;
 mod findings;
 mod limit;
-mod overwrites;
+mod namesakes;
 mod probe;
 mod repeatability;
 mod scores;
@@ -30,7 +31,7 @@ mod trial;
 use std::path::Path;
 
 pub use candidate::Candidate;
-pub use findings::{Findings, PreflightError, Range, Report};
+pub use findings::{Findings, PreflightError, Range, Remedies, Report};
 use opposition_proto::Player;
 pub use trial::Trial;
 

@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use opposition_core::{Board, Game, openings};
-use opposition_proto::Limit;
+use opposition_proto::{Limit, Setting};
 
 use super::Range;
 use crate::budget::Budget;
@@ -18,6 +18,7 @@ pub(super) fn opening(index: u64) -> Board {
 }
 
 /// The engine under test, with its part in the run.
+#[derive(Clone)]
 pub(super) struct Subject {
     pub identity: Identity,
     pub setup: ExternalSetup,
@@ -39,6 +40,24 @@ impl Subject {
 
     pub fn start_values(&self) -> Vec<f64> {
         self.values(|range| range.start)
+    }
+
+    pub fn parameter(&self, name: &str) -> Option<&Range> {
+        self.parameters.iter().find(|range| range.name.eq_ignore_ascii_case(name))
+    }
+
+    /// An option at the default that the engine declares, if it could be tuned and the engine takes that value.
+    pub fn default_of(&self, name: &str) -> Option<Setting> {
+        let option = self.identity.option(name)?;
+        let value = option.accept(&option.check_tunable().ok()?).ok().filter(|value| !value.is_empty())?;
+        Some(Setting { name: option.name.clone(), value })
+    }
+
+    /// A new process that gets the fixed settings and then these, and no tuned values.
+    pub fn probe_with(&self, settings: &[Setting]) -> Probe {
+        let mut setup = ExternalSetup { tuned: Vec::new(), ..self.setup.clone() };
+        setup.player.settings.extend_from_slice(settings);
+        Probe::new(setup)
     }
 }
 

@@ -52,12 +52,6 @@ pub(super) fn check(
             break;
         }
     }
-    if overall == Repeatability::OnlyInNewProcesses {
-        warnings.push(format!(
-            "{name} keeps state from game to game despite `ucinewgame`, perhaps scores cached under earlier values; \
-             set `restart` for it, or clear that state"
-        ));
-    }
     (overall, start_trace)
 }
 

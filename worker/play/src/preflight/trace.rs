@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
 use opposition_core::Board;
-use opposition_proto::Limit;
+use opposition_proto::{Limit, Setting};
 
 use super::probe::{Probe, ProbeFault, opening};
 use crate::uci::SearchReport;
@@ -72,4 +72,25 @@ fn search(probe: &mut Probe, index: usize, limit: &Limit) -> Result<Option<Searc
         probe.set_up(POSITIONS[index / PLIES]);
     }
     Ok(probe.play(limit)?.map(|search| search.report))
+}
+
+/// The setting with which `settings`, sent in order, first do harm.
+pub(super) fn first_harmful<E>(
+    settings: &[Setting],
+    is_harmless: impl Fn(&[Setting]) -> Result<bool, E>,
+) -> Result<Option<&Setting>, E> {
+    if is_harmless(settings)? {
+        return Ok(None);
+    }
+    let mut harmless_count = 0;
+    let mut harmful_count = settings.len();
+    while harmful_count - harmless_count > 1 {
+        let middle = harmless_count.midpoint(harmful_count);
+        if is_harmless(&settings[..middle])? {
+            harmless_count = middle;
+        } else {
+            harmful_count = middle;
+        }
+    }
+    Ok(settings.get(harmless_count))
 }

@@ -4,8 +4,9 @@ use opposition_proto::Limit;
 
 use super::probe::{Probe, Subject};
 use super::repeatability::{self, Repeatability};
-use super::{Findings, PreflightError, Report, effects, limit, overwrites, scores, short_limit};
-use crate::pair::threads;
+use super::{Findings, PreflightError, Report, defaults, effects, limit, namesakes, scores, short_limit};
+use crate::pair::{restart_for_every_game, threads};
+use crate::uci::THREADS;
 
 /// An engine that has taken a player's settings, and is ready to search.
 pub struct Trial {
@@ -14,33 +15,54 @@ pub struct Trial {
 }
 
 impl Trial {
-    /// Checks that the limit is obeyed, that scores are the mover's, that searches repeat, and what the parameters do.
+    /// Checks that the limit is obeyed, whose side the scores are from, that searches repeat, and what the options do.
     pub fn examine(&mut self) -> Result<Report, PreflightError> {
-        let Self { subject, probe } = self;
         let mut findings = Findings::default();
-        let sample = limit::check(subject, probe, &mut findings)?;
-        let mut report = Report { findings, limit: subject.limit(), sample: sample.reports, trace: None };
+        let sample = limit::check(&self.subject, &mut self.probe, &mut findings)?;
+        scores::check(&self.subject, &mut self.probe, &sample.limit, &mut findings.remedies);
+        let mut report = Report { findings, limit: self.subject.limit(), sample: sample.reports, trace: None };
         if sample.had_fault {
             return Ok(report);
         }
-        let warnings = &mut report.findings.warnings;
-        warnings.extend(scores::check(subject, probe, &sample.limit));
-
-        // The remaining checks compare searches, which tells nothing if threads race.
-        let is_timed = report.limit.is_timed();
-        let suspects = overwrites::suspects(subject);
-        if threads(&subject.setup.player) > 1 || (is_timed && subject.parameters.is_empty() && suspects.is_empty()) {
-            return Ok(report);
+        if threads(&self.subject.setup.player) == 1 {
+            self.compare_searches(&mut report)?;
+        } else {
+            // Threads race, so only the searches of one can be compared. They say nothing of the run's own.
+            self.on_one_thread().compare_searches(&mut report)?;
+            report.findings.deterministic = false;
+            report.trace = None;
         }
-        let quick_limit = &limit::quick(&report.limit);
-        let (repeatability, trace) = repeatability::check(subject, probe, quick_limit, warnings);
-        if trace.is_some() {
-            warnings.extend(overwrites::check(subject, &suspects, quick_limit));
-            warnings.extend(effects::check(subject, repeatability, quick_limit));
-        }
-        report.findings.deterministic = repeatability == Repeatability::Always && !is_timed;
-        report.trace = trace;
         Ok(report)
+    }
+
+    fn compare_searches(&mut self, report: &mut Report) -> Result<(), PreflightError> {
+        let Self { subject, probe } = self;
+        let Findings { deterministic, remedies, warnings, .. } = &mut report.findings;
+        let quick_limit = &limit::quick(&report.limit);
+        let mut faults = Vec::new();
+        let (mut repeatability, mut trace) = repeatability::check(subject, probe, quick_limit, &mut faults);
+        if repeatability == Repeatability::OnlyInNewProcesses {
+            remedies.restart = true;
+            restart_for_every_game(&mut subject.setup.player);
+            *probe = Probe::new(subject.setup.clone());
+            faults.clear();
+            (repeatability, trace) = repeatability::check(subject, probe, quick_limit, &mut faults);
+        }
+        warnings.extend(faults);
+        if trace.is_some() {
+            namesakes::check(subject, quick_limit)?;
+            warnings.extend(defaults::check(subject, quick_limit));
+            warnings.extend(effects::check(subject, quick_limit));
+        }
+        *deterministic = repeatability == Repeatability::Always && !report.limit.is_timed();
+        report.trace = trace;
+        Ok(())
+    }
+
+    fn on_one_thread(&self) -> Self {
+        let mut subject = self.subject.clone();
+        subject.setup.player.settings.retain(|setting| !setting.name.eq_ignore_ascii_case(THREADS));
+        Self { probe: Probe::new(subject.setup.clone()), subject }
     }
 
     /// Whether games at a limit would say anything about longer ones: the engine gets well beyond depth 1, has no

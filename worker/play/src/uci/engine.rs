@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use super::pipes::Pipes;
 use super::{EngineError, Handshake, Identity, Launch, OptionKind, SearchReport, TUNABLES_VARIABLE, Wait};
-use crate::os::NEVER_STOP;
+use crate::os::{NEVER_STOP, was_terminated};
 
 const DEFAULT_PATIENCE: Duration = Duration::from_secs(10);
 /// Loading a network or clearing a large table may take this many times the patience.
@@ -146,6 +146,11 @@ impl Engine {
 
     pub(crate) fn standard_error(&mut self) -> String {
         self.pipes.standard_error()
+    }
+
+    /// Whether it has ended as a program does that is told to: by the signal, or cleanly if it catches that.
+    pub(crate) fn seems_told_to_end(&mut self) -> bool {
+        self.pipes.exit_status().is_some_and(|status| status.success() || was_terminated(status))
     }
 
     /// Lets the engine end by itself before it is killed.

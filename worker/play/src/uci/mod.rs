@@ -46,4 +46,4 @@ pub use report::{Score, SearchReport};
 pub(crate) const THREADS: &str = "Threads";
 pub(crate) const CHESS960_OPTION: &str = "UCI_Chess960";
 /// Makes our own engine list its parameters. To others it means nothing.
-const TUNABLES_VARIABLE: &str = "OPPOSITION_TUNABLES";
+pub(crate) const TUNABLES_VARIABLE: &str = "OPPOSITION_TUNABLES";

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::fmt::Write;
 use std::io;
-use std::process::Command;
+use std::process::{Command, ExitStatus};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
@@ -169,7 +169,11 @@ impl Pipes {
         self.stderr_tail.drain(..self.stderr_tail.len().saturating_sub(KEPT_STDERR_BYTES));
     }
 
-    fn wait_for_exit(&mut self) -> Option<std::process::ExitStatus> {
+    pub fn exit_status(&mut self) -> Option<ExitStatus> {
+        self.process.exit_status()
+    }
+
+    fn wait_for_exit(&mut self) -> Option<ExitStatus> {
         let deadline = Instant::now() + EXIT_WAIT;
         while self.process.exit_status().is_none() && Instant::now() < deadline {
             std::thread::sleep(Duration::from_micros(500));

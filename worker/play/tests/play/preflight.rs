@@ -2,7 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use opposition_play::preflight::{Candidate, Findings, OptionKind, PreflightError, Range, Trial, check, identify};
+use opposition_play::preflight::{
+    Candidate, Findings, OptionKind, PreflightError, Range, Remedies, Trial, check, identify,
+};
 use opposition_play::uci::Launch;
 use opposition_proto::{Limit, Player};
 
@@ -35,6 +37,7 @@ fn a_sound_engine_passes_without_a_word() {
     for (limit, deterministic) in [(nodes(300), true), (depth(2), true), (clock("8+0.08"), false)] {
         let findings = check_fault("none", limit).unwrap();
         assert_eq!((findings.deterministic, findings.warnings), (deterministic, vec![]));
+        assert_eq!(findings.remedies, Remedies::default());
         assert!(findings.seconds_per_game > 0.0);
     }
     assert!((20.0..30.0).contains(&check_fault("none", clock("8+0.08")).unwrap().seconds_per_game));
@@ -108,13 +111,23 @@ fn a_limit_that_is_not_kept_is_found_and_another_suggested() {
 }
 
 #[test]
-fn randomness_state_and_threads_are_not_deterministic() {
-    let [random, stateful] = ["random", "stateful"].map(|fault| check_fault(fault, nodes(300)).unwrap());
-    assert_eq!((random.deterministic, stateful.deterministic, random.warnings), (false, false, vec![]));
-    assert_warns(&stateful, "`restart`");
-    let lingering = check(misbehaving::engine(), None, &external(&[("Fault", "lingering")]), &[], false).unwrap();
-    assert_warns(&lingering, "`restart`");
+fn randomness_and_threads_are_not_deterministic() {
+    let random = check_fault("random", nodes(300)).unwrap();
+    assert_eq!((random.deterministic, random.remedies.restart, random.warnings), (false, false, vec![]));
     assert!(!check(misbehaving::engine(), None, &external(&[("Threads", "2")]), &[], false).unwrap().deterministic);
+}
+
+#[test]
+fn state_that_outlives_a_game_calls_for_restarts_with_any_limit_or_threads() {
+    for (settings, limit, deterministic) in [
+        (&[("Fault", "stateful")][..], nodes(300), true),
+        (&[("Fault", "lingering")], nodes(100), true),
+        (&[("Fault", "stateful")], clock("8+0.08"), false),
+        (&[("Fault", "stateful"), ("Threads", "2")], nodes(300), false),
+    ] {
+        let findings = check(misbehaving::engine(), None, &Player { limit, ..external(settings) }, &[], false).unwrap();
+        assert_eq!((findings.remedies.restart, findings.deterministic), (true, deterministic), "{settings:?}");
+    }
 }
 
 #[test]
@@ -138,25 +151,48 @@ fn a_soft_node_limit_is_played_and_an_ignored_one_is_not() {
 }
 
 #[test]
-fn scores_from_whites_side_and_stray_moves_get_a_warning() {
-    assert_warns(&check_fault("white-view", depth(2)).unwrap(), "scores from White's side");
+fn scores_from_whites_side_are_found_for_each_kind() {
+    let remedies = check_fault("white-view", depth(2)).unwrap().remedies;
+    assert_eq!((remedies.centipawns_from_white, remedies.mates_from_white), (true, false));
+
+    let scratch = Scratch::new();
+    let reverse_mates = r#""$ENGINE" Fault=white-view | while read -r line; do
+        case $line in *"score mate"*) echo "${line%%mate *}mate -${line#*mate }";; *) echo "$line";; esac; done"#;
+    let player = Player { limit: depth(2), ..external(&[]) };
+    let remedies = check(&scratch.script("engine", reverse_mates), None, &player, &[], false).unwrap().remedies;
+    assert_eq!((remedies.centipawns_from_white, remedies.mates_from_white), (true, true));
+}
+
+#[test]
+fn a_stray_move_gets_a_warning() {
     let stray = external(&[("Fault", "stray-move"), ("Fault Ply", "0")]);
     assert_warns(&check(misbehaving::engine(), None, &stray, &[], false).unwrap(), "without being asked");
 }
 
 #[test]
-fn an_option_that_overwrites_another_is_named_in_any_order_tuned_or_fixed() {
+fn an_option_that_overwrites_another_is_refused_in_any_order_tuned_or_fixed() {
     let overwrites = |settings: &[(&str, &str)], parameters: &[Range]| {
-        let warnings = check(misbehaving::engine(), None, &external(settings), parameters, false).unwrap().warnings;
-        warnings.iter().any(|warning| warning.starts_with("setting `Knight Bonus`") && warning.contains("`Knight`"))
+        let outcome = check(misbehaving::engine(), None, &external(settings), parameters, false);
+        outcome.is_err_and(|error| error.to_string().starts_with("setting `Knight Bonus` overwrites `Knight`"))
     };
+    let misreads = ("Fault", "prefix-names");
     let mut parameters =
-        [range("Knight", 100.0, 900.0), range("Bishop Value", 100.0, 900.0), range("Knight Bonus", 100.0, 200.0)];
-    assert!(!overwrites(&[], &parameters));
-    assert!(overwrites(&[("Fault", "prefix-names")], &parameters));
+        [range("Knight", 100.0, 900.0), range("Bishop Value", 100.0, 900.0), range("knight bonus", 100.0, 200.0)];
+    assert!(check(misbehaving::engine(), None, &external(&[]), &parameters, false).is_ok());
+    assert!(overwrites(&[misreads], &parameters));
     parameters.reverse();
-    assert!(overwrites(&[("Fault", "prefix-names")], &parameters));
-    assert!(overwrites(&[("Fault", "prefix-names"), ("Knight Bonus", "170")], &[]));
+    assert!(overwrites(&[misreads], &parameters));
+    assert!(overwrites(&[misreads, ("Knight Bonus", "170")], &[]));
+    assert!(overwrites(&[misreads, ("Knight", "400")], &parameters[..1]));
+    assert!(!overwrites(&[misreads], &parameters[1..]), "without the longer name, nothing is overwritten");
+}
+
+#[test]
+fn a_default_that_the_engine_does_not_start_with_gets_a_warning() {
+    let scratch = Scratch::new();
+    let program = scratch.script("engine", r#"exec "$ENGINE" Knight=700"#);
+    let findings = check(&program, None, &external(&[]), &[range("Knight", 100.0, 900.0)], false).unwrap();
+    assert_warns(&findings, "setting `Knight` to its own default, 320");
 }
 
 #[test]
@@ -215,12 +251,12 @@ fn a_limit_is_too_short_if_the_search_stays_shallow_or_the_clock_is_in_danger() 
 }
 
 #[test]
-fn the_preflight_of_a_match_starts_an_engine_twice_or_with_a_clock_once() {
-    for (limit, starts) in [(nodes(100), 2), (clock("8+0.08"), 1)] {
+fn the_preflight_of_a_match_starts_an_engine_twice() {
+    for limit in [nodes(100), clock("8+0.08")] {
         let scratch = Scratch::new();
         let program = scratch.script("engine", r#"exec "$ENGINE" "Log=$SCRATCH/log""#);
         check(&program, None, &Player { limit, ..external(&[]) }, &[], false).unwrap();
-        assert_eq!(scratch.log().iter().filter(|(_, command)| command == "uci").count(), starts);
+        assert_eq!(scratch.log().iter().filter(|(_, command)| command == "uci").count(), 2);
     }
 }
 
