@@ -17,6 +17,8 @@ pub(crate) struct Notice {
     pub id: String,
     pub run: RunId,
     pub action: String,
+    /// The post, where it has been written out since its run was to be deleted.
+    pub body: Option<String>,
 }
 
 pub(super) async fn record(db: &mut PgConnection, run: Option<RunId>, who: &str, action: &str) -> Result<()> {
@@ -45,22 +47,29 @@ pub(super) async fn record_halt(db: &mut PgConnection, run: RunId, who: &str, st
 }
 
 impl Store {
-    /// From now on only these are owed notices. What others were still owed is dropped.
+    /// From now on these are owed notices too. None is ever taken off, since another coordinator may serve it.
     pub async fn set_webhooks(&self, hashes: &[[u8; 32]]) -> Result<()> {
-        sqlx::query(
-            "with gone as (delete from private.webhooks where sha256 <> all($1)),
-                  dropped as (delete from private.notices where webhook <> all($1))
-             insert into private.webhooks select unnest($1::bytea[]) on conflict do nothing",
-        )
-        .bind(hashes)
-        .execute(&self.pool)
-        .await?;
+        let query = sqlx::query("insert into private.webhooks select unnest($1::bytea[]) on conflict do nothing");
+        query.bind(hashes).execute(&self.pool).await?;
+        Ok(())
+    }
+
+    /// What any webhook is owed about these runs.
+    pub async fn notices_about(&self, runs: &[RunId]) -> Result<Vec<Notice>> {
+        let query = sqlx::query_as("select id, run, action, body from private.notices where run = any($1)");
+        Ok(query.bind(runs).fetch_all(&self.pool).await?)
+    }
+
+    pub async fn set_notice_body(&self, notice: &Notice, body: &str) -> Result<()> {
+        let query = sqlx::query("update private.notices set body = $2 where id = $1");
+        query.bind(&notice.id).bind(body).execute(&self.pool).await?;
         Ok(())
     }
 
     /// The oldest, unless it has failed more often than another: one that is always refused must not hold up the rest.
     pub async fn next_notice(&self, webhook: &[u8; 32]) -> Result<Option<Notice>> {
-        let query = "select id, run, action from private.notices where webhook = $1 order by attempts / 3, at limit 1";
+        let query =
+            "select id, run, action, body from private.notices where webhook = $1 order by attempts / 3, at limit 1";
         Ok(sqlx::query_as(query).bind(webhook).fetch_optional(&self.pool).await?)
     }
 

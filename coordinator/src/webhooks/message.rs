@@ -9,8 +9,10 @@ use crate::store::Notice;
 /// Discord takes 2,000 characters, and escaping may lengthen the text.
 const MAX_CHARS: usize = 1800;
 
-pub(super) fn body(notice: &Notice, run: &Summary) -> Value {
-    let text: String = text(&notice.action, run).chars().take(MAX_CHARS).collect();
+/// `run` is `None` if it is gone or cannot be read.
+pub(super) fn body(notice: &Notice, run: Option<&Summary>) -> Value {
+    let bare = || format!("run {} has {}", notice.run, notice.action);
+    let text: String = run.map_or_else(bare, |run| text(&notice.action, run)).chars().take(MAX_CHARS).collect();
     json!({
         // In a code block, nothing is formatted, linked or mentioned, unless backticks end the block.
         "content": format!("```\n{}\n```", text.replace('`', "'")),
@@ -19,8 +21,8 @@ pub(super) fn body(notice: &Notice, run: &Summary) -> Value {
         "mrkdwn": false,
         "notice": notice.id,
         "event": notice.action,
-        "run": run.progress.run,
-        "verdict": run.verdict(),
+        "run": notice.run.0,
+        "verdict": run.and_then(Summary::verdict),
     })
 }
 

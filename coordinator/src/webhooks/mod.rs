@@ -21,7 +21,8 @@ use tokio::sync::watch;
 use tokio_rustls::rustls::{ClientConfig, RootCertStore};
 
 use crate::leader::Standing;
-use crate::store::{Notice, Store, promptly};
+use crate::scheduler::RunId;
+use crate::store::{Notice, Store, StoreError, promptly};
 
 const POLL: Duration = Duration::from_secs(1);
 const LONGEST_BACKOFF: Duration = Duration::from_secs(300);
@@ -55,6 +56,7 @@ impl Webhook {
 
     /// Posts its notices whenever this coordinator leads.
     pub(crate) async fn serve(self, store: Arc<Store>, standing: watch::Receiver<Standing>) {
+        opposition_play::secrets::keep(&self.0.to_string());
         let mut backoff = POLL;
         loop {
             let is_leading = *standing.borrow() == Standing::Leading;
@@ -80,7 +82,7 @@ impl Webhook {
     }
 
     async fn deliver(&self, store: &Store, notice: &Notice) -> Result<(), Failure> {
-        let body = message::body(notice, &promptly(store.summary(notice.run)).await?).to_string();
+        let body = promptly(body_of(store, notice)).await?;
         let request = Request::post(&self.0)
             .header(CONTENT_TYPE, "application/json")
             .header(USER_AGENT, concat!("opposition/", env!("CARGO_PKG_VERSION")))
@@ -97,5 +99,24 @@ impl Webhook {
         let client = Client::builder(TokioExecutor::new()).build(connector.https_or_http().enable_http1().build());
         let status = tokio::time::timeout(PATIENCE, client.request(request)).await??.status();
         if status.is_success() { Ok(()) } else { Err(format!("it answers {status}").into()) }
+    }
+}
+
+/// Writes out the posts that are owed about these runs, so that the runs can be deleted.
+pub(crate) async fn keep_posts_about(store: &Store, runs: &[RunId]) -> Result<(), StoreError> {
+    for notice in store.notices_about(runs).await? {
+        store.set_notice_body(&notice, &body_of(store, &notice).await?).await?;
+    }
+    Ok(())
+}
+
+async fn body_of(store: &Store, notice: &Notice) -> Result<String, StoreError> {
+    if let Some(body) = &notice.body {
+        return Ok(body.clone());
+    }
+    match store.summary(notice.run).await {
+        Ok(run) => Ok(message::body(notice, Some(&run)).to_string()),
+        Err(StoreError::NotFound(_) | StoreError::Unreadable(_)) => Ok(message::body(notice, None).to_string()),
+        Err(error) => Err(error),
     }
 }
