@@ -42,8 +42,31 @@ impl Postgres {
         server
     }
 
+    /// Starts it again on a free port of loopback too, and returns that. Its socket file is then of no use to `url`.
+    pub fn listen_on_a_port(&self, settings: &str) -> u16 {
+        let port = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
+        assert!(self.stop());
+        self.boot_with(&format!("-c listen_addresses=127.0.0.1 -p {port} {settings}"));
+        port
+    }
+
+    /// Makes `data/server.crt` for this host name, with its key, and returns the certificate's path.
+    pub fn certify(&self, name: &str) -> PathBuf {
+        let arguments = format!(
+            "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout data/server.key -out data/server.crt \
+             -subj /CN={name} -addext subjectAltName=DNS:{name} -addext basicConstraints=critical,CA:FALSE"
+        );
+        let output = self.command("openssl".into()).args(arguments.split(' ')).output();
+        assert!(output.expect("openssl is on the PATH").status.success());
+        self.folder.path().join("data/server.crt")
+    }
+
     fn boot(&self) {
-        let options = format!("-k {} -c listen_addresses=''", self.folder.path().display());
+        self.boot_with("-c listen_addresses=''");
+    }
+
+    fn boot_with(&self, settings: &str) {
+        let options = format!("-k {} {settings}", self.folder.path().display());
         assert!(self.run("pg_ctl", &["start", "-w", "-D", "data", "-l", "log", "-o", &options]));
     }
 

@@ -7,7 +7,8 @@ use serde_json::value::RawValue;
 use sqlx::{AssertSqlSafe, PgConnection};
 use tokio_stream::StreamExt;
 
-use super::{Database, Result, Store, StoreError, migration_error};
+use super::migration::{Opener, schema_of};
+use super::{Database, Result, Store, StoreError};
 
 const FORMAT: u32 = 1;
 const BATCH_BYTES: usize = 4 << 20;
@@ -37,7 +38,7 @@ enum Line<'a> {
 
 /// Writes one consistent state of the database, and returns the number of rows.
 pub async fn back_up(database: &Database, out: &mut impl Write) -> Result<u64> {
-    let store = Store::open(database).await?;
+    let store = Store::open_as(database, Opener::Backup).await?;
     let rows = store.write_backup(out).await;
     store.close().await;
     rows
@@ -52,7 +53,7 @@ pub async fn restore(database: &Database, backup: impl BufRead) -> Result<u64> {
 }
 
 impl Store {
-    async fn write_backup(&self, out: &mut impl Write) -> Result<u64> {
+    pub(super) async fn write_backup(&self, out: &mut impl Write) -> Result<u64> {
         let mut write = |line: &Line| {
             let text = serde_json::to_string(line).expect("a line is plain data");
             writeln!(out, "{text}").map_err(|error| StoreError::Invalid(format!("cannot write the backup: {error}")))
@@ -85,6 +86,7 @@ impl Store {
             }
             sqlx::raw_sql("close backup").execute(&mut *db).await?;
         }
+        db.commit().await?;
         write(&Line::End { rows })?;
         Ok(rows)
     }
@@ -102,12 +104,16 @@ impl Store {
         if format != FORMAT || !opposition_migrations::MIGRATOR.version_exists(migration) {
             return Err(StoreError::Invalid("1: the backup is newer than this build; upgrade opposition".to_owned()));
         }
+        let in_use = || StoreError::Forbidden("this database is in use; restore into a new one".to_owned());
+        // This is asked first, so that a database which is refused has not been migrated.
+        if holds_anything(&mut *self.pool.acquire().await?).await? {
+            return Err(in_use());
+        }
         // The rows go into the tables as they were, and the later migrations then bring them up to date.
-        opposition_migrations::MIGRATOR.run_to(migration, &self.pool).await.map_err(migration_error)?;
+        self.migrate_to(migration).await?;
         let mut db = self.begin_numbering().await?;
-        let in_use = "select exists (select from private.runs) or exists (select from private.tokens)";
-        if sqlx::query_scalar(in_use).fetch_one(&mut *db).await? || last_migration(&mut db).await? != migration {
-            return Err(StoreError::Forbidden("this database is in use; restore into a new one".to_owned()));
+        if holds_anything(&mut db).await? || last_migration(&mut db).await? != migration {
+            return Err(in_use());
         }
 
         let known_tables = tables(&mut db).await?;
@@ -145,12 +151,17 @@ fn read_line(backup: &mut impl BufRead, max_bytes: u64) -> io::Result<Option<Str
     Ok((bytes > 0).then_some(line))
 }
 
+async fn holds_anything(db: &mut PgConnection) -> Result<bool> {
+    let query = "select exists (select from private.runs) or exists (select from private.tokens)";
+    Ok(schema_of(db).await?.is_some() && sqlx::query_scalar(query).fetch_one(db).await?)
+}
+
 async fn tables(db: &mut PgConnection) -> Result<Vec<String>> {
     Ok(sqlx::query_scalar(TABLES).fetch_all(db).await?)
 }
 
 pub(super) async fn last_migration(db: &mut PgConnection) -> Result<i64> {
-    Ok(sqlx::query_scalar("select max(version) from _sqlx_migrations").fetch_one(db).await?)
+    Ok(schema_of(db).await?.unwrap_or(0))
 }
 
 /// `table` is one that the catalogue has named.

@@ -12,6 +12,11 @@ pub enum StoreError {
     Migration(sqlx::migrate::MigrateError),
     #[error("the database is newer than this build, which lacks its migration {0}; upgrade opposition")]
     Newer(i64),
+    #[error(
+        "the database has schema {0}, which is older than this build's, and only `opposition coordinator` migrates a \
+         server's; take a backup and start one of this build, or use the build that the database has"
+    )]
+    Older(i64),
     #[error("the embedded database failed: {0}")]
     Embedded(String),
     /// Something stored cannot be decoded.
@@ -56,7 +61,9 @@ impl From<StoreError> for Status {
         let message = error.to_string();
         match error {
             StoreError::Database(_) => Self::unavailable(message),
-            StoreError::Migration(_) | StoreError::Newer(_) => Self::failed_precondition(message),
+            StoreError::Migration(_) | StoreError::Newer(_) | StoreError::Older(_) => {
+                Self::failed_precondition(message)
+            }
             StoreError::Embedded(_) | StoreError::Unreadable(_) => Self::data_loss(message),
             StoreError::NotFound(_) => Self::not_found(message),
             StoreError::Invalid(_) => Self::invalid_argument(message),

@@ -1,5 +1,6 @@
 //! The right to schedule. One coordinator of a database has it, and the others stand by.
 
+use std::path::PathBuf;
 use std::time::Duration;
 
 use sqlx::pool::PoolConnection;
@@ -17,7 +18,7 @@ const DOUBT: Duration = Duration::from_secs(5);
 pub(crate) enum Lead {
     /// The embedded database has one connection for everything; the lock on its folder stands in.
     #[cfg_attr(not(feature = "embedded"), expect(dead_code))]
-    Shared(PgPool),
+    Shared(PgPool, PathBuf),
     Locked(Box<PgConnection>),
 }
 
@@ -40,7 +41,7 @@ impl Store {
     pub async fn try_to_lead(&self, whereabouts: &str) -> Result<Option<Lead>> {
         let mut lead = match &self.backend {
             #[cfg(feature = "embedded")]
-            Backend::Embedded(_) => Lead::Shared(self.pool.clone()),
+            Backend::Embedded(embedded) => Lead::Shared(self.pool.clone(), embedded.folder.clone()),
             Backend::Server(options) => {
                 let mut connection = server::connect(options).await?;
                 let lock = sqlx::query_scalar("select pg_try_advisory_lock($1)").bind(LEADER_LOCK);
@@ -92,7 +93,7 @@ impl Store {
 impl Lead {
     pub(super) async fn session(&mut self) -> Result<Session<'_>> {
         Ok(match self {
-            Self::Shared(pool) => Session::Shared(pool.acquire().await?),
+            Self::Shared(pool, _) => Session::Shared(pool.acquire().await?),
             Self::Locked(connection) => Session::Locked(connection),
         })
     }
@@ -134,15 +135,12 @@ impl Lead {
         Ok(())
     }
 
-    /// Frees the dead rows of the tables that churn, and renews the planner's statistics.
-    /// The embedded database has no autovacuum and no checkpointer to do so.
+    /// Does for the embedded database what a server does by itself.
     pub async fn tidy(&mut self) -> Result<()> {
-        if let Self::Shared(pool) = self {
-            let vacuum = "vacuum (analyze) private.queue, private.leases, private.held, private.runs, \
-                          private.checkpoints, private.workers, private.shares, private.archive, private.logs";
-            sqlx::raw_sql(vacuum).execute(&*pool).await?;
-            sqlx::raw_sql("checkpoint").execute(&*pool).await?;
+        match self {
+            #[cfg(feature = "embedded")]
+            Self::Shared(pool, folder) => super::embedded::tidy(pool, folder).await,
+            _ => Ok(()),
         }
-        Ok(())
     }
 }

@@ -13,6 +13,7 @@ mod events;
 mod lead;
 mod load;
 mod logs;
+mod migration;
 mod milestones;
 mod new_runs;
 pub(crate) mod pages;
@@ -24,6 +25,7 @@ mod replays;
 mod rewind;
 mod runs;
 mod server;
+mod server_url;
 mod shards;
 mod stages;
 mod status;
@@ -45,13 +47,13 @@ pub use error::StoreError;
 pub(crate) use events::{COORDINATOR, Notice};
 pub(crate) use lead::Lead;
 pub(crate) use logs::StoredFault;
+use migration::Opener;
 pub(crate) use new_runs::{Family, NewRun};
 use opposition_spec::definition::Definition;
 use opposition_spec::status::State;
 pub(crate) use runs::Course;
 pub(crate) use server::{promptly, within};
 use sqlx::PgPool;
-use sqlx::migrate::MigrateError;
 use sqlx::postgres::PgConnectOptions;
 pub(crate) use tokens::NewToken;
 use tokio::sync::Semaphore;
@@ -76,6 +78,14 @@ pub enum Database {
     },
 }
 
+impl Database {
+    /// Brings a server's database up to this build. Older builds cannot open it then, so only a coordinator does this.
+    pub async fn migrate(&self) -> Result<()> {
+        Store::open_as(self, Opener::Coordinator).await?.close().await;
+        Ok(())
+    }
+}
+
 pub(crate) struct Store {
     pool: PgPool,
     backend: Backend,
@@ -91,10 +101,14 @@ enum Backend {
 }
 
 impl Store {
-    /// Connects and migrates.
+    /// Connects to a database of this build's schema. It sets up a new one, and migrates an older one if that is embedded.
     pub async fn open(database: &Database) -> Result<Self> {
+        Self::open_as(database, Opener::Command).await
+    }
+
+    async fn open_as(database: &Database, opener: Opener) -> Result<Self> {
         let store = Self::connect(database).await?;
-        if let Err(error) = store.migrate().await {
+        if let Err(error) = store.make_current(opener).await {
             store.close().await;
             return Err(error);
         }
@@ -122,11 +136,6 @@ impl Store {
         Ok(Self { pool, backend, definitions: Mutex::default(), query_turns: Semaphore::new(QUERIES_AT_ONCE) })
     }
 
-    async fn migrate(&self) -> Result<()> {
-        opposition_migrations::MIGRATOR.run(&self.pool).await.map_err(migration_error)?;
-        self.complete_released_runs().await
-    }
-
     /// A transaction in which nobody else gives out a run's or a token's number.
     async fn begin_numbering(&self) -> Result<sqlx::PgTransaction<'static>> {
         let mut transaction = self.pool.begin().await?;
@@ -140,13 +149,6 @@ impl Store {
             Backend::Embedded(embedded) => embedded.stop(&self.pool).await,
             Backend::Server(_) => self.pool.close().await,
         }
-    }
-}
-
-fn migration_error(error: MigrateError) -> StoreError {
-    match error {
-        MigrateError::VersionMissing(version) => StoreError::Newer(version),
-        other => StoreError::Migration(other),
     }
 }
 

@@ -1,11 +1,12 @@
 //! Connections to a PostgreSQL server, whose version and settings are not ours to choose.
 
+use std::io::ErrorKind;
 use std::time::Duration;
 
 use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
 use sqlx::{ConnectOptions, Connection, PgConnection, PgPool};
 
-use super::{Result, StoreError};
+use super::{Result, StoreError, server_url};
 
 const CONNECTIONS: u32 = 4;
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
@@ -23,9 +24,9 @@ const SETTINGS: &str = "select set_config('synchronous_commit', 'local', false) 
                         set extra_float_digits = 3";
 
 pub(super) async fn open(url: &str) -> Result<(PgPool, PgConnectOptions)> {
-    let options = options(url)?;
+    let options = server_url::read(url)?;
     // A pool would retry in silence and report only that time ran out.
-    let mut first = connect(&options).await?;
+    let mut first = connect(&options).await.map_err(with_tls_remedy)?;
     check(&mut first).await?;
     first.close().await?;
     let pool = PgPoolOptions::new()
@@ -35,6 +36,16 @@ pub(super) async fn open(url: &str) -> Result<(PgPool, PgConnectOptions)> {
         // Otherwise a connection to a server that has vanished would keep its place in the pool.
         .after_release(|connection, _| Box::pin(async { promptly(connection.ping()).await.map(|()| true) }));
     Ok((pool.connect_lazy_with(options.clone()), options))
+}
+
+fn with_tls_remedy(error: StoreError) -> StoreError {
+    let cause = match &error {
+        StoreError::Database(sqlx::Error::Tls(cause)) => cause.to_string(),
+        // This is how a handshake reports a certificate that it does not trust.
+        StoreError::Database(sqlx::Error::Io(cause)) if cause.kind() == ErrorKind::InvalidData => cause.to_string(),
+        _ => return error,
+    };
+    StoreError::Invalid(format!("there is no verified TLS to the database: {cause}; {}", server_url::TLS_REMEDY))
 }
 
 /// A connection outside the pool.
@@ -56,7 +67,7 @@ pub(crate) async fn within<T, E: From<sqlx::Error>>(
     limit: Duration,
     work: impl Future<Output = Result<T, E>>,
 ) -> Result<T, E> {
-    let timed_out = |_| sqlx::Error::Io(std::io::ErrorKind::TimedOut.into());
+    let timed_out = |_| sqlx::Error::Io(ErrorKind::TimedOut.into());
     tokio::time::timeout(limit, work).await.map_err(timed_out)?
 }
 
@@ -78,16 +89,4 @@ async fn check(connection: &mut PgConnection) -> Result<()> {
         return Ok(());
     };
     Err(StoreError::Invalid(problem))
-}
-
-fn options(url: &str) -> Result<PgConnectOptions> {
-    // The URL may hold a password, so no message repeats it.
-    let malformed = || {
-        StoreError::Invalid("the database URL is malformed; write postgres://USER:PASSWORD@HOST:PORT/NAME".to_owned())
-    };
-    if !["postgres://", "postgresql://"].iter().any(|scheme| url.starts_with(scheme)) {
-        return Err(malformed());
-    }
-    let options: PgConnectOptions = url.parse().map_err(|_| malformed())?;
-    Ok(options.application_name("opposition").extra_float_digits(None).disable_statement_logging())
 }

@@ -33,11 +33,10 @@ const OFTEN_EMPTY: [&str; 13] = [
 
 pub(super) fn prepare(folder: &Path) -> Result<()> {
     let in_folder = |error: io::Error| failure(format!("{}: {error}", folder.display()));
-    let mut builder = fs::DirBuilder::new();
-    // The database trusts whoever can reach its socket.
+    fs::create_dir_all(folder).map_err(in_folder)?;
+    // A copy of the folder may have lost its permissions. Where they cannot be set, the socket goes elsewhere.
     #[cfg(unix)]
-    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    builder.recursive(true).create(folder).map_err(in_folder)?;
+    let _ = fs::set_permissions(folder, std::os::unix::fs::PermissionsExt::from_mode(0o700));
 
     let format = stated_format(folder);
     if !format.is_empty() && format != FORMAT {

@@ -1,14 +1,21 @@
 //! The embedded PostgreSQL. Its library is young, so nothing outside this folder knows of it.
 
+mod entrance;
 mod folder;
+mod safety_copy;
 mod snapshot;
+#[cfg(test)]
+mod tests;
+mod vacuum;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use entrance::Entrance;
 use folder::{CLUSTER, DATA};
-use oliphaunt_pgwire_server::{AsyncOliphauntServer, DatabaseStorage, ServerListen};
+use oliphaunt_pgwire_server::{AsyncOliphauntServer, DatabaseStorage};
+use safety_copy::SafetyCopy;
 pub use snapshot::answer_on_snapshot;
 use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
 use sqlx::{AssertSqlSafe, ConnectOptions, PgPool};
@@ -17,10 +24,12 @@ use super::error::{Result, StoreError};
 
 /// Requests wait in line for the one connection.
 const ACQUIRE_TIMEOUT: Duration = Duration::from_secs(120);
+const NO_SUCH_DATABASE: &str = "3D000";
 
 pub(super) struct Embedded {
     server: AsyncOliphauntServer,
-    folder: PathBuf,
+    pub folder: PathBuf,
+    _entrance: Entrance,
     query_command: Vec<OsString>,
 }
 
@@ -28,10 +37,26 @@ impl Embedded {
     pub async fn start(folder: &Path, query_command: &[OsString]) -> Result<(PgPool, Self)> {
         let folder = std::path::absolute(folder).map_err(failure)?;
         folder::prepare(&folder)?;
-        let (pool, server) = serve(&folder).await?;
+        let entrance = Entrance::to(&folder)?;
+        Self::start_behind(entrance, folder, query_command).await
+    }
+
+    async fn start_behind(entrance: Entrance, folder: PathBuf, query_command: &[OsString]) -> Result<(PgPool, Self)> {
+        let (pool, server) = serve(&folder, &entrance).await?;
         folder::mark_as_made(&folder)?;
         drop_templates(&pool, &folder).await?;
-        Ok((pool, Self { server, folder, query_command: query_command.to_vec() }))
+        if entrance.is_open_to_all() {
+            let name = entrance::give_secret_name(&pool, &folder).await?;
+            pool.set_connect_options(PgConnectOptions::clone(&pool.connect_options()).database(&name));
+        }
+        // Short commands never get to tidy.
+        vacuum::freeze_old_tables(&pool).await?;
+        safety_copy::delete_expired(&folder);
+        Ok((pool, Self { server, folder, _entrance: entrance, query_command: query_command.to_vec() }))
+    }
+
+    pub fn begin_copy_before_migration(&self, schema: i64) -> Result<SafetyCopy> {
+        SafetyCopy::begin(&self.folder, schema)
     }
 
     pub async fn stop(&self, pool: &PgPool) {
@@ -44,25 +69,41 @@ impl Embedded {
     }
 }
 
-async fn serve(folder: &Path) -> Result<(PgPool, AsyncOliphauntServer)> {
+/// The upkeep that is due every now and then while the database is open.
+pub(super) async fn tidy(pool: &PgPool, folder: &Path) -> Result<()> {
+    safety_copy::delete_expired(folder);
+    vacuum::run(pool).await
+}
+
+async fn serve(folder: &Path, entrance: &Entrance) -> Result<(PgPool, AsyncOliphauntServer)> {
     let server = AsyncOliphauntServer::builder()
         .storage(DatabaseStorage::Directory(folder.join(DATA)))
-        .listen(socket_in(folder))
+        .listen(entrance.listen.clone())
         .startup_gucs([("shared_buffers", "32MB"), ("min_wal_size", "32MB"), ("log_min_messages", "fatal")])
         .start()
         .await
         .map_err(failure)?;
     let options: PgConnectOptions = server.connection_string().parse()?;
-    // Each new connection starts the whole backend again, so the one is kept for good.
-    let pool = PgPoolOptions::new()
+    if let Some(name) = entrance::secret_name(folder) {
+        match connect(options.clone().database(&name)).await {
+            // The last start has ended before the database got its name.
+            Err(sqlx::Error::Database(error)) if error.code().as_deref() == Some(NO_SUCH_DATABASE) => {}
+            pool => return Ok((pool?, server)),
+        }
+    }
+    Ok((connect(options).await?, server))
+}
+
+/// Each new connection starts the whole backend again, so the one is kept for good.
+async fn connect(options: PgConnectOptions) -> sqlx::Result<PgPool> {
+    PgPoolOptions::new()
         .max_connections(1)
         .idle_timeout(None)
         .max_lifetime(None)
         .test_before_acquire(false)
         .acquire_timeout(ACQUIRE_TIMEOUT)
         .connect_with(options.disable_statement_logging())
-        .await?;
-    Ok((pool, server))
+        .await
 }
 
 /// No other database is ever made here. The templates have two thirds of the files, and every start syncs each file.
@@ -79,16 +120,6 @@ async fn drop_templates(pool: &PgPool, folder: &Path) -> Result<()> {
         let _ = std::fs::remove_dir_all(folder.join(DATA).join(CLUSTER).join("base").join(number));
     }
     Ok(())
-}
-
-/// A socket in the private folder where its path is short and plain enough, and a loopback port otherwise.
-fn socket_in(folder: &Path) -> ServerListen {
-    #[cfg(unix)]
-    if folder.to_str().is_some_and(|path| path.len() <= 80) {
-        let _ = std::fs::remove_file(folder.join(".s.PGSQL.5432"));
-        return ServerListen::unix(folder);
-    }
-    ServerListen::tcp()
 }
 
 fn failure(error: impl ToString) -> StoreError {

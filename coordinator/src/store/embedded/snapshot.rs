@@ -9,6 +9,7 @@ use opposition_spec::status::QueryResult;
 use sqlx::PgPool;
 use tokio::io::AsyncWriteExt;
 
+use super::entrance::{Entrance, NAME_FILE, secret_name};
 use super::folder::{CLUSTER, DATA, SNAPSHOTS};
 use super::{Embedded, failure, serve};
 use crate::store::answer::{QUERY_TIME, answer};
@@ -28,6 +29,7 @@ impl Embedded {
         let (program, arguments) = self.query_command.split_first().ok_or_else(|| failure("no query command"))?;
         let mut command = tokio::process::Command::new(program);
         command.args(arguments).arg(snapshot.path()).stdin(Stdio::piped()).stdout(Stdio::piped()).kill_on_drop(true);
+        opposition_play::secrets::withhold_from(command.as_std_mut());
         let mut child = command.spawn().map_err(failure)?;
         let run = async {
             if let Some(mut input) = child.stdin.take() {
@@ -70,6 +72,9 @@ impl Embedded {
 
     async fn copy(&self) -> Result<tempfile::TempDir> {
         let snapshot = tempfile::tempdir_in(self.folder.join(SNAPSHOTS)).map_err(failure)?;
+        if let Some(name) = secret_name(&self.folder) {
+            fs::write(snapshot.path().join(NAME_FILE), name).map_err(failure)?;
+        }
         let (from, to) = (self.folder.join(DATA), snapshot.path().join(DATA));
         let copied = tokio::task::spawn_blocking(move || copy_folder(&from, &to)).await.map_err(failure)?;
         copied.map_err(|error| failure(format!("a query needs room for a copy of the database: {error}")))?;
@@ -106,10 +111,13 @@ enum Outcome {
 /// What the process of a query prints. It must then exit at once, since the query may still be running.
 pub async fn answer_on_snapshot(snapshot: &Path, sql: &str) -> String {
     let run = async {
-        let (pool, server) = serve(snapshot).await?;
+        let entrance = Entrance::to(snapshot)?;
+        let (pool, server) = serve(snapshot, &entrance).await?;
         // The snapshot is thrown away, and closing it would wait for the query.
         std::mem::forget(server);
         let mut connection = pool.acquire().await?.detach();
+        // This process may be killed, and needs no other connection.
+        drop(entrance);
         let too_slow = |_| StoreError::TooSlow(QUERY_TIME.as_secs());
         tokio::time::timeout(QUERY_TIME, answer(&mut connection, sql)).await.map_err(too_slow)?
     };
