@@ -9,6 +9,8 @@ pub enum WorkerError {
     Refused { coordinator: String, reason: String },
     #[error("the coordinator at {coordinator} did not accept the token ({reason}); check --token or --token-file")]
     Token { coordinator: String, reason: String },
+    #[error("will not work for {coordinator}: {reason}")]
+    Distrusted { coordinator: String, reason: opposition_proto::Distrust },
     #[error("{0} does not answer as a coordinator of this version; check the address and the port")]
     NotACoordinator(String),
     #[error(transparent)]

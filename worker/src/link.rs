@@ -196,6 +196,9 @@ impl Link {
 
     fn classify(&self, status: Status) -> CallError {
         let coordinator = self.coordinator.to_string();
+        if let Some(reason) = opposition_proto::Distrust::causing(&status) {
+            return CallError::Fatal(WorkerError::Distrusted { coordinator, reason });
+        }
         CallError::Fatal(match status.code() {
             Code::Unauthenticated | Code::PermissionDenied => {
                 WorkerError::Token { coordinator, reason: status.message().to_owned() }

@@ -1,9 +1,8 @@
 //! The same parts on a PostgreSQL server.
 
-use std::process::Command;
-
 use serde_json::Value;
 
+use crate::support::hosts::TwoHosts;
 use crate::support::postgres::Postgres;
 use crate::support::*;
 
@@ -13,46 +12,6 @@ pub fn on(server: &Postgres) -> Place {
 
 pub fn result(run: &Value) -> [&Value; 4] {
     ["state", "games", "values", "verification"].map(|key| &run[key])
-}
-
-/// Two network namespaces joined by a link, apart from this machine's own network.
-struct TwoHosts([String; 2]);
-
-impl TwoHosts {
-    const FIRST_ADDRESS: &str = "192.0.2.1";
-
-    /// `None` where this account may not make namespaces.
-    fn create() -> Option<Self> {
-        let hosts = Self(["a", "b"].map(|side| format!("opposition-{}-{side}", std::process::id())));
-        let [a, b] = &hosts.0;
-        let steps = [
-            format!("netns add {a}"),
-            format!("netns add {b}"),
-            format!("-n {a} link add wire type veth peer name wire netns {b}"),
-            format!("-n {a} address add {}/24 dev wire", Self::FIRST_ADDRESS),
-            format!("-n {b} address add 192.0.2.2/24 dev wire"),
-            format!("-n {a} link set lo up"),
-            format!("-n {a} link set wire up"),
-            format!("-n {b} link set wire up"),
-        ];
-        steps.iter().all(|step| ip(step)).then_some(hosts)
-    }
-
-    fn prefix(&self, host: usize) -> Vec<String> {
-        ["ip", "netns", "exec", &self.0[host]].map(str::to_owned).into()
-    }
-}
-
-impl Drop for TwoHosts {
-    fn drop(&mut self) {
-        for name in &self.0 {
-            ip(&format!("netns delete {name}"));
-        }
-    }
-}
-
-fn ip(arguments: &str) -> bool {
-    Command::new("ip").args(arguments.split(' ')).output().is_ok_and(|output| output.status.success())
 }
 
 #[test]

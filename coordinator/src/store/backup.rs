@@ -39,7 +39,11 @@ enum Line<'a> {
 /// Writes one consistent state of the database, and returns the number of rows.
 pub async fn back_up(database: &Database, out: &mut impl Write) -> Result<u64> {
     let store = Store::open_as(database, Opener::Backup).await?;
-    let rows = store.write_backup(out).await;
+    let rows = async {
+        store.keep_key().await?;
+        store.write_backup(out).await
+    }
+    .await;
     store.close().await;
     rows
 }
@@ -132,7 +136,9 @@ impl Store {
                 }
                 Line::End { rows: written } if written == rows => {
                     db.commit().await?;
-                    return self.migrate().await.map(|()| rows);
+                    self.migrate().await?;
+                    self.recover_keys().await?;
+                    return Ok(rows);
                 }
                 _ => return Err(damaged(number, &"the line is out of place")),
             }
