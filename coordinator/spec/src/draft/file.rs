@@ -365,9 +365,8 @@ impl Reader<'_> {
             make: self.check(table.make, |make| words("make", make))?.unwrap_or_default(),
             nps: table.nps,
             settings,
-            written_options: Vec::new(),
-            subject: None,
             warnings,
+            ..EngineDraft::default()
         })
     }
 }
