@@ -1,6 +1,6 @@
 //! Writes a file whole or not at all.
 
-use std::fs::File;
+use std::fs::{File, Metadata};
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -10,7 +10,7 @@ use crate::error::WriteError;
 
 /// A file's new contents, which take its place only on [`finish`](Replacement::finish).
 ///
-/// A link is followed, and a device or a pipe is only written to.
+/// The file keeps its owner, its permissions and its links. A device or a pipe is only written to.
 pub struct Replacement(Sink);
 
 enum Sink {
@@ -43,6 +43,9 @@ impl Replacement {
     pub fn finish(self) -> io::Result<()> {
         if let Sink::File { temporary, path } = self.0 {
             if let Ok(replaced) = path.metadata() {
+                if !can_stand_in_for(temporary.as_file(), &replaced) {
+                    return overwrite(&path, temporary);
+                }
                 temporary.as_file().set_permissions(replaced.permissions())?;
             }
             temporary.as_file().sync_all()?;
@@ -52,6 +55,27 @@ impl Replacement {
         }
         Ok(())
     }
+}
+
+/// Gives the new file the old one's owner. That may be forbidden, and no new file can take over hard links.
+#[cfg(unix)]
+fn can_stand_in_for(new: &File, old: &Metadata) -> bool {
+    use std::os::unix::fs::{MetadataExt, fchown};
+    let has_same_owner = new.metadata().is_ok_and(|new| (new.uid(), new.gid()) == (old.uid(), old.gid()));
+    old.nlink() == 1 && (has_same_owner || fchown(new, Some(old.uid()), Some(old.gid())).is_ok())
+}
+
+#[cfg(not(unix))]
+fn can_stand_in_for(_: &File, _: &Metadata) -> bool {
+    true
+}
+
+/// The new contents stay in their own file until the copy is whole, so a crash on the way loses nothing.
+fn overwrite(path: &Path, contents: NamedTempFile) -> io::Result<()> {
+    let mut file = File::options().write(true).open(path)?;
+    let length = io::copy(&mut contents.reopen()?, &mut file)?;
+    file.set_len(length)?;
+    file.sync_all()
 }
 
 pub(crate) fn replace(path: &Path, write: impl FnOnce(&mut File) -> io::Result<()>) -> Result<(), WriteError> {

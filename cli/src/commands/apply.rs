@@ -4,14 +4,14 @@ use std::fmt::Write as _;
 use std::io::Write as _;
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use clap::Args;
-use opposition_spec::export::{Placement, SourceEdits};
+use opposition_spec::export::{Placement, SourceEdits, SourceFile, TunedValue};
 use opposition_spec::status::{Outcome, Report};
 use serde::Serialize;
 
 use super::export::tune_report;
-use crate::failure::bad_input;
+use crate::failure::{Unfinished, bad_input};
 use crate::globals::Globals;
 use crate::out_file::OutFile;
 use crate::output::{emit, remark};
@@ -32,6 +32,9 @@ pub struct ApplyArgs {
     /// The values as they stood after this many tuning games
     #[arg(long, value_name = "GAMES")]
     at: Option<u64>,
+    /// Write values that were shown to lose
+    #[arg(long)]
+    force: bool,
 }
 
 /// The names of the parameters, by what became of them.
@@ -43,75 +46,95 @@ struct Applied<'a> {
     ambiguous: Vec<&'a str>,
 }
 
-pub async fn apply(globals: &Globals, ApplyArgs { run, mut files, dry_run, at }: ApplyArgs) -> Result<()> {
+pub async fn apply(globals: &Globals, ApplyArgs { run, mut files, dry_run, at, force }: ApplyArgs) -> Result<()> {
+    let report = tune_report(globals, run, at).await?;
+    if let Some(conclusion) = report.findings.conclusion.as_ref().filter(|it| it.outcome != Outcome::Gain) {
+        if conclusion.outcome == Outcome::Loss && !(force || dry_run) {
+            return Err(bad_input(format!("{}; to write them all the same, give --force", conclusion.sentence)));
+        }
+        remark(format!("warning: {}", conclusion.sentence));
+    }
     // A file that is named twice would seem to define everything twice.
     let mut seen = std::collections::HashSet::new();
     files.retain(|file| seen.insert(file.canonicalize().unwrap_or_else(|_| file.clone())));
-    let sources: Vec<Vec<u8>> = files.iter().map(|file| read_source(file)).collect::<Result<_>>()?;
-    let report = tune_report(globals, run, at).await?;
-    if let Some(conclusion) = report.findings.conclusion.as_ref().filter(|it| it.outcome != Outcome::Gain) {
-        remark(format!("warning: {}", conclusion.sentence));
-    }
-    let mut edits = SourceEdits::find(&sources, &report.status.parameters);
-    for (parameter, placement) in report.status.parameters.iter().zip(&mut edits.0) {
-        if report.status.is_choice(parameter) {
-            let why = "it is a choice, which no number in the source stands for with certainty".to_owned();
-            *placement =
-                if parameter.value == parameter.start { Placement::Unchanged } else { Placement::Ambiguous(why) };
-        }
-    }
+    let sources: Vec<SourceFile> = files.into_iter().map(read_source).collect::<Result<_>>()?;
+    let status = &report.status;
+    let values: Vec<_> = status.parameters.iter().map(|parameter| TunedValue::new(status, parameter)).collect();
+    let edits = SourceEdits::find(&sources, &values);
     if !dry_run {
-        write_all(&files, &sources, &edits)?;
+        write_all(&sources, &edits)?;
     }
-    let (applied, mut text) = describe(&report, &files, &edits);
+
+    let (applied, mut text) = describe(&report, &edits);
     let changed = render::count(applied.changed.len() as u64, "value");
     let _ = writeln!(text, "{changed} {}", if dry_run { "would change" } else { "changed" });
-    emit(globals, &applied, |_| text)
-}
-
-fn read_source(file: &Path) -> Result<Vec<u8>> {
-    let unreadable = |error| bad_input(format!("cannot read {}: {error}; name a source file", file.display()));
-    if file.metadata().map_err(unreadable)?.len() > MAX_SOURCE_BYTES {
-        return Err(bad_input(format!(
-            "{} is over {} MiB; name a source file",
-            file.display(),
-            MAX_SOURCE_BYTES >> 20
-        )));
-    }
-    std::fs::read(file).map_err(unreadable)
-}
-
-/// No file is replaced until all are known to be writable.
-fn write_all(files: &[PathBuf], sources: &[Vec<u8>], edits: &SourceEdits) -> Result<()> {
-    let mut changes = Vec::new();
-    for (index, (file, source)) in files.iter().zip(sources).enumerate() {
-        if let Some(edited) = edits.edited(index, source) {
-            changes.push((OutFile::check(file)?, edited));
+    emit(globals, &applied, |_| text)?;
+    match applied.not_found.len() + applied.ambiguous.len() {
+        0 => Ok(()),
+        left_out => {
+            let left_out = render::count(left_out as u64, "value");
+            Err(Unfinished(format!("error: {left_out} not placed; name further files, or edit by hand")).into())
         }
     }
-    for (file, edited) in &changes {
+}
+
+fn read_source(path: PathBuf) -> Result<SourceFile> {
+    let refuse = |why: String| bad_input(format!("{}: {why}; name a source file", path.display()));
+    let metadata = path.metadata().map_err(|error| refuse(error.to_string()))?;
+    if !metadata.is_file() {
+        return Err(refuse("this is not a plain file".into()));
+    }
+    if metadata.len() > MAX_SOURCE_BYTES {
+        return Err(refuse(format!("it is over {} MiB", MAX_SOURCE_BYTES >> 20)));
+    }
+    let bytes = std::fs::read(&path).map_err(|error| refuse(error.to_string()))?;
+    Ok(SourceFile { path, bytes })
+}
+
+/// No file is replaced until all the new ones are written, and if one cannot be, the others are put back.
+fn write_all(sources: &[SourceFile], edits: &SourceEdits) -> Result<()> {
+    let changed = sources.iter().enumerate().filter(|&(index, _)| edits.changes_file(index));
+    let changed: Vec<_> =
+        changed.map(|(index, source)| Ok((index, source, writable(&source.path)?))).collect::<Result<_>>()?;
+    let mut writers = Vec::new();
+    for (index, source, file) in &changed {
         let mut writer = file.open()?;
-        writer.file().write_all(edited)?;
-        writer.finish()?;
+        let written = edits.write_edited(*index, source, writer.file());
+        written.with_context(|| format!("cannot write {}", source.path.display()))?;
+        writers.push(writer);
+    }
+    for (replaced, writer) in writers.into_iter().enumerate() {
+        if let Err(error) = writer.finish() {
+            changed[..replaced].iter().try_for_each(|(_, source, file)| put_back(source, file))?;
+            return Err(error);
+        }
     }
     Ok(())
 }
 
-fn describe<'a>(report: &'a Report, files: &[PathBuf], edits: &SourceEdits) -> (Applied<'a>, String) {
+/// A rename would replace even a file that is protected.
+fn writable(path: &Path) -> Result<OutFile> {
+    let opened = std::fs::File::options().write(true).open(path).and_then(|file| file.metadata());
+    if !opened.is_ok_and(|metadata| !metadata.permissions().readonly()) {
+        return Err(bad_input(format!("{} is read-only, so no file is changed; make it writable", path.display())));
+    }
+    OutFile::check(path)
+}
+
+fn put_back(source: &SourceFile, file: &OutFile) -> Result<()> {
+    let mut writer = file.open()?;
+    writer.file().write_all(&source.bytes)?;
+    writer.finish()
+}
+
+fn describe<'a>(report: &'a Report, edits: &SourceEdits) -> (Applied<'a>, String) {
     let mut applied = Applied::default();
     let (mut changes, mut left_alone) = (String::new(), String::new());
     for (parameter, placement) in report.status.parameters.iter().zip(&edits.0) {
         let (name, value) = (parameter.name.as_str(), report.status.value_text(parameter));
         match placement {
             Placement::Changed(edit) => {
-                let _ = writeln!(
-                    changes,
-                    "{}:{}: {name} {} -> {}",
-                    files[edit.file].display(),
-                    edit.line,
-                    edit.old,
-                    edit.new
-                );
+                let _ = writeln!(changes, "{}: {name} {} -> {}", edit.place, edit.old, edit.new);
                 applied.changed.push(name);
             }
             Placement::Unchanged => applied.unchanged.push(name),
@@ -119,7 +142,7 @@ fn describe<'a>(report: &'a Report, files: &[PathBuf], edits: &SourceEdits) -> (
                 let _ = writeln!(left_alone, "left alone: {name}, which should be {value}: {why}");
                 applied.ambiguous.push(name);
             }
-            _ => {
+            Placement::NotFound => {
                 let _ = writeln!(left_alone, "not found: {name}, which should be {value}");
                 applied.not_found.push(name);
             }

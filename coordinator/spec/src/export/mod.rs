@@ -9,7 +9,7 @@ mod values;
 pub use block::{block, test_block};
 #[doc(hidden)]
 pub use pgn_tags::pgn_tags;
-pub use source::{Placement, SourceEdit, SourceEdits};
+pub use source::{Placement, SourceEdit, SourceEdits, SourceFile, TunedValue};
 #[doc(hidden)]
 pub use spec_file::spec_file;
 pub(crate) use values::looks_like_formula;

@@ -1,120 +1,180 @@
-//! Finds where C, C++ or Rust source gives a name a number.
+//! Finds where C, C++ or Rust source defines a name. An assignment, an argument or a local variable is no definition.
 
-use std::ops::Range;
+use std::collections::{HashMap, HashSet};
+
+use super::lexer::{Kind, Language, Lexer, Token};
+use super::literal::{self, ArrayReader, Indices, Literal, LiteralType};
+use super::scopes::{Region, Scope, Scopes};
+
+/// Two make a name ambiguous, so a file that has millions need not fill the memory.
+const MOST_DEFINITIONS_OF_A_NAME: usize = 100;
+/// Between a name and its value stand at most this many tokens of type or dimensions.
+const LONGEST_TYPE: usize = 64;
 
 pub(super) struct Definition {
+    pub file: usize,
+    /// As the source spells it.
     pub name: String,
-    /// The number as it is written, without a suffix such as `f` or `_i32`.
-    pub literal: String,
-    pub value: f64,
-    pub bytes: Range<usize>,
-    pub line: usize,
+    /// Where the name stands.
+    pub offset: usize,
+    /// Those of the wanted elements that are literals. It is empty if the value is an expression.
+    pub literals: HashMap<Indices, Literal>,
+    /// `TUNE(gap, 70, 200)` may as well give the bounds of a variable that is defined elsewhere.
+    pub may_be_bounds: bool,
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum Kind {
-    Word,
-    Number,
-    Mark(u8),
+#[derive(Default)]
+struct Wanted {
+    elements: HashSet<Indices>,
+    definitions: Vec<Definition>,
 }
 
-struct Token {
-    kind: Kind,
-    bytes: Range<usize>,
-    line: usize,
-}
+/// The definitions of some names, gathered from file after file.
+#[derive(Default)]
+pub(super) struct Definitions(HashMap<Vec<u8>, Wanted>);
 
 /// `FooGap`, `foo_gap` and `FOO_GAP` are one name.
-pub(super) fn plain_name(name: &str) -> String {
-    name.chars().filter(|character| character.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+pub(super) fn plain_name(name: &[u8]) -> Vec<u8> {
+    name.iter().filter(|byte| byte.is_ascii_alphanumeric() || !byte.is_ascii()).map(u8::to_ascii_lowercase).collect()
 }
 
-pub(super) fn find(source: &[u8]) -> Vec<Definition> {
-    use Kind::{Mark, Number, Word};
-    let tokens = tokens(source);
-    let kinds: Vec<Kind> = tokens.iter().map(|token| token.kind).collect();
-    let text = |bytes: &Range<usize>| String::from_utf8_lossy(&source[bytes.clone()]).into_owned();
-    let definition = |index: usize| {
-        let is_first_argument = index > 0 && kinds[index - 1] == Mark(b'(');
-        let distance = match kinds[index..] {
-            // `int gap = 70;`, and in macros `gap = 70, 10, 200;` and `i32 gap: 70;`.
-            [Word, Mark(b'=' | b':'), Number, Mark(b';' | b','), ..] => 2,
-            // In macros, `gap: 70 in 10..=200;`.
-            [Word, Mark(b'=' | b':'), Number, Word, ..] if source[tokens[index + 3].bytes.clone()] == *b"in" => 2,
-            // `const GAP: i32 = 70;`
-            [Word, Mark(b':'), Word, Mark(b'='), Number, Mark(b';' | b','), ..] => 4,
-            // `PARAM(gap, 70, 10, 200)`. With only two numbers, they are the bounds of a variable.
-            [Word, Mark(b','), Number, Mark(b','), Number, Mark(b','), Number, ..] if is_first_argument => 2,
-            _ => return None,
+impl Definitions {
+    pub fn want(&mut self, name: &str, indices: Indices) {
+        self.0.entry(plain_name(name.as_bytes())).or_default().elements.insert(indices);
+    }
+
+    /// Those of the name in any spelling.
+    pub fn of(&self, name: &str) -> &[Definition] {
+        self.0.get(&plain_name(name.as_bytes())).map_or(&[], |wanted| &wanted.definitions)
+    }
+
+    pub fn add_from(&mut self, file: usize, source: &[u8], language: Language) {
+        let (mut lexer, mut scopes) = (Lexer::new(source, language), Scopes::new(language));
+        loop {
+            let token = lexer.next();
+            if token.kind == Kind::End || scopes.is_too_deep() {
+                return;
+            }
+            scopes.enter(&token);
+            if token.kind == Kind::Word
+                && let Some(wanted) = self.0.get_mut(&plain_name(token.text))
+                && wanted.definitions.len() < MOST_DEFINITIONS_OF_A_NAME
+            {
+                let site = Site { file, name: &token, after: lexer.clone(), scopes: &scopes };
+                wanted.definitions.extend(site.definition(&wanted.elements));
+            }
+            scopes.leave(token);
+        }
+    }
+}
+
+/// A place where a wanted name stands.
+struct Site<'a, 'source> {
+    file: usize,
+    name: &'a Token<'source>,
+    after: Lexer<'source>,
+    scopes: &'a Scopes<'source>,
+}
+
+impl Site<'_, '_> {
+    fn definition(mut self, elements: &HashSet<Indices>) -> Option<Definition> {
+        let Scope { region, statement } = self.scopes.current;
+        let previous = self.scopes.previous.kind;
+        let is_declared = statement.is_declaration
+            && (previous == Kind::Mark(b',')
+                || !statement.has_equals && matches!(previous, Kind::Word | Kind::Path | Kind::Mark(b'>')));
+        match region {
+            _ if previous == Kind::Define => self.in_define(),
+            Region::Items | Region::Define if is_declared => self.in_declaration(elements),
+            // A function's constant may be a tunable, but its variables are not.
+            Region::Code | Region::Constructor if is_declared && statement.is_constant => self.in_declaration(elements),
+            Region::Table if !statement.has_equals => self.in_table(),
+            // The name may follow a type, as in `PARAM(int, gap, 70, 10, 200)`.
+            Region::Row if statement.commas <= 1 && matches!(previous, Kind::Mark(b'(' | b',')) => self.in_row(),
+            _ => None,
+        }
+    }
+
+    /// `#define GAP 70`
+    fn in_define(&mut self) -> Option<Definition> {
+        let literal = literal::read(&mut self.after).filter(|_| self.after.peek().kind == Kind::EndOfDefine);
+        Some(self.of_one(literal))
+    }
+
+    /// `int gap = 70;`, `int gap{70};`, `const GAP: i32 = 70;` and `int gaps[2] = {70, 80};`
+    fn in_declaration(&mut self, elements: &HashSet<Indices>) -> Option<Definition> {
+        let statement = self.scopes.current.statement;
+        let has_equals = self.skip_to_value();
+        let is_braced = self.after.peek().kind == Kind::Mark(b'{');
+        if !has_equals && (!is_braced || statement.opens_items) {
+            return None;
+        }
+        let mut literals = ArrayReader::read(self.after.clone(), elements, statement.is_std_array);
+        let is_braced = is_braced && self.after.take(b'{');
+        let literal = literal::read(&mut self.after).filter(|_| !is_braced || self.after.take(b'}'));
+        if matches!(self.after.peek().kind, Kind::Mark(b';' | b',') | Kind::EndOfDefine) {
+            literals.extend(literal.map(|literal| (Indices::new(), literal)));
+        }
+        Some(self.of(literals))
+    }
+
+    /// `gap = 70, 10, 200;`, `gap: 70 in 10..=200;`, `i32 gap: 70;` and `gap: i32 = 70,`
+    fn in_table(&mut self) -> Option<Definition> {
+        let mut untyped = self.after.clone();
+        let literal = if untyped.take(b':')
+            && let Some(literal) = literal::read(&mut untyped)
+        {
+            self.after = untyped;
+            literal
+        } else {
+            self.skip_to_value().then(|| literal::read(&mut self.after))??
         };
-        let number = &tokens[index + distance];
-        let whole = text(&number.bytes);
-        let literal = without_suffix(&whole)?;
-        Some(Definition {
-            name: text(&tokens[index].bytes),
-            value: literal.replace(['_', '\''], "").parse().ok()?,
-            literal: literal.to_owned(),
-            bytes: number.bytes.start..number.bytes.start + literal.len(),
-            line: number.line,
-        })
-    };
-    (0..tokens.len()).filter_map(definition).collect()
-}
-
-/// `None` for a number that is not plain decimal, such as `0x40`, `010` or `1e3`.
-fn without_suffix(number: &str) -> Option<&str> {
-    let (digits, suffix) = number.split_at(number.find(|c: char| c.is_ascii_alphabetic()).unwrap_or(number.len()));
-    let is_octal = matches!(digits.trim_start_matches('-').as_bytes(), [b'0', b'0'..=b'9', ..]);
-    let is_type = suffix.is_empty() || suffix.starts_with(['f', 'F', 'i', 'u', 'U', 'l', 'L']);
-    (is_type && !is_octal).then(|| digits.trim_end_matches('_'))
-}
-
-/// All but spaces, comments and strings.
-fn tokens(source: &[u8]) -> Vec<Token> {
-    let mut tokens = Vec::new();
-    let (mut start, mut line) = (0, 1);
-    while start < source.len() {
-        let (kind, length) = next_token(&source[start..]);
-        let bytes = start..start + length;
-        start = bytes.end;
-        let line_breaks = source[bytes.clone()].iter().filter(|&&byte| byte == b'\n').count();
-        tokens.extend(kind.map(|kind| Token { kind, bytes, line }));
-        line += line_breaks;
+        let next = self.after.peek();
+        let is_whole = matches!(next.kind, Kind::Mark(b';' | b',' | b'}' | b')' | b']')) || next.text == b"in";
+        is_whole.then(|| self.of_one(Some(literal)))
     }
-    tokens
-}
 
-/// Its kind, unless it is skipped, and its length.
-fn next_token(rest: &[u8]) -> (Option<Kind>, usize) {
-    let length_while = |holds: fn(u8) -> bool| 1 + rest[1..].iter().take_while(|&&byte| holds(byte)).count();
-    match rest {
-        [b'/', b'/', ..] => (None, length_while(|byte| byte != b'\n')),
-        [b'/', b'*', inside @ ..] => {
-            (None, inside.windows(2).position(|two| two == b"*/").map_or(rest.len(), |at| at + 4))
+    /// `PARAM(gap, 70, 10, 200)`
+    fn in_row(&mut self) -> Option<Definition> {
+        let literal = self.after.take(b',').then(|| literal::read(&mut self.after))??;
+        if !matches!(self.after.peek().kind, Kind::Mark(b',' | b')')) {
+            return None;
         }
-        [b'\'', b'"', b'\'', ..] => (None, 3),
-        [b'"', ..] => (None, string_length(rest)),
-        [b'0'..=b'9', ..] | [b'-', b'0'..=b'9', ..] => {
-            (Some(Kind::Number), length_while(|byte| byte.is_ascii_alphanumeric() || b"._'".contains(&byte)))
-        }
-        [first, ..] if is_in_word(*first) => (Some(Kind::Word), length_while(is_in_word)),
-        [first, ..] if !first.is_ascii_whitespace() => (Some(Kind::Mark(*first)), 1),
-        _ => (None, 1),
+        let further = (0..2).take_while(|_| self.after.take(b',') && literal::read(&mut self.after).is_some()).count();
+        let may_be_bounds = further < 2;
+        // In a `#define`, it may as well be `MAX(gap, 70)`.
+        (!(may_be_bounds && self.scopes.is_in_define()))
+            .then(|| Definition { may_be_bounds, ..self.of_one(Some(literal)) })
     }
-}
 
-fn is_in_word(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || byte == b'_' || !byte.is_ascii()
-}
-
-/// A string ends with its line at the latest, so that a stray quote cannot hide the rest of the file.
-fn string_length(rest: &[u8]) -> usize {
-    let mut length = 1;
-    while let Some(&byte) = rest.get(length) {
-        length += if byte == b'\\' { 2 } else { 1 };
-        if matches!(byte, b'"' | b'\n') {
-            break;
+    /// Skips C's `[2][3]` or Rust's `: [i32; 2]`, and then `=` if that is there.
+    fn skip_to_value(&mut self) -> bool {
+        let has_type = self.after.take(b':');
+        let mut depth = 0_usize;
+        for _ in 0..LONGEST_TYPE {
+            match self.after.peek().kind {
+                Kind::Mark(b'[') => depth += 1,
+                Kind::Mark(b']') if depth > 0 => depth -= 1,
+                Kind::Word | Kind::Path if has_type => {}
+                _ if depth > 0 => {}
+                _ => break,
+            }
+            self.after.next();
         }
+        self.after.take(b'=')
     }
-    length.min(rest.len())
+
+    fn of_one(&self, literal: Option<Literal>) -> Definition {
+        self.of(literal.into_iter().map(|literal| (Indices::new(), literal)).collect())
+    }
+
+    fn of(&self, mut literals: HashMap<Indices, Literal>) -> Definition {
+        // In C, `double gap = 4;` is real.
+        let is_real = self.scopes.current.statement.is_real;
+        for literal in literals.values_mut().filter(|literal| is_real && literal.literal_type == LiteralType::Signed) {
+            literal.literal_type = LiteralType::Real;
+        }
+        let name = String::from_utf8_lossy(self.name.text).into_owned();
+        Definition { file: self.file, name, offset: self.name.bytes.start, literals, may_be_bounds: false }
+    }
 }

@@ -1,21 +1,32 @@
 //! Writes a tune's values into an engine's source, wherever that can be done for certain.
 //!
-//! A parameter is placed if its name has exactly one definition in all the files, and the number there is the tune's
-//! start. A real number in the source may also be the start divided by a power of ten, or by 1,024 or its like.
+//! A parameter is placed if its name has exactly one definition in all the files, and the literal there is the tune's
+//! start.
 
 mod definitions;
+mod lexer;
+mod literal;
+mod rewrite;
+mod scopes;
 #[cfg(test)]
 mod tests;
 
 use std::collections::HashMap;
+use std::io::{self, Write};
 use std::ops::Range;
+use std::path::PathBuf;
 
-use definitions::{Definition, plain_name};
+use definitions::{Definition, Definitions, plain_name};
+use lexer::Language;
+use literal::Indices;
+pub use rewrite::TunedValue;
+use rewrite::ValueType;
 
-use crate::status::ParameterStatus;
-
-/// What an option may multiply a real number of the source by.
-const FACTORS: [f64; 10] = [1.0, 10.0, 100.0, 1e3, 1e4, 1e5, 128.0, 256.0, 1024.0, 4096.0];
+pub struct SourceFile {
+    pub path: PathBuf,
+    /// Not text, so that its encoding and its line ends stay as they are.
+    pub bytes: Vec<u8>,
+}
 
 /// What became of each parameter, in the order of the parameters.
 #[derive(Clone, Debug)]
@@ -23,7 +34,6 @@ const FACTORS: [f64; 10] = [1.0, 10.0, 100.0, 1e3, 1e4, 1e5, 128.0, 256.0, 1024.
 pub struct SourceEdits(pub Vec<Placement>);
 
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
 pub enum Placement {
     Changed(SourceEdit),
     /// The source has the value already.
@@ -33,109 +43,118 @@ pub enum Placement {
     Ambiguous(String),
 }
 
-/// One number that is replaced.
+/// One literal that is replaced.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct SourceEdit {
-    /// The file's place among those that were given.
-    pub file: usize,
-    pub line: usize,
+    /// As `FILE:LINE`.
+    pub place: String,
     pub old: String,
     pub new: String,
+    /// The file's place among those that were given.
+    file: usize,
     bytes: Range<usize>,
 }
 
-impl SourceEdits {
-    /// The files are bytes, so that their encoding and their line ends stay as they are.
-    pub fn find(files: &[Vec<u8>], parameters: &[ParameterStatus]) -> Self {
-        let mut by_name: HashMap<String, Vec<(usize, Definition)>> = HashMap::new();
-        for (file, bytes) in files.iter().enumerate() {
-            for definition in definitions::find(bytes) {
-                by_name.entry(plain_name(&definition.name)).or_default().push((file, definition));
-            }
-        }
-        let mut namesakes: HashMap<String, usize> = HashMap::new();
-        for parameter in parameters {
-            *namesakes.entry(plain_name(&parameter.name)).or_default() += 1;
-        }
-        let placement = |parameter: &ParameterStatus| {
-            let name = plain_name(&parameter.name);
-            let alike = by_name.get(&name).map_or(&[][..], Vec::as_slice);
-            let exact: Vec<_> = alike.iter().filter(|(_, definition)| definition.name == parameter.name).collect();
-            let found = if exact.is_empty() && namesakes[&name] == 1 { alike.iter().collect() } else { exact };
-            match found[..] {
-                [] => Placement::NotFound,
-                [(file, definition)] => place(*file, definition, parameter),
-                _ => Placement::Ambiguous(format!("it is defined in {} places", found.len())),
-            }
-        };
-        Self(parameters.iter().map(placement).collect())
+impl SourceFile {
+    fn language(&self) -> Language {
+        if self.path.extension().is_some_and(|extension| extension == "rs") { Language::Rust } else { Language::C }
     }
 
-    /// The new contents of the file at this place, or `None` if it stays as it is.
-    pub fn edited(&self, file: usize, bytes: &[u8]) -> Option<Vec<u8>> {
-        let mut edits: Vec<&SourceEdit> = self.edits().filter(|edit| edit.file == file).collect();
-        edits.sort_by_key(|edit| edit.bytes.start);
-        let mut edited = Vec::with_capacity(bytes.len());
+    fn place_of(&self, offset: usize) -> String {
+        format!("{}:{}", self.path.display(), self.bytes[..offset].split(|&byte| byte == b'\n').count())
+    }
+}
+
+impl SourceEdits {
+    pub fn find(files: &[SourceFile], values: &[TunedValue]) -> Self {
+        let mut definitions = Definitions::default();
+        let mut namesakes: HashMap<_, usize> = HashMap::new();
+        for (name, indices) in values.iter().map(|value| split_indices(&value.name)) {
+            definitions.want(name, indices.clone());
+            *namesakes.entry((plain_name(name.as_bytes()), indices)).or_default() += 1;
+        }
+        for (index, file) in files.iter().enumerate() {
+            definitions.add_from(index, &file.bytes, file.language());
+        }
+        let placement = |value: &TunedValue| {
+            let (name, indices) = split_indices(&value.name);
+            let mut found: Vec<&Definition> = definitions.of(name).iter().collect();
+            let is_spelt_so = |definition: &&Definition| definition.name == name;
+            if found.iter().any(is_spelt_so) || namesakes[&(plain_name(name.as_bytes()), indices.clone())] > 1 {
+                found.retain(is_spelt_so);
+            }
+            if found.iter().any(|definition| !definition.may_be_bounds) {
+                found.retain(|definition| !definition.may_be_bounds);
+            }
+            place(files, &found, value, &indices)
+        };
+        Self(values.iter().map(placement).collect())
+    }
+
+    pub fn changes_file(&self, file: usize) -> bool {
+        !self.edits_of(file).is_empty()
+    }
+
+    /// Writes the new contents of the file that had this place among those given.
+    pub fn write_edited(&self, file: usize, source: &SourceFile, out: &mut impl Write) -> io::Result<()> {
         let mut copied = 0;
-        for edit in &edits {
-            edited.extend(&bytes[copied..edit.bytes.start]);
-            edited.extend(edit.new.as_bytes());
+        for edit in self.edits_of(file) {
+            out.write_all(&source.bytes[copied..edit.bytes.start])?;
+            out.write_all(edit.new.as_bytes())?;
             copied = edit.bytes.end;
         }
-        edited.extend(&bytes[copied..]);
-        (!edits.is_empty()).then_some(edited)
+        out.write_all(&source.bytes[copied..])
     }
 
-    fn edits(&self) -> impl Iterator<Item = &SourceEdit> {
-        self.0.iter().filter_map(|placement| match placement {
-            Placement::Changed(edit) => Some(edit),
+    /// In the order of the file.
+    fn edits_of(&self, file: usize) -> Vec<&SourceEdit> {
+        let edits = self.0.iter().filter_map(|placement| match placement {
+            Placement::Changed(edit) if edit.file == file => Some(edit),
             _ => None,
-        })
+        });
+        let mut edits: Vec<_> = edits.collect();
+        edits.sort_by_key(|edit| edit.bytes.start);
+        edits
     }
 }
 
-fn place(file: usize, definition: &Definition, parameter: &ParameterStatus) -> Placement {
-    let Definition { literal, value: old, line, .. } = definition;
-    let is_real = literal.contains('.');
-    let factors = if is_real { &FACTORS[..] } else { &FACTORS[..1] };
-    let is_same = |one: f64, other: f64| (one - other).abs() <= 1e-9 * one.abs().max(other.abs());
-    let written = |factor: f64| number_text(parameter, factor, is_real);
-    let Some(&factor) = factors.iter().find(|&&factor| is_same(old * factor, parameter.start)) else {
-        if factors.iter().any(|&factor| written(factor).parse() == Ok(*old)) {
-            return Placement::Unchanged;
+/// `bonus[1][2]` is an element of `bonus`.
+fn split_indices(full_name: &str) -> (&str, Indices) {
+    let element = full_name.strip_suffix(']').and_then(|rest| rest.split_once('[')).and_then(|(name, indices)| {
+        Some((name, indices.split("][").map(|index| index.parse().ok()).collect::<Option<_>>()?))
+    });
+    element.unwrap_or((full_name, Indices::new()))
+}
+
+fn place(files: &[SourceFile], found: &[&Definition], value: &TunedValue, indices: &Indices) -> Placement {
+    let place_of = |definition: &Definition| files[definition.file].place_of(definition.offset);
+    let is_switch_defined = value.value_type == ValueType::Switch && !found.is_empty();
+    if matches!(value.value_type, ValueType::Choice | ValueType::Switch) && !is_switch_defined {
+        let why = "it is a choice, which no number in the source stands for with certainty";
+        return if value.value == value.start { Placement::Unchanged } else { Placement::Ambiguous(why.into()) };
+    }
+    let definition = match found {
+        [] => return Placement::NotFound,
+        [definition] => definition,
+        [one, other, ..] => {
+            return Placement::Ambiguous(format!("it is defined at both {} and {}", place_of(one), place_of(other)));
         }
-        return Placement::Ambiguous(format!(
-            "line {line} has {literal}, but the tune started from {}",
-            parameter.start
-        ));
     };
-    if parameter.value == parameter.start || written(factor).parse() == Ok(*old) {
-        return Placement::Unchanged;
+    let Some(literal) = definition.literals.get(indices) else {
+        return Placement::Ambiguous(format!("{} does not give it as a plain decimal number", place_of(definition)));
+    };
+    let file = &files[definition.file];
+    let place = file.place_of(literal.bytes.start);
+    let old = String::from_utf8_lossy(&file.bytes[literal.bytes.clone()]).into_owned();
+    match value.rewrite(literal) {
+        Ok(None) => Placement::Unchanged,
+        Ok(Some(_)) if definition.may_be_bounds && literal.value == value.min => {
+            Placement::Ambiguous(format!("{place} has {old}, which may be its lower bound"))
+        }
+        Ok(Some(new)) => {
+            Placement::Changed(SourceEdit { place, old, new, file: definition.file, bytes: literal.bytes.clone() })
+        }
+        Err(why) => Placement::Ambiguous(format!("{place} has {old}, {why}")),
     }
-    if is_real && parameter.integer && *old == 0.0 {
-        return Placement::Ambiguous(format!(
-            "line {line} has {literal}, which does not show what the option multiplies it by"
-        ));
-    }
-    if !is_real && !parameter.integer {
-        return Placement::Ambiguous(format!(
-            "line {line} has the whole number {literal}, and the value is real; add .0"
-        ));
-    }
-    let bytes = definition.bytes.clone();
-    Placement::Changed(SourceEdit { file, line: *line, old: literal.clone(), new: written(factor), bytes })
-}
-
-/// A real number is given to a thousandth of its interval, which no tune resolves.
-fn number_text(parameter: &ParameterStatus, factor: f64, is_real: bool) -> String {
-    let value = parameter.value / factor;
-    if !is_real {
-        return value.to_string();
-    }
-    if parameter.integer {
-        return format!("{value:?}");
-    }
-    let resolution = (parameter.max - parameter.min) / factor / 1000.0;
-    format!("{value:.*}", (-resolution.log10()).ceil().clamp(1.0, 17.0) as usize)
 }
