@@ -13,6 +13,9 @@ type Object = Map<String, Value>;
 /// Keys of a project file, with their values.
 type Settings = Vec<(&'static str, toml::Value)>;
 
+/// How far OpenBench lets every engine overrun its clock.
+const TIME_MARGIN_MS: i64 = 250;
+
 /// The text of the project file, and warnings. `top` is the folder that it is meant for.
 pub fn from_openbench(path: &Path, top: &Path) -> Result<(String, Vec<String>), SpecError> {
     let source = Source::read(path)?;
@@ -26,7 +29,7 @@ pub fn from_openbench(path: &Path, top: &Path) -> Result<(String, Vec<String>), 
     }
 
     let mut converter = Converter { top, warnings: Vec::new() };
-    let mut play = Table::new();
+    let mut play = Table::from_iter([("time_margin_ms".to_owned(), TIME_MARGIN_MS.into())]);
     let mut engine = converter.engine(&mut file, &mut play);
     converter.leave_out("", file);
     let mut stages = Table::new();
@@ -38,6 +41,9 @@ pub fn from_openbench(path: &Path, top: &Path) -> Result<(String, Vec<String>), 
         }
         let name = title.to_lowercase().replace(|c: char| !c.is_alphanumeric(), "-");
         match converter.stage(keys) {
+            _ if stages.contains_key(&name) => {
+                return Err(source.line(1).error(format!("two presets would be the stage `{name}`; rename one")));
+            }
             stage if stage.contains_key("tc") => drop(stages.insert(name, stage.into())),
             _ => converter
                 .warn(format!("the preset `{}` is left out, since it has no limit for both players", excerpt(&title))),
@@ -93,7 +99,7 @@ impl Converter<'_> {
         convert("test_confidence", &mut |text| {
             two_numbers(text).map(|[beta, alpha]| vec![("alpha", alpha.into()), ("beta", beta.into())])
         });
-        convert("win_adj", &mut |text| Some(vec![("resign", rule(text)?)]));
+        convert("win_adj", &mut |text| Some(vec![("resign", resignation(text)?)]));
         convert("draw_adj", &mut |text| Some(vec![("draw", rule(text)?)]));
         convert("book_name", &mut |name| Some(self.book(name).map(|path| ("book", path.into())).into_iter().collect()));
         if let Some(games) = take(&mut keys, "test_max_games", whole_number) {
@@ -165,7 +171,19 @@ fn options(text: &str) -> Option<Table> {
         let (name, value) = word.split_once('=')?;
         Some((name.to_owned(), value.parse::<i64>().map_or_else(|_| value.into(), Into::into)))
     };
-    shlex::split(text)?.iter().map(option).collect()
+    let words = shlex::split(text)?;
+    let options: Table = words.iter().map(option).collect::<Option<_>>()?;
+    // Of an option that is given twice, neither value is known to be meant.
+    (options.len() == words.len()).then_some(options)
+}
+
+/// OpenBench's rule asks the loser alone, unless it has `twosided=true`.
+fn resignation(text: &str) -> Option<toml::Value> {
+    let mut rule = rule(text)?;
+    if let Some(settings) = rule.as_table_mut() {
+        settings.entry("two_sided").or_insert(false.into());
+    }
+    Some(rule)
 }
 
 /// From `movenumber=40 movecount=8 score=10`, or `None`.
@@ -175,9 +193,12 @@ fn rule(text: &str) -> Option<toml::Value> {
     }
     let setting = |word: &str| {
         let (name, value) = word.split_once('=')?;
-        let names = [("movenumber", "from_move"), ("movecount", "moves"), ("score", "score")];
+        let names =
+            [("movenumber", "from_move"), ("movecount", "moves"), ("score", "score"), ("twosided", "two_sided")];
         let (_, ours) = names.into_iter().find(|(theirs, _)| *theirs == name)?;
-        Some((ours.to_owned(), value.parse::<i64>().ok()?.into()))
+        let value =
+            if ours == "two_sided" { value.parse::<bool>().ok()?.into() } else { value.parse::<i64>().ok()?.into() };
+        Some((ours.to_owned(), value))
     };
     text.split_whitespace().map(setting).collect::<Option<Table>>().map(Into::into)
 }
