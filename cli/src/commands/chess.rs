@@ -13,7 +13,7 @@ use serde_json::json;
 
 use crate::failure::bad_input;
 use crate::globals::Globals;
-use crate::output::{emit, remark};
+use crate::output::emit;
 use crate::render;
 use crate::run_options::SprtTerms;
 
@@ -64,7 +64,7 @@ fn pentanomial(text: &str) -> Result<Pentanomial, String> {
 pub fn stats(globals: &Globals, args: &StatsArgs) -> Result<()> {
     let SprtTerms { model, alpha, beta } = args.terms;
     if args.sprt.is_none() && args.terms != SprtTerms::default() {
-        remark("warning: ignoring model, alpha and beta: there is no SPRT");
+        return Err(bad_input("--model, --alpha and --beta belong to an SPRT; add --sprt ELO0,ELO1, or remove them"));
     }
     let sprt = args.sprt.map(|bounds| bounds.test_with(model, alpha, beta)).transpose()?;
     let rating = Rating::new(args.counts, sprt);

@@ -39,6 +39,16 @@ impl DraftLimit {
         }
     }
 
+    /// Both limits at once, unless they give two amounts of one kind.
+    pub(crate) fn and(self, other: Self) -> Result<Self, SpecError> {
+        let both = self.with(other);
+        if both == other.with(self) {
+            return Ok(both);
+        }
+        let [one, other] = [self.resolve()?, other.resolve()?].map(|limit| label(&limit.unwrap_or_default()));
+        Err(SpecError::new(format!("the limits {one} and {other} contradict each other; remove one")))
+    }
+
     pub(crate) fn is_given(self) -> bool {
         self != Self::default()
     }
@@ -65,13 +75,14 @@ impl FromStr for DraftLimit {
 
     fn from_str(text: &str) -> Result<Self, SpecError> {
         let parts: Option<Vec<Self>> = text.split(", ").map(parse).collect();
-        let limit = parts.and_then(|parts| parts.into_iter().reduce(Self::with)).ok_or_else(|| {
+        let parts = parts.ok_or_else(|| {
             SpecError::new(format!(
                 "`{}` is not a time control or a limit; write a clock such as 8+0.08, 40/15 or 1:30+1, \
                  or N=20000 (nodes), D=8 (depth) or MT=100 (ms a move)",
                 excerpt(text)
             ))
         })?;
+        let limit = parts.into_iter().try_fold(Self::default(), Self::and)?;
         limit.resolve().map(|_| limit)
     }
 }

@@ -26,11 +26,11 @@ const TITLES: [(Column, &[&str]); 8] = [
     (Column::Name, &["name", "param", "parameter", "option"]),
     (Column::Type, &["type", "datatype"]),
     (Column::Start, &["value", "curr", "current", "theta", "start", "initial", "default"]),
-    (Column::Min, &["min", "minimum", "minvalue", "lower", "low"]),
-    (Column::Max, &["max", "maximum", "maxvalue", "upper", "high"]),
+    (Column::Min, &["min", "minimum", "minvalue", "lower", "low", "lo", "from"]),
+    (Column::Max, &["max", "maximum", "maxvalue", "upper", "high", "hi", "to"]),
     (Column::CEnd, &["cend", "step", "c"]),
     (Column::REnd, &["rend", "learningrate", "lr", "r"]),
-    (Column::Other, &["uncertainty", "importance", "note"]),
+    (Column::Other, &["uncertainty", "importance", "note", "comment", "description"]),
 ];
 
 impl Column {
@@ -40,22 +40,19 @@ impl Column {
     }
 
     fn title(self) -> &'static str {
-        match self {
-            Self::Name => "the name",
-            Self::Type => "the type",
-            Self::Start => "the start",
-            Self::Min => "min",
-            Self::Max => "max",
-            Self::CEnd => "c_end",
-            Self::REnd => "r_end",
-            Self::Other => "nothing",
-        }
+        TITLES.iter().find(|(column, _)| *column == self).map_or("", |(_, titles)| titles[0])
     }
 }
 
 pub(super) struct Header {
     columns: Vec<Column>,
-    has_warned: bool,
+    /// The columns whose titles are unknown, and which stand where a number is usual that no other column gives.
+    doubts: Vec<Doubt>,
+}
+
+struct Doubt {
+    index: usize,
+    refusal: SpecError,
 }
 
 impl Header {
@@ -74,35 +71,57 @@ impl Header {
         if !is_header || titles.iter().any(|title| title.parse::<Number>().is_ok()) {
             return Ok(None);
         }
+        if let Some(index) = first_repeat(&meanings) {
+            return Err(place.error(format!("two columns have the title `{}`; remove one", excerpt(titles[index]))));
+        }
 
-        let mut columns = winners(&meanings);
+        let (mut columns, mut doubts) = (winners(&meanings), Vec::new());
         let usual: &[Column] = if columns.contains(&Column::Type) { &OPENBENCH } else { &FISHTEST };
         for (index, title) in titles.iter().enumerate().filter(|&(index, _)| meanings[index].is_none()) {
-            let unclaimed = usual.get(index).filter(|column| !columns.contains(column));
-            columns[index] = unclaimed.copied().unwrap_or(Column::Other);
-            let read_as = columns[index].title();
-            warnings
-                .push(format!("{place}the title `{}` is unknown, so its column is read as {read_as}", excerpt(title)));
+            let unknown = format!("the title `{}` is unknown", excerpt(title));
+            match usual.get(index).filter(|column| !columns.contains(column)) {
+                // The engine refuses whatever is not a name.
+                Some(Column::Name) => columns[index] = Column::Name,
+                Some(column) => {
+                    let remedy = format!("call its column `{}` if it is that, or `note` to skip it", column.title());
+                    doubts.push(Doubt { index, refusal: place.error(format!("{unknown}; {remedy}")) });
+                }
+                None => warnings.push(format!("{place}{unknown}, so its column is skipped")),
+            }
         }
         if !columns.contains(&Column::Name) {
             return Err(place.error("no column of this header holds the names; call one `name`"));
         }
-        Ok(Some(Self { columns, has_warned: false }))
+        Ok(Some(Self { columns, doubts }))
     }
 
     /// Rows that were pasted in under another tuner's header show by their type, or by their length, whose they are.
-    pub fn columns_of(&mut self, fields: &[String], place: &Place, warnings: &mut Vec<String>) -> &[Column] {
-        let name_index = self.columns.iter().position(|column| *column == Column::Name).unwrap_or(0);
-        let fits = self.columns.contains(&Column::Type) == has_type(fields, name_index)
-            && (self.columns.len() > 1 || fields.len() == 1);
+    pub fn columns_of(&self, fields: &[String], place: &Place) -> Result<&[Column], SpecError> {
+        let index_of = |wanted: Column| self.columns.iter().position(|column| *column == wanted);
+        let has_type = has_type(fields, index_of(Column::Name).unwrap_or(0));
+        let fits = match index_of(Column::Type) {
+            Some(index) => has_type || fields.get(index).is_none_or(String::is_empty),
+            None => !has_type && (self.columns.len() > 1 || fields.len() == 1),
+        };
         if fits {
-            return &self.columns;
+            let holds_number = |doubt: &&Doubt| fields.get(doubt.index).is_some_and(|it| it.parse::<Number>().is_ok());
+            return self.doubts.iter().find(holds_number).map_or(Ok(&self.columns), |doubt| Err(doubt.refusal.clone()));
         }
-        if !std::mem::replace(&mut self.has_warned, true) && fields.len() > 1 {
-            warnings.push(format!("{place}this row does not fit the header, so it is read in the usual order"));
+        if !self.has_usual_order() {
+            return Err(place.error("this row does not fit the header above it; give it the same columns"));
         }
-        Column::usual_order(fields)
+        Ok(Column::usual_order(fields))
     }
+
+    fn has_usual_order(&self) -> bool {
+        let titled = self.columns.iter().filter(|column| !matches!(column, Column::Type | Column::Other));
+        titled.zip(&FISHTEST).all(|(column, usual)| column == usual)
+    }
+}
+
+fn first_repeat(meanings: &[Option<(Column, usize)>]) -> Option<usize> {
+    let is_needed = |index: &usize| meanings[*index].is_some_and(|(column, _)| column != Column::Other);
+    (0..meanings.len()).filter(is_needed).find(|&index| meanings[..index].contains(&meanings[index]))
 }
 
 fn has_type(fields: &[String], name_index: usize) -> bool {

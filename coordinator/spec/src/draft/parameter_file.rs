@@ -24,7 +24,9 @@ pub(super) fn read_values(path: &Path, warnings: &mut Vec<String>) -> Result<Vec
         Some(value) => Ok(SettingDraft { name, value, place, may_be_rounded: true }),
         None => Err(place.error(format!("`{}` has no value; write `name, value`", excerpt(&name)))),
     };
-    read_parameters(path, warnings)?.into_iter().map(setting).collect()
+    let settings: Vec<_> = read_parameters(path, warnings)?.into_iter().map(setting).collect::<Result<_, _>>()?;
+    SettingDraft::refuse_contradictions(&settings)?;
+    Ok(settings)
 }
 
 pub(crate) fn parse(source: &Source, warnings: &mut Vec<String>) -> Result<Vec<ParameterDraft>, SpecError> {
@@ -52,8 +54,8 @@ fn parse_lines(source: &Source, warnings: &mut Vec<String>) -> Result<Vec<Parame
             header = Some(titles);
             continue;
         }
-        let columns = match &mut header {
-            Some(header) => header.columns_of(&fields, &place, warnings),
+        let columns = match &header {
+            Some(header) => header.columns_of(&fields, &place)?,
             None => Column::usual_order(&fields),
         };
         parameters.push(parse_row(&fields, columns, place)?);

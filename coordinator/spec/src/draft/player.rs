@@ -1,5 +1,6 @@
 //! A player as users describe it. On the command line that is `cmd=./stockfish,option.Hash=16,nodes=500`.
 
+use std::collections::HashMap;
 use std::path::PathBuf;
 use std::str::FromStr;
 
@@ -58,6 +59,8 @@ pub struct EngineDraft {
     pub(crate) written_options: Vec<String>,
     /// Of its commit, if that is known before it is built.
     pub(crate) subject: Option<String>,
+    /// A network that comes with the commit, by its path from the top of the repository.
+    pub(crate) committed_network: Option<String>,
     /// About the files that were read for it.
     pub(crate) warnings: Vec<String>,
 }
@@ -82,6 +85,19 @@ pub(crate) struct SettingDraft {
     pub place: Place,
     /// A tuner's result has decimals even where the option takes whole numbers.
     pub may_be_rounded: bool,
+}
+
+impl SettingDraft {
+    /// Refuses two values for one name, among settings of which none is meant to override another.
+    pub fn refuse_contradictions<'a>(settings: impl IntoIterator<Item = &'a Self>) -> Result<(), SpecError> {
+        let mut values = HashMap::new();
+        for Self { name, value, place, .. } in settings {
+            if let Some(earlier) = values.insert(name.to_lowercase(), value).filter(|&earlier| earlier != value) {
+                return Err(given_twice(name, earlier, value).at(place));
+            }
+        }
+        Ok(())
+    }
 }
 
 impl EngineKind {
@@ -117,15 +133,25 @@ impl EngineDraft {
                 )));
             }
         };
-        let mut given: Vec<&str> = Vec::new();
+        let (mut given, mut limit, mut values) = (HashMap::new(), DraftLimit::default(), Vec::new());
+        let settings_before = self.settings.len();
         for (key, value) in words {
-            let adds_up = matches!(key, "values" | "args" | "arg" | "make") || key.starts_with("option.");
-            if given.contains(&key) && !adds_up {
-                self.warnings.push(format!("`{key}` is given twice for one player, and only the last holds"));
+            let value = value.unwrap_or_default();
+            let adds_up = matches!(key, "values" | "args" | "arg" | "make");
+            let earlier = given.insert(key.to_lowercase(), value.clone());
+            if let Some(earlier) = earlier.filter(|earlier| !adds_up && *earlier != value) {
+                return Err(given_twice(key, &earlier, &value));
             }
-            given.push(key);
-            self.set(key, &value.unwrap_or_default())?;
+            match (key, limit_of(key, &value)?) {
+                (_, Some(further)) => limit = limit.and(further)?,
+                ("values", _) => values.extend(read_values(value.as_ref(), &mut self.warnings)?),
+                _ => self.set(key, &value)?,
+            }
         }
+        self.limit = self.limit.with(limit);
+        SettingDraft::refuse_contradictions(&values)?;
+        // An `option.NAME` overrides a file's value wherever it stands.
+        self.settings.splice(settings_before..settings_before, values);
         Ok(())
     }
 
@@ -143,7 +169,6 @@ impl EngineDraft {
         match (key, &mut self.kind) {
             ("name", _) => self.name = Some(value.to_owned()),
             ("eval", _) => self.evaluator = Some(value.to_owned()),
-            ("values", _) => self.settings.extend(read_values(value.as_ref(), &mut self.warnings)?),
             ("net", _) => self.network = Some(value.into()),
             ("rev", EngineKind::Git { revision, .. }) => value.clone_into(revision),
             ("bench", EngineKind::Git { bench, .. }) => *bench = whole_number(key, value)?,
@@ -162,11 +187,6 @@ impl EngineDraft {
             ("nps", _) => self.nps = Some(whole_number(key, value)?),
             ("proto", _) if value.eq_ignore_ascii_case("uci") => {}
             ("proto", _) => return Err(invalid(key, value, "uci, the only protocol that is spoken")),
-            ("nodes", _) => self.limit.nodes = Some(whole_number(key, value)?),
-            ("depth" | "plies", _) => self.limit.depth = Some(whole_number(key, value)?),
-            ("movetime", _) => self.limit.move_time_ms = Some(whole_number(key, value)?),
-            ("st", _) => self.limit = self.limit.with(format!("st={value}").parse()?),
-            ("tc", _) => self.limit = self.limit.with(value.parse()?),
             _ => {
                 let name = key.strip_prefix("option.").ok_or_else(|| unknown_key(key))?;
                 self.written_options.push(name.to_lowercase());
@@ -175,6 +195,25 @@ impl EngineDraft {
         }
         Ok(())
     }
+}
+
+/// `None` if the key is not that of a limit.
+fn limit_of(key: &str, value: &str) -> Result<Option<DraftLimit>, SpecError> {
+    let mut limit = DraftLimit::default();
+    match key {
+        "nodes" => limit.nodes = Some(whole_number(key, value)?),
+        "depth" | "plies" => limit.depth = Some(whole_number(key, value)?),
+        "movetime" => limit.move_time_ms = Some(whole_number(key, value)?),
+        "st" => limit = format!("st={value}").parse()?,
+        "tc" => limit = value.parse()?,
+        _ => return Ok(None),
+    }
+    Ok(Some(limit))
+}
+
+fn given_twice(name: &str, one: &str, other: &str) -> SpecError {
+    let [name, one, other] = [name, one, other].map(excerpt);
+    SpecError::new(format!("`{name}` is given twice, as {one} and as {other}; remove one"))
 }
 
 /// Each `key` or `key=value` between commas. A value in double quotes may hold commas, and so may a long number.

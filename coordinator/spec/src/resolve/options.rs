@@ -13,7 +13,7 @@ use crate::MAX_PARAMETERS;
 use crate::definition::playable;
 use crate::draft::SettingDraft;
 use crate::draft::parameter::{Number, NumberType, ParameterDraft};
-use crate::error::{Place, SpecError, check_name};
+use crate::error::{Place, SpecError, check_name, ensure};
 
 /// Past this size, whole numbers are no longer exact.
 const LARGEST: f64 = 1e15;
@@ -78,8 +78,9 @@ impl Options {
         }
     }
 
-    /// The settings in the engine's own spelling. Of two with one name, the later holds.
+    /// The settings in the engine's own spelling. A later one overrides a file's, but never one that was typed.
     pub fn settings(&self, drafts: &[SettingDraft]) -> Result<Vec<Setting>, SpecError> {
+        SettingDraft::refuse_contradictions(drafts.iter().filter(|draft| draft.place.file().is_none()))?;
         let mut settings: Vec<Setting> = Vec::new();
         let mut positions = HashMap::new();
         for draft in drafts {
@@ -143,7 +144,7 @@ impl Options {
         })
     }
 
-    /// `setting` is the value that the engine is given for this option, which takes the place of its default.
+    /// `setting` is the value that the engine is given for this option, which is then where it starts.
     fn tunable(
         &self,
         draft: &ParameterDraft,
@@ -155,11 +156,22 @@ impl Options {
         if let Some((min, max)) = draft.min.zip(draft.max).filter(|_| option.choices().is_some()) {
             self.identity.check_range(option, min.value, max.value).map_err(SpecError::from_other)?;
         }
-        match (option.choices(), &draft.start_word) {
+        let tunable_from = |draft: &ParameterDraft| match (option.choices(), &draft.start_word) {
             (Some(words), _) => Tunable::choice(draft, &option.name, words, default),
             (None, Some(word)) => Err(scales::not_a_number(&option.name, word)),
             (None, None) => Tunable::number(self.number(draft, option, default)?, draft.scale.unwrap_or(Scale::Linear)),
+        };
+        let Some(setting) = setting else { return tunable_from(draft) };
+
+        let number = setting.parse().ok().filter(|_| option.choices().is_none());
+        let start_word = number.is_none().then(|| setting.clone());
+        let as_set = tunable_from(&ParameterDraft { start: number, start_word, ..draft.clone() })?;
+        if draft.start.is_none() && draft.start_word.is_none() {
+            return Ok(as_set);
         }
+        let own = tunable_from(draft)?;
+        let refusal = format!("{} has a start of its own here, and is also set to {setting}; remove one", option.name);
+        ensure(own.parameter.start == as_set.parameter.start, refusal).map(|()| own)
     }
 
     fn number(&self, draft: &ParameterDraft, option: &EngineOption, default: &str) -> Result<Parameter, SpecError> {

@@ -1,4 +1,4 @@
-//! Every word of a file or a player takes effect, or is reported.
+//! Every word of a file or a player takes effect, or is refused or named.
 
 use serde_json::json;
 
@@ -43,10 +43,74 @@ fn a_header_is_obeyed_and_what_is_unknown_in_it_is_named() {
     assert_eq!(read("value,name\n7,A"), (vec![("A".into(), Some(7.0), None)], vec![]));
     assert_eq!(read("name,min,max\nA,1,9"), (vec![("A".into(), None, None)], vec![]));
     assert_eq!(read("name,value,uncertainty\nA,7,0.5"), (vec![("A".into(), Some(7.0), None)], vec![]));
-    let (rows, warnings) = read("name,start,from,to\nA,7,1,9");
-    assert_eq!(rows, [("A".into(), Some(7.0), None)]);
-    assert_eq!(warnings[0], "f:1: the title `from` is unknown, so its column is read as min");
-    assert!(read("name,start,min,max\nA,int,7,1,9").1[0].starts_with("f:2: this row does not fit the header"));
+    for text in ["name,value,remark\nA,7,good", "knob,start,min,max\nA,7,1,9", "name,start,min,max\nA,int,7,1,9"] {
+        assert_eq!(read(text), (vec![("A".into(), Some(7.0), None)], vec![]), "{text}");
+    }
+    assert_eq!(read("name,type,start,min,max\nA,,7,1,9").0, [("A".into(), Some(7.0), None)]);
+    assert_eq!(read("name,min,max,value,elo\nA,1,9,7").0, [("A".into(), Some(7.0), None)]);
+    assert_eq!(
+        read("name,min,value,max,elo,c\nA,1,7,9,3,2").1,
+        ["f:1: the title `elo` is unknown, so its column is skipped"]
+    );
+}
+
+#[test]
+fn no_number_gets_its_meaning_by_a_guess() {
+    for (text, expected) in [
+        ("name,value,delta,elo\nLmrBase,1,0,2", "spsa.txt:1: the title `delta` is unknown; call its column `min`"),
+        ("name,min,max,start\nLmrBase,float,1,2,3", "spsa.txt:2: this row does not fit the header"),
+        ("name,value,min,max,Value\nLmrBase,1,0,3,2", "spsa.txt:1: two columns have the title `Value`"),
+    ] {
+        let refusal = parameters(text).unwrap_err().to_string();
+        assert!(refusal.starts_with(expected), "{text}: {refusal}");
+    }
+}
+
+/// The settings that a written player gets. `{N}` stands for the path of a file with the text `files[N]`.
+fn settings_of(player: &str, files: &[&str]) -> Result<Vec<(String, String)>, SpecError> {
+    let (folder, mut player) = (tempfile::tempdir().unwrap(), player.to_owned());
+    for (index, text) in files.iter().enumerate() {
+        let path = folder.path().join(index.to_string());
+        std::fs::write(&path, text).unwrap();
+        player = player.replace(&format!("{{{index}}}"), &path.display().to_string());
+    }
+    let settings = toy_options().settings(&player.parse::<EngineDraft>()?.settings)?;
+    Ok(settings.into_iter().map(|setting| (setting.name, setting.value)).collect())
+}
+
+#[test]
+fn two_values_for_one_thing_are_refused() {
+    let files = ["Wide, 1", "Wide, 2", "Wide, 1\nScale, 2\nwide, 3"];
+    for (player, expected) in [
+        ("cmd=x,option.Wide=1,option.wide=2", "`option.wide` is given twice, as 1 and as 2"),
+        ("cmd=x,name=a,name=b", "`name` is given twice"),
+        ("cmd=x,nodes=5,tc=N=6", "the limits N=5 and N=6 contradict"),
+        ("cmd=x,depth=5,plies=6", "contradict"),
+        ("cmd=x,movetime=5,st=1", "contradict"),
+        ("cmd=x,tc=\"N=5, N=6\"", "contradict"),
+        ("cmd=x,values={2}", "2:3: `wide` is given twice, as 1 and as 3"),
+        ("cmd=x,values={0},values={1}", "1:1: `Wide` is given twice"),
+    ] {
+        let refusal = settings_of(player, &files).unwrap_err().to_string();
+        assert!(refusal.contains(expected), "{player}: {refusal}");
+    }
+    for player in
+        ["cmd=x,option.Wide=7,option.Wide=7", "cmd=x,values={0},option.Wide=7", "cmd=x,option.Wide=7,values={0}"]
+    {
+        assert_eq!(settings_of(player, &files).unwrap(), [("Wide".into(), "7".into())], "{player}");
+    }
+    let limit = "cmd=x,nodes=5,depth=6".parse::<EngineDraft>().unwrap().limit;
+    assert_eq!((limit.nodes, limit.depth), (Some(5), Some(6)));
+}
+
+#[test]
+fn an_option_that_is_tuned_is_the_start_unless_there_is_another() {
+    let tune = |row: &str| resolve(&format!("engine.options.knight = 333\nparameters.knight = {{ {row} }}"));
+    for row in ["", "min = 100, max = 900", "start = 333, min = 100, max = 900"] {
+        assert_eq!(tune(row).unwrap().parameters()[0].start, 333.0, "{row}");
+    }
+    let refusal = tune("start = 300, min = 100, max = 900").unwrap_err().to_string();
+    assert_eq!(refusal, "tune.toml:2: knight has a start of its own here, and is also set to 333; remove one");
 }
 
 fn status_with(names: &[String]) -> RunStatus {
@@ -137,28 +201,39 @@ fn a_written_player_keeps_what_the_spec_said_of_the_engine() {
     assert_eq!((draft.engine.kind, draft.engine.restart), (EngineKind::Command("./other".into()), true));
 }
 
+/// The warnings of a spec, as a file or as typed. Either is refused if its run would be another than it asks for.
+fn warnings_of(text: &str, is_a_file: bool) -> Result<Vec<String>, SpecError> {
+    let mut draft = draft::parse(&Source::new(Path::new("f"), format!("play.nodes = 50\n{text}")))?;
+    draft.spec_file = is_a_file.then(|| "f".into());
+    draft.refuse_unused_settings()?;
+    Ok(draft.resolve_with(&NoEngines(Core::default()))?.warnings)
+}
+
 #[test]
-fn a_setting_without_effect_is_named() {
-    let warnings = |text: &str| resolve_fully(&format!("play.nodes = 50\n{text}")).unwrap().warnings;
-    assert_eq!(warnings(""), [""; 0]);
+fn a_setting_without_effect_is_refused_unless_it_is_harmless_or_a_file_serves_other_runs_too() {
+    let refusal = |text, is_a_file| warnings_of(text, is_a_file).unwrap_err().to_string();
+    let warning = |text, is_a_file| warnings_of(text, is_a_file).unwrap().join("\n");
+    assert_eq!(warning("", false), "");
     for (text, expected) in [
-        (
-            "verify = 5\nfrom = 9\noptimiser = 'spsa'\n[opponent]",
-            "ignoring optimiser, verify, from: a run with an opponent",
-        ),
-        ("history = false", "ignoring history: only the optimiser `classic`"),
-        ("model = 'logistic'", "ignoring model: there is no SPRT"),
-        ("verify = 0\nsprt = [0, 5]", "ignoring sprt: there is no verification"),
-        ("play.time_margin_ms = 5", "ignoring time_margin_ms: no game is timed"),
-        ("engine.restart = true\nengine.args = 'x'", "ignoring restart, args: the built-in engine"),
-        (
-            "optimiser = 'spsa'\nparameters.pawn = { min = 98, max = 103, c_end = 0.2 }",
-            "pawn takes whole numbers and its step",
-        ),
+        ("verify = 5\nfrom = 9\noptimiser = 'spsa'\n[opponent]", "optimiser, verify, from would have no effect: a run"),
+        ("history = false", "history would have no effect: only the optimiser `classic`"),
+        ("model = 'logistic'", "model would have no effect: there is no SPRT"),
+        ("book_part = [1, 2]", "book_part would have no effect"),
+        ("engine.tc = 'D=2'", "the run's limit would have no effect"),
     ] {
-        let warnings = warnings(text);
-        assert!(warnings.len() == 1 && warnings[0].starts_with(expected), "{text}: {warnings:?}");
+        assert!(refusal(text, true).starts_with(expected) && refusal(text, false).starts_with(expected), "{text}");
     }
+    for (text, settings) in [
+        ("verify = 0\nsprt = [0, 5]", "sprt"),
+        ("optimiser = 'spsa'\nhistory = false", "history"),
+        ("engine.restart = true\nengine.args = 'x'", "restart, args"),
+    ] {
+        assert!(refusal(text, false).starts_with(&format!("{settings} would have no effect")), "{text}");
+        assert!(warning(text, true).starts_with(&format!("ignoring {settings}: ")), "{text}");
+    }
+    assert_eq!(warning("play.time_margin_ms = 5", false), "ignoring time_margin_ms: no game is timed");
+    let small_step = "optimiser = 'spsa'\nparameters.pawn = { min = 98, max = 103, c_end = 0.2 }";
+    assert!(warning(small_step, false).starts_with("pawn takes whole numbers and its step"));
 }
 
 #[test]
