@@ -67,7 +67,12 @@ impl Globals {
         Ok(self.data_folder()?.join("cache"))
     }
 
+    /// No child process inherits a variable that holds it.
     pub fn token(&self) -> Result<Option<String>> {
+        Ok(self.read_token()?.inspect(|token| opposition_play::secrets::keep(token)))
+    }
+
+    fn read_token(&self) -> Result<Option<String>> {
         let Some(file) = &self.token_file else {
             // A secret that was made from a file ends in a line break.
             return Ok(self.token.as_deref().map(str::trim).filter(|token| !token.is_empty()).map(str::to_owned));

@@ -42,7 +42,7 @@ pub struct Config {
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Options {
-    /// They take the place of those that the database has known so far. `None` leaves those as they are.
+    /// It posts to these while it leads. The database goes on owing posts to any others that it knows.
     pub webhooks: Option<Vec<Webhook>>,
     /// Lets anyone read the pages, without a token.
     pub open_pages: bool,
@@ -143,7 +143,7 @@ impl Coordinator {
         let (local, local_identity) = (bind(SocketAddr::from((Ipv4Addr::LOCALHOST, 0)).into())?, Identity::generate());
 
         if let Some(webhooks) = &options.webhooks {
-            store.set_webhooks(&webhooks.iter().map(Webhook::hash).collect::<Vec<_>>()).await?;
+            store.add_webhooks(&webhooks.iter().map(Webhook::hash).collect::<Vec<_>>()).await?;
         }
 
         let metrics = Arc::new(Metrics::new());

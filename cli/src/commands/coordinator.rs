@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use anyhow::{Result, bail};
 use clap::Args;
-use opposition_coordinator::{Options, Webhook};
+use opposition_coordinator::{Options, StartError, Webhook};
 use serde_json::json;
 
 use crate::globals::Globals;
@@ -39,6 +39,9 @@ pub async fn coordinator(globals: &Globals, args: CoordinatorArgs) -> Result<()>
     options.webhooks = Some(args.webhook);
     options.open_pages = args.open_pages;
     options.uncollected_games = args.uncollected_games;
+    if let Some(server) = globals.server() {
+        server.migrate().await.map_err(StartError::from)?;
+    }
     raise_open_file_limit();
     // The variable that sends other commands to a coordinator may well be set here too.
     let mut globals = globals.clone();
