@@ -41,7 +41,7 @@ fn runs_are_queued_steered_and_played_side_by_side() {
 }
 
 /// Plays properly and reports the opposite of every result, until it is refused.
-fn lie(address: &str, reported: &AtomicU64) -> tonic::Status {
+pub fn lie(address: &str, reported: &AtomicU64) -> tonic::Status {
     let lie = async {
         let (mut fleet, worker) = (owner_address(address).fleet(), 666);
         let core = Some(opposition_worker::core());
@@ -67,7 +67,7 @@ fn lie(address: &str, reported: &AtomicU64) -> tonic::Status {
 }
 
 /// Some of its lies count in run 1. Returns the honest workers, which play the rest.
-fn let_a_liar_be_caught(coordinator: &Coordinator, client: &Place) -> [Process; 2] {
+pub fn let_a_liar_be_caught(coordinator: &Coordinator, client: &Place) -> [Process; 2] {
     let reported = Arc::new(AtomicU64::new(0));
     let liar = std::thread::spawn({
         let (address, reported) = (coordinator.address.clone(), Arc::clone(&reported));
@@ -104,24 +104,4 @@ fn a_liar_is_quarantined_and_redo_gives_the_undisturbed_values() {
         assert_eq!(redone[key], undisturbed[key], "{key}");
     }
     client.exits(2, "redo 2");
-}
-
-#[test]
-fn redo_replaces_the_shards_that_a_liar_spoilt() {
-    const COLLECT: &str = "data generate --out shards --shard-games 100";
-    let generate = format!("{COLLECT} --games 1000 --nodes 30 --player builtin,eval=classical");
-    let host = Place::new();
-    let coordinator = host.coordinator("");
-    let client = Place::client_of(&coordinator);
-    let submitter = client.spawn(&generate);
-    wait_until("it is submitted", || client.text("status").contains("self-play"));
-    drop(submitter);
-    let _workers = let_a_liar_be_caught(&coordinator, &client);
-    client.text("status 1 --wait");
-    let tainted = client.json(&format!("{COLLECT} --resume 1"));
-
-    client.text("redo 1");
-    let (redone, undisturbed) = (client.json(&format!("{COLLECT} --resume 1")), client.json(&generate));
-    assert_ne!(tainted["files"], undisturbed["files"]);
-    assert_eq!((&redone["files"], &redone["records"]), (&undisturbed["files"], &undisturbed["records"]));
 }
