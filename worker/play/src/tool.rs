@@ -96,3 +96,22 @@ pub(crate) fn last_lines(output: &str) -> String {
 fn quoted<'a>(lines: impl Iterator<Item = &'a str>) -> Vec<String> {
     lines.map(|line| one_line(line, 160)).filter(|line| !line.is_empty()).take(QUOTED_LINES).collect()
 }
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+    use crate::os::NEVER_STOP;
+
+    fn blame_for(recipe: &str) -> Blame {
+        let mut make = Command::new("make");
+        make.args(["-f", "/dev/null", "--eval", &format!("all: ; @{recipe}")]).env("LC_ALL", "C");
+        run(make, "build", Duration::from_secs(60), &NEVER_STOP).unwrap_err().blame()
+    }
+
+    #[test]
+    fn a_build_that_is_ended_from_outside_is_not_the_runs_fault() {
+        assert_eq!(blame_for("kill -s TERM $$PPID; sleep 60"), Blame::Passing, "make itself");
+        assert_eq!(blame_for("kill -s TERM $$$$"), Blame::Passing, "one of its programs");
+        assert_eq!(blame_for("exit 1"), Blame::Run);
+    }
+}
