@@ -47,10 +47,6 @@ pub(super) async fn record_halt(db: &mut PgConnection, run: RunId, who: &str, st
 }
 
 impl Store {
-    pub async fn set_webhooks(&self, hashes: &[[u8; 32]]) -> Result<()> {
-        self.add_webhooks(hashes).await
-    }
-
     /// From now on these are owed notices too. None is ever taken off, since another coordinator may serve it.
     pub async fn add_webhooks(&self, hashes: &[[u8; 32]]) -> Result<()> {
         let query = sqlx::query("insert into private.webhooks select unnest($1::bytea[]) on conflict do nothing");
