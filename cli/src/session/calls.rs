@@ -7,7 +7,7 @@ use opposition_coordinator::random_key;
 use opposition_proto::steer_request::Action;
 use opposition_proto::{
     CHUNK_BYTES, Chunk, EditRequest, Family, FamilyRequest, FindRunsRequest, GetGamesRequest, Json, ListRunsRequest,
-    PairResult, PastStatusRequest, PlayedPair, QueryRequest, RunRef, Shard, SteerRequest, SubmitRequest,
+    PairRange, PairResult, PastStatusRequest, PlayedPair, QueryRequest, RunRef, Shard, SteerRequest, SubmitRequest,
 };
 use opposition_spec::Resolved;
 use opposition_spec::definition::Definition;
@@ -153,6 +153,10 @@ impl Session {
 
     pub async fn shards(&mut self, run: u64) -> Result<Vec<Shard>> {
         Ok(self.call(async |clients| clients.control.list_shards(RunRef { run }).await).await?.shards)
+    }
+
+    pub async fn tainted_pairs(&mut self, run: u64) -> Result<Vec<PairRange>> {
+        Ok(self.call(async |clients| clients.control.list_tainted_pairs(RunRef { run }).await).await?.ranges)
     }
 
     pub async fn add_shard(&mut self, shard: &Shard) -> Result<()> {

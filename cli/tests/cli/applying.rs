@@ -71,13 +71,13 @@ fn all_files_change_or_none_and_they_keep_their_owners_modes_and_links() {
 #[test]
 fn values_that_were_shown_to_lose_need_force() {
     let place = Place::new();
-    // The start is the best value of this interval, and two games cannot find that out.
-    place.write("spsa.txt", "queen, 900, 0, 900\n");
-    let tuned = place.json("tune --params spsa.txt --optimiser classic --games 2 --seed 1 --verify 200 --nodes 30");
+    // This learning rate throws the value to one end of its interval, and both are absurd.
+    place.write("spsa.txt", "knight, int, 320, 0, 3000, 300, 100\n");
+    let tuned = place.json("tune --params spsa.txt --optimiser spsa --games 20 --seed 1 --verify 200 --nodes 30");
     assert_eq!(tuned["outcome"], "loss", "{tuned}");
-    place.write("queen.h", "int queen = 900;");
-    assert!(place.exits(2, "apply 1 queen.h").1.contains("give --force"));
-    assert_eq!(place.read("queen.h"), "int queen = 900;");
-    place.text("apply 1 queen.h --force");
-    assert_eq!(place.read("queen.h"), format!("int queen = {};", tuned["values"]["queen"]));
+    place.write("knight.h", "int knight = 320;");
+    assert!(place.exits(2, "apply 1 knight.h").1.contains("give --force"));
+    assert_eq!(place.read("knight.h"), "int knight = 320;");
+    place.text("apply 1 knight.h --force");
+    assert_eq!(place.read("knight.h"), format!("int knight = {};", tuned["values"]["knight"]));
 }

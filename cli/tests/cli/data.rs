@@ -8,7 +8,7 @@ use opposition_core::moe::model::Shape;
 use crate::misbehaving::engine;
 use crate::support::*;
 
-fn files_in(place: &Place, folder: &str) -> BTreeSet<String> {
+pub fn files_in(place: &Place, folder: &str) -> BTreeSet<String> {
     let entries = std::fs::read_dir(place.path(folder)).into_iter().flatten();
     let names = entries.map(|entry| entry.unwrap().file_name().into_string().unwrap());
     names.filter(|name| name.ends_with(".data") || name.ends_with(".vf")).collect()
@@ -18,14 +18,14 @@ fn files_in(place: &Place, folder: &str) -> BTreeSet<String> {
 fn self_play_gives_the_same_files_on_a_fleet_after_a_kill_and_its_network_reaches_the_workers() {
     const GENERATE: &str = "data generate --out shards --shard-games 40";
     let alone = Place::new();
-    let expected = alone.json(&format!("{GENERATE} --games 300 --nodes 60"));
+    let expected = alone.json(&format!("{GENERATE} --games 300 --nodes 60 --seed 1"));
     assert_eq!(files_in(&alone, "shards").len(), 8);
 
     let host = Place::new();
     let coordinator = host.coordinator("");
     let (client, far) = (Place::client_of(&coordinator), Place::client_of(&coordinator));
     let _worker = far.spawn("worker --threads 1");
-    let killed = client.spawn(&format!("{GENERATE} --games 200 --nodes 60"));
+    let killed = client.spawn(&format!("{GENERATE} --games 200 --nodes 60 --seed 1"));
     wait_until("a file is written", || !files_in(&client, "shards").is_empty());
     drop(killed);
     assert_eq!(client.json(&format!("{GENERATE} --resume 1 --games 300")), expected);
@@ -44,7 +44,7 @@ fn self_play_gives_the_same_files_on_a_fleet_after_a_kill_and_its_network_reache
     assert!(count("1.0") > 5 * count("0.0"), "White's leads are not White's wins");
 
     client.text(&format!("train eval {} --epochs 1 --threads 1 --out weak.safetensors", files.join(" ")));
-    let played = client.json("match builtin,net=weak.safetensors builtin --games 20 --nodes 60");
+    let played = client.json("match builtin,net=weak.safetensors builtin --games 20 --nodes 60 --seed 1");
     assert!(played["elo"].as_f64().unwrap() < -200.0, "{played}");
     assert!(client.exits(2, &format!("{GENERATE} --resume 2")).1.contains("no self-play"));
     assert!(client.exits(2, "rerun 1").1.contains("needs a folder"));
@@ -59,7 +59,7 @@ fn self_play_gives_the_same_files_on_a_fleet_after_a_kill_and_its_network_reache
 }
 
 /// Each game's board, and then its moves with their scores.
-fn games_in(place: &Place, folder: &str) -> Vec<Vec<u8>> {
+pub fn games_in(place: &Place, folder: &str) -> Vec<Vec<u8>> {
     let mut games = Vec::new();
     for name in files_in(place, folder) {
         let bytes = std::fs::read(place.path(&format!("{folder}/{name}"))).unwrap();
@@ -78,7 +78,7 @@ fn an_engine_makes_its_own_openings_and_whole_games_that_do_not_repeat() {
     let (place, engine) = (Place::new(), engine().display());
     let _holder = place.coordinator("");
     let generate = format!("data generate --out games --player 'cmd={engine}' --format viriformat --shard-games 16");
-    let made = place.json(&format!("{generate} --games 40 --depth 1 --genfens --adjudicate"));
+    let made = place.json(&format!("{generate} --games 40 --depth 1 --genfens --adjudicate --seed 1"));
     let games = games_in(&place, "games");
     assert_eq!((games.len(), files_in(&place, "games").len()), (40, 3));
     assert_eq!(games.iter().collect::<BTreeSet<_>>().len(), 40);

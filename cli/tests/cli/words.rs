@@ -16,6 +16,8 @@ fn words_that_would_be_dropped_are_refused_before_any_game() {
         ("match builtin builtin --option knight=300 --option Knight=400", "given twice"),
         ("tune --engine builtin,option.rook=400 --option rook=500 --preset search", "given twice"),
         ("tune --params spsa.txt --option knight=300", "spsa.txt:1: knight has a start of its own"),
+        ("data generate --out games --player builtin,depth=2 --nodes 50", "would have no effect"),
+        ("data generate --out games --player builtin,option.rook=400 --option rook=500", "given twice"),
         ("stats 1,2,3,4,5 --alpha 0.1", "add --sprt"),
     ] {
         let (_, error) = place.exits(2, command);

@@ -4,8 +4,8 @@ use opposition_proto::control_server::Control;
 use opposition_proto::runs_server::Runs;
 use opposition_proto::{
     AddShardReply, Artefact, Chunk, CreateTokenRequest, GetGamesReply, GetGamesRequest, GetReportReply, Json,
-    ListRunsRequest, ListShardsReply, ListTokensRequest, QueryRequest, RevokeTokenReply, RunRef, Shard, SteerReply,
-    SteerRequest, SubmitRequest, TokenRef,
+    ListRunsRequest, ListShardsReply, ListTaintedPairsReply, ListTokensRequest, QueryRequest, RevokeTokenReply, RunRef,
+    Shard, SteerReply, SteerRequest, SubmitRequest, TokenRef,
 };
 use opposition_spec::status::SummaryList;
 use tonic::{Request, Response, Streaming};
@@ -76,6 +76,11 @@ impl Control for Endpoint {
     async fn list_shards(&self, request: Request<RunRef>) -> Answer<ListShardsReply> {
         let (caller, RunRef { run }) = self.open(request)?;
         Ok(Response::new(ListShardsReply { shards: self.app.reader(&caller)?.shards(RunId(run)).await? }))
+    }
+
+    async fn list_tainted_pairs(&self, request: Request<RunRef>) -> Answer<ListTaintedPairsReply> {
+        let (caller, RunRef { run }) = self.open(request)?;
+        Ok(Response::new(ListTaintedPairsReply { ranges: self.app.reader(&caller)?.tainted_pairs(RunId(run)).await? }))
     }
 
     async fn get_report(&self, request: Request<RunRef>) -> Answer<GetReportReply> {

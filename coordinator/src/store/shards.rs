@@ -1,11 +1,14 @@
 //! The files that hold the games of self-play runs. Each pair is in exactly one, or else still in the database.
 
-use opposition_proto::{Artefact, Shard};
+use opposition_proto::{Artefact, PairRange, Shard};
 use opposition_spec::status::State;
 
 use super::types::Count;
 use super::{Backend, Result, Store, StoreError, events};
 use crate::scheduler::RunId;
+
+/// A vacuum reads the table's whole index, so small shards share one.
+const PAIRS_BETWEEN_VACUUMS: u64 = 5000;
 
 impl Store {
     pub async fn shards(&self, run: RunId) -> Result<Vec<Shard>> {
@@ -23,6 +26,25 @@ impl Store {
             file: Some(Artefact { sha256, size }),
         };
         Ok(rows.into_iter().map(shard).collect())
+    }
+
+    /// The counted pairs that quarantined workers have played, in order.
+    pub async fn tainted_pairs(&self, run: RunId) -> Result<Vec<PairRange>> {
+        // This spares a sound run the scan of its pairs.
+        if self.tainted_by(run).await?.is_empty() {
+            return Ok(Vec::new());
+        }
+        // Within a stretch of consecutive pairs, the number less the row's place is the same.
+        let rows: Vec<(Count, Count)> = sqlx::query_as(
+            "select min(pair), max(pair) + 1
+             from (select pair, pair - row_number() over (order by pair) as stretch from private.pairs
+                   where run = $1 and worker in (select id from private.workers where state = 'quarantined')) tainted
+             group by stretch order by 1",
+        )
+        .bind(run)
+        .fetch_all(&self.pool)
+        .await?;
+        Ok(rows.into_iter().map(|(Count(first_pair), Count(end_pair))| PairRange { first_pair, end_pair }).collect())
     }
 
     /// Pauses every self-play run of which more than `most_games` are in the database and in no file.
@@ -84,7 +106,8 @@ impl Store {
         }
         transaction.commit().await?;
         // A server's autovacuum frees the room that the moves took.
-        if !matches!(self.backend, Backend::Server(_)) {
+        let is_due = first_pair / PAIRS_BETWEEN_VACUUMS != end_pair / PAIRS_BETWEEN_VACUUMS;
+        if is_due && !matches!(self.backend, Backend::Server(_)) {
             sqlx::raw_sql("vacuum private.pairs").execute(&self.pool).await?;
         }
         Ok(())

@@ -23,7 +23,7 @@ pub use assess::{Assessment, Routing};
 pub use data::DataFile;
 pub use label::{LabelJob, LabelProgress, label};
 pub use optimiser::Design;
-pub use shard::{ShardFile, shard_path};
+pub use shard::ShardFile;
 pub use teacher::Teacher;
 pub use train::{TrainJob, TrainProgress, train, train_design};
 pub use viriformat::ViriformatFile;

@@ -1,26 +1,17 @@
-//! Turns self-play games into a file of records that is named by its hash.
-
-use std::io::Write;
-use std::path::{Path, PathBuf};
+//! Turns self-play games into a file of records.
 
 use opposition_core::{Board, Colour, record::Outcome};
-use opposition_proto::{Artefact, GameResult, PairResult, played_move::Score};
+use opposition_proto::{GameResult, PairResult, played_move::Score};
 
 use super::{
-    Error,
     data::{Packed, file_of},
     sample::is_quiet,
     teacher::record,
 };
-use crate::file::replace;
 
 #[derive(Default)]
 pub struct ShardFile {
     records: Vec<Packed>,
-}
-
-pub fn shard_path(folder: &Path, file: &Artefact) -> PathBuf {
-    folder.join(format!("{}.data", file.sha256))
 }
 
 impl ShardFile {
@@ -62,11 +53,7 @@ impl ShardFile {
         }
     }
 
-    /// The file is on disk when this returns.
-    pub fn save(&self, folder: &Path) -> Result<Artefact, Error> {
-        let bytes = file_of(&self.records);
-        let file = Artefact::of(&bytes);
-        replace(&shard_path(folder, &file), |out| out.write_all(&bytes))?;
-        Ok(file)
+    pub fn into_bytes(self) -> Vec<u8> {
+        file_of(&self.records)
     }
 }

@@ -3,16 +3,10 @@
 //! A game is a board of 32 bytes, four bytes for each move with its score, and four zero bytes. All is little-endian,
 //! and scores and results are White's.
 
-use std::io::Write;
-use std::path::{Path, PathBuf};
-
 use opposition_core::record::Record;
 use opposition_core::{Board, Colour, Move};
 use opposition_proto::played_move::Score;
-use opposition_proto::{Artefact, GameResult, PairResult};
-
-use super::Error;
-use crate::file::replace;
+use opposition_proto::{GameResult, PairResult};
 
 const NO_SQUARE: u8 = 64;
 const BLACK_TO_MOVE: u8 = 128;
@@ -26,11 +20,6 @@ pub struct ViriformatFile {
 }
 
 impl ViriformatFile {
-    /// Where the file with this hash lies.
-    pub fn path(folder: &Path, file: &Artefact) -> PathBuf {
-        folder.join(format!("{}.vf", file.sha256))
-    }
-
     /// One for each move.
     pub fn positions(&self) -> u64 {
         self.positions
@@ -57,11 +46,8 @@ impl ViriformatFile {
         self.positions += game.moves.len() as u64;
     }
 
-    /// The file is on disk when this returns.
-    pub fn save(&self, folder: &Path) -> Result<Artefact, Error> {
-        let file = Artefact::of(&self.bytes);
-        replace(&Self::path(folder, &file), |out| out.write_all(&self.bytes))?;
-        Ok(file)
+    pub fn into_bytes(self) -> Vec<u8> {
+        self.bytes
     }
 }
 

@@ -1,82 +1,199 @@
 //! Moves a self-play run's games from the database into files, as they come in.
+//!
+//! The folder shows exactly the shards that the database lists, less any that hold games of a quarantined worker.
 
+use std::collections::{HashSet, VecDeque};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, ensure};
-use opposition_proto::{Artefact, PairResult, Shard};
+use anyhow::Result;
+use opposition_proto::steer_request::Action;
+use opposition_proto::{Artefact, PairRange, PairResult, Shard};
 use opposition_spec::DataFormat;
 use opposition_spec::status::{Progress, State};
-use opposition_trainer::evaluator::{ShardFile, ViriformatFile, shard_path};
+use opposition_trainer::evaluator::{ShardFile, ViriformatFile};
 
-use super::from_trainer;
+use super::data_folder::DataFolder;
+use crate::output::remark;
 use crate::session::Session;
 
-pub(super) struct Collector<'a> {
-    folder: &'a Path,
+pub(super) struct Collector {
+    run: u64,
+    folder: DataFolder,
     format: DataFormat,
     shard_pairs: u64,
-    /// The pairs that were in files when it last looked.
-    collected: u64,
+    /// As the database listed them when it was last asked, with those written since.
+    shards: Vec<Shard>,
+    /// The pairs that quarantined workers have played, in order.
+    tainted: Vec<PairRange>,
 }
 
-impl<'a> Collector<'a> {
-    pub fn new(folder: &'a Path, format: DataFormat, shard_games: u64) -> Self {
-        Self { folder, format, shard_pairs: shard_games.div_ceil(2), collected: 0 }
-    }
+/// What the folder holds of a run.
+pub(super) struct Collection {
+    pub files: Vec<PathBuf>,
+    pub records: u64,
+    /// In files or not, they are in none that is in view.
+    pub withheld_games: u64,
+    /// Where the files lie that are set aside.
+    pub hidden_path: PathBuf,
+}
 
-    pub fn path_of(&self, file: &Artefact) -> PathBuf {
-        match self.format {
-            DataFormat::Viriformat => ViriformatFile::path(self.folder, file),
-            _ => shard_path(self.folder, file),
-        }
+impl Collector {
+    pub async fn open(session: &mut Session, run: u64, folder: &Path, shard_games: u64) -> Result<Self> {
+        let definition = session.definition(run).await?;
+        // Its number alone may be that of another database's run too.
+        let birth = (session.summary(run).await?.background.created_at, definition.seed(), &definition.spec().rules);
+        let identity = format!("run-{run}-{:.16}", Artefact::of(&serde_json::to_vec(&birth)?).sha256);
+        let mut collector = Self {
+            run,
+            folder: DataFolder::open(folder, &identity)?,
+            format: definition.data_format(),
+            shard_pairs: shard_games.div_ceil(2),
+            shards: Vec::new(),
+            tainted: session.tainted_pairs(run).await?,
+        };
+        collector.follow_database(session).await?;
+        Ok(collector)
     }
 
     /// Writes every shard that is full, and at the end of the run the rest.
-    pub async fn collect(&mut self, session: &mut Session, progress: &Progress) -> Result<()> {
-        let (run, played) = (progress.run, progress.games / 2);
-        let least = if matches!(progress.state, State::Finished | State::Stopped) { 1 } else { self.shard_pairs };
+    ///
+    /// If the run has counted games of a quarantined worker, they are played again instead, which returns true.
+    pub async fn collect(&mut self, session: &mut Session, progress: &Progress) -> Result<bool> {
+        let tainted = session.tainted_pairs(self.run).await?;
+        let is_news = tainted != self.tainted;
+        self.tainted = tainted;
         // The count of played pairs falls after a `redo`.
-        while played < self.collected || played - self.collected >= least {
-            self.collected = session.shards(run).await?.last().map_or(0, |shard| shard.end_pair);
-            if played < self.collected + least {
-                break;
+        if is_news || progress.games / 2 < self.collected() || !progress.state.is_active() {
+            self.follow_database(session).await?;
+        }
+        if self.tainted.is_empty() || progress.state == State::Stopped {
+            return self.write_shards(session, progress).await.map(|()| false);
+        }
+        let is_meant_to_finish = progress.state.is_active() || progress.state == State::Finished;
+        if is_meant_to_finish {
+            let workers = session.status(self.run).await?.tainted_by.join(", ");
+            remark(format!("run {} goes back to before the first game of the quarantined {workers}", self.run));
+            session.steer(self.run, Action::Redo, None).await?;
+        }
+        Ok(is_meant_to_finish)
+    }
+
+    /// Looks at the database a last time, and tidies the folder.
+    pub async fn finish(mut self, session: &mut Session, progress: &Progress) -> Result<Collection> {
+        self.tainted = session.tainted_pairs(self.run).await?;
+        self.follow_database(session).await?;
+        if progress.state == State::Stopped {
+            // Results that were on their way may have counted after the stop.
+            self.write_shards(session, progress).await?;
+        }
+        if matches!(progress.state, State::Finished | State::Stopped) && self.tainted.is_empty() {
+            let run = self.run;
+            let advice = "run the command again with --resume";
+            anyhow::ensure!(self.collected() == progress.games / 2, "run {run} has changed meanwhile; {advice}");
+            self.folder.clear_out(&self.shards.iter().map(|shard| self.name_of(shard)).collect())?;
+        }
+        let good: Vec<&Shard> = self.shards.iter().filter(|shard| self.is_good(shard)).collect();
+        let good_pairs = |shard: &&Shard| shard.end_pair - shard.first_pair - self.tainted_among(pairs_of(shard));
+        Ok(Collection {
+            files: good.iter().map(|shard| self.folder.path_of(&self.name_of(shard))).collect(),
+            records: good.iter().map(|shard| shard.records).sum(),
+            withheld_games: 2 * (self.collected() - good.iter().map(good_pairs).sum::<u64>()),
+            hidden_path: self.folder.hidden_path().to_owned(),
+        })
+    }
+
+    fn collected(&self) -> u64 {
+        self.shards.last().map_or(0, |shard| shard.end_pair)
+    }
+
+    fn name_of(&self, shard: &Shard) -> String {
+        let extension = if self.format == DataFormat::Viriformat { "vf" } else { "data" };
+        format!("{}.{extension}", shard.file.as_ref().map_or("", |file| &file.sha256))
+    }
+
+    fn tainted_among(&self, pairs: Range<u64>) -> u64 {
+        let from_start = &self.tainted[self.tainted.partition_point(|range| range.end_pair <= pairs.start)..];
+        let overlapping = from_start.iter().take_while(|range| range.first_pair < pairs.end);
+        overlapping.map(|range| range.end_pair.min(pairs.end) - range.first_pair.max(pairs.start)).sum()
+    }
+
+    fn is_good(&self, shard: &Shard) -> bool {
+        self.tainted_among(pairs_of(shard)) <= self.folder.pairs_left_out_of(&self.name_of(shard))
+    }
+
+    async fn follow_database(&mut self, session: &mut Session) -> Result<()> {
+        self.shards = session.shards(self.run).await?;
+        let mut good = HashSet::new();
+        for shard in &self.shards {
+            let name = self.name_of(shard);
+            self.folder.adopt(&name)?;
+            good.extend(self.is_good(shard).then_some(name));
+        }
+        self.folder.show_only(&good)
+    }
+
+    async fn write_shards(&mut self, session: &mut Session, progress: &Progress) -> Result<()> {
+        let is_over = matches!(progress.state, State::Finished | State::Stopped | State::Failed);
+        let (played, least) = (progress.games / 2, if is_over { 1 } else { self.shard_pairs });
+        // A page of games may reach into the next shard.
+        let mut page = VecDeque::new();
+        while self.collected() + least <= played {
+            let pairs = self.collected()..played.min(self.collected() + self.shard_pairs);
+            let Some(contents) = self.read(session, pairs.clone(), &mut page).await? else {
+                // A `redo` or another command has taken these games away.
+                return self.follow_database(session).await;
+            };
+            if let Err(error) = self.write(session, pairs.clone(), contents).await {
+                self.follow_database(session).await?;
+                return if self.collected() == pairs.start { Err(error) } else { Ok(()) };
             }
-            let end_pair = played.min(self.collected + self.shard_pairs);
-            self.write(session, Shard { run, first_pair: self.collected, end_pair, ..Shard::default() }).await?;
-            self.collected = end_pair;
         }
         Ok(())
     }
 
-    /// The file comes first. If the command dies before it is listed, the next one writes the same file again.
-    async fn write(&self, session: &mut Session, shard: Shard) -> Result<()> {
-        let (mut file, mut next) = (File::new(self.format), shard.first_pair);
-        while next < shard.end_pair {
-            let page = session.games(shard.run, next).await?;
-            ensure!(
-                page.first().is_some_and(|pair| pair.number == next),
-                "another command is collecting run {}",
-                shard.run
-            );
-            for (pair, _) in page.iter().zip(next..shard.end_pair).take_while(|(pair, number)| pair.number == *number) {
-                file.add(pair);
-                next += 1;
+    /// `None` if the database lacks the moves of one of the pairs.
+    async fn read(
+        &self,
+        session: &mut Session,
+        pairs: Range<u64>,
+        page: &mut VecDeque<PairResult>,
+    ) -> Result<Option<Contents>> {
+        let mut contents = Contents::new(self.format);
+        for number in pairs {
+            if page.is_empty() {
+                page.extend(session.games(self.run, number).await?);
+            }
+            let Some(pair) = page.pop_front().filter(|pair| pair.number == number) else { return Ok(None) };
+            if self.tainted_among(number..number + 1) == 0 {
+                contents.add(&pair);
             }
         }
-        let (records, saved) = match file {
-            File::Records(file) => (file.records(), file.save(self.folder)),
-            File::Viriformat(file) => (file.positions(), file.save(self.folder)),
-        };
-        session.add_shard(&Shard { records, file: Some(saved.map_err(from_trainer)?), ..shard }).await
+        Ok(Some(contents))
+    }
+
+    /// The file comes first, since listing it drops its games from the database.
+    async fn write(&mut self, session: &mut Session, pairs: Range<u64>, contents: Contents) -> Result<()> {
+        let (records, bytes) = contents.into_parts();
+        let file = Some(Artefact::of(&bytes));
+        let shard = Shard { run: self.run, first_pair: pairs.start, end_pair: pairs.end, records, file };
+        self.folder.write(&self.name_of(&shard), &bytes, self.tainted_among(pairs))?;
+        session.add_shard(&shard).await?;
+        self.shards.push(shard);
+        Ok(())
     }
 }
 
-enum File {
+fn pairs_of(shard: &Shard) -> Range<u64> {
+    shard.first_pair..shard.end_pair
+}
+
+enum Contents {
     Records(ShardFile),
     Viriformat(ViriformatFile),
 }
 
-impl File {
+impl Contents {
     fn new(format: DataFormat) -> Self {
         match format {
             DataFormat::Viriformat => Self::Viriformat(ViriformatFile::default()),
@@ -88,6 +205,14 @@ impl File {
         match self {
             Self::Records(file) => file.add(pair),
             Self::Viriformat(file) => file.add(pair),
+        }
+    }
+
+    /// The count of its positions, and its bytes.
+    fn into_parts(self) -> (u64, Vec<u8>) {
+        match self {
+            Self::Records(file) => (file.records(), file.into_bytes()),
+            Self::Viriformat(file) => (file.positions(), file.into_bytes()),
         }
     }
 }

@@ -2,6 +2,7 @@
 
 mod collect;
 pub mod data;
+mod data_folder;
 mod generate;
 pub mod inspect;
 pub mod train;
