@@ -24,10 +24,10 @@ jobs:
         with:
           ref: ${{ github.head_ref }}
           fetch-depth: 0
-      - name: Test the branch against its base
+      - name: Test the branch against the commit at which it left its base
         shell: bash
         env:
           OPPOSITION_COORDINATOR: ${{ vars.OPPOSITION_COORDINATOR }}
           OPPOSITION_TOKEN: ${{ secrets.OPPOSITION_AUTHOR_TOKEN }}
           BASE: ${{ github.base_ref }}
-        run: opposition test --base "origin/$BASE" --no-preflight --exit-status | tee "$GITHUB_STEP_SUMMARY"
+        run: opposition test --base-branch "$BASE" --no-preflight --exit-status | tee "$GITHUB_STEP_SUMMARY"

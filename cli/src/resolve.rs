@@ -22,6 +22,7 @@ pub fn resolve(globals: &Globals, draft: Draft, worker: &WorkerOptions) -> Resul
         crate::out_file::must_not_replace(log, draft.input_files())?;
     }
     let machine = Machine::new(globals.cache_folder()?)
+        .playing_on(threads_or_all(worker.threads))
         .with_engine_log(worker.extra_options()?.engine_log)
         .announcing_builds(|commit| remark(format!("building {commit:.10}")));
     let resolved = draft.resolve_on(&machine)?;

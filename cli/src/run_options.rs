@@ -1,6 +1,6 @@
 //! The options that describe a run, and override its spec.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use clap::Args;
@@ -43,7 +43,7 @@ pub struct RunOptions {
     /// Openings as EPD, FEN or PGN; without it they are made from the seed
     #[arg(long, value_name = "FILE")]
     pub book: Option<PathBuf>,
-    /// Without a clock, the same seed gives the same result [default: 1]
+    /// Without a clock, the same seed gives the same result [default: a new one, which is printed]
     #[arg(long, value_name = "N")]
     pub seed: Option<u64>,
     /// Among one owner's runs, higher goes first [default: 0]
@@ -125,9 +125,12 @@ pub struct TuneOptions {
 }
 
 impl RunOptions {
+    fn limit(&self) -> DraftLimit {
+        self.tc.unwrap_or(DraftLimit { nodes: self.nodes, depth: self.depth, move_time_ms: self.movetime, clock: None })
+    }
+
     pub fn apply(self, draft: &mut Draft) -> Result<()> {
-        let limit = DraftLimit { nodes: self.nodes, depth: self.depth, move_time_ms: self.movetime, clock: None };
-        let limit = self.tc.unwrap_or(limit);
+        let limit = self.limit();
         if limit != DraftLimit::default() {
             draft.limit = limit;
             draft.target = None;
@@ -161,17 +164,28 @@ impl RunOptions {
 }
 
 impl TuneOptions {
-    /// What the options then override: the spec, or the project unless another engine is meant.
-    fn first_draft(&self, audience: Audience) -> Result<Draft> {
-        let project = match &self.spec {
+    /// The project whose engine is tuned, unless a spec or another engine is meant.
+    fn project(&self) -> Result<Option<Project>> {
+        Ok(match &self.spec {
             Some(file) if file.ends_with(project::FILE_NAME) => Some(Project::read(file)?),
-            Some(file) => return Ok(Draft::read(file)?),
-            None if self.engine.is_some() || self.preset.is_some() || self.eval.is_some() => None,
-            None => Project::find(&std::env::current_dir()?)?,
+            None if self.engine.is_none() && self.preset.is_none() && self.eval.is_none() => {
+                Project::find(&std::env::current_dir()?)?
+            }
+            _ => None,
+        })
+    }
+
+    /// What the options then override.
+    fn first_draft(&self, audience: Audience) -> Result<Draft> {
+        let Some(project) = self.project()? else {
+            return Ok(self.spec.as_deref().map(Draft::read).transpose()?.unwrap_or_default());
         };
-        let Some(project) = project else { return Ok(Draft::default()) };
+        let inputs: Vec<&Path> = self.params.iter().chain(&self.run.book).map(PathBuf::as_path).collect();
+        project.require_committed(&inputs, "")?;
         remark(format!("tuning the engine of {}", project.path().display()));
-        let (draft, warnings) = project.tune(audience)?;
+        let has_own_limit = self.target.is_some() || self.run.limit() != DraftLimit::default();
+        let (draft, warnings) =
+            if has_own_limit { project.tune(audience) } else { project.tune_for_last_stage(audience) }?;
         warn(&warnings);
         Ok(draft)
     }
@@ -223,8 +237,11 @@ fn is_written_player(text: &str) -> bool {
 }
 
 /// For `--resume`.
-pub fn warn_of_ignored_options(are_any_given: bool) {
+pub fn refuse_options_of_a_new_run(are_any_given: bool) -> Result<()> {
     if are_any_given {
-        remark("warning: a resumed run keeps its spec; of the run options, only --games applies");
+        return Err(bad_input(
+            "a resumed run keeps its spec; give `--resume RUN` with no run option but --games, or use `rerun`",
+        ));
     }
+    Ok(())
 }

@@ -17,7 +17,7 @@ use crate::out_file::OutFile;
 use crate::output::{emit, remark};
 use crate::render;
 use crate::resolve::resolve;
-use crate::run_options::{RunOptions, warn_of_ignored_options};
+use crate::run_options::{RunOptions, refuse_options_of_a_new_run};
 use crate::session::{Purpose, Session, Succession};
 use crate::worker::WorkerOptions;
 
@@ -69,7 +69,7 @@ pub async fn play_match(globals: &Globals, args: MatchArgs) -> Result<()> {
     let larger_budget = resume.and_then(|_| options.games.take());
     let mut matches = Vec::new();
     if resume.is_some() {
-        warn_of_ignored_options(first.is_some() || options != RunOptions::default());
+        refuse_options_of_a_new_run(first.is_some() || options != RunOptions::default())?;
     } else {
         for opponent in &opponents {
             let draft = draft(first.as_deref().unwrap_or_default(), opponent, options.clone())?;

@@ -5,7 +5,6 @@ use clap::Args;
 use opposition_proto::FindRunsRequest;
 use opposition_proto::steer_request::Action;
 use opposition_spec::Resolved;
-use opposition_spec::definition::Definition;
 use opposition_spec::project::Audience;
 use opposition_spec::status::{Summary, SummaryList};
 use serde_json::json;
@@ -45,15 +44,21 @@ pub async fn submit(globals: &Globals, options: TuneOptions) -> Result<()> {
 
 /// Submits a run, and leaves it to a fleet.
 pub async fn queue(globals: &Globals, resolved: &Resolved) -> Result<()> {
-    for line in Definition::new(resolved.spec.clone())?.describe() {
-        remark(line);
-    }
-    let run = Session::with(globals, Purpose::Ask, async |session| session.submit(resolved).await).await?;
+    let submit = async |session: &mut Session| {
+        let run = session.submit(resolved).await?;
+        // The coordinator may have drawn another seed.
+        session.definition(run).await?.introduce().into_iter().for_each(remark);
+        Ok(run)
+    };
+    let run = Session::with(globals, Purpose::Ask, submit).await?;
     emit(globals, &json!({ "run": run }), |_| format!("queued run {run}\n"))
 }
 
 /// The same for a test or a gauntlet.
 pub async fn queue_family(globals: &Globals, matches: &[Resolved], succession: Succession) -> Result<()> {
+    for resolved in matches {
+        remark(format!("{}: seed {}", resolved.spec.name, resolved.spec.seed));
+    }
     let submit = async |session: &mut Session| session.submit_family(matches, succession).await;
     let runs = Session::with(globals, Purpose::Ask, submit).await?;
     let command = if succession == Succession::Stages { "test" } else { "match" };

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use clap::Args;
 use opposition_spec::export::test_block;
-use opposition_spec::project::Audience;
+use opposition_spec::project::{Audience, Base};
 use opposition_spec::status::{Report, State};
 use opposition_spec::{Draft, Resolved};
 use serde::Serialize;
@@ -12,7 +12,7 @@ use super::runs::queue_family;
 use crate::failure::{NotPassed, bad_input};
 use crate::foreground::{self, FamilyStart};
 use crate::globals::Globals;
-use crate::output::{emit, remark_part, warn};
+use crate::output::{emit, remark, remark_part, warn};
 use crate::render;
 use crate::resolve::{audience, current_project, resolve};
 use crate::run_options::RunOptions;
@@ -53,9 +53,12 @@ struct Choice {
     /// A branch, tag or commit [default: the one that is checked out]
     #[arg(value_name = "REV")]
     revision: Option<String>,
-    /// Its opponent [default: the project's base]
+    /// Its opponent [default: the commit at which it left the base branch]
     #[arg(long, value_name = "REV")]
     base: Option<String>,
+    /// The branch that it is to be merged into [default: the project's base]
+    #[arg(long, value_name = "BRANCH", conflicts_with = "base")]
+    base_branch: Option<String>,
     /// Each is played if the one before it has passed [default: the project's stages]
     #[arg(long, value_name = "NAMES", value_delimiter = ',')]
     stages: Vec<String>,
@@ -112,8 +115,13 @@ pub async fn test(globals: &Globals, args: TestArgs) -> Result<()> {
 
 fn drafts(choice: &Choice, audience: Audience, options: &RunOptions) -> Result<Vec<Draft>> {
     let project = current_project()?;
-    let mut revisions = project.revisions(choice.revision.as_deref(), choice.base.as_deref(), audience)?;
+    if choice.revision.is_none() {
+        project.require_committed(&Vec::from_iter(options.book.as_deref()), ", or say `opposition test HEAD`")?;
+    }
+    let base = choice.base.as_deref().map_or(Base::ForkPoint(choice.base_branch.as_deref()), Base::Exactly);
+    let mut revisions = project.revisions(choice.revision.as_deref(), base, audience)?;
     warn(&revisions.warnings);
+    revisions.fork.iter().for_each(|fork| remark(fork.to_string()));
     for (revision, bench) in [(&mut revisions.candidate, choice.bench), (&mut revisions.base, choice.base_bench)] {
         revision.commit.bench = bench.or(revision.commit.bench);
     }

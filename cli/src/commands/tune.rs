@@ -15,7 +15,7 @@ use crate::out_file::OutFile;
 use crate::output::emit;
 use crate::render;
 use crate::resolve::{audience, resolve};
-use crate::run_options::{TuneOptions, warn_of_ignored_options};
+use crate::run_options::{TuneOptions, refuse_options_of_a_new_run};
 use crate::session::{Purpose, Session};
 use crate::worker::WorkerOptions;
 
@@ -58,7 +58,9 @@ pub async fn tune(globals: &Globals, args: TuneArgs) -> Result<()> {
     let start = match resume {
         Some(run) => {
             let games = options.run.games.take();
-            warn_of_ignored_options(options != TuneOptions::default());
+            // It may come from the environment.
+            options.optimiser_revision = None;
+            refuse_options_of_a_new_run(options != TuneOptions::default())?;
             Start::Resume { run, games }
         }
         None => {

@@ -50,7 +50,7 @@ pub(super) async fn attend(
 ) -> Result<Report> {
     let definition = session.definition(run).await?;
     remark(format!("run {run}: {}", definition.name()));
-    for line in definition.describe() {
+    for line in definition.introduce() {
         remark(line);
     }
     if let Some(coordinator) = session.own_coordinator() {

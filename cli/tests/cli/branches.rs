@@ -153,8 +153,4 @@ fn the_engine_of_a_project_makes_training_data_and_is_queued_for_a_tune() {
     place.write("spsa.txt", "Knight, 320, 200, 500");
     assert_eq!(place.json("tune --params spsa.txt --nodes 50 --detach")["run"], 2);
     assert_eq!(place.json("status 2")["name"], "1 parameter of good");
-
-    let (_, remarks) = place.exits(0, "data generate --games 2 --nodes 50 --out shards");
-    assert!(remarks.contains("give --player project"), "{remarks}");
-    assert_eq!(place.json("status 3")["name"], "self-play");
 }

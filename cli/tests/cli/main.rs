@@ -16,6 +16,7 @@ mod fair_play;
 mod finishing;
 mod fleet;
 mod formats;
+mod git_host;
 mod limits;
 mod local;
 mod manual;

@@ -31,3 +31,27 @@ pub fn git(place: &Place, words: &str) -> String {
     assert!(output.status.success(), "git {words}: {output:?}");
     String::from_utf8(output.stdout).unwrap().trim().to_owned()
 }
+
+/// Commits all that is in the place, on a branch that starts where the place is.
+pub fn commit_all(place: &Place, branch: &str, message: &str) {
+    place.write(".gitignore", "data\n*.log\n*.token\n");
+    for step in ["init -q", &format!("checkout -q -B {branch}"), "add ."] {
+        git(place, step);
+    }
+    place.write("message.log", message);
+    git(place, "commit -q --allow-empty -F message.log");
+}
+
+/// Writes a Makefile whose engine runs the shell command `bench` for its bench. Make's variables are filled in.
+pub fn write_engine_with_bench(place: &Place, bench: &str) {
+    let script = format!("[ \"$$1\" = bench ] && {{ {bench}; exit; }}; exec {}", engine().display());
+    place.write("Makefile", format!("all:\n\tprintf '#!/bin/sh\\n%s\\n' '{script}' > $(EXE)\n\tchmod +x $(EXE)\n"));
+}
+
+/// The same fact about the candidate and the base, from the JSON of a test.
+pub fn of_both_sides(test: &serde_json::Value, key: &str) -> serde_json::Value {
+    [0, 1].iter().map(|&side| test["stages"][0]["engines"][side][key].clone()).collect()
+}
+
+/// One stage of two very short games.
+pub const TINY_STAGE: &str = "[stage.tiny]\nnodes = 20\ngames = 2\n";

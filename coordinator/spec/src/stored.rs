@@ -2,16 +2,20 @@
 
 use opposition_optimiser::stats::Sprt;
 use opposition_optimiser::{Config, Method, Parameter, Scale};
-use opposition_proto::{Artefact, Core, Limit, Player, Rules, Terms};
+use opposition_play::git::without_credentials;
+use opposition_proto::player::Engine;
+use opposition_proto::{Artefact, Core, Limit, Player, Rules, Terms, Uci, uci};
 use serde::{Deserialize, Serialize};
 
 use crate::SpecError;
+use crate::project::Fork;
+use crate::resolve::fresh_seed;
 
 pub const MAX_PARAMETERS: usize = 10_000;
 pub const MAX_GAMES: u64 = 1_000_000_000;
 
 pub(crate) const FORMAT: u32 = 1;
-const ADDITIONS_FORMAT: u32 = 1;
+const ADDITIONS_FORMAT: u32 = 2;
 
 /// A run with every default filled in and every file replaced by its hash.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -57,6 +61,12 @@ pub(crate) struct Provenance {
     pub verify_at: Vec<String>,
     /// A tune that continues another plays with a seed that is made from this one.
     pub given_seed: Option<u64>,
+    /// Nobody chose the seed, so the run is meant to be new evidence.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_unseeded: bool,
+    /// In a test whose base is the branch's fork point.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fork: Option<Fork>,
     /// The run that this one repeats on other openings.
     pub rerun_of: Option<u64>,
     /// How the games of a self-play run are written.
@@ -119,7 +129,7 @@ pub(crate) struct Additions {
     /// Present in a tune for a target limit. The first is the target.
     pub rungs: Vec<Rung>,
     pub further_verifications: Vec<StoredVerification>,
-    /// The book's openings that earlier tunes of these values played, one FEN a line.
+    /// The book's openings that earlier runs have had and that no fresh game gets, one FEN a line.
     pub tuned_on_before: Option<Artefact>,
     /// Whether a tune has the second revision of its optimiser.
     pub is_revised: bool,
@@ -180,10 +190,33 @@ impl Spec {
                 header.format
             )));
         }
-        if header.additions.is_some_and(|additions| additions.format != ADDITIONS_FORMAT) {
+        if header.additions.is_some_and(|additions| additions.format > ADDITIONS_FORMAT) {
             return Err(SpecError::new("the spec has additions of a newer format; upgrade opposition"));
         }
-        serde_json::from_str(text).map_err(unreadable)
+        let mut spec: Self = serde_json::from_str(text).map_err(unreadable)?;
+        spec.remove_credentials();
+        Ok(spec)
+    }
+
+    /// A spec may come from any client, and every reader can see it.
+    pub(crate) fn remove_credentials(&mut self) {
+        for player in self.rules.first.iter_mut().chain(&mut self.rules.second) {
+            if let Some(Engine::Uci(Uci { source: Some(uci::Source::Git(git)), .. })) = &mut player.engine {
+                git.url = without_credentials(&git.url);
+            }
+        }
+    }
+
+    pub(crate) fn draw_seed(&mut self) {
+        self.seed = fresh_seed();
+        self.provenance.is_unseeded = true;
+    }
+
+    /// Whether its own limit is timed, and scaled by the built-in engine's speed since no player states one.
+    pub(crate) fn has_clocks_without_nps(&self) -> bool {
+        let terms = &self.additions.terms;
+        let is_timed = self.players().filter_map(|player| player.limit).any(|limit| limit.is_timed());
+        is_timed && terms.first.iter().chain(&terms.second).all(|player| player.nps == 0)
     }
 
     pub fn to_json(&self) -> String {

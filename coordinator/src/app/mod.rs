@@ -4,6 +4,7 @@ mod ancestry;
 mod error;
 mod files;
 mod logs;
+mod openings;
 mod projects;
 mod reading;
 mod steer;
@@ -28,6 +29,8 @@ pub(crate) struct App {
     leader: LeaderHandle,
     tokens: StoredTokens,
     git_turn: Arc<tokio::sync::Mutex<()>>,
+    /// Held from choosing a run's openings until it is stored, so that the next run sees them as taken.
+    submission_turn: Arc<tokio::sync::Mutex<()>>,
 }
 
 /// All that a call, or a page's request, can reach from one listening address.
@@ -39,7 +42,7 @@ pub(crate) struct Endpoint {
 
 impl App {
     pub fn new(store: Arc<Store>, leader: LeaderHandle, tokens: StoredTokens) -> Self {
-        Self { store, leader, tokens, git_turn: Arc::default() }
+        Self { store, leader, tokens, git_turn: Arc::default(), submission_turn: Arc::default() }
     }
 
     pub fn leader(&self) -> &LeaderHandle {

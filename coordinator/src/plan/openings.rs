@@ -51,6 +51,12 @@ impl Openings {
         Self::Book { text, fresh, tuning }
     }
 
+    /// The book's openings that the first `pairs` fresh pairs get. Generated ones are not listed.
+    pub fn first_fresh(&self, pairs: u64) -> Vec<String> {
+        let Self::Book { text, fresh, .. } = self else { return Vec::new() };
+        fresh.iter().take(pairs as usize).map(|&start| line_at(text, start).to_owned()).collect()
+    }
+
     pub(super) fn allot(&self, opening: Opening) -> PairOpening {
         match self {
             Self::Generated { seed } => {

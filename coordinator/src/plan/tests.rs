@@ -125,8 +125,8 @@ fn a_plan_of_a_later_format_is_refused() {
 #[test]
 fn no_fresh_game_gets_an_opening_that_an_earlier_tune_has_played() {
     let (spec, mut books) = with_book(tune_spec("games = 100\nverify = 60"), 60, 30);
-    let tuned_on: HashSet<&str> = books.book.lines().skip(20).collect();
-    let (definition, list) = Definition::new(spec).unwrap().avoiding(&books.book, &tuned_on).unwrap();
+    let tuned_on: Vec<String> = books.book.lines().skip(20).map(str::to_owned).collect();
+    let (definition, list) = Definition::new(spec).unwrap().avoiding(&books.book, &tuned_on, &[]).unwrap();
     assert_eq!(definition.tests()[0].most_pairs, 20, "only so many are left");
 
     let unused: HashSet<String> = books.book.lines().take(20).map(str::to_owned).collect();

@@ -8,6 +8,17 @@ use crate::{SetupError, tool};
 
 const TIMEOUT: Duration = Duration::from_secs(300);
 
+/// Other ways to say `nps` and `nodes`, and a comma that parts two figures.
+const PHRASES: [(&str, &str); 7] = [
+    ("nodes per second", "nps"),
+    ("nodes/second", "nps"),
+    ("nodes/sec", "nps"),
+    ("nodes/s", "nps"),
+    ("nodes per", "per"),
+    ("nodes searched", "nodes"),
+    (", ", " | "),
+];
+
 pub(crate) struct Bench {
     pub output: String,
     time: Duration,
@@ -41,32 +52,93 @@ pub(crate) fn no_node_count(name: &str, output: &str) -> SetupError {
     SetupError::of_run(message).with_log(output.to_owned())
 }
 
-/// The words of a line in lower case, without punctuation. Lines about single searches give none.
-fn words(line: &str) -> Vec<String> {
-    let line = line.to_ascii_lowercase().replace([':', '='], " ");
-    let words: Vec<_> = line.split_whitespace().map(|word| word.trim_matches([',', '.', '|']).to_owned()).collect();
-    let is_search_info = matches!(&words[..], [first, second, ..] if first == "info" && second != "string");
-    if is_search_info { Vec::new() } else { words }
-}
-
 /// Reads `4812345 nodes`, `Nodes searched : 4812345` or `Nodes: 4812345`.
 fn node_count(line: &str) -> Option<u64> {
-    let words = words(line);
-    let at = words.iter().rposition(|word| word == "nodes")?;
-    let before = words[..at].last();
-    let after = words[at + 1..].iter().find(|&word| word != "searched");
-    before.and_then(|word| word.parse().ok()).or_else(|| after?.parse().ok())
+    number_of(&tokens(line), Token::Nodes)
 }
 
 /// Reads `1500000 nps`, `NPS: 1500000` or `Nodes/second : 1500000`.
 fn speed(line: &str) -> Option<u64> {
-    let words = words(line);
-    let at = words.iter().rposition(|word| word == "nps" || word == "nodes/second")?;
-    let before = words[..at].last().and_then(|word| word.parse().ok());
-    let after = words.get(at + 1).and_then(|word| word.parse().ok());
-    // A line such as `nodes 4812345 nps 1500000` has numbers on both sides, and its first word shows which is meant.
-    let labels_come_first = words[0].parse::<u64>().is_err();
-    if labels_come_first { after.or(before) } else { before.or(after) }
+    number_of(&tokens(line), Token::Speed)
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Token {
+    Number(u64),
+    Nodes,
+    Speed,
+    /// A word such as `time`, whose number follows it.
+    OtherLabel,
+    Colon,
+    /// Any other word or mark.
+    Other,
+}
+
+/// A line about a single search gives none.
+fn tokens(line: &str) -> Vec<Token> {
+    let mut line = line.to_ascii_lowercase();
+    for (phrase, word) in PHRASES {
+        line = line.replace(phrase, word);
+    }
+    let line = line.replace([':', '='], " : ").replace(['(', ')', '[', ']', '|', ';'], " | ");
+    let words: Vec<&str> = line.split_whitespace().map(|word| word.trim_end_matches('.')).collect();
+    if words.first() == Some(&"info") && words.get(1) != Some(&"string") && words.contains(&"depth") {
+        return Vec::new();
+    }
+    let mut tokens = Vec::new();
+    for word in words {
+        match word {
+            // A time with its unit belongs to no label of ours.
+            "ms" | "s" | "sec" | "seconds" => {
+                tokens.pop_if(|token| matches!(token, Token::Number(_)));
+                tokens.push(Token::Other);
+            }
+            "nodes" => tokens.push(Token::Nodes),
+            "nps" => tokens.push(Token::Speed),
+            "time" | "depth" | "hash" | "threads" => tokens.push(Token::OtherLabel),
+            ":" => tokens.push(Token::Colon),
+            _ => tokens.push(whole_number(word).map_or(Token::Other, Token::Number)),
+        }
+    }
+    tokens
+}
+
+/// Commas may group its digits, and a speed may have decimals.
+fn whole_number(word: &str) -> Option<u64> {
+    let (whole, decimals) = word.split_once('.').unwrap_or((word, ""));
+    whole.replace([',', '_'], "").parse().ok().filter(|_| decimals.bytes().all(|byte| byte.is_ascii_digit()))
+}
+
+/// The number that belongs to the last `label`.
+fn number_of(tokens: &[Token], label: Token) -> Option<u64> {
+    let at = tokens.iter().rposition(|&token| token == label)?;
+    let number = match (&tokens[..at], &tokens[at + 1..]) {
+        (_, [Token::Colon, after, ..]) => after,
+        ([.., before @ Token::Number(_)], [after @ Token::Number(_), ..]) => {
+            if labels_come_first(&tokens[..at]) {
+                after
+            } else {
+                before
+            }
+        }
+        ([.., before @ Token::Number(_)], _) => before,
+        (_, [after, ..]) => after,
+        _ => return None,
+    };
+    if let Token::Number(number) = number { Some(*number) } else { None }
+}
+
+/// Whether the row of labels and numbers that `tokens` end with starts with a label, as `nodes 48 nps 15` does.
+fn labels_come_first(tokens: &[Token]) -> bool {
+    match tokens {
+        [.., Token::Number(_), Token::Number(_)] => false,
+        [earlier @ .., Token::Nodes | Token::Speed, Token::Number(_)] => {
+            !matches!(earlier.last(), Some(Token::Number(_))) || labels_come_first(earlier)
+        }
+        [.., Token::OtherLabel, Token::Number(_)] => true,
+        [.., Token::Nodes | Token::Speed | Token::OtherLabel, Token::Colon, Token::Number(_)] => true,
+        _ => false,
+    }
 }
 
 #[cfg(test)]
@@ -74,34 +146,37 @@ mod tests {
     use super::{node_count, speed};
 
     #[test]
-    fn node_counts_read_as_engines_write_them() {
+    fn each_label_gets_its_own_number() {
         for line in [
             "4812345 nodes 1500000 nps",
-            "Nodes searched  : 4812345",
-            "OVERALL: 4812345 nodes, 9 nps",
-            "Nodes: 4812345",
+            "4812345 nodes 1500000 nps 3208 ms",
+            "Bench: 4812345 nodes 1500000 nps 3208 ms",
+            "OVERALL: 3208 ms 4812345 nodes, 1500000 nps",
+            "Done (4,812,345 nodes, 1500000.5 nps)",
+            "nodes 4812345 nps 1500000",
+            "nodes 4812345 nps 1500000 time 3208 ms",
+            "info nodes 4812345 nps 1500000",
+            "info string depth 13 nodes 4812345 time 3208 nps 1500000",
+            "info string 4812345 nodes 1500000 nps 3208 ms",
+            "Time: 3020 Nodes: 4812345 NPS: 1500000",
+            "Time 3020 ms 4812345 nodes 1500000 nps",
+            "Depth 13 4812345 nodes 1500000 nps",
+            "nodes=4812345 nodes/s=1500000",
         ] {
-            assert_eq!(node_count(line), Some(4_812_345), "{line}");
-        }
-        for line in ["Nodes/second    : 1500000", "info depth 9 nodes 1234", "nodes", "Nodes per second: 9", ""] {
-            assert_eq!(node_count(line), None, "{line}");
+            assert_eq!((node_count(line), speed(line)), (Some(4_812_345), Some(1_500_000)), "{line}");
         }
     }
 
     #[test]
-    fn speeds_read_as_engines_write_them() {
-        for line in [
-            "4812345 nodes 1500000 nps",
-            "4812345 nodes 1500000 nps 3208 ms",
-            "Nodes/second    : 1500000",
-            "OVERALL: 3208 ms 4812345 nodes, 1500000 nps",
-            "nodes 4812345 nps 1500000",
-            "NPS: 1500000",
-        ] {
-            assert_eq!(speed(line), Some(1_500_000), "{line}");
+    fn a_line_may_have_one_figure_or_none() {
+        for line in ["Nodes searched  : 4812345", "Nodes: 4812345", "[4812345 nodes]", "Searched 4812345 nodes."] {
+            assert_eq!((node_count(line), speed(line)), (Some(4_812_345), None), "{line}");
         }
-        for line in ["Nodes searched  : 4812345", "info depth 9 nps 1234", "nps", ""] {
-            assert_eq!(speed(line), None, "{line}");
+        for line in ["Nodes/second    : 1500000", "NPS: 1500000", "Nodes per second: 1500000"] {
+            assert_eq!((node_count(line), speed(line)), (None, Some(1_500_000)), "{line}");
+        }
+        for line in ["info depth 9 nodes 1234 nps 99", "nodes", "nps", "12 nodes per position", "Cut nodes: 45%", ""] {
+            assert_eq!((node_count(line), speed(line)), (None, None), "{line}");
         }
     }
 }

@@ -10,7 +10,7 @@ use crate::error::ensure;
 
 impl Definition {
     /// Even an engine that the preflight did not find deterministic repeats most of such a game.
-    fn repeats_games_at(&self, limit: LimitId) -> bool {
+    pub(super) fn repeats_games_at(&self, limit: LimitId) -> bool {
         // Training data must not repeat itself even in part.
         matches!(self.kind, Kind::SelfPlay) || !self.limit(limit).is_timed && self.cores_per_game == 1
     }
@@ -83,27 +83,39 @@ impl Definition {
         Self::new(spec)
     }
 
-    /// Lists the book's openings that the runs which it continues or repeats have played. None of them is given to a fresh game.
+    /// Lists the book's openings that earlier runs have had. None of them is given to a fresh game.
     pub fn tuned_on_before(&self) -> Option<&Artefact> {
         self.spec.additions.tuned_on_before.as_ref()
     }
 
-    /// The same run, with no opening of `tuned_on` among its fresh ones. `book` is the text of its book.
+    /// The same run, with no opening of `forbidden` among its fresh ones. `book` is the text of its book.
+    ///
+    /// It gets none of `stale` either, unless that would leave it short: to go round a few openings would be worse.
     ///
     /// Also returns the text of [`Self::tuned_on_before`], which must be stored.
-    pub fn avoiding(self, book: &str, tuned_on: &HashSet<&str>) -> Result<(Self, String), SpecError> {
-        let known: HashSet<&str> = tuned_on.iter().map(|fen| position_of(fen)).collect();
-        let used: Vec<&str> = book.lines().filter(|fen| known.contains(position_of(fen))).collect();
+    pub fn avoiding(self, book: &str, forbidden: &[String], stale: &[String]) -> Result<(Self, String), SpecError> {
+        let among = |lists: &[&[String]]| -> Vec<&str> {
+            let known: HashSet<&str> = lists.iter().copied().flatten().map(|fen| position_of(fen)).collect();
+            book.lines().filter(|fen| known.contains(position_of(fen))).collect()
+        };
+        let positions = self.book().map_or(0, |book| book.positions);
+        let enough = (self.games() / 2).min(positions.div_ceil(2));
+        let mut used = among(&[forbidden, stale]);
+        if positions.saturating_sub(used.len() as u64) < enough {
+            used = among(&[forbidden]);
+        }
         let text: String = used.iter().flat_map(|fen| [fen, "\n"]).collect();
-        let needs_fresh = self.tests().iter().any(|test| test.most_pairs > 0);
+        let needs_fresh = self.tune().is_none() || self.tests().iter().any(|test| test.most_pairs > 0);
         let mut spec = self.spec;
-        if let Some(book) = spec.book.as_mut().filter(|_| !used.is_empty()) {
-            book.reserved = book.reserved.min(book.positions - used.len() as u64);
+        spec.additions.tuned_on_before = None;
+        if let Some(book) = spec.book.as_mut() {
+            let wanted = if spec.tuning.is_some() { book.reserved } else { book.positions };
+            book.reserved = wanted.min(book.positions.saturating_sub(used.len() as u64));
             ensure(
                 book.reserved > 0 || !needs_fresh,
-                "earlier runs have played every opening of the book, so none is fresh; use another, or in a tune --verify 0",
+                "earlier runs have had every opening of the book, so none is fresh; use another book, or in a tune --verify 0",
             )?;
-            spec.additions.tuned_on_before = Some(Artefact::of(text.as_bytes()));
+            spec.additions.tuned_on_before = (!used.is_empty()).then(|| Artefact::of(text.as_bytes()));
         }
         Ok((Self::new(spec)?.cut_to_book(&mut Vec::new())?, text))
     }

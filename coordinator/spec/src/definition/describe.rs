@@ -24,6 +24,12 @@ impl Definition {
         }
     }
 
+    /// [`Self::describe`], and the seed that plays the run again.
+    pub fn introduce(&self) -> Vec<String> {
+        let seed = self.spec.provenance.given_seed.unwrap_or(self.seed());
+        [self.describe(), vec![format!("seed {seed}")]].concat()
+    }
+
     /// The second line of a match's description. Other runs have one player.
     pub fn differences(&self) -> Option<String> {
         matches!(self.kind, Kind::Match(_)).then(|| self.compare_players())
@@ -87,7 +93,12 @@ fn traits(player: &Player, terms: Option<&PlayerTerms>) -> Vec<(String, String)>
         traits.push(("restart", "on".to_owned()));
     }
     if let Some(terms) = terms {
-        let of_terms = [("args", terms.args.join(" ")), ("dir", terms.dir.clone()), ("make", terms.make.join(" "))];
+        let of_terms = [
+            ("network", terms.committed_network.clone()),
+            ("args", terms.args.join(" ")),
+            ("dir", terms.dir.clone()),
+            ("make", terms.make.join(" ")),
+        ];
         traits.extend(of_terms.into_iter().filter(|(_, value)| !value.is_empty()));
     }
     let options = player.settings.iter().map(|setting| (format!("option.{}", setting.name), setting.value.clone()));

@@ -3,6 +3,7 @@
 mod book;
 mod check;
 mod describe;
+mod evidence;
 mod needs;
 mod results;
 mod tested;

@@ -84,6 +84,7 @@ struct EngineTable {
     bench: Option<Spanned<u64>>,
     eval: Option<String>,
     net: Option<Spanned<PathBuf>>,
+    committed_net: Option<Spanned<String>>,
     values: Option<Spanned<PathBuf>>,
     restart: bool,
     args: Option<Spanned<Value>>,
@@ -240,7 +241,7 @@ fn limits_or_none(value: Value) -> Result<Vec<super::FurtherVerification>, SpecE
 }
 
 /// A list of words, or one text that is split as a shell would.
-fn words(key: &str, value: Value) -> Result<Vec<String>, SpecError> {
+pub(crate) fn words(key: &str, value: Value) -> Result<Vec<String>, SpecError> {
     match value {
         Value::String(text) => shell_words(key, &text),
         list => list_of_text(list),
@@ -289,7 +290,7 @@ impl Reader<'_> {
             move_time_ms: play.movetime.clone().map(Spanned::into_inner),
             clock: None,
         };
-        Ok(by_keys.with(self.check(play.tc.clone(), |limit| limit.parse())?.unwrap_or_default()))
+        Ok(self.check(play.tc.clone(), |limit| by_keys.and(limit.parse()?))?.unwrap_or(by_keys))
     }
 
     fn adjudication(&self, play: &PlayTable) -> Result<Adjudication, SpecError> {
@@ -325,6 +326,10 @@ impl Reader<'_> {
         let needs_git = |_| if table.git.is_some() { Ok(()) } else { Err("this key belongs with `git`; add that") };
         self.check(table.rev.clone(), |_| needs_git(()))?;
         self.check(table.bench.clone(), |_| needs_git(()))?;
+        let committed_network = self.check(table.committed_net, |path| match table.net {
+            Some(_) => Err("an engine has `net` or `committed_net`, not both; remove one"),
+            None => needs_git(()).map(|()| path),
+        })?;
         let command = self.check(table.command, |command| match (&table.git, self.0.folder().join(&command)) {
             (Some(_), _) => Err("an engine has `command` or `git`, not both; remove one"),
             // A bare name that is not beside the spec is looked for on the PATH.
@@ -358,6 +363,7 @@ impl Reader<'_> {
             name: table.name,
             evaluator: table.eval,
             network: self.path(table.net)?,
+            committed_network,
             restart: table.restart,
             limit: self.check(table.tc, |limit| limit.parse())?.unwrap_or_default(),
             args: self.check(table.args, |args| words("args", args))?.unwrap_or_default(),

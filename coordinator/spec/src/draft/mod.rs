@@ -14,7 +14,7 @@ use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 pub use file::TEMPLATE;
-pub(crate) use file::{check_hours, check_revision, parse, parse_document};
+pub(crate) use file::{check_hours, check_revision, parse, parse_document, words};
 use opposition_core::Preset;
 use opposition_optimiser::stats::{Model, Sprt};
 use opposition_proto::{Adjudication, Draw, Resign};
@@ -25,6 +25,7 @@ pub use player::{EngineDraft, EngineKind};
 use serde::Deserialize;
 
 use crate::error::{SpecError, excerpt};
+use crate::project::Fork;
 use crate::stored::BookPart;
 use crate::{DataFormat, DraftLimit};
 
@@ -54,8 +55,7 @@ pub struct Draft {
     pub data_format: Option<DataFormat>,
     /// Has the engine make the openings, with these further words to its `genfens` command.
     pub genfens: Option<String>,
-    /// The name of the project's stage that it is.
-    pub(crate) stage: Option<String>,
+    pub(crate) stage: Option<StageOfTest>,
     pub(crate) book_part: Option<BookPart>,
     pub(crate) spec_file: Option<PathBuf>,
     /// About the files that were read for it.
@@ -82,6 +82,15 @@ pub struct Draft {
     pub time_margin_ms: Option<u32>,
     pub reference_nps: Option<u64>,
     pub keep_all_games: Option<bool>,
+}
+
+/// What a run is within a test.
+#[derive(Clone, Debug)]
+pub(crate) struct StageOfTest {
+    /// As the project calls the stage.
+    pub name: String,
+    /// `None` if the author has named the base.
+    pub fork: Option<Fork>,
 }
 
 impl Draft {

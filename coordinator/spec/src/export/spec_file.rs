@@ -28,8 +28,12 @@ pub fn spec_file(definition: &Definition) -> Result<String, SpecError> {
         Kind::SelfPlay => return Err(SpecError::new("no spec describes self-play; use `data generate`")),
     }
     let text = toml::to_string(&without_nulls(file)).map_err(SpecError::from_other)?;
-    let remark = provenance.rerun_of.map(|run| format!("# Unlike the run, this may play openings of run {run}.\n"));
-    Ok(remark.unwrap_or_default() + &text)
+    // `from` gives a tune the same list again.
+    let has_avoided =
+        definition.tuned_on_before().is_some() && (definition.tune().is_none() || provenance.rerun_of.is_some());
+    let remark =
+        if has_avoided { "# Unlike the run, this may play openings that earlier runs have had.\n" } else { "" };
+    Ok(format!("{remark}{text}"))
 }
 
 fn sprt(sprt: Sprt) -> Value {
@@ -91,7 +95,7 @@ fn play(definition: &Definition) -> Result<Value, SpecError> {
         "draw": rules.draw.map_or(false.into(), |rule| json!(rule)),
         "syzygy_pieces": Some(rules.syzygy_pieces).filter(|&pieces| pieces > 0),
         "time_margin_ms": is_timed.then_some(spec.rules.time_margin_ms),
-        "reference_nps": Some(spec.rules.reference_nps).filter(|&nps| nps > 0),
+        "reference_nps": Some(spec.rules.reference_nps).filter(|&nps| nps > 0 || spec.has_clocks_without_nps()),
         "keep_all_games": spec.keep_all_games,
         "cpu_features": Some(&spec.additions.terms.cpu_features).filter(|features| !features.is_empty()),
     }))
@@ -129,6 +133,7 @@ fn program(player: &Player, terms: &PlayerTerms) -> Result<Value, SpecError> {
         "args": Some(&terms.args).filter(|words| !words.is_empty()),
         "dir": Some(&terms.dir).filter(|dir| !dir.is_empty()),
         "make": Some(&terms.make).filter(|words| !words.is_empty()),
+        "committed_net": Some(&terms.committed_network).filter(|path| !path.is_empty()),
         "nps": Some(terms.nps).filter(|&nps| nps > 0),
     });
     merge(&mut table, further);

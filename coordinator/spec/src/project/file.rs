@@ -6,7 +6,7 @@ use serde::Deserialize;
 use toml::Spanned;
 use toml::de::{DeString, DeTable, DeValue};
 
-use super::{Project, choose_stages};
+use super::{Project, Recipe, choose_stages};
 use crate::draft::parse_document;
 use crate::draft::toml_text::{as_table, check_key, explain_toml, parse_toml};
 use crate::error::{Source, check_name};
@@ -70,7 +70,8 @@ impl Project {
             _ => None,
         };
         let base = own.engine.base.unwrap_or_else(|| "main".to_owned());
-        Ok(Self { path, name: own.name.map(Spanned::into_inner), url, base, usual_stages, common, stages })
+        let recipe = Recipe::parse(&source.text)?;
+        Ok(Self { path, name: own.name.map(Spanned::into_inner), url, base, recipe, usual_stages, common, stages })
     }
 }
 

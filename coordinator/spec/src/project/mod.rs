@@ -1,7 +1,11 @@
 //! `opposition.toml`: how one engine is built, and the stages by which its branches are tested.
 
 mod file;
+mod fork;
+#[cfg(test)]
+mod histories;
 mod openbench;
+mod recipe;
 mod registered;
 mod revisions;
 mod template;
@@ -10,12 +14,15 @@ mod tests;
 
 use std::path::{Path, PathBuf};
 
+pub use fork::Fork;
 pub use openbench::from_openbench;
-use opposition_play::git::lookup::{Commit, WorkTree};
+use opposition_play::git::{WorkTree, set_credentials_aside};
+use recipe::{Network, Recipe, Side};
 pub use registered::{ProjectInfo, ProjectList, RegisteredProject};
-pub use revisions::{Audience, Revisions};
+pub use revisions::{Audience, Base, Revision, Revisions};
 pub use template::template;
 
+use crate::draft::StageOfTest;
 use crate::error::{ensure, excerpt, suggestion};
 use crate::stored::BookPart;
 use crate::{Draft, EngineDraft, EngineKind, SpecError};
@@ -28,18 +35,13 @@ pub struct Project {
     /// `None` for the repository's origin, or else the repository itself.
     url: Option<String>,
     base: String,
+    /// As this file has it, committed or not.
+    recipe: Recipe,
     usual_stages: Vec<String>,
     /// `[engine]` and `[play]` alone.
     common: Draft,
     /// Each is a match that still lacks its two revisions.
     stages: Vec<(String, Draft)>,
-}
-
-/// A commit, under the name by which its author knows it.
-#[derive(Clone, Debug)]
-pub struct Revision {
-    pub name: String,
-    pub commit: Commit,
 }
 
 impl Project {
@@ -64,8 +66,7 @@ impl Project {
             draft.opponent = Some(player(&draft.engine, &revisions.url, &revisions.base));
             draft.engine = player(&draft.engine, &revisions.url, &revisions.candidate);
             draft.name = Some(run_name(&revisions.candidate, name));
-            draft.seed = Some(seed_of(&revisions.candidate, *index));
-            draft.stage = Some(name.clone());
+            draft.stage = Some(StageOfTest { name: name.clone(), fork: revisions.fork.clone() });
             draft.book_part = Some(BookPart(part, parts));
             draft
         };
@@ -74,17 +75,42 @@ impl Project {
 
     /// The start of a tune of the commit that is checked out. It also returns warnings.
     pub fn tune(&self, audience: Audience) -> Result<(Draft, Vec<String>), SpecError> {
+        self.with_head(self.common.clone(), audience)
+    }
+
+    /// The same for a tune that names no limit. Unless `[play]` does, it is for the last stage, and plays as that does.
+    pub fn tune_for_last_stage(&self, audience: Audience) -> Result<(Draft, Vec<String>), SpecError> {
+        let last_stage = self.stages.iter().find(|(name, _)| Some(name) == self.usual_stages.last());
+        let Some((_, stage)) = last_stage.filter(|_| !self.common.limit.is_given()) else { return self.tune(audience) };
+        let draft = Draft {
+            target: Some(stage.limit),
+            engine: stage.engine.clone(),
+            book: stage.book.clone(),
+            adjudication: stage.adjudication,
+            play: stage.play.clone(),
+            ..self.common.clone()
+        };
+        self.with_head(draft, audience)
+    }
+
+    fn with_head(&self, mut draft: Draft, audience: Audience) -> Result<(Draft, Vec<String>), SpecError> {
         let (url, mut revision, warnings) = self.head(audience)?;
         // A build for tuning often has other defaults, and so another bench than its commit promises.
         revision.commit.bench = None;
-        let mut draft = self.common.clone();
         draft.engine = player(&draft.engine, &url, &revision);
         Ok((draft, warnings))
     }
 
     /// The commit that is checked out, as the player of a self-play run. It also returns warnings.
     pub fn player(&self, audience: Audience) -> Result<(EngineDraft, Vec<String>), SpecError> {
+        self.require_committed(&[], "")?;
         self.tune(audience).map(|(draft, warnings)| (draft.engine, warnings))
+    }
+
+    /// The path of this file from the top of the repository.
+    fn path_within(&self, work_tree: &WorkTree) -> PathBuf {
+        let [folder, top] = [self.folder(), work_tree.top()].map(|path| path.canonicalize().unwrap_or_default());
+        folder.strip_prefix(top).unwrap_or(&folder).join(self.path.file_name().unwrap_or_default())
     }
 
     fn folder(&self) -> &Path {
@@ -100,13 +126,14 @@ impl Project {
         })
     }
 
-    /// Where workers fetch from.
+    /// Where workers fetch from, each with credentials of its own.
     fn url(&self) -> Result<String, SpecError> {
         if let Some(url) = &self.url {
-            return Ok(url.clone());
+            return Ok(set_credentials_aside(url));
         }
         let work_tree = self.work_tree()?;
-        let url = work_tree.origin().unwrap_or_else(|| work_tree.top().display().to_string());
+        let origin = work_tree.origin().map(|origin| set_credentials_aside(&origin));
+        let url = origin.unwrap_or_else(|| work_tree.top().display().to_string());
         // An origin may be a relative path.
         Ok(work_tree.top().join(&url).canonicalize().map_or(url, |path| path.display().to_string()))
     }
@@ -127,9 +154,24 @@ fn choose_stages(wanted: &[String], usual: &[String], known: &[&str]) -> Result<
     Ok(chosen)
 }
 
-fn player(engine: &EngineDraft, url: &str, Revision { name, commit }: &Revision) -> EngineDraft {
-    let kind = EngineKind::Git { url: url.to_owned(), revision: commit.id.clone(), bench: commit.bench.unwrap_or(0) };
-    EngineDraft { kind, name: Some(short_name(name)), subject: Some(commit.subject.clone()), ..engine.clone() }
+fn player(engine: &EngineDraft, url: &str, Revision { name, commit, side }: &Revision) -> EngineDraft {
+    let Side { recipe, network } = side.clone();
+    let (committed_network, network) = match network {
+        Some(Network::Committed(path)) => (Some(path), None),
+        Some(Network::File(path)) => (None, Some(path)),
+        None => (None, None),
+    };
+    EngineDraft {
+        kind: EngineKind::Git { url: url.to_owned(), revision: commit.id.clone(), bench: commit.bench.unwrap_or(0) },
+        name: Some(short_name(name)),
+        subject: Some(commit.subject.clone()),
+        dir: recipe.dir,
+        make: recipe.make,
+        args: recipe.args,
+        network,
+        committed_network,
+        ..engine.clone()
+    }
 }
 
 fn run_name(candidate: &Revision, stage: &str) -> String {
@@ -138,10 +180,4 @@ fn run_name(candidate: &Revision, stage: &str) -> String {
 
 fn short_name(name: &str) -> String {
     name.chars().take(40).collect()
-}
-
-/// Each commit is tested on openings of its own, so that an engine does not grow to fit one set.
-fn seed_of(candidate: &Revision, stage: usize) -> u64 {
-    let digits = candidate.commit.id.get(..10).unwrap_or_default();
-    u64::from_str_radix(digits, 16).unwrap_or(0) * 256 + stage as u64
 }

@@ -1,17 +1,22 @@
 //! A project as a coordinator keeps it. An admin's machine has resolved every stage, so that a test from a page
-//! changes only the two commits, and reads nothing but the registered repository.
+//! changes only the two commits and how they are built, and reads nothing but the registered repository.
 
-use opposition_play::git::lookup::{self, Commit};
+use std::path::{Path, PathBuf};
+
+use opposition_play::git::{self, Commit, History, without_credentials};
 use opposition_proto::player::Engine;
-use opposition_proto::{Player, Uci, uci};
+use opposition_proto::{Uci, uci};
 use serde::{Deserialize, Serialize};
 
-use super::{Project, Revision, Revisions, choose_stages, run_name, seed_of, short_name};
+use super::fork::{Fork, Named};
+use super::recipe::{Network, Recipe, Recipes, Side};
+use super::{FILE_NAME, Project, Revision, Revisions, choose_stages, run_name, short_name};
 use crate::definition::{Definition, LimitId};
 use crate::error::{check_name, ensure, excerpt};
+use crate::resolve::engines::usual_reference_nps;
 use crate::{Machine, Spec, SpecError};
 
-const FORMAT: u32 = 1;
+const FORMAT: u32 = 2;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct RegisteredProject {
@@ -19,6 +24,11 @@ pub struct RegisteredProject {
     pub name: String,
     url: String,
     base: String,
+    /// The project file, from the top of the repository.
+    #[serde(default = "usual_file")]
+    file: PathBuf,
+    /// Its `net`, as it is written.
+    net: Option<PathBuf>,
     usual_stages: Vec<String>,
     /// Matches between two commits that do not exist.
     stages: Vec<Spec>,
@@ -29,7 +39,7 @@ pub struct ProjectList {
     pub projects: Vec<ProjectInfo>,
 }
 
-/// What readers are told. A URL may hold a password, so it is not among this.
+/// What readers are told.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ProjectInfo {
     pub name: String,
@@ -51,7 +61,9 @@ impl Project {
     /// Also returns the contents of its artefacts, and warnings.
     pub fn register(&self, machine: &Machine) -> Result<(RegisteredProject, Vec<Contents>, Vec<String>), SpecError> {
         let url = self.url()?;
+        let side = Side { recipe: self.recipe.clone(), network: self.common.engine.network.clone().map(Network::File) };
         let placeholder = |name: &str| Revision {
+            side: side.clone(),
             name: name.to_owned(),
             commit: Commit { id: "0".repeat(40), subject: String::new(), bench: None },
         };
@@ -59,6 +71,7 @@ impl Project {
             url: url.clone(),
             candidate: placeholder("branch"),
             base: placeholder("base"),
+            fork: None,
             warnings: Vec::new(),
         };
         let all_stages: Vec<String> = self.stages.iter().map(|(name, _)| name.clone()).collect();
@@ -72,9 +85,17 @@ impl Project {
         }
         let of_url = url.trim_end_matches('/').trim_end_matches(".git").rsplit(['/', ':', '\\']).next();
         let name = self.name.as_deref().or(of_url).unwrap_or_default().to_owned();
-        let base = self.base.clone();
-        let project =
-            RegisteredProject { format: FORMAT, name, url, base, usual_stages: self.usual_stages.clone(), stages };
+        let file_name = || PathBuf::from(self.path.file_name().unwrap_or_default());
+        let project = RegisteredProject {
+            format: FORMAT,
+            name,
+            url,
+            base: self.base.clone(),
+            file: self.work_tree().map_or_else(|_| file_name(), |work_tree| self.path_within(&work_tree)),
+            net: self.recipe.net.clone(),
+            usual_stages: self.usual_stages.clone(),
+            stages,
+        };
         Ok((project, files, warnings))
     }
 }
@@ -82,8 +103,11 @@ impl Project {
 impl RegisteredProject {
     pub fn from_json(text: &str) -> Result<Self, SpecError> {
         let unreadable = |error| SpecError::new(format!("the project cannot be read: {error}"));
-        let project: Self = serde_json::from_str(text).map_err(unreadable)?;
-        ensure(project.format == FORMAT, "the project has a newer format; upgrade opposition")?;
+        let mut project: Self = serde_json::from_str(text).map_err(unreadable)?;
+        ensure((1..=FORMAT).contains(&project.format), "the project has a newer format; upgrade opposition")?;
+        ensure(!project.stages.is_empty(), "the project has no stage")?;
+        project.url = without_credentials(&project.url);
+        project.stages.iter_mut().for_each(Spec::remove_credentials);
         check_name(&project.name)?;
         project.definitions().map(|_| project)
     }
@@ -112,28 +136,48 @@ impl RegisteredProject {
         Ok(self.heads()?.into_iter().map(|(name, _)| name).collect())
     }
 
-    /// The matches of a branch against the base. It fetches both commits, and builds nothing.
+    /// The matches of a branch against the commit at which it left the base branch. It builds nothing.
     pub fn test(&self, branch: &str, stages: &[String]) -> Result<Vec<Definition>, SpecError> {
         let chosen = choose_stages(stages, &self.usual_stages, &self.stage_names())?;
         let heads = self.heads()?;
-        let candidate = self.revision(&heads, branch)?;
-        let base = self.revision(&heads, &self.base)?;
-        ensure(
-            candidate.commit.id != base.commit.id,
-            format!("{} is the very commit of the base; choose another branch", candidate.name),
-        )?;
+        let (candidate, tip) = (self.head(&heads, branch)?, self.head(&heads, &self.base)?);
+        let history = History::fetch(&self.url, &[&candidate.id, &tip.id]).map_err(|_| self.unreachable())?;
+        let (fork, base) = Fork::find(&history, &candidate, &[tip])?;
+        let recipes = Recipes { history: &history, project_file: &self.file };
+        let [candidate_side, base_side] = recipes.sides([&candidate.id, &base], &self.recipe())?;
+        let revision = |name: &str, id: &str, side| {
+            let commit = history.commit(id).map_err(|_| self.unreachable())?;
+            Ok::<_, SpecError>(Revision { name: name.to_owned(), commit, side })
+        };
+        let candidate = revision(&candidate.name, &candidate.id, candidate_side)?;
+        let base = revision(&self.base, &base, base_side)?;
+
         let stage = |index: usize| {
             let mut spec = self.stages[index].clone();
             spec.name = run_name(&candidate, self.stage_names()[index]);
-            spec.seed = seed_of(&candidate, index);
-            spec.provenance.subjects = [&candidate, &base].map(|revision| Some(revision.commit.subject.clone()));
-            for (player, revision) in spec.rules.first.iter_mut().chain(&mut spec.rules.second).zip([&candidate, &base])
-            {
-                set_revision(player, revision);
+            spec.draw_seed();
+            spec.provenance.fork = Some(fork.clone());
+            set_revision(&mut spec, 0, &candidate)?;
+            set_revision(&mut spec, 1, &base)?;
+            // Format 1 has 0 wherever no speed was stated, which would leave clocks unscaled.
+            if self.format == 1 && spec.rules.reference_nps == 0 && spec.has_clocks_without_nps() {
+                spec.rules.reference_nps = usual_reference_nps();
             }
             Definition::new(spec)
         };
         chosen.into_iter().map(stage).collect()
+    }
+
+    /// As it was when the project was registered.
+    fn recipe(&self) -> Recipe {
+        let stage = &self.stages[0];
+        let terms = stage.additions.terms.first.clone().unwrap_or_default();
+        Recipe {
+            dir: Some(terms.dir).filter(|dir| !dir.is_empty()).map(PathBuf::from),
+            make: terms.make,
+            args: terms.args,
+            net: self.net.clone().or_else(|| stage.provenance.networks[0].clone().map(PathBuf::from)),
+        }
     }
 
     fn stage_names(&self) -> Vec<&str> {
@@ -141,16 +185,15 @@ impl RegisteredProject {
     }
 
     fn heads(&self) -> Result<Vec<(String, String)>, SpecError> {
-        lookup::branches(&self.url).map_err(|_| self.unreachable())
+        git::branches(&self.url).map_err(|_| self.unreachable())
     }
 
     /// What was typed is only compared with the repository's own list, and never reaches git.
-    fn revision(&self, heads: &[(String, String)], branch: &str) -> Result<Revision, SpecError> {
+    fn head(&self, heads: &[(String, String)], branch: &str) -> Result<Named, SpecError> {
         let unknown =
             || SpecError::new(format!("{} has no branch `{}`; check that it is pushed", self.name, excerpt(branch)));
         let (name, id) = heads.iter().find(|(name, _)| name == branch).ok_or_else(unknown)?;
-        let commit = lookup::commit_at(&self.url, id).ok().flatten().ok_or_else(|| self.unreachable())?;
-        Ok(Revision { name: name.clone(), commit })
+        Ok(Named { name: name.clone(), id: id.clone() })
     }
 
     /// Git's own message would show the URL.
@@ -162,10 +205,40 @@ impl RegisteredProject {
     }
 }
 
-fn set_revision(player: &mut Player, Revision { name, commit }: &Revision) {
+fn usual_file() -> PathBuf {
+    FILE_NAME.into()
+}
+
+/// `place` is 0 for the first player.
+fn set_revision(spec: &mut Spec, place: usize, Revision { name, commit, side }: &Revision) -> Result<(), SpecError> {
+    let (player, terms) = match place {
+        0 => (spec.rules.first.get_or_insert_default(), spec.additions.terms.first.get_or_insert_default()),
+        _ => (spec.rules.second.get_or_insert_default(), spec.additions.terms.second.get_or_insert_default()),
+    };
     player.name = short_name(name);
     if let Some(Engine::Uci(Uci { source: Some(uci::Source::Git(git)), .. })) = &mut player.engine {
         git.revision.clone_from(&commit.id);
         git.bench = commit.bench.unwrap_or(0);
     }
+    spec.provenance.subjects[place] = Some(commit.subject.clone());
+    terms.dir = side.recipe.dir.as_ref().map(|dir| dir.display().to_string()).unwrap_or_default();
+    terms.make.clone_from(&side.recipe.make);
+    terms.args.clone_from(&side.recipe.args);
+
+    let uploaded = &mut spec.provenance.networks[place];
+    if let Some(Network::File(wanted)) = &side.network {
+        let wanted = wanted.file_name().unwrap_or_default();
+        return ensure(
+            uploaded.as_ref().is_some_and(|path| Path::new(path).file_name() == Some(wanted)),
+            format!(
+                "{name} names the network {}, which is neither committed nor registered; test it with `opposition test`",
+                wanted.display()
+            ),
+        );
+    }
+    (*uploaded, player.network) = (None, None);
+    if let Some(Network::Committed(path)) = &side.network {
+        terms.committed_network.clone_from(path);
+    }
+    Ok(())
 }

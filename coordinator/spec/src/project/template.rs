@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use opposition_play::git::lookup::WorkTree;
+use opposition_play::git::WorkTree;
 
 const TEMPLATE: &str = include_str!("template.toml");
 
@@ -11,7 +11,7 @@ pub fn template(folder: &Path) -> (PathBuf, String) {
     let work_tree = WorkTree::around(folder);
     let top = work_tree.as_ref().map_or(folder, WorkTree::top);
     let mut text = TEMPLATE.to_owned();
-    let has_branch = |name: &str| work_tree.as_ref().is_some_and(|work_tree| work_tree.commit_id(name).is_some());
+    let has_branch = |name: &str| work_tree.as_ref().is_some_and(|work_tree| !work_tree.tips(name).is_empty());
     if has_branch("master") && !has_branch("main") {
         text = text.replace("base = \"main\"", "base = \"master\"");
     }

@@ -1,5 +1,7 @@
 use std::collections::HashSet;
 
+use opposition_play::git::Commit;
+
 use super::*;
 use crate::definition::{Definition, LimitId};
 use crate::{Machine, Resolved};
@@ -34,12 +36,14 @@ fn project(text: &str) -> (tempfile::TempDir, Result<Project, SpecError>) {
 fn resolved(project: &Project, stages: &[&str]) -> Vec<Resolved> {
     let revision = |name: &str, digit: &str| Revision {
         name: name.into(),
+        side: Side { recipe: project.recipe.clone(), network: None },
         commit: Commit { id: digit.repeat(40), subject: format!("Of {name}"), bench: Some(7) },
     };
     let revisions = Revisions {
         url: "git@host:e".into(),
         candidate: revision("dev", "a"),
         base: revision("main", "b"),
+        fork: None,
         warnings: Vec::new(),
     };
     let stages: Vec<String> = stages.iter().map(|&name| name.to_owned()).collect();
@@ -75,6 +79,7 @@ fn a_stage_is_exported_as_a_spec_that_gives_the_same_run() {
         let draft = Draft { skip_preflight: true, ..Draft::read(&path).unwrap() };
         let again = draft.resolve_on(&Machine::new("unused".into())).unwrap();
         run.spec.provenance.stage = None;
+        run.spec.provenance.is_unseeded = false;
         run.spec.provenance.subjects = Default::default();
         assert_eq!((again.spec, again.files), (run.spec, run.files));
     }

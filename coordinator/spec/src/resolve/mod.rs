@@ -11,6 +11,7 @@ mod player;
 mod preflight;
 mod rerun;
 mod scales;
+mod seed;
 mod terms;
 mod tuning;
 
@@ -23,6 +24,8 @@ pub use pasted::resolve_pasted;
 use player::Prepared;
 use preflight::Preflight;
 use scales::Tunable;
+use seed::FIRST_TUNES_SEED;
+pub(crate) use seed::fresh_seed;
 
 use crate::definition::{Definition, PROGRESS_MATCHES};
 use crate::error::{SpecError, ensure};
@@ -50,11 +53,17 @@ impl Draft {
     }
 
     pub(crate) fn resolve_with(self, engines: &dyn Engines) -> Result<Resolved, SpecError> {
-        self.without_released_fields().resolve_checked(engines)
+        let is_unseeded = self.seed.is_none();
+        // Only the coordinator knows whether a tune is the first, and gives any other a fresh seed too.
+        let seed = self.seed.unwrap_or_else(|| if self.is_tune() { FIRST_TUNES_SEED } else { fresh_seed() });
+        let mut resolved = Self { seed: Some(seed), ..self }.without_released_fields().resolve_checked(engines)?;
+        resolved.spec.provenance.is_unseeded = is_unseeded;
+        Ok(resolved)
     }
 
     fn resolve_checked(&self, engines: &dyn Engines) -> Result<Resolved, SpecError> {
         self.check_sizes()?;
+        self.refuse_unused_settings()?;
         let sprt = self.sprt.map(|bounds| bounds.test_with(self.model, self.alpha, self.beta)).transpose()?;
         let of_players = self.players().flat_map(|player| &player.warnings);
         let mut warnings: Vec<String> = self.warnings.iter().chain(of_players).cloned().collect();
@@ -118,7 +127,8 @@ impl Draft {
             book: self.book.as_deref().map(full_path),
             networks: players.map(|player| player.network.as_deref().map(full_path)),
             subjects: [sides.first(), sides.last()].map(|side| side?.subject.clone()),
-            stage: self.stage.clone(),
+            stage: self.stage.as_ref().map(|stage| stage.name.clone()),
+            fork: self.stage.as_ref().and_then(|stage| stage.fork.clone()),
             data_format: self.data_format,
             book_part: self.book_part.filter(|_| self.book.is_some()),
             verify_at: self.verify_at.iter().map(word).collect::<Result<_, SpecError>>()?,

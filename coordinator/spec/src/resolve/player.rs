@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use opposition_core::Preset;
+use opposition_play::git::{is_lfs_pointer, set_credentials_aside};
 use opposition_play::uci::Launch;
 use opposition_proto::player::Engine;
 use opposition_proto::{Artefact, Binary, Builtin, Git, MAX_ARTEFACT_BYTES, Player, PlayerTerms, Uci, uci};
@@ -42,7 +43,7 @@ impl Draft {
         let mut preparer = Preparer { names, runs_here: !self.skip_preflight, engines, warnings };
         let sides = self.players().map(|draft| preparer.prepare(draft)).collect::<Result<Vec<_>, _>>()?;
         if let [first, second] = &sides[..] {
-            warnings.extend(ignored_network_warning(&first.player, &second.player));
+            require_networks_to_differ(first, second)?;
         }
         Ok(sides)
     }
@@ -109,7 +110,7 @@ impl Preparer<'_> {
             EngineKind::Git { url, revision, bench } => {
                 // Workers start in other folders.
                 let local = std::path::absolute(url).ok().filter(|path| path.is_dir());
-                let url = local.map_or_else(|| url.clone(), |path| path.display().to_string());
+                let url = local.map_or_else(|| set_credentials_aside(url), |path| path.display().to_string());
                 let mut git = Git { revision: self.engines.pin(&url, revision)?, url, bench: *bench };
                 let built = self.runs_here.then(|| self.build(&mut git, draft, terms)).transpose()?;
                 *subject = subject.take().or_else(|| built.as_ref()?.subject.clone());
@@ -152,23 +153,23 @@ fn player_terms(draft: &EngineDraft) -> Result<PlayerTerms, SpecError> {
     terms.nps = draft.nps.unwrap_or(0);
     if let EngineKind::Git { .. } = draft.kind {
         terms.make.clone_from(&draft.make);
+        terms.committed_network =
+            draft.committed_network.clone().filter(|_| draft.network.is_none()).unwrap_or_default();
     }
     Ok(terms)
 }
 
-/// A Makefile that does not know `EVALFILE` builds its usual network without a word.
-fn ignored_network_warning(first: &Player, second: &Player) -> Option<String> {
-    let bench = |player: &Player| match &player.engine {
-        Some(Engine::Uci(Uci { source: Some(uci::Source::Git(git)), .. })) => {
-            Some(git.bench).filter(|&bench| bench > 0)
-        }
-        _ => None,
+/// A Makefile that overrides `EVALFILE` builds its usual network without a word, which would then play itself.
+fn require_networks_to_differ(first: &Prepared, second: &Prepared) -> Result<(), SpecError> {
+    let Some(Engine::Uci(Uci { source: Some(uci::Source::Git(git)), .. })) = &first.player.engine else {
+        return Ok(());
     };
-    let shared_bench = bench(first).filter(|&own| Some(own) == bench(second) && first.network != second.network)?;
-    Some(format!(
-        "the two players have different networks and the same bench, {shared_bench}, so the build may ignore EVALFILE; \
-         check its Makefile"
-    ))
+    let are_built_alike = git.bench > 0 && first.player.engine == second.player.engine && first.terms == second.terms;
+    let networks = first.player.network.as_ref().zip(second.player.network.as_ref());
+    ensure(
+        !(are_built_alike && networks.is_some_and(|(one, other)| one != other)),
+        format!("both networks give the bench {}, so the build ignores EVALFILE; check the Makefile", git.bench),
+    )
 }
 
 /// `own_name` is what the engine calls itself.
@@ -211,6 +212,7 @@ fn attach(path: &Path, files: &mut Vec<Vec<u8>>) -> Result<Artefact, SpecError> 
         )));
     }
     let bytes = std::fs::read(path).map_err(unreadable)?;
+    ensure(!is_lfs_pointer(&bytes), format!("{} is only a pointer of Git LFS; run `git lfs pull`", path.display()))?;
     let artefact = Artefact::of(&bytes);
     files.push(bytes);
     Ok(artefact)

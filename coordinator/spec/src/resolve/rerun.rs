@@ -5,6 +5,7 @@ use opposition_proto::{Adjudication, Player, Setting};
 
 use super::Resolved;
 use super::book::BookText;
+use super::engines::usual_reference_nps;
 use super::options::Options;
 use crate::definition::Definition;
 use crate::draft::{SettingDraft, with_error_rates};
@@ -20,14 +21,23 @@ impl Draft {
         let mut warnings = Vec::new();
         spec.provenance.rerun_of = Some(run);
         spec.provenance.stage = None;
-        // Two reruns of one run must differ too, and only the clock tells them apart.
-        let now = std::time::UNIX_EPOCH.elapsed().unwrap_or_default();
-        spec.seed = self.seed.unwrap_or(now.as_micros() as u64);
+        spec.provenance.given_seed = None;
+        match self.seed {
+            Some(seed) => (spec.seed, spec.provenance.is_unseeded) = (seed, false),
+            None => spec.draw_seed(),
+        }
         spec.name = self.name.clone().unwrap_or(spec.name);
         spec.priority = self.priority.unwrap_or(spec.priority);
         spec.games = earlier.round_games(self.games.unwrap_or(spec.games));
-        self.amend_sprt(&mut spec, &mut warnings)?;
+        self.amend_sprt(&mut spec)?;
         self.amend_play(&mut spec, earlier)?;
+        for setting in &self.engine.settings {
+            let name = &setting.name;
+            ensure(
+                !spec.parameters().iter().any(|parameter| parameter.name.eq_ignore_ascii_case(name)),
+                format!("run {run} tunes {name}, so --option cannot fix it; start a new tune without that parameter"),
+            )?;
+        }
         for player in spec.rules.first.iter_mut().chain(&mut spec.rules.second) {
             set_options(player, &self.engine.settings)?;
         }
@@ -44,13 +54,14 @@ impl Draft {
         Ok(Resolved { spec: definition.spec().clone(), files, warnings, core_seconds: None })
     }
 
-    fn amend_sprt(&self, spec: &mut Spec, warnings: &mut Vec<String>) -> Result<(), SpecError> {
+    fn amend_sprt(&self, spec: &mut Spec) -> Result<(), SpecError> {
         let own = spec.sprt;
         let Some(bounds) = self.sprt.or(own.map(|sprt| SprtBounds(sprt.elo0(), sprt.elo1()))) else {
-            if self.model.is_some() || self.alpha.is_some() || self.beta.is_some() {
-                warnings.push("ignoring model, alpha and beta: there is no SPRT".to_owned());
-            }
-            return Ok(());
+            let has_terms = self.model.is_some() || self.alpha.is_some() || self.beta.is_some();
+            return ensure(
+                !has_terms,
+                "--model, --alpha and --beta belong to an SPRT, and the run has none; add --sprt",
+            );
         };
         let (alpha, beta) = own.map(|sprt| sprt.error_rates()).unzip();
         let sprt = bounds.test(self.model.or(own.map(|sprt| sprt.model())))?;
@@ -67,6 +78,9 @@ impl Draft {
             if limit.is_timed() {
                 spec.deterministic = false;
                 spec.additions.terms.arbiter = opposition_play::LATEST_ARBITER;
+            }
+            if spec.has_clocks_without_nps() && spec.rules.reference_nps == 0 {
+                spec.rules.reference_nps = usual_reference_nps();
             }
         }
         if let Some(given) = self.adjudication {

@@ -2,27 +2,29 @@
 
 use std::env::consts::{ARCH, OS};
 use std::fs::{self, File, TryLockError};
-use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::io;
+use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use opposition_proto::{Artefact, Blame, Git, PlayerTerms};
+use opposition_proto::{Artefact, Git, PlayerTerms};
 use tempfile::TempDir;
 
+use super::commit::Commit;
 use super::compile::{EXE, compile};
-use super::repository::{Repository, is_commit_id};
-use super::{Build, commit};
-use crate::bench::{Bench, no_node_count};
+use super::repository::{Repository, is_commit_id, temporary_folder};
+use super::signature::Signature;
+use super::toolchain::Mentions;
+use super::{Build, network};
 use crate::cache::{Cache, Entry, hash_file};
 use crate::error::refuse;
 use crate::os::STOP_CHECK_INTERVAL;
 use crate::{SetupError, cpu};
 
-/// The files of an entry, beside the program. The first holds the node count, or nothing.
-const BENCH_FILE: &str = "bench";
-const BENCH_LOG_FILE: &str = "bench.log";
+/// The files of a build's entry, beside the program and its signature.
 const BUILD_LOG_FILE: &str = "build.log";
 const MESSAGE_FILE: &str = "message";
+/// The one file of a source's entry. With it, the key of a build can be worked out without fetching the source.
+const MENTIONS_FILE: &str = "mentions";
 
 /// Builds a full commit id, or finds it in the cache. The program stays there while the entry lives.
 pub fn build_commit(
@@ -36,83 +38,136 @@ pub fn build_commit(
         refuse!(Run, "the revision {:?} of {} is not a full commit id", git.revision, git.url);
     }
     let network_hash = match network {
-        Some(path) => hash_file(path).map_err(|error| unreadable_network(path, &error))?.sha256,
+        Some(path) => hash_file(path).map_err(|error| network::unreadable(path, &error))?.sha256,
         None => String::new(),
     };
-    let key = key(git, terms, &network_hash, &cpu::present());
-    let (build, entry) = match cached(cache, &key, git) {
+    let source =
+        format!("{:?}", (&git.url, &git.revision, network_hash, &terms.committed_network, &terms.dir, &terms.make));
+    let name = format!("{} at {:.12}", git.url, git.revision);
+    let task = Task { git, terms, network, cache, stop, source, name };
+    let found = match task.cached()? {
         Some(found) => found,
         None => {
             let _turn = await_turn(cache, stop)?;
             // A neighbour may have made this very build while we waited.
-            match cached(cache, &key, git) {
-                Some(found) => found,
-                None => {
-                    let entry = cache.publish(build_afresh(git, terms, network, cache, stop)?, &key)?;
-                    (read_entry(&entry.folder, git).map_err(|error| cache.error(error))?, entry)
-                }
-            }
+            task.cached()?.map_or_else(|| task.build(), Ok)?
         }
     };
-    check_bench(git, &build)?;
-    Ok((build, entry))
+    if git.bench != 0 {
+        found.signature.require(git.bench, &task.name)?;
+    }
+    let build = Build {
+        program: found.entry.folder.join(EXE),
+        bench: found.signature.nodes(),
+        bench_in_message: found.commit.bench,
+        subject: found.commit.subject,
+    };
+    Ok((build, found.entry))
 }
 
-/// All that makes one build differ from another. Unlike machines may share a cache, and most engines build natively.
-fn key(git: &Git, terms: &PlayerTerms, network_hash: &str, cpu_features: &[&str]) -> String {
-    let source = (&git.url, &git.revision, network_hash, &terms.dir, &terms.make);
-    let machine = (ARCH, OS, cpu_features);
-    format!("build-2-{}", Artefact::of(format!("{source:?} {machine:?}").as_bytes()).sha256)
+struct Task<'a> {
+    git: &'a Git,
+    terms: &'a PlayerTerms,
+    network: Option<&'a Path>,
+    cache: &'a Cache,
+    stop: &'a AtomicBool,
+    /// All that the run says about the build.
+    source: String,
+    /// For messages.
+    name: String,
 }
 
-fn describe(git: &Git) -> String {
-    format!("{} at {:.12}", git.url, git.revision)
+/// A build in the cache.
+struct Found {
+    entry: Entry,
+    commit: Commit,
+    signature: Signature,
 }
 
-fn unreadable_network(path: &Path, error: &std::io::Error) -> SetupError {
-    SetupError::new(Blame::Passing, format!("cannot read the network {}: {error}", path.display()))
-}
-
-fn check_bench(git: &Git, build: &Build) -> Result<(), SetupError> {
-    match build.bench {
-        _ if git.bench == 0 => Ok(()),
-        Some(bench) if bench == git.bench => Ok(()),
-        Some(bench) => {
-            let remedy = "correct `bench=` or the commit's message, or make the search deterministic";
-            let message = format!("{} benches {bench} nodes, not {}; {remedy}", describe(git), git.bench);
-            Err(SetupError::of_run(message).with_log(bench_log(build)))
+impl Task<'_> {
+    fn cached(&self) -> Result<Option<Found>, SetupError> {
+        let Some(mentions) = self.read_entry(&key("source", &self.source), read_mentions) else { return Ok(None) };
+        let Some(mut found) = self.read_entry(&self.build_key(&mentions), |entry| self.read_build(entry)) else {
+            return Ok(None);
+        };
+        // One bad reading, as on a machine that was short of memory, must not condemn the build for good.
+        if self.git.bench != 0 && found.signature.nodes() != Some(self.git.bench) {
+            found.signature = self.sign(&found.entry.folder, &found.commit)?;
         }
-        None => Err(no_bench(git, build)),
+        Ok(Some(found))
+    }
+
+    /// A damaged entry is removed.
+    fn read_entry<T>(&self, key: &str, read: impl FnOnce(Entry) -> io::Result<T>) -> Option<T> {
+        let entry = self.cache.get(key)?;
+        let folder = entry.folder.clone();
+        read(entry).inspect_err(|_| self.cache.discard(&folder)).ok()
+    }
+
+    fn read_build(&self, entry: Entry) -> io::Result<Found> {
+        entry.folder.join(EXE).metadata()?;
+        let commit = Commit::from_message(&self.git.revision, &fs::read_to_string(entry.folder.join(MESSAGE_FILE))?);
+        Ok(Found { signature: Signature::read(&entry.folder)?, commit, entry })
+    }
+
+    /// Unlike machines may share a cache, and most engines build for the processor that they find.
+    fn build_key(&self, mentions: &Mentions) -> String {
+        let machine = (ARCH, OS, cpu::present(), mentions.toolchain(self.stop));
+        key("build", &format!("{} {machine:?}", self.source))
+    }
+
+    fn build(&self) -> Result<Found, SetupError> {
+        let Self { git, terms, cache, stop, name, .. } = self;
+        let of_cache = |error| cache.error(error);
+        tracing::info!("building {name}");
+        let workspace = plain_folder(cache)?;
+        let source = workspace.path().join("source");
+        fs::create_dir(&source).map_err(of_cache)?;
+        let repository = Repository::new(&git.url, &source, stop)?;
+        repository.check_out(&git.revision)?;
+        let message = repository.message(&git.revision)?;
+        let mentions = Mentions::find(&repository, &terms.make)?;
+        let build_key = self.build_key(&mentions);
+        let network = network::for_build(&repository, terms, self.network, workspace.path(), name)?;
+        let compiled = compile(&source, terms, network.as_deref(), name, stop)?;
+
+        let draft = cache.draft()?;
+        let program = draft.path().join(EXE);
+        // Windows syncs only what is open for writing.
+        let sync = |_| File::options().read(true).write(cfg!(windows)).open(&program)?.sync_all();
+        fs::copy(&compiled.program, &program).and_then(sync).map_err(of_cache)?;
+        // Games are played without the source, so the bench must do without it too.
+        drop(workspace);
+        self.sign(draft.path(), &Commit::from_message(&git.revision, &message))?;
+        fs::write(draft.path().join(BUILD_LOG_FILE), compiled.log).map_err(of_cache)?;
+        fs::write(draft.path().join(MESSAGE_FILE), message).map_err(of_cache)?;
+        let entry = cache.publish(draft, &build_key)?;
+
+        let draft = cache.draft()?;
+        fs::write(draft.path().join(MENTIONS_FILE), mentions.to_text()).map_err(of_cache)?;
+        cache.publish(draft, &key("source", &self.source))?;
+        self.read_build(entry).map_err(of_cache)
+    }
+
+    /// Runs the bench of the program in `folder`, and keeps the result there.
+    fn sign(&self, folder: &Path, commit: &Commit) -> Result<Signature, SetupError> {
+        let expected = Some(self.git.bench).filter(|&bench| bench != 0).or(commit.bench);
+        let signature = Signature::measure(&folder.join(EXE), expected, &self.name, self.stop)?;
+        if signature.varies() {
+            tracing::warn!("the bench of {} varies from run to run, so it is not used to check builds", self.name);
+        }
+        signature.write(folder).map_err(|error| self.cache.error(error))?;
+        Ok(signature)
     }
 }
 
-pub(super) fn no_bench(git: &Git, build: &Build) -> SetupError {
-    no_node_count(&describe(git), &bench_log(build))
+/// The number is the version of the entries' layout.
+fn key(kind: &str, what: &str) -> String {
+    format!("{kind}-3-{}", Artefact::of(what.as_bytes()).sha256)
 }
 
-fn bench_log(build: &Build) -> String {
-    fs::read_to_string(build.program.with_file_name(BENCH_LOG_FILE)).unwrap_or_default()
-}
-
-/// A damaged entry is removed.
-fn cached(cache: &Cache, key: &str, git: &Git) -> Option<(Build, Entry)> {
-    let entry = cache.get(key)?;
-    let build = read_entry(&entry.folder, git).inspect_err(|_| cache.discard(&entry.folder)).ok()?;
-    Some((build, entry))
-}
-
-fn read_entry(folder: &Path, git: &Git) -> std::io::Result<Build> {
-    let program = folder.join(EXE);
-    program.metadata()?;
-    let message = fs::read_to_string(folder.join(MESSAGE_FILE))?;
-    Ok(Build {
-        program,
-        commit: git.revision.clone(),
-        subject: commit::subject(&message),
-        bench: fs::read_to_string(folder.join(BENCH_FILE))?.parse().ok(),
-        bench_in_message: commit::promised_bench(&message),
-        log: fs::read_to_string(folder.join(BUILD_LOG_FILE))?,
-    })
+fn read_mentions(entry: Entry) -> io::Result<Mentions> {
+    fs::read_to_string(entry.folder.join(MENTIONS_FILE)).map(|text| Mentions::from_text(&text))
 }
 
 /// One build at a time for each cache, since a build takes every core.
@@ -127,72 +182,8 @@ fn await_turn(cache: &Cache, stop: &AtomicBool) -> Result<File, SetupError> {
     Ok(lock)
 }
 
-/// Returns the folder to publish.
-fn build_afresh(
-    git: &Git,
-    terms: &PlayerTerms,
-    network: Option<&Path>,
-    cache: &Cache,
-    stop: &AtomicBool,
-) -> Result<TempDir, SetupError> {
-    let name = describe(git);
-    tracing::info!("building {name}");
-    let workspace = plain_folder(cache)?;
-    let source = workspace.path().join("source");
-    fs::create_dir(&source).map_err(|error| cache.error(error))?;
-    let repository = Repository::new(&git.url, &source, stop)?;
-    repository.check_out(&git.revision)?;
-    let message = repository.message(&git.revision)?;
-    let network = network.map(|network| at_plain_path(network, workspace.path())).transpose()?;
-    let compiled = compile(&source, terms, network.as_deref(), &name, stop)?;
-
-    let draft = cache.draft()?;
-    let program = draft.path().join(EXE);
-    // Windows syncs only what is open for writing.
-    let sync = |_| File::options().read(true).write(cfg!(windows)).open(&program)?.sync_all();
-    fs::copy(&compiled.program, &program).and_then(sync).map_err(|error| cache.error(error))?;
-    // Games are played without the source, so the bench must do without it too.
-    drop(workspace);
-    let bench = Bench::run(Command::new(&program), &name, stop)?;
-    let nodes = bench.nodes().map(|nodes| nodes.to_string()).unwrap_or_default();
-    let files =
-        [(BENCH_FILE, nodes), (BENCH_LOG_FILE, bench.output), (BUILD_LOG_FILE, compiled.log), (MESSAGE_FILE, message)];
-    for (file, text) in files {
-        fs::write(draft.path().join(file), text).map_err(|error| cache.error(error))?;
-    }
-    Ok(draft)
-}
-
-/// Whether a Makefile can put the path in a command without quoting it, as most do.
-fn is_plain(path: &Path) -> bool {
-    let is_plain_character =
-        |c: char| c.is_alphanumeric() || "/._-+".contains(c) || (cfg!(windows) && ":\\".contains(c));
-    path.to_str().is_some_and(|text| text.chars().all(is_plain_character))
-}
-
 /// A folder to build in: within the cache, unless a space or the like in its path would break the Makefile.
 fn plain_folder(cache: &Cache) -> Result<TempDir, SetupError> {
     let draft = cache.draft()?;
-    if is_plain(draft.path()) { Ok(draft) } else { super::repository::temporary_folder() }
-}
-
-fn at_plain_path(network: &Path, workspace: &Path) -> Result<PathBuf, SetupError> {
-    let network = std::path::absolute(network).map_err(|error| unreadable_network(network, &error))?;
-    if is_plain(&network) {
-        return Ok(network);
-    }
-    let copy = workspace.join("network");
-    fs::copy(&network, &copy).map_err(|error| unreadable_network(&network, &error))?;
-    Ok(copy)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn machines_with_unlike_processors_do_not_share_a_build() {
-        let key_on = |cpu_features| key(&Git::default(), &PlayerTerms::default(), "", cpu_features);
-        assert_ne!(key_on(&["popcnt", "avx2"]), key_on(&["popcnt"]));
-    }
+    if network::is_plain(draft.path()) { Ok(draft) } else { temporary_folder() }
 }

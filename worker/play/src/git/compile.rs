@@ -21,6 +21,10 @@ const MAKES: [&str; 2] = ["make", "mingw32-make"];
 /// In the order in which make looks for them.
 const MAKEFILES: [&str; 3] = ["GNUmakefile", "makefile", "Makefile"];
 
+/// A Makefile that wraps cargo looks for the binary in its own target folder. An `EVALFILE` of the environment would
+/// give two commits the same network.
+pub(super) const HIDDEN_VARIABLES: [&str; 3] = ["MAKEFLAGS", "CARGO_TARGET_DIR", "EVALFILE"];
+
 pub(super) struct Compiled {
     pub program: PathBuf,
     pub log: String,
@@ -112,8 +116,7 @@ impl Task<'_> {
 fn command_in(folder: &Path, program: &str) -> Command {
     let mut command = Command::new(program);
     command.current_dir(folder);
-    // A Makefile that wraps cargo looks for the binary in its own target folder.
-    for variable in ["MAKEFLAGS", "CARGO_TARGET_DIR"].into_iter().chain(REPOSITORY_VARIABLES) {
+    for variable in HIDDEN_VARIABLES.into_iter().chain(REPOSITORY_VARIABLES) {
         command.env_remove(variable);
     }
     command

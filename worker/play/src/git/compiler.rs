@@ -27,7 +27,7 @@ pub(super) fn replacements(make: Command, stop: &AtomicBool) -> Vec<String> {
     let replacement = |line: &str| {
         let mut words = line.strip_prefix("opposition-compiler ")?.split_whitespace();
         let variable = words.next()?;
-        let named = words.next().filter(|named| is_compiler(named) && !is_installed(named, stop))?;
+        let named = words.next().filter(|named| is_c_compiler(named) && !is_installed(named, stop))?;
         // Some Makefiles keep a C++ compiler in `CC`.
         let candidates = if named.contains("++") { CPP_COMPILERS } else { C_COMPILERS };
         let installed = candidates.into_iter().find(|candidate| is_installed(candidate, stop))?;
@@ -45,13 +45,20 @@ fn ask(mut make: Command, stop: &AtomicBool) -> Option<String> {
 }
 
 /// Whether this is a usual compiler, perhaps with a version, and not the author's own script or another language's.
-fn is_compiler(program: &str) -> bool {
+pub(super) fn is_c_compiler(program: &str) -> bool {
     let without_version = program.split('-').next().unwrap_or(program);
     C_COMPILERS.contains(&without_version) || CPP_COMPILERS.contains(&without_version)
 }
 
 pub(super) fn is_installed(program: &str, stop: &AtomicBool) -> bool {
+    version(program, stop).is_some()
+}
+
+/// What a program says of its version, if this machine has it.
+pub(super) fn version(program: &str, stop: &AtomicBool) -> Option<String> {
     let mut command = Command::new(program);
-    command.arg("--version");
-    tool::run(command, "try a tool", TIMEOUT, stop).is_ok()
+    // The folder that we were started in may pin a toolchain of its own.
+    command.current_dir(std::env::temp_dir());
+    command.arg(if ["go", "zig"].contains(&program) { "version" } else { "--version" });
+    tool::run(command, "try a tool", TIMEOUT, stop).ok()
 }

@@ -1,18 +1,29 @@
-//! Builds engines from git, as OpenBench does: `make EXE=`, then `bench`.
+//! Engines from git: finds the commits that are meant, and builds them as OpenBench does, by `make EXE=` and `bench`.
 
 pub(crate) mod cached_build;
 mod commit;
 mod compile;
 mod compiler;
-// For `opposition-spec`, and free to change with it.
-#[doc(hidden)]
-pub mod lookup;
+mod credentials;
+mod fork;
+mod history;
+mod network;
+mod remote;
 mod repository;
+mod signature;
+mod toolchain;
+mod work_tree;
 
 use std::path::{Path, PathBuf};
 
+pub use commit::Commit;
+pub use credentials::{set_credentials_aside, without_credentials};
+pub use fork::ForkPoint;
+pub use history::History;
+pub use network::is_lfs_pointer;
 use opposition_proto::{Git, PlayerTerms};
-pub use repository::resolve;
+pub use remote::{branches, commit_at, resolve};
+pub use work_tree::{Tip, WorkTree};
 
 use crate::SetupError;
 use crate::cache::Cache;
@@ -20,19 +31,15 @@ use crate::os::NEVER_STOP;
 
 /// An engine in the cache, and what is known of its source.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Build {
+    /// The output of its build lies beside it, in `build.log`.
     pub program: PathBuf,
-    /// The full id of the commit.
-    pub commit: String,
     /// The first line of the commit's message.
     pub subject: String,
-    /// The node count that `bench` printed, if it printed one.
+    /// The node count that `bench` prints, if it prints one and always the same.
     pub bench: Option<u64>,
     /// The node count that the commit's message promises, as in `Bench: 6,035,984`.
     pub bench_in_message: Option<u64>,
-    /// The output of the build. Beyond 1 MiB, the middle is left out.
-    pub log: String,
 }
 
 /// Builds a revision, or finds it in the cache, and checks its bench count unless `git.bench` is 0.
@@ -47,19 +54,4 @@ pub fn build_with(
     let git = Git { revision: resolve(&git.url, &git.revision)?, ..git.clone() };
     let (build, _) = cached_build::build_commit(&git, terms, network, &Cache::open(cache_dir)?, &NEVER_STOP)?;
     Ok(build)
-}
-
-/// The part of a [`Build`] that [`build`] returns.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Built {
-    pub program: PathBuf,
-    /// The node count that `bench` printed.
-    pub bench: u64,
-}
-
-/// Like [`build_with`], for an engine that needs no `dir` or `make`, and that has a bench.
-pub fn build(git: &Git, network: Option<&Path>, cache_dir: &Path) -> Result<Built, SetupError> {
-    let build = build_with(git, &PlayerTerms::default(), network, cache_dir)?;
-    let bench = build.bench.ok_or_else(|| cached_build::no_bench(git, &build))?;
-    Ok(Built { program: build.program, bench })
 }

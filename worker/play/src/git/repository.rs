@@ -1,6 +1,6 @@
-//! Reads remote repositories with this machine's own git and credentials.
+//! Runs this machine's own git and credentials.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
@@ -8,8 +8,8 @@ use std::time::Duration;
 use opposition_proto::Blame;
 use tempfile::TempDir;
 
+use super::credentials;
 use crate::error::refuse;
-use crate::os::NEVER_STOP;
 use crate::{SetupError, tool};
 
 const GIT_TIMEOUT: Duration = Duration::from_secs(600);
@@ -18,7 +18,8 @@ const GIT_TIMEOUT: Duration = Duration::from_secs(600);
 pub(super) const REPOSITORY_VARIABLES: [&str; 5] =
     ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR"];
 
-const UNATTENDED: [(&str, &str); 5] = [
+const UNATTENDED: [(&str, &str); 6] = [
+    ("GIT_LFS_SKIP_SMUDGE", "0"),
     ("GIT_ALLOW_PROTOCOL", "file:git:http:https:ssh"),
     ("GIT_TERMINAL_PROMPT", "0"),
     ("GCM_INTERACTIVE", "never"),
@@ -27,38 +28,12 @@ const UNATTENDED: [(&str, &str); 5] = [
     ("SSH_ASKPASS_REQUIRE", "force"),
 ];
 
-/// The full commit id of a branch, a tag, or a full or short commit id. An empty revision means `HEAD`.
-pub fn resolve(url: &str, revision: &str) -> Result<String, SetupError> {
-    let revision = if revision.is_empty() { "HEAD" } else { revision };
-    if revision.starts_with(['-', '^']) || revision.contains(|c: char| c.is_control() || " :*?[\\".contains(c)) {
-        refuse!(Run, "{revision:?} is not a git revision; give a branch, a tag or a commit id");
-    }
-    let folder = temporary_folder()?;
-    let repository = Repository::new(url, folder.path(), &NEVER_STOP)?;
-    if is_commit_id(revision) {
-        return Ok(revision.to_ascii_lowercase());
-    }
-    let listing = repository.git(&["ls-remote", "--", &repository.url, revision, &format!("{revision}^{{}}")])?;
-    let commit_of = |wanted: &str| {
-        listing.lines().filter_map(|line| line.split_once('\t')).find(|(id, name)| is_commit_id(id) && *name == wanted)
-    };
-    // Names are tried in git's own order. `^{}` gives the commit that an annotated tag points to.
-    let names = ["", "refs/", "refs/tags/", "refs/heads/"].map(|prefix| format!("{prefix}{revision}"));
-    if let Some((id, _)) = names.iter().find_map(|name| commit_of(&format!("{name}^{{}}")).or_else(|| commit_of(name)))
-    {
-        return Ok(id.to_owned());
-    }
-    repository.git(&["clone", "--quiet", "--bare", "--filter=tree:0", "--", &repository.url, "."])?;
-    let found = repository.git(&["rev-parse", "--quiet", "--verify", &format!("{revision}^{{commit}}")]);
-    match found.unwrap_or_default().lines().find(|line| is_commit_id(line)) {
-        Some(id) => Ok(id.to_owned()),
-        None => {
-            refuse!(
-                Run,
-                "{url} has no branch, tag or single commit `{revision}`; check the name, and that it is pushed"
-            )
-        }
-    }
+/// Has a checkout fetch the files that are in Git LFS, or fail. Without this it would write their pointers.
+const WITH_LFS: [&str; 4] = ["-c", "filter.lfs.process=git-lfs filter-process", "-c", "filter.lfs.required=true"];
+
+/// `first` and `second` are the full names that `name` could stand for.
+pub(super) fn ambiguous(name: &str, first: &str, second: &str) -> SetupError {
+    SetupError::of_run(format!("`{name}` is ambiguous: it names two different commits; give {first} or {second}"))
 }
 
 pub(super) fn temporary_folder() -> Result<TempDir, SetupError> {
@@ -75,6 +50,7 @@ pub(super) struct Repository<'a> {
     url: String,
     folder: &'a Path,
     stop: &'a AtomicBool,
+    timeout: Duration,
 }
 
 impl<'a> Repository<'a> {
@@ -85,7 +61,16 @@ impl<'a> Repository<'a> {
         }
         // Git runs in another folder, where a relative path would mean something else.
         let url = Path::new(url).canonicalize().map_or_else(|_| url.to_owned(), |path| path.display().to_string());
-        Ok(Self { url, folder, stop })
+        Ok(Self { url, folder, stop, timeout: GIT_TIMEOUT })
+    }
+
+    /// Gives each command this long.
+    pub fn within(self, timeout: Duration) -> Self {
+        Self { timeout, ..self }
+    }
+
+    pub fn folder(&self) -> &Path {
+        self.folder
     }
 
     pub fn url(&self) -> &str {
@@ -94,29 +79,54 @@ impl<'a> Repository<'a> {
 
     /// Whether the remote has the commit.
     pub fn fetch(&self, commit: &str) -> Result<bool, SetupError> {
-        let format = if commit.len() == 64 { "--object-format=sha256" } else { "--object-format=sha1" };
-        self.git(&["init", "--quiet", format])?;
+        self.fetch_commits(&[commit], "--depth=1")?;
+        Ok(self.git(&["cat-file", "-e", &format!("{commit}^{{commit}}")]).is_ok())
+    }
+
+    pub fn fetch_history(&self, commits: &[&str]) -> Result<(), SetupError> {
+        self.fetch_commits(commits, "--filter=blob:none")
+    }
+
+    /// `saving` is an option of `git fetch` that leaves out what is not needed.
+    fn fetch_commits(&self, commits: &[&str], saving: &str) -> Result<(), SetupError> {
+        let has_long_ids = commits.iter().any(|commit| commit.len() == 64);
+        self.git(&["init", "--quiet", if has_long_ids { "--object-format=sha256" } else { "--object-format=sha1" }])?;
         self.git(&["remote", "add", "--", "origin", &self.url])?;
         // Not every server hands out a commit by its id.
-        if self.git(&["fetch", "--quiet", "--depth=1", "origin", commit]).is_err() {
+        if self.git(&[&["fetch", "--quiet", saving, "origin"], commits].concat()).is_err() {
             self.git(&["fetch", "--quiet", "--tags", "origin"])?;
         }
-        Ok(self.git(&["cat-file", "-e", &format!("{commit}^{{commit}}")]).is_ok())
+        Ok(())
     }
 
     pub fn check_out(&self, commit: &str) -> Result<(), SetupError> {
         if !self.fetch(commit)? {
             refuse!(Run, "{} has no commit {commit}; push it first", self.url);
         }
-        self.git(&["checkout", "--quiet", "--detach", commit])?;
+        self.git_with_lfs(&["checkout", "--quiet", "--detach", commit])?;
         if self.folder.join(".gitmodules").exists() {
-            self.git(&["submodule", "--quiet", "update", "--init", "--recursive"])?;
+            self.git_with_lfs(&["submodule", "--quiet", "update", "--init", "--recursive"])?;
         }
         Ok(())
     }
 
+    fn git_with_lfs(&self, arguments: &[&str]) -> Result<(), SetupError> {
+        match self.git(&[&WITH_LFS, arguments].concat()) {
+            Err(error) if error.log().contains("git-lfs") && self.git(&["lfs", "version"]).is_err() => {
+                refuse!(Worker, "{} keeps files in Git LFS, which this machine lacks; install git-lfs", self.url)
+            }
+            outcome => outcome.map(|_| ()),
+        }
+    }
+
     pub fn message(&self, commit: &str) -> Result<String, SetupError> {
         self.git(&["log", "-1", "--no-show-signature", "--format=%B", commit, "--"])
+    }
+
+    /// The answer of a command that lists files.
+    pub fn paths(&self, arguments: &[&str]) -> Result<Vec<PathBuf>, SetupError> {
+        let listing = self.git(&[&["-c", "core.quotePath=false"], arguments].concat())?;
+        Ok(listing.lines().filter(|line| !line.starts_with("warning: ")).map(PathBuf::from).collect())
     }
 
     pub fn git(&self, arguments: &[&str]) -> Result<String, SetupError> {
@@ -125,11 +135,20 @@ impl<'a> Repository<'a> {
         for variable in REPOSITORY_VARIABLES {
             command.env_remove(variable);
         }
-        let task = format!("read {} with `git {}`", self.url, arguments[0]);
-        // Git's status does not tell a server that is down from one that is gone, so both are worth another try.
-        tool::run(command, &task, GIT_TIMEOUT, self.stop).map_err(|error| match error.blame() {
-            Blame::Run => error.with_blame(Blame::Passing),
-            _ => error,
+        credentials::lend_to(&mut command);
+        let verb = arguments.iter().find(|word| !word.starts_with('-') && !word.contains('=')).unwrap_or(&"");
+        let task = format!("read {} with `git {verb}`", self.url);
+        tool::run(command, &task, self.timeout, self.stop).map_err(|error| {
+            // Git's status does not tell a server that is down from one that is gone, so both are worth another try.
+            let blame = if error.blame() == Blame::Run { Blame::Passing } else { error.blame() };
+            let log = credentials::scrub(error.log());
+            // The message quotes lines that are cut short, perhaps in the middle of a password.
+            let message = if log == error.log() {
+                error.to_string()
+            } else {
+                format!("could not {task}: {}", tool::last_lines(&log))
+            };
+            SetupError::new(blame, credentials::scrub(&message)).with_log(log)
         })
     }
 }

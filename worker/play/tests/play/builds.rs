@@ -1,11 +1,21 @@
 //! Engines from git.
 
+use std::path::Path;
+
 use opposition_play::SetupError;
-use opposition_play::git::{Build, build, build_with, resolve};
+use opposition_play::git::{Build, build_with, resolve};
 use opposition_play::preflight::identify;
 use opposition_proto::{Blame, Git, PlayerTerms};
 
 use crate::support::*;
+
+fn build(git: &Git, network: Option<&Path>, cache: &Path) -> Result<Build, SetupError> {
+    build_with(git, &PlayerTerms::default(), network, cache)
+}
+
+fn log_of(build: Build) -> String {
+    std::fs::read_to_string(build.program.with_file_name("build.log")).unwrap()
+}
 
 #[test]
 fn every_way_to_name_a_commit_resolves() {
@@ -23,6 +33,12 @@ fn every_way_to_name_a_commit_resolves() {
     }
     assert!(resolve(&url, "dev").unwrap_err().to_string().contains("no branch, tag or single commit `dev`"));
     assert!(resolve(&scratch.text("absent"), "main").unwrap_err().to_string().contains("absent"));
+
+    scratch.git(&["branch", "v1"]);
+    for name in ["v1", "v1~0"] {
+        assert!(resolve(&url, name).unwrap_err().to_string().contains("give refs/heads/v1 or refs/tags/v1"));
+    }
+    assert_eq!(resolve(&url, "refs/heads/v1").unwrap(), new);
 }
 
 #[test]
@@ -46,9 +62,9 @@ fn a_revision_is_built_once_for_each_network() {
     let [first, second] = std::thread::scope(|scope| {
         [(); 2].map(|()| scope.spawn(|| build(&old, None, &cache).unwrap())).map(|thread| thread.join().unwrap())
     });
-    assert_eq!((&first, first.bench), (&second, 111));
+    assert_eq!((&first, first.bench), (&second, Some(111)));
     assert_eq!(identify(&first.program).unwrap().name, "Misbehaving Engine");
-    assert_eq!(build(&new, None, &cache).unwrap().bench, 222);
+    assert_eq!(build(&new, None, &cache).unwrap().bench, Some(222));
     let network = scratch.script("network", "");
     assert_ne!(build(&old, Some(&network), &cache).unwrap().program, first.program);
     let builds = scratch.builds();
@@ -81,7 +97,7 @@ fn dir_and_make_choose_the_makefile_its_target_and_its_variables() {
     let scratch = Scratch::new();
     let makefile = "FLAGS = plain\nhelp:\n\t@echo try build\nbuild:\n\t@echo '[$(FLAGS)]'\n\t@cp ../engine.sh $(EXE)\n";
     let git = scratch.commit(1, &[("code/Makefile", makefile)], "Add a Makefile");
-    let log = |make: &[&str]| build_by(&scratch, &git, "code", make).unwrap().log;
+    let log = |make: &[&str]| log_of(build_by(&scratch, &git, "code", make).unwrap());
     assert_eq!([log(&["build"]), log(&["build", "FLAGS=-O3 -DTUNE"])], ["[plain]\n", "[-O3 -DTUNE]\n"]);
     for (dir, remedy) in [
         ("", "give its folder as `dir=`"),
@@ -102,7 +118,7 @@ fn a_compiler_that_is_missing_is_replaced_and_no_other() {
         let makefile =
             format!("CC = {named}\nall:\n\t@$(CC) --version >/dev/null\n\t@echo $(CC)\n\t@cp engine.sh $(EXE)\n");
         let git = scratch.commit(1, &[("Makefile", &makefile)], "Change the compiler");
-        build_by(&scratch, &git, "", make).map(|build| build.log.trim().to_owned())
+        build_by(&scratch, &git, "", make).map(|build| log_of(build).trim().to_owned())
     };
     let replacement = compiler_used("clang-0", &[]).unwrap();
     assert!(["gcc", "clang", "cc"].contains(&replacement.as_str()), "{replacement}");
@@ -113,21 +129,29 @@ fn a_compiler_that_is_missing_is_replaced_and_no_other() {
 }
 
 #[test]
+fn a_network_is_refused_where_the_source_never_reads_it() {
+    let scratch = Scratch::new();
+    let git = scratch.commit(1, &[("Makefile", "all:\n\tcp engine.sh $(EXE)\n")], "Begin");
+    let error = build(&git, Some(&scratch.script("network", "")), &scratch.path("cache")).unwrap_err();
+    assert!(error.to_string().contains("never reads EVALFILE") && error.blame() == Blame::Run, "{error}");
+}
+
+#[test]
 fn a_space_in_the_data_folder_reaches_no_makefile() {
     let scratch = Scratch::new();
     let git = scratch.commit_engine(1, "grep -q weights $(EVALFILE) && test -d $(CURDIR)");
     std::fs::write(scratch.path("my net"), "weights").unwrap();
-    assert_eq!(build(&git, Some(&scratch.path("my net")), &scratch.path("cache")).unwrap().bench, 1);
+    assert_eq!(build(&git, Some(&scratch.path("my net")), &scratch.path("cache")).unwrap().bench, Some(1));
 }
 
 #[test]
 fn the_commits_subject_and_promised_bench_come_with_the_build() {
     let scratch = Scratch::new();
     let git = scratch.commit(111, &[("Makefile", "all:\n\tcp engine.sh $(EXE)\n")], "Prune more\n\nBench: 1,112\n");
-    let by_name = Git { revision: "main".into(), ..git.clone() };
+    let by_name = Git { revision: "main".into(), ..git };
     for _fresh_then_cached in 0..2 {
         let build = build_by(&scratch, &by_name, "", &[]).unwrap();
-        assert_eq!((&build.commit, build.subject.as_str()), (&git.revision, "Prune more"));
+        assert_eq!(build.subject, "Prune more");
         assert_eq!((build.bench, build.bench_in_message), (Some(111), Some(1112)));
     }
 }
