@@ -27,10 +27,6 @@ impl SetupError {
         Self { log, ..self }
     }
 
-    pub(crate) fn with_blame(self, blame: Blame) -> Self {
-        Self { blame, ..self }
-    }
-
     /// Whether another machine, or a later try, may do better.
     pub fn blame(&self) -> Blame {
         self.blame
