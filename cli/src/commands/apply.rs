@@ -105,8 +105,8 @@ fn write_all(sources: &[SourceFile], edits: &SourceEdits) -> Result<()> {
     }
     for (replaced, writer) in writers.into_iter().enumerate() {
         if let Err(error) = writer.finish() {
-            changed[..replaced].iter().try_for_each(|(_, source, file)| put_back(source, file))?;
-            return Err(error);
+            let put_back = changed[..=replaced].iter().try_for_each(|(_, source, file)| put_back(source, file));
+            return Err(if put_back.is_ok() { error } else { error.context("some files may have changed") });
         }
     }
     Ok(())
@@ -122,6 +122,9 @@ fn writable(path: &Path) -> Result<OutFile> {
 }
 
 fn put_back(source: &SourceFile, file: &OutFile) -> Result<()> {
+    if std::fs::read(&source.path)? == source.bytes {
+        return Ok(());
+    }
     let mut writer = file.open()?;
     writer.file().write_all(&source.bytes)?;
     writer.finish()

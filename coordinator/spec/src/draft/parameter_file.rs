@@ -175,6 +175,9 @@ fn parse_row(fields: &[String], columns: &[Column], place: Place) -> Result<Para
             Column::Other => {}
         }
     }
+    if draft.name.is_empty() {
+        return Err(place.error("this row has no name; add it"));
+    }
     if draft.min.is_some() != draft.max.is_some() {
         return Err(place.error(format!("`{}` has only one bound; {FORMS}", excerpt(&draft.name))));
     }

@@ -58,6 +58,7 @@ fn a_header_is_obeyed_and_what_is_unknown_in_it_is_named() {
 fn no_number_gets_its_meaning_by_a_guess() {
     for (text, expected) in [
         ("name,value,delta,elo\nLmrBase,1,0,2", "spsa.txt:1: the title `delta` is unknown; call its column `min`"),
+        ("name,value\n,1\n,2", "spsa.txt:2: this row has no name"),
         ("name,min,max,start\nLmrBase,float,1,2,3", "spsa.txt:2: this row does not fit the header"),
         ("name,value,min,max,Value\nLmrBase,1,0,3,2", "spsa.txt:1: two columns have the title `Value`"),
     ] {
