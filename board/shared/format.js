@@ -44,12 +44,6 @@ export function percent(share, decimals = 0) {
   return `${(100 * share).toFixed(decimals)}%`;
 }
 
-/** @param {{ elo: number, elo_error: number }} estimate */
-export function elo({ elo, elo_error }) {
-  const decimals = elo_error < 20 ? 1 : 0;
-  return `${signed(elo, decimals)} ± ${elo_error.toFixed(decimals)}`;
-}
-
 /** @param {number} seconds */
 export function duration(seconds) {
   if (seconds < 100) return `${Math.round(seconds)} s`;

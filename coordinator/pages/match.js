@@ -1,9 +1,10 @@
 // A match, with or without an SPRT, and self-play.
 import { around, band, chart, column, dots, line, rule } from "./chart.js";
-import { count, duration, elo, sentence, signed, whole } from "./format.js";
+import { count, duration, sentence, signed, whole } from "./format.js";
 import {
   FEWEST_GAMES,
   describeLlr,
+  elo,
   gamesOf,
   isActive,
   pairsCard,
@@ -29,7 +30,7 @@ export function matchView(progress, { players, course }) {
     group(
       "tiles",
       tile(`${players[0]} against ${players[1]}`, strength(progress)),
-      sprt && tile(`SPRT from ${sprt.elo0} to ${sprt.elo1} ${sprt.model} Elo`, decision(sprt)),
+      sprt && tile(`SPRT from ${sprt.elo0} to ${sprt.elo1} ${sprt.model} Elo`, decision(sprt, progress)),
       tile("Time", time(progress, sprt)),
     ),
     group("split", sprt ? llrCard(sprt, standings) : eloCard(standings), pairsCard("Pentanomial", players[0], rating)),
@@ -49,15 +50,19 @@ function strength(progress) {
   if (!rating) return { answer: "Not enough games", reason: `An Elo needs at least ${FEWEST_GAMES}.` };
   const [won, drawn, lost] = (progress.wdl ?? []).map(whole);
   const tally = progress.wdl ? `: ${won} won, ${drawn} drawn and ${lost} lost` : "";
-  const figure = `Logistic Elo with its 95% interval, over ${count(gamesOf(rating), "game")}${tally}.`;
+  const allowance = sprtOf(rating) ? ", allowing for the SPRT's stop" : "";
+  const figure = `Logistic Elo with its 95% interval${allowance}, over ${count(gamesOf(rating), "game")}${tally}.`;
   const reason = progress.state === "finished" ? `${sentence(progress.conclusion)} ${figure}` : figure;
-  return { answer: `${elo(rating)} Elo at ${progress.limit}`, reason, tone: toneOf(progress) };
+  return { answer: `${elo(rating.strength)} Elo at ${progress.limit}`, reason, tone: toneOf(progress) };
 }
 
-/** @param {Sprt} sprt */
-function decision(sprt) {
+/**
+ * @param {Sprt} sprt
+ * @param {Progress} progress
+ */
+function decision(sprt, { fails_by_faults }) {
   const { word, tone } = verdictOf(sprt);
-  return { answer: word, reason: `LLR ${describeLlr(sprt)}`, tone };
+  return { answer: fails_by_faults ? `${word} through faults` : word, reason: `LLR ${describeLlr(sprt)}`, tone };
 }
 
 /**
@@ -104,20 +109,20 @@ function eloCard(standings) {
   // The first few games swing so widely that they would flatten the rest.
   const settled = standings.filter(({ games }) => games >= Math.max(FEWEST_GAMES, now.games / 12));
   /** @type {import("./chart.js").Span[]} */
-  const spans = settled.map(({ games, elo, elo_error }) => [games, elo - elo_error, elo + elo_error]);
+  const spans = settled.map(({ games, strength }) => [games, strength.low, strength.high]);
   const plot = chart({
-    label: `${elo(now)} Elo after ${now.games} games`,
+    label: `${elo(now.strength)} Elo after ${now.games} games`,
     games: now.games,
     range: around([0, ...spans.flatMap(([, low, high]) => [low, high])]),
     tick: (value) => signed(value, Number.isInteger(value) ? 0 : 1),
     marks: [
       band(spans),
       rule(0),
-      line(settled.map(({ games, elo }) => [games, elo])),
+      line(settled.map(({ games, strength }) => [games, strength.elo])),
       column(spans[spans.length - 1], ""),
-      dots([[now.games, now.elo]]),
+      dots([[now.games, now.strength.elo]]),
     ],
-    readouts: settled.map((standing) => [standing.games, `${elo(standing)} after ${count(standing.games, "game")}`]),
+    readouts: settled.map(({ games, strength }) => [games, `${elo(strength)} after ${count(games, "game")}`]),
   });
   return card("Elo", "Over all games so far, with its 95% band", plot);
 }

@@ -1,9 +1,9 @@
 // The figures of a run's games. What they show is for the coordinator to say, in its conclusion.
 import { html } from "./dom.js";
-import { elo, percent, sentence, signed, whole } from "./format.js";
+import { count, percent, sentence, signed, whole } from "./format.js";
 import { card, facts, group, meter } from "./widgets.js";
 
-/** @import { Progress, Rating, Sprt } from "./types" */
+/** @import { Estimate, Progress, Rating, Sprt, Verdict } from "./types" */
 
 /** With fewer, the Elo figures are artefacts of the formulas. */
 export const FEWEST_GAMES = 20;
@@ -65,7 +65,18 @@ export function toneOf({ outcome }) {
   return outcome === "loss" ? "bad" : "";
 }
 
-/** @param {Sprt} sprt */
+/** @param {Estimate} estimate */
+export function elo({ elo, low, high }) {
+  const decimals = high - low < 40 ? 1 : 0;
+  return `${signed(elo, decimals)} [${signed(low, decimals)},\u00a0${signed(high, decimals)}]`;
+}
+
+/** @param {Progress} progress */
+export function describeFaults({ faults: [first, second] }) {
+  return first + second > 0 && `${count(first, "fault")} by the first player, ${whole(second)} by the second`;
+}
+
+/** @param {{ verdict: Verdict }} judged */
 export function verdictOf({ verdict }) {
   if (verdict === "undecided") return { word: "Undecided", tone: "" };
   return verdict === "H1" ? { word: "Passed", tone: "good" } : { word: "Failed", tone: "bad" };
@@ -90,8 +101,9 @@ export function pairsCard(title, side, rating) {
   });
   /** @type {[string, string][]} */
   const figures = [["Games", whole(games)]];
+  const { strength } = rating;
   if (games >= FEWEST_GAMES)
-    figures.push(["Elo", elo(rating)], ["Normalised Elo", signed(rating.nelo, 1)], ["LOS", percent(rating.los, 1)]);
+    figures.push(["Elo", elo(strength)], ["Normalised Elo", signed(strength.nelo, 1)], ["LOS", percent(strength.los, 1)]);
   if (sprt) figures.push(["LLR", describeLlr(sprt)], [`SPRT [${sprt.elo0}, ${sprt.elo1}]`, verdictOf(sprt).word]);
   const caveat = rating.caveat && html("p", { class: "caution" }, sentence(rating.caveat));
   return card(

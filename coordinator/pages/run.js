@@ -3,7 +3,7 @@ import { html } from "./dom.js";
 import { count, duration, sentence, speed, whole } from "./format.js";
 import { matchView, selfPlayView } from "./match.js";
 import { ROWS_AT_ONCE } from "./parameters.js";
-import { kindOf, shareDone } from "./results.js";
+import { describeFaults, kindOf, shareDone } from "./results.js";
 import { blockCard, familyCard, testedCard } from "./tested.js";
 import { tuneView } from "./tune.js";
 import { badge, group, meter, warning } from "./widgets.js";
@@ -74,14 +74,17 @@ function heading({ progress, detail }, { buttons, messages = [] }) {
 }
 
 /** @param {RunView} view */
-function warnings({ progress: { run, message, faults }, detail: { tainted_by } }) {
-  const tainted = `It counts results of the quarantined ${tainted_by.join(", ")}; run opposition redo ${run}.`;
+function warnings({ progress, detail: { tainted_by } }) {
+  const { run, kind, message, replayed_for } = progress;
+  const faults = describeFaults(progress);
+  const remedy = kind === "match" ? "so it has no verdict" : `which opposition redo ${run} plays again`;
   return [
     warning(message),
-    warning(tainted_by.length > 0 && tainted),
+    warning(tainted_by.length > 0 && `It counts pairs of the quarantined ${tainted_by.join(", ")}, ${remedy}.`),
     warning(
-      faults[0] + faults[1] > 0 &&
-        `Games lost through faults: ${whole(faults[0])} by the first player, ${whole(faults[1])} by the second. See opposition logs ${run}.`,
+      replayed_for.length > 0 &&
+        `The pairs of the quarantined ${replayed_for.join(", ")} were dropped, for others to play.`,
     ),
+    warning(faults && `Games lost through faults: ${faults}. See opposition logs ${run}.`),
   ];
 }

@@ -1,8 +1,8 @@
 // The list of runs.
 import { requestJson } from "./api.js";
 import { html } from "./dom.js";
-import { compact, count, duration, elo, speed, whole } from "./format.js";
-import { describeLlr, isActive, kindOf, ratingOf, shareDone, sprtOf, toneOf, verdictOf } from "./results.js";
+import { compact, count, duration, speed, whole } from "./format.js";
+import { describeFaults, describeLlr, elo, isActive, kindOf, ratingOf, shareDone, sprtOf, toneOf, verdictOf } from "./results.js";
 import { badge, empty, group, meter, select, table } from "./widgets.js";
 
 /** @import { App, Gain, Page, Progress, RunList } from "./types" */
@@ -115,6 +115,8 @@ function nameCell(progress) {
   // An Elo alone would hide that a tune fails at another limit.
   const isMixed = progress.verifications.length > 1 && progress.outcome !== "gain";
   const remark = message ?? (isMixed ? progress.conclusion : ratingOf(progress) && progress.caveat);
+  const faults = describeFaults(progress);
+  const failsElsewhere = progress.test_verdict === "H0" && progress.verdict === "H1";
   const left = eta === null ? "" : `, ${sprtOf(progress) ? "at most " : ""}${duration(eta)} left`;
   return html(
     "div",
@@ -123,6 +125,8 @@ function nameCell(progress) {
     html("small", { class: "quiet" }, [kind, owner && `by ${owner}`, note].filter(Boolean).join(" · ")),
     html("small", { class: "quiet narrow-only" }, `${compact(games)} of ${compact(games_total)} games${left}`),
     remark && html("small", { class: "caution" }, remark),
+    faults && html("small", { class: "caution" }, faults),
+    failsElsewhere && html("small", { class: "caution" }, "the test has failed in another stage"),
   );
 }
 
@@ -142,7 +146,7 @@ function gamesCell(progress) {
  */
 function gainCell(progress, gain) {
   const rating = ratingOf(progress);
-  const estimate = rating ?? gain;
+  const estimate = rating?.strength ?? gain;
   if (!estimate) return html("span", { class: "quiet" }, "–");
   const sprt = rating && sprtOf(rating);
   let remark = rating && progress.state === "finished" ? "final" : "so far";

@@ -1,8 +1,8 @@
 // What a run tested, the runs that belong with it, and its result for a commit message.
 import { copyText } from "./clipboard.js";
 import { html } from "./dom.js";
-import { count, elo, whole } from "./format.js";
-import { ratingOf, sprtOf, toneOf, verdictOf } from "./results.js";
+import { count, sentence, whole } from "./format.js";
+import { describeFaults, elo, ratingOf, sprtOf, toneOf, verdictOf } from "./results.js";
 import { badge, card, facts, group, table } from "./widgets.js";
 
 /** @import { Engine, Progress, Reader, RunView } from "./types" */
@@ -10,11 +10,12 @@ import { badge, card, facts, group, table } from "./widgets.js";
 const MOST_OPTIONS = 8;
 
 /** @param {Progress} progress */
-export function testedCard({ kind, engines, book, owner, note, created_at, finished_at }) {
+export function testedCard({ kind, engines, fork, book, owner, note, created_at, finished_at }) {
   const time = (/** @type {string | null} */ utc) => utc && `${utc.slice(0, 10)} ${utc.slice(11, 16)} UTC`;
   /** @type {[string, string | null][]} */
   const entries = [
     ["Owner", owner],
+    ["Branch", fork && `${count(fork.ahead, "commit")} ahead of ${fork.base_branch}, ${whole(fork.behind)} behind`],
     ["Book", book ?? "generated openings"],
     ["Submitted", time(created_at)],
     ["Ended", time(finished_at)],
@@ -41,7 +42,7 @@ function playerCell({ name, subject, options }) {
  * @param {RunView} view
  * @param {boolean} isLive A report has no other runs to link to.
  */
-export function familyCard({ progress, family }, isLive) {
+export function familyCard({ progress, family, test_conclusion }, isLive) {
   const toCome = (family.at(-1) ?? progress).stages_left;
   if (family.length + toCome < 2) return undefined;
   const label = (/** @type {Progress} */ member) => {
@@ -58,15 +59,20 @@ export function familyCard({ progress, family }, isLive) {
     ],
     family,
   );
-  const caption = toCome > 0 ? `${count(toCome, "more stage")} to come, if the latest passes` : "";
-  return card(progress.stage ? "Stages" : "Gauntlet", caption, rows);
+  const goesOn = toCome > 0 && progress.test_verdict === "undecided";
+  const caption = goesOn ? `${count(toCome, "more stage")} to come, if the latest passes` : "";
+  const tone = progress.test_verdict && verdictOf({ verdict: progress.test_verdict }).tone;
+  const verdict = test_conclusion && html("p", {}, html("strong", { class: tone }, sentence(test_conclusion)));
+  return card(progress.stage ? "Stages" : "Gauntlet", caption, rows, verdict);
 }
 
 /** @param {Progress} member */
 function resultCell(member) {
   const [rating, sprt] = [ratingOf(member), sprtOf(member)];
-  const figure = html("strong", { class: toneOf(member) }, rating ? elo(rating) : "–");
-  return html("div", {}, figure, sprt && html("small", { class: "quiet" }, verdictOf(sprt).word.toLowerCase()));
+  const figure = html("strong", { class: toneOf(member) }, rating ? elo(rating.strength) : "–");
+  const verdict = sprt && html("small", { class: "quiet" }, verdictOf(sprt).word.toLowerCase());
+  const faults = describeFaults(member);
+  return html("div", {}, figure, verdict, faults && html("small", { class: "caution" }, faults));
 }
 
 /**

@@ -1,10 +1,10 @@
 // A tune: whether it gains, which parameters matter, and when to stop.
 import { around, band, chart, column, dots, line, rule } from "./chart.js";
-import { count, duration, elo, sentence, signed, significant, whole } from "./format.js";
+import { count, duration, sentence, signed, significant, whole } from "./format.js";
 import { ladderCard } from "./ladder.js";
 import { byInfluence, parametersCards } from "./parameters.js";
 import { populationCards } from "./population.js";
-import { gamesOf, isActive, isOver, pairsCard, ratingOf, toneOf } from "./results.js";
+import { elo, gamesOf, isActive, isOver, pairsCard, ratingOf, toneOf } from "./results.js";
 import { valuesCard } from "./values.js";
 import { card, empty, group, tile } from "./widgets.js";
 
@@ -45,7 +45,7 @@ function gain(progress, tune) {
   const [rating, latest] = [ratingOf(progress), tune.gains.at(-1)];
   if (rating) {
     const games = count(gamesOf(rating), "fresh game");
-    const answer = `${elo(rating)} Elo at ${progress.limit}`;
+    const answer = `${elo(rating.strength)} Elo at ${progress.limit}`;
     const size = progress.state === "finished" ? games : `${games} of up to ${whole(tune.verify_games)}`;
     return { answer, reason: `${sentence(progress.conclusion)} The figure is from ${size}.`, tone: toneOf(progress) };
   }
@@ -117,14 +117,14 @@ function outlook(progress, { forecast }) {
  */
 function gainCard(progress, tune) {
   const [title, rating] = ["Elo against the start", ratingOf(progress)];
-  const verification = rating && { ...rating, after_games: progress.games, games: gamesOf(rating) };
+  const verification = rating && { ...rating.strength, after_games: progress.games, games: gamesOf(rating) };
   const matches = verification ? [...tune.gains, verification] : tune.gains;
   if (matches.length === 0) {
     return card(title, "", empty(isOver(progress) ? "No match against the start has a result." : awaited(tune)));
   }
 
   /** @type {import("./chart.js").Span[]} */
-  const spans = matches.map((match) => [match.after_games, match.elo - match.elo_error, match.elo + match.elo_error]);
+  const spans = matches.map((match) => [match.after_games, match.low, match.high]);
   /** @type {import("./chart.js").Point[]} */
   const points = matches.map((match) => [match.after_games, match.elo]);
   const tone = toneOf(progress);

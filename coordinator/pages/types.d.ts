@@ -3,23 +3,32 @@
 export type Role = "reader" | "author" | "admin";
 export type State = "queued" | "running" | "verifying" | "paused" | "finished" | "stopped" | "failed";
 
+export type Verdict = "H0" | "H1" | "undecided";
+
+/** An Elo, and the ends of its 95% interval. */
 export interface Estimate {
   elo: number;
-  elo_error: number;
+  low: number;
+  high: number;
+}
+
+/** It allows for the stop of an SPRT. */
+export interface Strength extends Estimate {
+  nelo: number;
+  los: number;
 }
 
 export interface Sprt {
   llr: number;
   llr_bounds: [number, number];
-  verdict: "H0" | "H1" | "undecided";
+  verdict: Verdict;
   elo0: number;
   elo1: number;
   model: string;
 }
 
-export interface Rating extends Estimate, Partial<Sprt> {
-  nelo: number;
-  los: number;
+export interface Rating extends Partial<Sprt> {
+  strength: Strength;
   pentanomial: number[];
 }
 
@@ -44,6 +53,7 @@ export interface Progress extends Partial<Rating> {
   eta: number | null;
   seconds: number;
   faults: [number, number];
+  fails_by_faults: boolean;
   message: string | null;
   verification: Rating | null;
   verifications: Claim[];
@@ -60,8 +70,11 @@ export interface Progress extends Partial<Rating> {
   engines: Engine[];
   book: string | null;
   stage: string | null;
+  fork: { base_branch: string; ahead: number; behind: number } | null;
   next_stage: number | null;
   stages_left: number;
+  test_verdict: Verdict | null;
+  replayed_for: string[];
 }
 
 export interface Engine {
@@ -129,8 +142,9 @@ export interface Tune {
   exports: [string, string][];
 }
 
-export interface Standing extends Estimate {
+export interface Standing {
   games: number;
+  strength: Strength;
   llr: number | null;
 }
 
@@ -149,6 +163,8 @@ export interface RunView {
   progress: Progress;
   /** The stages of its test, or the matches of its gauntlet. */
   family: Progress[];
+  /** The verdict of its test, in words. */
+  test_conclusion: string | null;
   /** For a commit message. */
   block: string | null;
   detail: Detail;

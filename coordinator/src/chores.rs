@@ -6,7 +6,6 @@ use crate::app::App;
 use crate::leader::Standing;
 
 const TOKEN_REFRESH: Duration = Duration::from_secs(1);
-const STAGE_POLL: Duration = Duration::from_millis(500);
 const BACKLOG_POLL: Duration = Duration::from_secs(2);
 /// A database that has vanished sends no error, and must not hold up a chore for good.
 const CHORE_TIMEOUT: Duration = Duration::from_secs(20);
@@ -17,17 +16,6 @@ pub(crate) async fn refresh_tokens(app: App) {
         tokio::time::sleep(TOKEN_REFRESH).await;
         // While the database is away, the tokens stay as they were.
         let _ = tokio::time::timeout(CHORE_TIMEOUT, app.reload_tokens()).await;
-    }
-}
-
-pub(crate) async fn follow_up_stages(app: App) {
-    loop {
-        if is_leading(&app)
-            && let Ok(Err(error)) = tokio::time::timeout(CHORE_TIMEOUT, app.follow_up_stages()).await
-        {
-            tracing::debug!("a test's next stage has to wait: {error}");
-        }
-        tokio::time::sleep(STAGE_POLL).await;
     }
 }
 

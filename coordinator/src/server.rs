@@ -13,7 +13,7 @@ use tokio::sync::watch;
 
 use crate::access::new_token;
 use crate::app::{App, Endpoint};
-use crate::chores::{follow_up_stages, pause_uncollected, refresh_tokens};
+use crate::chores::{pause_uncollected, refresh_tokens};
 use crate::gate::{Gate, StoredTokens};
 use crate::leader::{Leader, Standing};
 use crate::listen::{ListenAddress, Listener};
@@ -169,7 +169,6 @@ impl Coordinator {
             let door = serde_json::to_string(&this.door).expect("an address is plain data");
             this.tasks.running.spawn(leader.run(door, this.tasks.stop.clone()));
             let _ = this.standing.wait_for(|standing| *standing != Standing::Starting).await;
-            this.tasks.spawn_until_stopped(follow_up_stages(app.clone()));
             let most_games = options.uncollected_games.unwrap_or(USUAL_UNCOLLECTED_GAMES);
             this.tasks.spawn_until_stopped(pause_uncollected(app.clone(), most_games));
             for webhook in options.webhooks.unwrap_or_default() {

@@ -114,9 +114,10 @@ describe("the dashboard", () => {
 
   it("shows the figures that the commands print", async () => {
     const { verification, verifications, parameters } = await coordinator.command("status", "1");
-    const [elo, error] = (await card("Did it gain?").locator(".answer").textContent()).replace("−", "-").split("±");
-    assert.ok(Math.abs(parseFloat(elo) - verification.elo) <= 0.5);
-    assert.ok(Math.abs(parseFloat(error) - verification.elo_error) <= 0.5);
+    const answer = await card("Did it gain?").locator(".answer").textContent();
+    const shown = answer.replaceAll("−", "-").match(/-?[\d.]+/g) ?? [];
+    for (const [place, key] of ["elo", "low", "high"].entries())
+      assert.ok(Math.abs(parseFloat(shown[place]) - verification.strength[key]) <= 0.5, answer);
     const counts = await card(`Verification at ${verifications[0].limit}`)
       .locator(".outcome > :last-child")
       .allTextContents();
@@ -209,7 +210,7 @@ describe("the dashboard", () => {
     await page.getByRole("link", { name: "Workers" }).click();
     assert.match(await page.getByRole("row", { name: WORKER }).textContent(), /100%/);
     await page.getByRole("link", { name: "Runs" }).click();
-    assert.match(await page.getByRole("row", { name: NAME }).textContent(), /finished.*400 of 400.*±/);
+    assert.match(await page.getByRole("row", { name: NAME }).textContent(), /finished.*400 of 400.*\[.+,.+\]/);
   });
 
   it("fits a phone, follows the colour scheme, and has asked no other host", async () => {

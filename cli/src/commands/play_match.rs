@@ -10,7 +10,6 @@ use serde_json::json;
 
 use super::export::write_games;
 use super::runs::{queue, queue_family};
-use crate::failure::NotPassed;
 use crate::foreground::{self, FamilyStart, Start, ignore_progress, path_option};
 use crate::globals::Globals;
 use crate::out_file::OutFile;
@@ -103,8 +102,8 @@ pub async fn play_match(globals: &Globals, args: MatchArgs) -> Result<()> {
         several => emit(globals, &json!({ "matches": several }), |_| render::gauntlet(&summaries))?,
     }
     summaries.iter().try_for_each(|summary| foreground::require_end_of(globals, &summary.progress, &command))?;
-    let not_passed = summaries.iter().map(Summary::verdict_of_test).filter(|verdict| *verdict != "H1").min();
-    not_passed.filter(|_| exit_status).map_or(Ok(()), |verdict| Err(NotPassed(verdict).into()))
+    let worst = summaries.iter().map(Summary::verdict_of_match).min();
+    worst.filter(|_| exit_status).map_or(Ok(()), foreground::require_pass)
 }
 
 fn draft(first: &str, opponent: &str, options: RunOptions) -> Result<Draft> {

@@ -6,7 +6,7 @@ use opposition_proto::FindRunsRequest;
 use opposition_proto::steer_request::Action;
 use opposition_spec::Resolved;
 use opposition_spec::project::Audience;
-use opposition_spec::status::{Summary, SummaryList};
+use opposition_spec::status::SummaryList;
 use serde_json::json;
 
 use crate::globals::Globals;
@@ -75,8 +75,7 @@ pub async fn status(globals: &Globals, args: StatusArgs) -> Result<()> {
         let is_search = wanted != FindRunsRequest::default();
         let list = async |session: &mut Session| loop {
             let list = session.runs(&wanted).await?;
-            let is_under_way = |run: &&Summary| run.progress.state.is_active() || run.awaits_next_stage();
-            match list.runs.iter().rfind(|run| wait && is_under_way(run)) {
+            match list.runs.iter().rfind(|run| wait && run.progress.state.is_active()) {
                 Some(active) => foreground::wait(session, active.progress.run).await?,
                 None => return Ok(list),
             }

@@ -4,12 +4,12 @@ use anyhow::Result;
 use clap::Args;
 use opposition_spec::export::test_block;
 use opposition_spec::project::{Audience, Base};
-use opposition_spec::status::{Report, State};
+use opposition_spec::status::{Report, StagedTest, State, Verdict};
 use opposition_spec::{Draft, Resolved};
 use serde::Serialize;
 
 use super::runs::queue_family;
-use crate::failure::{NotPassed, bad_input};
+use crate::failure::bad_input;
 use crate::foreground::{self, FamilyStart};
 use crate::globals::Globals;
 use crate::output::{emit, remark, remark_part, warn};
@@ -72,7 +72,7 @@ struct Choice {
 
 #[derive(Serialize)]
 struct TestResult {
-    verdict: &'static str,
+    verdict: Verdict,
     stages: Vec<Report>,
     /// For the commit message.
     block: String,
@@ -105,12 +105,13 @@ pub async fn test(globals: &Globals, args: TestArgs) -> Result<()> {
     };
     let stages = Session::with(globals, Purpose::play(), play).await?;
 
-    let summaries: Vec<_> = stages.iter().map(Report::summary).collect();
-    let latest = summaries.last().expect("a test has a stage");
-    let result = TestResult { verdict: latest.verdict_of_test(), block: test_block(&summaries), stages };
-    emit(globals, &result, |result| render::test(&summaries, &result.block))?;
-    foreground::require_end_of_test(globals, latest)?;
-    if exit_status && result.verdict != "H1" { Err(NotPassed(result.verdict).into()) } else { Ok(()) }
+    let test = StagedTest::new(stages.iter().map(Report::summary).collect()).expect("a test has a stage");
+    let result = TestResult { verdict: test.verdict(), block: test_block(test.stages()), stages };
+    emit(globals, &result, |result| render::test(&test, &result.block))?;
+    if let Some(stage) = test.unended_stage() {
+        foreground::require_end_of(globals, &stage.progress, "test")?;
+    }
+    if exit_status { foreground::require_pass(result.verdict) } else { Ok(()) }
 }
 
 fn drafts(choice: &Choice, audience: Audience, options: &RunOptions) -> Result<Vec<Draft>> {

@@ -2,6 +2,7 @@
 
 use std::time::{Duration, Instant};
 
+use opposition_optimiser::stats::Strength;
 use opposition_spec::status::{FEWEST_PAIRS, KindName, Progress, ProgressMatch, State, Summary};
 
 use crate::progress::Meter;
@@ -53,6 +54,7 @@ impl Bar {
         }];
         parts.push(format!("{} games/s", render::speed(progress.games_per_second)));
         parts.extend(render::time_left(progress));
+        parts.extend(render::faults(progress.faults).map(|faults| format!("faults {faults}")));
 
         let (rating, limit) = match verification {
             Some(claim) => (Some(&claim.rating), &claim.limit),
@@ -60,7 +62,8 @@ impl Bar {
         };
         match (rating.filter(|rating| rating.pairs() >= FEWEST_PAIRS), &self.evidence) {
             (Some(rating), _) => {
-                parts.push(format!("{} ± {:.0} Elo at {limit}", render::signed(rating.elo, 0), rating.elo_error));
+                let Strength { elo, low, high, .. } = rating.strength;
+                parts.push(format!("{} Elo at {limit}", render::elo_within(elo, low, high, 0)));
                 parts.extend(rating.sprt.as_ref().map(|sprt| format!("LLR {:.2}", sprt.llr)));
             }
             (None, Some(evidence)) => {

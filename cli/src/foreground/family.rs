@@ -3,10 +3,10 @@
 use anyhow::Result;
 use opposition_proto::steer_request::Action;
 use opposition_spec::Resolved;
-use opposition_spec::status::{Report, State, Summary};
+use opposition_spec::status::{Report, StagedTest, State, Summary};
 
 use super::start::attend;
-use super::{OnSignal, QUICK_POLL, ignore_progress};
+use super::{OnSignal, ignore_progress};
 use crate::globals::Globals;
 use crate::session::{Session, Succession};
 use crate::signals::Signals;
@@ -33,26 +33,29 @@ pub async fn run_family(
     };
     while !signals.first.is_cancelled() {
         let members = members(session, any_run).await?;
-        if let Some(active) = members.iter().find(|member| member.progress.state.is_active()) {
-            attend(session, globals, active.progress.run, worker, &signals, on_signal, ignore_progress).await?;
-        } else if members.last().is_some_and(Summary::awaits_next_stage) {
-            tokio::time::sleep(QUICK_POLL).await;
-        } else {
-            break;
-        }
+        let Some(active) = members.iter().find(|member| member.progress.state.is_active()) else { break };
+        attend(session, globals, active.progress.run, worker, &signals, on_signal, ignore_progress).await?;
     }
-    let mut reports = Vec::new();
+    let mut reports: Vec<Report> = Vec::new();
     for member in members(session, any_run).await? {
         reports.push(session.report(member.progress.run).await?);
+    }
+    // On a fleet, the last stage may have passed since the members were listed.
+    while let Some(next_stage) = reports.last().and_then(|report| report.background.next_stage) {
+        reports.push(session.report(next_stage).await?);
     }
     Ok(reports)
 }
 
+/// Of a test, only the current stage may play.
 async fn resume_paused(session: &mut Session, any_run: u64) -> Result<()> {
-    for member in members(session, any_run).await? {
-        if member.progress.state == State::Paused {
-            session.steer(member.progress.run, Action::Resume, None).await?;
-        }
+    let members = members(session, any_run).await?;
+    let playable = match StagedTest::of(&members) {
+        Some(test) => test.unended_stage().cloned().into_iter().collect(),
+        None => members,
+    };
+    for paused in playable.iter().filter(|member| member.progress.state == State::Paused) {
+        session.steer(paused.progress.run, Action::Resume, None).await?;
     }
     Ok(())
 }

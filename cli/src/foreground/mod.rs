@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use anyhow::{Result, bail};
 use bar::Bar;
-pub use ending::{path_option, require_end, require_end_of, require_end_of_test, same_place};
+pub use ending::{path_option, require_end, require_end_of, require_pass, same_place};
 pub use family::{FamilyStart, run_family};
 use local_worker::LocalWorker;
 use opposition_proto::steer_request::Action;

@@ -2,10 +2,10 @@
 
 use std::fmt::Write;
 
-use opposition_spec::status::{FEWEST_PAIRS, KindName, Summary, SummaryList};
+use opposition_spec::status::{FEWEST_PAIRS, KindName, StagedTest, Summary, SummaryList, Verdict};
 
-use super::background::engine;
-use super::{count, duration, signed, speed, table};
+use super::background::{players, replays};
+use super::{count, duration, elo_within, faults, speed, table};
 
 pub fn runs(list: &SummaryList) -> String {
     let row = |summary: &Summary| {
@@ -13,6 +13,9 @@ pub fn runs(list: &SummaryList) -> String {
         // A tune that gains at its own limit may lose at another, and an Elo alone would hide that.
         let remark = findings.conclusion.as_ref().filter(|_| findings.verifications.len() > 1);
         let remark = remark.map(|conclusion| conclusion.sentence.clone());
+        // Likewise a stage may pass while its test fails.
+        let fails_elsewhere = background.test_verdict == Some(Verdict::H0) && summary.has_passed();
+        let remark = remark.or(fails_elsewhere.then(|| "the test has failed in another stage".to_owned()));
         vec![
             run.run.to_string(),
             run.name.clone(),
@@ -23,12 +26,13 @@ pub fn runs(list: &SummaryList) -> String {
             run.eta.map(duration).unwrap_or_default(),
             elo(summary).unwrap_or_default(),
             findings.limit.clone(),
-            summary.verdict().unwrap_or_default().to_owned(),
+            verdict(summary),
+            faults(run.faults).unwrap_or_default(),
             run.message.clone().or(remark).or(caveat(summary)).or(background.note.clone()).unwrap_or_default(),
         ]
     };
     let rows: Vec<_> = list.runs.iter().map(row).collect();
-    let titles = ["run", "name", "owner", "state", "games", "games/s", "left", "Elo", "at", "verdict", ""];
+    let titles = ["run", "name", "owner", "state", "games", "games/s", "left", "Elo", "at", "verdict", "faults", ""];
     let mut text = table(&titles, &rows);
     if list.unlisted > 0 {
         let _ = writeln!(text, "{} not listed; the view `run_results` has all", count(list.unlisted, "older run"));
@@ -37,15 +41,16 @@ pub fn runs(list: &SummaryList) -> String {
 }
 
 /// A test as far as it has come, and the block for its commit message.
-pub fn test(played: &[Summary], block: &str) -> String {
-    let Some(latest) = played.last() else { return String::new() };
-    let engines: String = latest.background.tested.engines.iter().filter_map(engine).map(|line| line + "\n").collect();
-    let verdict = match latest.verdict_of_test() {
-        "H1" => "the test has passed",
-        "H0" => "the test has failed",
-        _ => "the test is undecided",
-    };
-    format!("{engines}{}{verdict}\n\n{block}", stages(played))
+pub fn test(test: &StagedTest, block: &str) -> String {
+    let mut text: String = players(&test.last_stage().background.tested).into_iter().map(|line| line + "\n").collect();
+    text += &stages(test.stages());
+    for stage in test.stages() {
+        text.extend(replays(&stage.background).map(|replays| format!("in {}, {replays}\n", stage.title())));
+        if !stage.findings.fault_kinds.is_empty() {
+            let _ = writeln!(text, "`opposition logs {}` shows the faults in {}", stage.progress.run, stage.title());
+        }
+    }
+    format!("{text}{}\n\n{block}", test.sentence())
 }
 
 pub(super) fn stages(stages: &[Summary]) -> String {
@@ -64,17 +69,23 @@ fn results(title: &str, runs: &[Summary], label: impl Fn(&Summary) -> Option<Str
         cells.extend([run.progress.state.to_string(), run.progress.games.to_string()]);
         cells.extend(run.findings.wdl.unwrap_or_default().map(|games| games.to_string()));
         cells.extend([elo(run).unwrap_or_default(), run.findings.limit.clone()]);
-        cells.extend([run.verdict().unwrap_or_default().to_owned(), caveat(run).unwrap_or_default()]);
+        cells.extend([verdict(run), faults(run.progress.faults).unwrap_or_default(), caveat(run).unwrap_or_default()]);
         cells
     };
-    let titles = [title, "run", "state", "games", "won", "drawn", "lost", "Elo", "at", "verdict", ""];
+    let titles = [title, "run", "state", "games", "won", "drawn", "lost", "Elo", "at", "verdict", "faults", ""];
     table(&titles, &runs.iter().map(row).collect::<Vec<_>>())
 }
 
 fn elo(Summary { progress, .. }: &Summary) -> Option<String> {
     let rating =
         progress.result().filter(|rating| rating.pairs() >= FEWEST_PAIRS && progress.kind_name() != KindName::Data)?;
-    Some(format!("{} ± {:.1}", signed(rating.elo, 1), rating.elo_error))
+    Some(elo_within(rating.strength.elo, rating.strength.low, rating.strength.high, 1))
+}
+
+/// Faults can fail a match that has no SPRT too.
+fn verdict(run: &Summary) -> String {
+    let verdict = run.verdict().or(run.findings.fails_by_faults.then_some(Verdict::H0));
+    verdict.map(Verdict::name).unwrap_or_default().to_owned()
 }
 
 /// Only beside an Elo that it qualifies.

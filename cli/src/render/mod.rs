@@ -58,6 +58,16 @@ pub fn signed(number: f64, decimals: usize) -> String {
     format!("{shown:+.decimals$}")
 }
 
+/// An Elo and the ends of its interval, which need not be equally far from it.
+pub fn elo_within(elo: f64, low: f64, high: f64, decimals: usize) -> String {
+    format!("{} [{}, {}]", signed(elo, decimals), signed(low, decimals), signed(high, decimals))
+}
+
+/// The games that each player has lost through faults, if there are any.
+pub fn faults([first, second]: [u64; 2]) -> Option<String> {
+    (first + second > 0).then(|| format!("{first} to {second}"))
+}
+
 fn significant(value: f64, digits: i32) -> String {
     let magnitude = if value == 0.0 { 0 } else { value.abs().log10().floor() as i32 };
     format!("{value:.*}", (digits - 1 - magnitude).clamp(0, 15) as usize)

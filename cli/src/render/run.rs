@@ -2,20 +2,20 @@
 
 use std::fmt::Write;
 
-use opposition_optimiser::stats::Model;
+use opposition_optimiser::stats::{Model, Strength};
 use opposition_spec::status::{
     Caveat, Drift, FEWEST_PAIRS, Findings, KindName, ParameterStatus, Progress, ProgressMatch, Rating, Report,
-    RunStatus, RungStatus, SprtStatus,
+    RunStatus, RungStatus, SprtStatus, Verdict,
 };
 
-use super::background::{background, relatives};
-use super::{count, duration, signed, significant, speed, table};
+use super::background::{background, relatives, replays};
+use super::{count, duration, elo_within, signed, significant, speed, table};
 
 pub fn report(report: &Report) -> String {
     let Report { status, findings, .. } = report;
     let progress = &status.progress;
     let mut text = heading(report);
-    text += &background(&report.background);
+    text += &background(report);
     text.extend(progress.message.as_ref().map(|message| format!("{message}\n")));
     match (progress.kind_name(), &progress.rating) {
         (KindName::Tune, _) => text += &tune(report),
@@ -36,9 +36,13 @@ pub fn report(report: &Report) -> String {
             progress.run
         );
     }
+    text.extend(replays(&report.background).map(|replays| replays + "\n"));
     if !status.tainted_by.is_empty() {
         let (run, workers) = (progress.run, status.tainted_by.join(", "));
-        let _ = writeln!(text, "warning: it counts results of the quarantined {workers}; run `opposition redo {run}`");
+        let _ = match progress.kind_name() {
+            KindName::Match => writeln!(text, "it has no verdict while it counts pairs of the quarantined {workers}"),
+            _ => writeln!(text, "it counts pairs of the quarantined {workers}; `opposition redo {run}` plays it again"),
+        };
     }
     text + &relatives(report)
 }
@@ -140,9 +144,9 @@ fn values(status: &RunStatus) -> String {
 }
 
 /// A small match that one side nearly swept has no Elo worth reading.
-pub fn standing(&ProgressMatch { elo, elo_error, .. }: &ProgressMatch) -> String {
+pub fn standing(&ProgressMatch { elo, elo_error, low, high, .. }: &ProgressMatch) -> String {
     match elo {
-        _ if elo.abs() < 400.0 || elo_error < 100.0 => format!("{} ± {elo_error:.0} Elo", signed(elo, 0)),
+        _ if elo.abs() < 400.0 || elo_error < 100.0 => format!("{} Elo", elo_within(elo, low, high, 0)),
         0.0.. => "well ahead".to_owned(),
         _ => "well behind".to_owned(),
     }
@@ -150,14 +154,15 @@ pub fn standing(&ProgressMatch { elo, elo_error, .. }: &ProgressMatch) -> String
 
 /// `subject` says whose Elo it is, and at which limit.
 pub fn rating(subject: &str, rating: &Rating, caveat: Option<&str>) -> String {
-    let Rating { elo, elo_error, nelo, los, pentanomial, .. } = rating;
-    let (elo, nelo) = (signed(*elo, 1), signed(*nelo, 1));
+    let Rating { strength: Strength { elo, low, high, nelo, los }, pentanomial, .. } = *rating;
+    let (elo, nelo) = (elo_within(elo, low, high, 1), signed(nelo, 1));
+    let allowance = if rating.sprt.is_some() { ", allowing for the SPRT's stop" } else { "" };
     let games = count(2 * rating.pairs(), "game");
     let mut text = if rating.pairs() < FEWEST_PAIRS {
         format!("{subject}: {} ({games}); pentanomial {pentanomial:?}\n", Caveat::TooFewGames.text())
     } else {
         format!(
-            "{subject}: {elo} ± {elo_error:.1} Elo (logistic, 95%) over {games}\n\
+            "{subject}: {elo} Elo (logistic, 95%{allowance}) over {games}\n\
              normalised Elo {nelo}, LOS {:.1}%, pentanomial {pentanomial:?}\n{}",
             100.0 * los,
             caveat.map(|caveat| format!("{caveat}\n")).unwrap_or_default()
@@ -170,10 +175,11 @@ pub fn rating(subject: &str, rating: &Rating, caveat: Option<&str>) -> String {
 fn sprt(sprt: &SprtStatus) -> String {
     let SprtStatus { llr, llr_bounds: (lower, upper), elo0, elo1, .. } = sprt;
     let model = if sprt.model == Model::Logistic { "logistic" } else { "normalised" };
-    let verdict = match sprt.verdict.as_str() {
-        "H1" => "H1 accepted (passed)",
-        "H0" => "H0 accepted (failed)",
-        other => other,
+    let verdict = match sprt.verdict {
+        Verdict::H1 => "H1 accepted (passed)",
+        Verdict::H0 if llr > lower => "failed through faults",
+        Verdict::H0 => "H0 accepted (failed)",
+        Verdict::Undecided => "undecided",
     };
     format!("SPRT [{elo0}, {elo1}] in {model} Elo: LLR {llr:.2} ({lower:.2}, {upper:.2}), {verdict}\n")
 }
@@ -184,10 +190,13 @@ mod tests {
 
     #[test]
     fn a_nearly_swept_progress_match_shows_no_figure() {
-        let shown = |(elo, elo_error)| standing(&ProgressMatch { after_games: 500, games: 24, elo, elo_error });
+        let shown = |(elo, low, high): (f64, f64, f64)| {
+            standing(&ProgressMatch { after_games: 500, games: 24, elo, elo_error: (high - low) / 2.0, low, high })
+        };
         assert_eq!(
-            [(1200.0, 173.0), (-416.0, 473.0), (466.0, 43.0), (-30.0, 140.0)].map(shown),
-            ["well ahead", "well behind", "+466 ± 43 Elo", "-30 ± 140 Elo"]
+            [(1200.0, 854.0, 1200.0), (-416.0, -1200.0, -254.0), (466.0, 427.0, 513.0), (-30.0, -176.0, 104.0)]
+                .map(shown),
+            ["well ahead", "well behind", "+466 [+427, +513] Elo", "-30 [-176, +104] Elo"]
         );
     }
 }

@@ -2,7 +2,7 @@
 
 use opposition_proto::steer_request::Action;
 use opposition_spec::MAX_GAMES;
-use opposition_spec::status::State;
+use opposition_spec::status::{KindName, Report, State};
 
 use super::{App, AppError, Result};
 use crate::access::{Caller, Role};
@@ -32,12 +32,28 @@ impl App {
                 Some(Budget { asked: definition.round_games(games), playable: definition.playable_budget(games) })
             }
         };
-        if action == Action::Redo && self.store.report(run).await?.status.tainted_by.is_empty() {
-            return Err(AppError::Invalid(format!("run {run} has counted no result of a quarantined worker")));
-        }
+        let action = match action {
+            Action::Redo => match self.action_for_redo(run).await? {
+                Some(action) => action,
+                None => return Ok(()),
+            },
+            other => other,
+        };
         self.store.steer(run, &caller.name, |course| next_course(run, course, action, budget)).await?;
         self.leader.nudge().await;
         Ok(())
+    }
+
+    /// `None` if it has been done already.
+    async fn action_for_redo(&self, run: RunId) -> Result<Option<Action>> {
+        let Report { status, background, .. } = self.store.report(run).await?;
+        match (status.tainted_by.is_empty(), status.progress.kind_name()) {
+            // A match replays such pairs by itself, as soon as it plays.
+            (false, KindName::Match) => Ok(Some(Action::Resume)),
+            (false, _) => Ok(Some(Action::Redo)),
+            (true, _) if !background.replayed_for.is_empty() => Ok(None),
+            (true, _) => Err(AppError::Invalid(format!("run {run} has counted no result of a quarantined worker"))),
+        }
     }
 
     /// Ends a tune's tuning with its present generation, after which it is verified.

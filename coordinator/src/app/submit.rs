@@ -54,6 +54,12 @@ impl App {
 
     async fn add_single(&self, caller: &Caller, key: u64, definition: Definition) -> Result<RunId> {
         self.require_uploads(std::slice::from_ref(&definition)).await?;
+        let _turn = self.submission_turn.lock().await;
+        // A retry would find its own openings taken.
+        if let Some(run) = self.store.submitted_with(key).await? {
+            return Ok(run);
+        }
+        let definition = self.with_own_seed(definition).await?;
         let (definition, first_plan) = match earlier_run(&definition) {
             Some(earlier) => {
                 self.continue_from(earlier, &definition).await.map(|(definition, plan)| (definition, Some(plan)))?
@@ -72,15 +78,23 @@ impl App {
         succession: Succession,
     ) -> Result<Vec<RunId>> {
         let are_matches = matches.iter().all(|definition| matches!(definition.kind, Kind::Match(_)));
-        let Some((first, rest)) = matches.split_first().filter(|_| are_matches && matches.len() <= MAX_FAMILY) else {
+        if !(are_matches && (1..=MAX_FAMILY).contains(&matches.len())) {
             return Err(AppError::Invalid(format!("a test or a gauntlet is made of 1 to {MAX_FAMILY} matches")));
-        };
+        }
         self.require_uploads(&matches).await?;
-        let (later_stages, beside) = match succession {
-            Succession::Stages => (rest, &[][..]),
-            Succession::SideBySide => (&[][..], rest),
+        let _turn = self.submission_turn.lock().await;
+        // A retry would find its own openings taken.
+        let is_retry = self.store.submitted_with(key).await?.is_some();
+        let mut allotted = Vec::new();
+        for definition in matches {
+            allotted.push(if is_retry { definition } else { self.keep_fresh_openings_fresh(definition).await? });
+        }
+        let (first, rest) = allotted.split_first().expect("there is at least one");
+        let (family, later_stages, beside) = match succession {
+            Succession::Stages => (Family::NewTest, rest, &[][..]),
+            Succession::SideBySide => (Family::NewGauntlet, &[][..], rest),
         };
-        let family = self.add_run(&NewRun { later_stages, family: Family::New, ..new_run(caller, key, first) }).await?;
+        let family = self.add_run(&NewRun { later_stages, family, ..new_run(caller, key, first) }).await?;
         let mut runs = vec![family];
         for (definition, offset) in beside.iter().zip(1..) {
             let run = NewRun { family: Family::Of(family), ..new_run(caller, key.wrapping_add(offset), definition) };
@@ -94,16 +108,6 @@ impl App {
         tracing::info!(run = run.0, name = new.definition.name(), "submitted");
         self.leader.nudge().await;
         Ok(run)
-    }
-
-    /// Queues the next stage of each test whose latest has passed.
-    pub async fn follow_up_stages(&self) -> Result<()> {
-        for run in self.store.stages_to_follow_up().await? {
-            let has_passed = self.store.summary(run).await?.has_passed();
-            self.store.follow_up(run, has_passed).await?;
-            self.leader.nudge().await;
-        }
-        Ok(())
     }
 }
 

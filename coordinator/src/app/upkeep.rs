@@ -39,6 +39,7 @@ impl App {
         }
         // The leader ends the leases of a run that has just been stopped.
         self.leader.nudge().await;
+        crate::webhooks::keep_posts_about(&self.store, &present).await?;
         Ok(self.store.delete_runs(&present, &caller.name).await?)
     }
 }

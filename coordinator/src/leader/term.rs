@@ -10,7 +10,7 @@ use opposition_spec::status::State;
 use super::calls::{Call, Reply};
 use super::spare_plans::SparePlans;
 use crate::metrics::Metrics;
-use crate::scheduler::{Rejection, Scheduler, Steering, Ticket, Time};
+use crate::scheduler::{Rejection, Scheduler, Steering, StoredRun, Ticket, Time};
 use crate::store::{Lead, StoreError};
 
 pub(super) const TICK: Duration = Duration::from_millis(250);
@@ -142,6 +142,9 @@ impl Term {
             self.metrics.pairs.inc_by(changes.counted.len() as u64);
             self.metrics.leases.inc_by(changes.granted.len() as u64);
         }
+        if changes.may_change_verdicts() {
+            self.next_poll = Time::ZERO;
+        }
         for worker in changes.workers.iter().filter(|worker| worker.reason.is_some()) {
             tracing::warn!(worker = worker.introduction().name, reason = worker.reason, "quarantined");
         }
@@ -161,9 +164,11 @@ impl Term {
             self.scheduler.unload(self.began.elapsed(), deleted);
         }
         for steering in steerings {
-            if steering.redo {
+            if steering.redo || steering.needs_replay {
                 self.scheduler.unload(self.began.elapsed(), steering.run);
                 self.commit().await?;
+            }
+            if steering.redo {
                 self.lead.rewind(steering.run).await?;
             }
             if self.scheduler.has_run(steering.run) || steering.state == State::Stopped || self.load(steering).await? {
@@ -177,9 +182,16 @@ impl Term {
         Ok(())
     }
 
+    async fn read(&mut self, steering: Steering) -> Result<StoredRun, StoreError> {
+        if steering.needs_replay {
+            self.lead.prepare_replay(steering.run).await?;
+        }
+        self.lead.run(steering.run).await
+    }
+
     /// Whether the run could be read. One that cannot fails alone.
     async fn load(&mut self, steering: Steering) -> Result<bool, StoreError> {
-        let stored = match self.lead.run(steering.run).await {
+        let stored = match self.read(steering).await {
             Err(StoreError::Unreadable(why)) => {
                 tracing::error!(run = steering.run.0, "{why}");
                 return self.lead.fail(steering.run, &why).await.map(|()| false);

@@ -15,6 +15,7 @@ mod tests;
 mod tune;
 
 use std::collections::VecDeque;
+use std::ops::Range;
 
 use openings::Opening;
 pub(crate) use openings::{BookTexts, Openings};
@@ -69,6 +70,15 @@ impl From<Purpose> for (usize, Phase, LimitId) {
     fn from(purpose: Purpose) -> Self {
         (purpose.stage, purpose.phase, purpose.limit)
     }
+}
+
+/// How far a stage that is not a tune has come.
+pub(crate) struct SeriesState {
+    /// The numbers of its told pairs.
+    pub pairs: Range<u64>,
+    /// Those in which both games were drawn.
+    pub drawn_pairs: Option<u64>,
+    pub is_over: bool,
 }
 
 /// A pair to be played.
@@ -185,9 +195,15 @@ impl Plan {
         self.stages.iter().filter_map(Stage::series).map(|series| series.results).collect()
     }
 
-    /// For the same stages, the pairs in which both games were drawn.
-    pub fn drawn_pairs(&self) -> impl Iterator<Item = Option<u64>> {
-        self.stages.iter().filter_map(Stage::series).map(|series| series.drawn_pairs)
+    /// Of the same stages.
+    pub fn series_states(&self) -> impl Iterator<Item = SeriesState> {
+        let mut next = self.told - self.results().iter().map(Pentanomial::pairs).sum::<u64>();
+        self.stages.iter().filter_map(move |stage| {
+            let series = stage.series()?;
+            let pairs = next..next + series.results.pairs();
+            next = pairs.end;
+            Some(SeriesState { pairs, drawn_pairs: series.drawn_pairs, is_over: stage.is_finished() })
+        })
     }
 
     /// Whether the first stage is over, and later ones are being played.
@@ -270,6 +286,18 @@ impl Plan {
                 true
             }
             _ => false,
+        }
+    }
+
+    /// Takes a match, or a tune's verifications, back to the start. They ask for the same pairs again, by the same numbers.
+    pub fn restart_tests(&mut self, definition: &Definition) {
+        for (index, stage) in self.stages.iter_mut().enumerate() {
+            let Stage::Test(test) = stage else { continue };
+            let dropped = test.restart();
+            self.told -= dropped.results.pairs();
+            self.told_cost -= dropped.results.pairs() as f64 * definition.limit(test.limit).cost;
+            self.fresh_openings -= dropped.asked;
+            self.pending.retain(|purpose| purpose.stage != index);
         }
     }
 

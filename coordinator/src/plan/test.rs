@@ -30,6 +30,13 @@ impl TestStage {
         self.is_decided = self.sprt.is_some_and(|sprt| sprt.verdict(&self.series.results).is_some());
     }
 
+    /// Returns what it had played.
+    pub fn restart(&mut self) -> Series {
+        self.is_decided = false;
+        let unplayed = Series::new(self.series.most_pairs);
+        std::mem::replace(&mut self.series, unplayed)
+    }
+
     /// A test that is decided stays so.
     pub fn extend(&mut self, pairs: u64) {
         self.series.most_pairs = pairs;

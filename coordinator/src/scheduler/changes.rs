@@ -2,7 +2,7 @@
 
 use opposition_optimiser::stats::Pentanomial;
 use opposition_proto::{JoinRequest, Offer, PairDetails, PairResult};
-use opposition_spec::status::{Claim, RungStatus, State};
+use opposition_spec::status::{Claim, Fault, RungStatus, State};
 
 use super::audit::AuditRecord;
 use super::{LeaseId, PackedPair, RunId, WorkerId};
@@ -40,6 +40,15 @@ impl Changes {
             && self.checkpoints.is_empty()
     }
 
+    pub fn quarantines(&self) -> bool {
+        self.workers.iter().any(|worker| worker.state == WorkerState::Quarantined)
+    }
+
+    /// Whether the store may queue, halt or open runs because of them.
+    pub fn may_change_verdicts(&self) -> bool {
+        self.quarantines() || self.runs.iter().any(|run| run.state == State::Finished)
+    }
+
     /// Forgets what has not been stored yet of a run's pairs from `from` on.
     pub(super) fn forget_from(&mut self, run: RunId, from: u64) {
         self.queued.retain(|(of, pair)| *of != run || pair.number < from);
@@ -57,6 +66,14 @@ pub(crate) struct Play {
     pub details: Option<Box<PairDetails>>,
 }
 
+impl Play {
+    /// None is known to repeat.
+    pub fn faults(&self) -> impl Iterator<Item = Fault> {
+        let faulty_games = self.result.games().filter(|game| game.termination().is_fault());
+        faulty_games.map(|game| Fault { player: game.loser(), termination: game.termination(), is_repeated: false })
+    }
+}
+
 #[derive(Clone, Debug)]
 pub(crate) struct Counted {
     pub run: RunId,
@@ -65,6 +82,8 @@ pub(crate) struct Counted {
     pub play: Play,
     /// The pair as it was asked, with its values. Only if it had a fault.
     pub faulty_work: Option<PackedPair>,
+    /// Those of its games, in their order.
+    pub faults: Vec<Fault>,
 }
 
 #[derive(Clone, Debug, PartialEq)]

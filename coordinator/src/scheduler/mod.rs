@@ -12,6 +12,7 @@
 
 mod accounts;
 mod audit;
+mod breakdowns;
 mod changes;
 mod crew;
 mod grant;

@@ -101,6 +101,11 @@ impl Planner {
         self.scores.len() as f64 * next.map_or(0.0, |purpose| self.definition.limit(purpose.limit).cost)
     }
 
+    /// Whether the pair has a result that stands.
+    pub fn is_counted(&self, number: u64) -> bool {
+        number < self.plan.told() || self.scores.contains_key(&number)
+    }
+
     /// [`Self::advance`] then tells it, once it is next in line.
     pub fn add_score(&mut self, number: u64, purpose: Purpose, score: PairScore) {
         self.scores.insert(number, score);

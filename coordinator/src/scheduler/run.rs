@@ -6,10 +6,11 @@ use std::time::Duration;
 
 use opposition_proto::{Assignment, Blame};
 use opposition_spec::definition::{Definition, LimitId};
-use opposition_spec::status::State;
+use opposition_spec::status::{Claim, Fault, State};
 
 use super::accounts::Owner;
 use super::audit::{Audit, Ruling};
+use super::breakdowns;
 use super::changes::{Changes, Counted, Play, RunRecord};
 use super::crew::Crew;
 use super::planner::{Advance, Planner};
@@ -161,7 +162,10 @@ impl Run {
     pub fn advance(&mut self, changes: &mut Changes) {
         let advance = self.plan.advance(&mut self.window, changes);
         self.status.is_unsaved |= advance != Advance::Nothing;
-        self.leases.are_void |= advance == Advance::GaveUpPairs;
+        if advance == Advance::GaveUpPairs {
+            self.leases.are_void = true;
+            self.tally.keep_faults(|number| self.plan.is_counted(number));
+        }
     }
 
     /// Whether all of its leases must be ended now. It says so once.
@@ -228,7 +232,8 @@ impl Run {
         self.settle(pair, roster, changes);
 
         let uncounted = self.window.get(number).filter(|pair| !pair.is_counted);
-        if let Some(play) = uncounted.and_then(|pair| pair.plays.iter().find(|play| play.worker == worker)) {
+        let mut waiting_plays = uncounted.into_iter().flat_map(|pair| pair.plays.iter().chain(&pair.breakdown));
+        if let Some(play) = waiting_plays.find(|play| play.worker == worker) {
             changes.held.push((self.id, play.clone()));
             self.status.is_unsaved = true;
         }
@@ -247,27 +252,33 @@ impl Run {
                 self.halt(Halt::Paused(why));
                 Next::NeedsPlay
             }
+            Ruling::Count(_, next) if pair.is_counted => next,
             Ruling::Count(play, next) => {
-                if !std::mem::replace(&mut pair.is_counted, true) {
-                    self.count(&pair, play, changes);
+                match breakdowns::examine(&mut pair, play, &self.definition, &self.tally, roster) {
+                    Some((play, faults)) => {
+                        self.count(&mut pair, play, faults, changes);
+                        next
+                    }
+                    None => Next::NeedsPlay,
                 }
-                next
             }
         };
         self.status.is_unsaved |= self.audit.take_has_learnt();
         self.window.put_back(pair, next);
     }
 
-    fn count(&mut self, pair: &OpenPair, play: Play, changes: &mut Changes) {
+    fn count(&mut self, pair: &mut OpenPair, play: Play, faults: Vec<Fault>, changes: &mut Changes) {
+        pair.is_counted = true;
         self.plan.add_score(pair.work.number, pair.purpose, (&play.result).into());
-        self.tally.count(&self.definition, pair.purpose, &play);
+        let faulty_work = play.result.has_fault().then(|| pair.work.clone());
+        let keeps_moves = pair.work.keep_moves;
+        let counted = Counted { run: self.id, purpose: pair.purpose, keeps_moves, play, faulty_work, faults };
+        self.tally.count(&self.definition, &counted);
         if let Some(why) = self.tally.fault_alarm() {
             self.halt(Halt::Paused(why));
         }
         self.status.is_unsaved = true;
-        let faulty_work = play.result.has_fault().then(|| pair.work.clone());
-        let keeps_moves = pair.work.keep_moves;
-        changes.counted.push(Counted { run: self.id, purpose: pair.purpose, keeps_moves, play, faulty_work });
+        changes.counted.push(counted);
     }
 
     pub fn note_pair_time(&mut self, limit: LimitId, time: Duration) {
@@ -338,6 +349,18 @@ impl Run {
         std::mem::take(&mut self.status.is_unsaved).then(|| self.record())
     }
 
+    fn claims(&self) -> Vec<Claim> {
+        let plan = self.plan.plan();
+        let claims = self.definition.claims(&plan.results()).into_iter().zip(plan.series_states());
+        claims
+            .map(|(claim, series)| {
+                let faults = self.tally.faults_in(series.pairs);
+                let is_judged = series.is_over && !self.definition.tests().is_empty();
+                claim.with_drawn_pairs(series.drawn_pairs).with_faults(faults, is_judged)
+            })
+            .collect()
+    }
+
     fn record(&self) -> RunRecord {
         let (plan, pace, state) = (self.plan.plan(), &self.tally.pace, self.state());
         let waiting = self.waiting();
@@ -351,7 +374,6 @@ impl Run {
             Some(Halt::ByCommand) | None => None,
         };
         let rung_pairs = plan.optimiser().map(|optimiser| optimiser.rung_pairs()).unwrap_or_default();
-        let claims = self.definition.claims(&plan.results()).into_iter().zip(plan.drawn_pairs());
         RunRecord {
             id: self.id,
             steered: self.status.steered,
@@ -364,9 +386,9 @@ impl Run {
             games: 2 * self.plan.played_pairs(),
             games_left: (2.0 * (plan.cost_left(&self.definition) - self.plan.waiting_cost())) as u64,
             games_per_second,
-            claims: claims.map(|(claim, drawn_pairs)| claim.with_drawn_pairs(drawn_pairs)).collect(),
+            claims: self.claims(),
             rungs: self.definition.rung_statuses(&rung_pairs),
-            faults: self.tally.faults(),
+            faults: self.tally.faults_in(..).totals(),
             seconds: pace.seconds(),
         }
     }

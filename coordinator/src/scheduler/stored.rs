@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use opposition_spec::definition::Definition;
-use opposition_spec::status::State;
+use opposition_spec::status::{Fault, State};
 
 use super::audit::AuditRecord;
 use super::changes::{Extension, LeaseRecord, Play};
@@ -21,6 +21,8 @@ pub(crate) struct Steering {
     /// Counts the commands, so that the scheduler never overwrites one that it has not seen.
     pub steered: i64,
     pub redo: bool,
+    /// Its match or its verifications are to be played again wherever a pair is missing or a quarantined worker's.
+    pub needs_replay: bool,
     pub priority: i32,
     /// `finish` has been asked of this tune.
     pub is_cut_short: bool,
@@ -52,6 +54,7 @@ pub(crate) struct StoredPlan {
 #[derive(Debug, PartialEq)]
 pub(crate) struct StoredTally {
     pub shares: BTreeMap<WorkerId, Share>,
-    pub faults: [u64; 2],
+    /// By the number of their pair.
+    pub faults: BTreeMap<u64, Vec<Fault>>,
     pub seconds: f64,
 }

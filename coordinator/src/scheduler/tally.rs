@@ -3,15 +3,17 @@
 //! Stored: the shares, the faults and the seconds. The recent faults and the recent speed begin again after a crash.
 
 use std::collections::{BTreeMap, VecDeque};
+use std::ops::RangeBounds;
 use std::time::Duration;
 
 use opposition_spec::definition::Definition;
+use opposition_spec::status::{Fault, Faults};
 
-use super::changes::Play;
+use super::changes::Counted;
 use super::pace::Pace;
 use super::stored::StoredTally;
 use super::{Time, WorkerId};
-use crate::plan::{Phase, Purpose};
+use crate::plan::Phase;
 
 /// A run pauses when over a tenth of its recent games end in a fault. It takes this many to tell,
 const FEWEST_GAMES_TO_JUDGE: usize = 40;
@@ -38,8 +40,8 @@ impl Share {
 
 pub(super) struct Tally {
     shares: BTreeMap<WorkerId, Share>,
-    /// The games that each player lost through a fault.
-    faults: [u64; 2],
+    /// By the number of their pair.
+    faults: BTreeMap<u64, Vec<Fault>>,
     recent: RecentFaults,
     pub pace: Pace,
 }
@@ -67,11 +69,19 @@ impl Tally {
         &self.shares
     }
 
-    pub fn faults(&self) -> [u64; 2] {
-        self.faults
+    pub fn faults_in(&self, pairs: impl RangeBounds<u64>) -> Faults {
+        self.faults.range(pairs).flat_map(|(_, faults)| faults).copied().collect()
     }
 
-    pub fn count(&mut self, definition: &Definition, purpose: Purpose, play: &Play) {
+    /// The faults of a pair that the plan has given up go with its result.
+    pub fn keep_faults(&mut self, is_counted: impl Fn(u64) -> bool) {
+        self.faults.retain(|&number, _| is_counted(number));
+    }
+
+    pub fn count(&mut self, definition: &Definition, Counted { purpose, play, faults, .. }: &Counted) {
+        if !faults.is_empty() {
+            self.faults.insert(play.result.number, faults.clone());
+        }
         if purpose.phase != Phase::Progress {
             self.shares.entry(play.worker).or_default().add(play.result.score());
         }
@@ -80,9 +90,7 @@ impl Tally {
             let is_fault = game.termination().is_fault();
             self.recent.add(is_fault);
             if is_fault {
-                let loser = game.loser();
-                self.faults[loser] += 1;
-                let name = &definition.players[loser].name;
+                let name = &definition.players[game.loser()].name;
                 self.recent.latest = format!("{} by {name} ({})", game.termination().describe(), game.fault);
             }
         }

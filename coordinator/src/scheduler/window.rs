@@ -19,6 +19,8 @@ pub(super) struct OpenPair {
     pub is_counted: bool,
     /// It is to be played again even though its worker is trusted.
     pub is_sampled: bool,
+    /// A play in which the first player broke down. It counts once another has shown whether that repeats.
+    pub breakdown: Option<Play>,
 }
 
 impl OpenPair {
@@ -75,8 +77,15 @@ impl Window {
     }
 
     pub fn add(&mut self, work: PackedPair, purpose: Purpose) {
-        let pair =
-            OpenPair { work, purpose, holders: Vec::new(), plays: Vec::new(), is_counted: false, is_sampled: false };
+        let pair = OpenPair {
+            work,
+            purpose,
+            holders: Vec::new(),
+            plays: Vec::new(),
+            is_counted: false,
+            is_sampled: false,
+            breakdown: None,
+        };
         self.put_back(pair, Next::NeedsPlay);
     }
 

@@ -1,12 +1,13 @@
 //! Stores what the scheduler has decided: one transaction, and one statement for each kind of change.
 
+use opposition_spec::status::State;
 use prost::Message;
 use sqlx::types::Json;
 use sqlx::{Connection, PgConnection};
 
 use super::types::{Count, column};
-use super::{Lead, Result, events, logs, milestones, pairs, parse_state};
-use crate::scheduler::{Changes, LeaseRecord, RunRecord, WorkerRecord};
+use super::{Lead, Result, events, logs, milestones, pairs, parse_state, replays, stages};
+use crate::scheduler::{Changes, LeaseRecord, RunId, RunRecord, WorkerRecord};
 
 impl Lead {
     pub async fn commit(&mut self, changes: &Changes) -> Result<()> {
@@ -16,6 +17,9 @@ impl Lead {
         let mut session = self.session().await?;
         let mut transaction = session.connection().begin().await?;
         let db = &mut *transaction;
+        if changes.may_change_verdicts() {
+            stages::lock(db).await?;
+        }
         for &(run, from) in &changes.given_up {
             pairs::delete_from(db, run, from).await?;
         }
@@ -33,8 +37,14 @@ impl Lead {
         save_plans(db, changes).await?;
         logs::save_messages(db, &changes.logs).await?;
         save_workers(db, &changes.workers).await?;
+        // This comes first, so that none of the tainted runs can finish in the same transaction.
+        let mut judged_anew = if changes.quarantines() { replays::reopen_tainted_runs(db).await? } else { Vec::new() };
         for run in &changes.runs {
             save_run(db, run).await?;
+        }
+        judged_anew.extend(changes.runs.iter().filter(|run| run.state == State::Finished).map(|run| run.id));
+        for run in judged_anew {
+            stages::follow(db, run).await?;
         }
         Ok(transaction.commit().await?)
     }
@@ -70,14 +80,15 @@ async fn save_plans(db: &mut PgConnection, changes: &Changes) -> Result<()> {
             .await?;
     }
     for (run, plan) in &changes.checkpoints {
-        sqlx::query(
-            "insert into private.checkpoints (run, plan) values ($1, $2) on conflict (run) do update set plan = $2",
-        )
-        .bind(run)
-        .bind(plan)
-        .execute(&mut *db)
-        .await?;
+        save_checkpoint(db, *run, plan).await?;
     }
+    Ok(())
+}
+
+pub(super) async fn save_checkpoint(db: &mut PgConnection, run: RunId, plan: &str) -> Result<()> {
+    let upsert =
+        "insert into private.checkpoints (run, plan) values ($1, $2) on conflict (run) do update set plan = $2";
+    sqlx::query(upsert).bind(run).bind(plan).execute(db).await?;
     Ok(())
 }
 
@@ -114,8 +125,8 @@ async fn save_run(db: &mut PgConnection, run: &RunRecord) -> Result<()> {
          set state = case when steered = $2 and state in ('queued', 'running', 'verifying') then $3 else state end,
              message = case when steered = $2 and state in ('queued', 'running', 'verifying') then $4 else message end,
              notice = $5, waiting = $6, audit = $7, generation = $8, games = $9, games_left = $10,
-             games_per_second = $11, pentanomial = $12, claims = $13, rungs = $14, faults = $15,
-             seconds = $16, updated_at = now()
+             games_per_second = $11, pentanomial = $12, claims = case when needs_replay then claims else $13 end,
+             rungs = $14, faults = $15, seconds = $16, updated_at = now()
          where id = $1
          returning nullif(state, (select state from private.runs where id = $1))",
     )

@@ -7,8 +7,8 @@ use sqlx::{AssertSqlSafe, PgConnection};
 use super::{Backend, Result, Store, StoreError, events};
 use crate::scheduler::RunId;
 
-/// Those with a column `run`, apart from the record of events.
-const TABLES_OF_A_RUN: [&str; 16] = [
+/// Those with a column `run`, apart from the record of events and the notices that are still owed.
+const TABLES_OF_A_RUN: [&str; 15] = [
     "answers",
     "archive",
     "checkpoints",
@@ -18,7 +18,6 @@ const TABLES_OF_A_RUN: [&str; 16] = [
     "leases",
     "logs",
     "members",
-    "notices",
     "pairs",
     "parameters",
     "progress_matches",
@@ -33,12 +32,11 @@ impl Store {
         let mut transaction = self.begin_numbering().await?;
         let db = &mut *transaction;
         check_unneeded(db, runs).await?;
+        check_whole_tests(db, runs).await?;
         for table in TABLES_OF_A_RUN {
             let statement = format!("delete from private.{table} where run = any($1)");
             sqlx::query(AssertSqlSafe(statement)).bind(runs).execute(&mut *db).await?;
         }
-        let unlink = sqlx::query("update private.runs set next_stage = null where next_stage = any($1)");
-        unlink.bind(runs).execute(&mut *db).await?;
         let query = sqlx::query_as("delete from private.runs where id = any($1) returning id, name, files");
         let deleted: Vec<(RunId, String, Option<Vec<String>>)> = query.bind(runs).fetch_all(&mut *db).await?;
         for (run, name, files) in deleted {
@@ -84,6 +82,21 @@ async fn check_unneeded(db: &mut PgConnection, runs: &[RunId]) -> Result<()> {
     match needed {
         Some((parent, child)) => Err(StoreError::Invalid(format!(
             "run {child} continues run {parent}, and needs its openings to keep its own fresh; delete both, or neither"
+        ))),
+        None => Ok(()),
+    }
+}
+
+/// A test's verdict is that of all its stages, so the rest would have another.
+async fn check_whole_tests(db: &mut PgConnection, runs: &[RunId]) -> Result<()> {
+    let query = sqlx::query_scalar(
+        "select string_agg(id::text, ' ' order by id) from private.runs
+         where test_verdict is not null and family in (select family from private.runs where id = any($1))
+         group by family having bool_or(id <> all($1)) order by family",
+    );
+    match query.bind(runs).fetch_optional(db).await? {
+        Some::<String>(stages) => Err(StoreError::Invalid(format!(
+            "a test keeps all of its stages, since they give its verdict together; `opposition delete {stages}` deletes it"
         ))),
         None => Ok(()),
     }

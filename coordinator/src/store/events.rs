@@ -36,8 +36,7 @@ pub(super) async fn record_halt(db: &mut PgConnection, run: RunId, who: &str, st
     }
     sqlx::query(
         "with noticed as (insert into private.notices (webhook, run, action) select sha256, $1, $2 from private.webhooks)
-         update private.runs set ended_at = now(), needs_follow_up = state = 'finished' and later_stages <> '{}'
-         where id = $1",
+         update private.runs set ended_at = now() where id = $1",
     )
     .bind(run)
     .bind(state.name())

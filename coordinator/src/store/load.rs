@@ -8,8 +8,8 @@ use sqlx::postgres::PgRow;
 use sqlx::types::Json;
 use sqlx::{FromRow, PgConnection};
 
-use super::types::{Count, column, counts};
-use super::{Lead, Result, StoreError, artefacts, decode, parse_state};
+use super::types::{Count, column};
+use super::{Lead, Result, StoreError, artefacts, decode, logs, parse_state};
 use crate::plan::{BookTexts, PairScore, Plan};
 use crate::scheduler::{
     AuditRecord, Extension, LeaseId, LeaseRecord, PackedPair, Play, RunId, Share, Steering, StoredPlan, StoredRun,
@@ -30,7 +30,6 @@ struct RunRow {
     spec: String,
     owner: Option<String>,
     audit: Json<AuditRecord>,
-    faults: Vec<Count>,
     seconds: f64,
 }
 
@@ -41,6 +40,7 @@ struct SteeringRow {
     games_total: Count,
     steered: i64,
     redo: bool,
+    needs_replay: bool,
     priority: i32,
     is_cut_short: bool,
 }
@@ -76,7 +76,7 @@ impl Lead {
     /// The runs that are active or `loaded`, and with `or_leased` those that still have leases.
     pub async fn steering(&mut self, loaded: &[RunId], or_leased: bool) -> Result<Vec<Steering>> {
         let rows: Vec<SteeringRow> = sqlx::query_as(
-            "select id, state, games_total, steered, redo, priority, is_cut_short from private.runs
+            "select id, state, games_total, steered, redo, needs_replay, priority, is_cut_short from private.runs
              where id in (select id from private.runs where state in ('queued', 'running', 'verifying')
                           union select unnest($1::bigint[])
                           union select run from private.leases where $2)
@@ -86,9 +86,18 @@ impl Lead {
         .bind(or_leased)
         .fetch_all(self.session().await?.connection())
         .await?;
-        let steering = |SteeringRow { id, state, games_total, steered, redo, priority, is_cut_short }| {
+        let steering = |SteeringRow { id, state, games_total, steered, redo, needs_replay, priority, is_cut_short }| {
             let state = parse_state(&state)?;
-            Ok(Steering { run: id, state, games_total: games_total.0, steered, redo, priority, is_cut_short })
+            Ok(Steering {
+                run: id,
+                state,
+                games_total: games_total.0,
+                steered,
+                redo,
+                needs_replay,
+                priority,
+                is_cut_short,
+            })
         };
         rows.into_iter().map(steering).collect()
     }
@@ -96,7 +105,7 @@ impl Lead {
     pub async fn run(&mut self, id: RunId) -> Result<StoredRun> {
         let mut session = self.session().await?;
         let db = session.connection();
-        let query = sqlx::query_as("select spec, owner, audit, faults, seconds from private.runs where id = $1");
+        let query = sqlx::query_as("select spec, owner, audit, seconds from private.runs where id = $1");
         let row: RunRow = query.bind(id).fetch_one(&mut *db).await?;
         let definition = Definition::from_json(&row.spec).map_err(|error| StoreError::unreadable("spec", error))?;
         let queue: Vec<(Vec<u8>,)> =
@@ -110,7 +119,11 @@ impl Lead {
             held: held(db, id).await?,
             leases: leases(db, id).await?,
             audit: row.audit.0,
-            tally: StoredTally { shares: shares(db, id).await?, faults: counts(&row.faults), seconds: row.seconds },
+            tally: StoredTally {
+                shares: shares(db, id).await?,
+                faults: logs::faults_by_pair(db, id).await?,
+                seconds: row.seconds,
+            },
         })
     }
 }

@@ -1,10 +1,10 @@
 //! What went wrong in a run: its faulty games, and what workers have said about it.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-use opposition_proto::{GameResult, Pair, PairDetails};
+use opposition_proto::{GameResult, Pair, PairDetails, Termination};
 use opposition_spec::definition::LimitId;
-use opposition_spec::status::WorkerMessage;
+use opposition_spec::status::{Fault, WorkerMessage};
 use prost::Message;
 use sqlx::{FromRow, PgConnection};
 
@@ -97,6 +97,17 @@ impl Store {
     }
 }
 
+pub(super) async fn faults_by_pair(db: &mut PgConnection, run: RunId) -> Result<BTreeMap<u64, Vec<Fault>>> {
+    let query = "select pair, player, termination, is_repeated from private.faults where run = $1 order by pair, game";
+    let rows: Vec<(Count, i16, i16, bool)> = sqlx::query_as(query).bind(run).fetch_all(db).await?;
+    let mut faults: BTreeMap<u64, Vec<Fault>> = BTreeMap::new();
+    for (Count(pair), player, termination, is_repeated) in rows {
+        let termination = Termination::try_from(i32::from(termination)).unwrap_or(Termination::Crash);
+        faults.entry(pair).or_default().push(Fault { player: usize::from(player > 0), termination, is_repeated });
+    }
+    Ok(faults)
+}
+
 /// `None` if the game ended by the rules or by adjudication.
 pub(super) fn cause_of_fault(game: &GameResult) -> Option<String> {
     game.termination().is_fault().then(|| format!("{}: {}", game.termination().describe(), game.fault))
@@ -105,21 +116,24 @@ pub(super) fn cause_of_fault(game: &GameResult) -> Option<String> {
 /// Faults are rare, since a run pauses when they are not, so each has a statement of its own.
 pub(super) async fn save_faults(db: &mut PgConnection, pairs: &[Counted]) -> Result<()> {
     let mut runs = BTreeSet::new();
-    for Counted { run, play, faulty_work, .. } in pairs {
-        for (index, game) in (0_i16..).zip(play.result.games()) {
-            let Some(cause) = cause_of_fault(game) else { continue };
+    for Counted { run, play, faulty_work, faults, .. } in pairs {
+        let causes =
+            (0_i16..).zip(play.result.games()).filter_map(|(index, game)| Some((index, cause_of_fault(game)?)));
+        for ((index, cause), fault) in causes.zip(faults) {
             sqlx::query(
-                "insert into private.faults (run, pair, game, player, worker, cause, work, details)
-                 values ($1, $2, $3, $4, $5, $6, $7, $8)",
+                "insert into private.faults (run, pair, game, player, worker, cause, work, details, termination, is_repeated)
+                 values ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)",
             )
             .bind(run)
             .bind(Count(play.result.number))
             .bind(index)
-            .bind(game.loser() as i16)
+            .bind(fault.player as i16)
             .bind(play.worker)
             .bind(cause)
             .bind(faulty_work.as_ref().map(PackedPair::encoded))
             .bind(play.details.as_ref().map(Message::encode_to_vec))
+            .bind(fault.termination as i16)
+            .bind(fault.is_repeated)
             .execute(&mut *db)
             .await?;
             runs.insert(*run);

@@ -1,7 +1,7 @@
 //! Stores a tune's generations and progress matches.
 
 use opposition_optimiser::Note;
-use opposition_optimiser::stats::Pentanomial;
+use opposition_optimiser::stats::{Pentanomial, Strength};
 use sqlx::PgConnection;
 
 use super::Result;
@@ -31,16 +31,21 @@ async fn save_match(
     after_games: u64,
     results: &Pentanomial,
 ) -> Result<()> {
-    let estimate = results.estimate();
-    sqlx::query("insert into private.progress_matches (run, told, games, pairs, elo, elo_error) values ($1, $2, $3, $4, $5, $6)")
-        .bind(run)
-        .bind(Count(told))
-        .bind(Count(after_games))
-        .bind(Count(results.pairs()))
-        .bind(estimate.elo)
-        .bind(estimate.elo_error)
-        .execute(db)
-        .await?;
+    let (estimate, strength) = (results.estimate(), Strength::of(results, None));
+    sqlx::query(
+        "insert into private.progress_matches (run, told, games, pairs, elo, elo_error, elo_low, elo_high)
+         values ($1, $2, $3, $4, $5, $6, $7, $8)",
+    )
+    .bind(run)
+    .bind(Count(told))
+    .bind(Count(after_games))
+    .bind(Count(results.pairs()))
+    .bind(estimate.elo)
+    .bind(estimate.elo_error)
+    .bind(strength.low)
+    .bind(strength.high)
+    .execute(db)
+    .await?;
     Ok(())
 }
 

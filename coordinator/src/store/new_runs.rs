@@ -1,12 +1,11 @@
 //! Adds runs, with all that SQL is told of their specs. Any coordinator may do so; the leader notices within a second.
 
-use opposition_optimiser::stats::Pentanomial;
 use opposition_spec::definition::Definition;
-use opposition_spec::status::EngineInfo;
+use opposition_spec::status::{EngineInfo, Verdict};
 use sqlx::PgConnection;
 use sqlx::types::Json;
 
-use super::types::{Count, column, counts};
+use super::types::{Count, column};
 use super::{Result, Store, StoreError, events};
 use crate::plan::Plan;
 use crate::scheduler::RunId;
@@ -26,8 +25,10 @@ pub(crate) struct NewRun<'a> {
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Family {
     None,
-    /// It is the first run of a test or a gauntlet.
-    New,
+    /// It is the first stage of a test.
+    NewTest,
+    /// It is the first match of a gauntlet.
+    NewGauntlet,
     Of(RunId),
 }
 
@@ -38,59 +39,28 @@ impl Store {
         transaction.commit().await?;
         Ok(run)
     }
+}
 
-    /// The finished stages of which nobody has looked yet whether they passed.
-    pub async fn stages_to_follow_up(&self) -> Result<Vec<RunId>> {
-        Ok(sqlx::query_scalar("select id from private.runs where needs_follow_up").fetch_all(&self.pool).await?)
-    }
-
-    /// Queues the next stage if this one `has_passed`. Doing so twice does no harm.
-    pub async fn follow_up(&self, run: RunId, has_passed: bool) -> Result<()> {
-        let given_priority = self.definition(run).await?.priority();
-        let mut transaction = self.begin_numbering().await?;
-        let db = &mut *transaction;
-        let query = sqlx::query_as(
-            "update private.runs set needs_follow_up = false where id = $1 and needs_follow_up
-             returning later_stages, family, owner, priority",
-        );
-        let row: Option<(Vec<String>, RunId, Option<String>, i32)> = query.bind(run).fetch_optional(&mut *db).await?;
-        if let Some((specs, family, owner, priority)) = row.filter(|_| has_passed) {
-            let read =
-                |spec: &String| Definition::from_json(spec).map_err(|error| StoreError::unreadable("stage", error));
-            if let [definition, later_stages @ ..] = &specs.iter().map(read).collect::<Result<Vec<_>>>()?[..] {
-                let next = NewRun {
-                    key: crate::random_key(),
-                    definition,
-                    first_plan: None,
-                    later_stages,
-                    family: Family::Of(family),
-                    owner: owner.as_deref(),
-                    submitted_by: events::COORDINATOR,
-                };
-                let next = insert(db, &next).await?;
-                link_stages(db, run, next, priority != given_priority).await?;
-            }
-        }
-        Ok(transaction.commit().await?)
-    }
-
-    /// Gives the runs of the first release what its migrations cannot work out in SQL.
-    pub(super) async fn complete_released_runs(&self) -> Result<()> {
-        let incomplete = sqlx::query_as("select id, pentanomial from private.runs where tested is null");
-        let incomplete: Vec<(RunId, Vec<Count>)> = incomplete.fetch_all(&self.pool).await?;
-        for (run, results) in incomplete {
-            match self.definition(run).await {
-                Ok(definition) => {
-                    let results = Pentanomial(counts(&results));
-                    describe(&mut *self.pool.acquire().await?, run, &definition, &[], results).await?;
-                }
-                // It fails alone, when it is loaded.
-                Err(StoreError::Unreadable(_)) => {}
-                Err(error) => return Err(error),
-            }
-        }
-        Ok(())
-    }
+/// Queues the first of the later stages of `run`. It needs the lock on numbering.
+pub(super) async fn queue_next_stage(db: &mut PgConnection, run: RunId) -> Result<()> {
+    let query = sqlx::query_as("select spec, later_stages, family, owner, priority from private.runs where id = $1");
+    let (spec, later_specs, family, owner, priority): (String, Vec<String>, RunId, Option<String>, i32) =
+        query.bind(run).fetch_one(&mut *db).await?;
+    let read = |spec: &String| Definition::from_json(spec).map_err(|error| StoreError::unreadable("stage", error));
+    let has_own_priority = priority != read(&spec)?.priority();
+    let stages = later_specs.iter().map(read).collect::<Result<Vec<_>>>()?;
+    let Some((definition, later_stages)) = stages.split_first() else { return Ok(()) };
+    let next = NewRun {
+        key: crate::random_key(),
+        definition,
+        first_plan: None,
+        later_stages,
+        family: Family::Of(family),
+        owner: owner.as_deref(),
+        submitted_by: events::COORDINATOR,
+    };
+    let next = insert(db, &next).await?;
+    link_stages(db, run, next, has_own_priority).await
 }
 
 /// It needs the lock on numbering.
@@ -104,14 +74,15 @@ async fn insert(db: &mut PgConnection, new: &NewRun<'_>) -> Result<RunId> {
     let run: RunId = sqlx::query_scalar(next_number).fetch_one(&mut *db).await?;
     let family = match new.family {
         Family::None => None,
-        Family::New => Some(run),
+        Family::NewTest | Family::NewGauntlet => Some(run),
         Family::Of(first) => Some(first),
     };
     let definition = new.definition;
     sqlx::query(
         "insert into private.runs
-             (id, submit_key, name, kind, optimiser, spec, priority, games_total, first_plan, owner, family, later_stages)
-         values ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)",
+             (id, submit_key, name, kind, optimiser, spec, priority, games_total, first_plan, owner, family, later_stages,
+              test_verdict)
+         values ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)",
     )
     .bind(run)
     .bind(Count(new.key))
@@ -125,20 +96,21 @@ async fn insert(db: &mut PgConnection, new: &NewRun<'_>) -> Result<RunId> {
     .bind(new.owner)
     .bind(family)
     .bind(column(new.later_stages, |stage| stage.spec().to_json()))
+    .bind((new.family == Family::NewTest).then_some(Verdict::Undecided.name()))
     .execute(&mut *db)
     .await?;
     add_parameters(db, run, definition).await?;
-    describe(db, run, definition, new.later_stages, Pentanomial::default()).await?;
+    describe(db, run, definition, new.later_stages).await?;
     events::record(db, Some(run), new.submitted_by, "submitted").await?;
     Ok(run)
 }
 
-/// The next stage takes over the note, and any change that was made to the priority.
+/// The next stage takes over the test's verdict, the note, and any change that was made to the priority.
 async fn link_stages(db: &mut PgConnection, run: RunId, next: RunId, has_own_priority: bool) -> Result<()> {
     sqlx::query(
         "with earlier as (update private.runs set next_stage = $2, later_stages = '{}' where id = $1 returning *)
          update private.runs r
-         set note = e.note, priority = case when $3 then e.priority else r.priority end
+         set test_verdict = e.test_verdict, note = e.note, priority = case when $3 then e.priority else r.priority end
          from earlier e where r.id = $2",
     )
     .bind(run)
@@ -166,13 +138,11 @@ async fn add_parameters(db: &mut PgConnection, run: RunId, definition: &Definiti
     Ok(())
 }
 
-/// `results` are those of the run's first test.
-async fn describe(
+pub(super) async fn describe(
     db: &mut PgConnection,
     run: RunId,
     definition: &Definition,
     later_stages: &[Definition],
-    results: Pentanomial,
 ) -> Result<()> {
     let tested = definition.tested();
     let words = |engine: &EngineInfo| [Some(engine.name.clone()), engine.commit.clone(), engine.subject.clone()];
@@ -185,7 +155,7 @@ async fn describe(
     )
     .bind(run)
     .bind(column(&definition.limits, |limit| limit.label.as_str()))
-    .bind(Json(definition.claims(&[results])))
+    .bind(Json(definition.claims(&[])))
     .bind(Json(&tested))
     .bind(keywords.join(" "))
     .bind(column(files, |file| file.sha256.as_str()))

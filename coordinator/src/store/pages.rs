@@ -21,6 +21,8 @@ pub(crate) struct Gain {
     games: i64,
     elo: f64,
     elo_error: f64,
+    low: f64,
+    high: f64,
 }
 
 /// A stored generation's answer, with an entry for each parameter.
@@ -78,7 +80,7 @@ impl Store {
 
     pub async fn gains(&self, run: RunId) -> Result<Vec<Gain>> {
         let query = sqlx::query_as(
-            "select run, games as after_games, 2 * pairs as games, elo, elo_error
+            "select run, games as after_games, 2 * pairs as games, elo, elo_error, elo_low as low, elo_high as high
              from private.progress_matches where run = $1 order by told",
         );
         Ok(query.bind(run).fetch_all(&self.pool).await?)
@@ -87,7 +89,8 @@ impl Store {
     /// The last progress match of each run from `oldest_run` on.
     pub async fn latest_gains(&self, oldest_run: RunId) -> Result<HashMap<u64, Gain>> {
         let query = sqlx::query_as::<_, Gain>(
-            "select distinct on (run) run, games as after_games, 2 * pairs as games, elo, elo_error
+            "select distinct on (run) run, games as after_games, 2 * pairs as games, elo, elo_error,
+                    elo_low as low, elo_high as high
              from private.progress_matches where run >= $1 order by run desc, told desc",
         );
         let gains = query.bind(oldest_run).fetch_all(&self.pool).await?;

@@ -57,35 +57,51 @@ impl Store {
     }
 }
 
-/// Removes a run's pairs from a number on, wherever they are, and takes them out of its workers' shares.
+/// Removes a run's pairs from a number on, wherever they are.
 pub(super) async fn delete_from(db: &mut PgConnection, run: RunId, from: u64) -> Result<()> {
-    for statement in [
-        "delete from private.queue where run = $1 and pair >= $2",
-        "delete from private.held where run = $1 and pair >= $2",
-        "delete from private.faults where run = $1 and pair >= $2",
-        "with gone as (delete from private.pairs where run = $1 and pair >= $2 returning *)
+    unqueue_from(db, run, from).await?;
+    delete_counted(db, run, from, None).await
+}
+
+/// Removes the counted pairs from a number on, or `only` these of them, and takes them out of their workers' shares.
+pub(super) async fn delete_counted(db: &mut PgConnection, run: RunId, from: u64, only: Option<&[Count]>) -> Result<()> {
+    sqlx::query(
+        "with gone as (delete from private.pairs
+                       where run = $1 and pair >= $2 and ($3::bigint[] is null or pair in (select unnest($3)))
+                       returning *),
+              faults as (delete from private.faults where run = $1 and pair in (select pair from gone))
          update private.shares s
          set lost = s.lost - g.lost, level = s.level - g.level, won = s.won - g.won, faults = s.faults - g.faults
          from (select worker, count(*) filter (where score < 2) as lost, count(*) filter (where score = 2) as level,
                       count(*) filter (where score > 2) as won, sum(first_faults + second_faults) as faults
                from gone where phase <> 'progress' group by worker) g
          where s.run = $1 and s.worker = g.worker",
-    ] {
-        sqlx::query(statement).bind(run).bind(Count(from)).execute(&mut *db).await?;
-    }
+    )
+    .bind(run)
+    .bind(Count(from))
+    .bind(only)
+    .execute(db)
+    .await?;
+    Ok(())
+}
+
+/// Removes the pairs from a number on that are asked and not counted.
+pub(super) async fn unqueue_from(db: &mut PgConnection, run: RunId, from: u64) -> Result<()> {
+    sqlx::query(
+        "with held as (delete from private.held where run = $1 and pair >= $2)
+         delete from private.queue where run = $1 and pair >= $2",
+    )
+    .bind(run)
+    .bind(Count(from))
+    .execute(db)
+    .await?;
     Ok(())
 }
 
 /// Removes all that is asked and not counted.
 pub(super) async fn clear_queue(db: &mut PgConnection, run: RunId) -> Result<()> {
-    sqlx::query(
-        "with leases as (delete from private.leases where run = $1), held as (delete from private.held where run = $1)
-         delete from private.queue where run = $1",
-    )
-    .bind(run)
-    .execute(db)
-    .await?;
-    Ok(())
+    sqlx::query("delete from private.leases where run = $1").bind(run).execute(&mut *db).await?;
+    unqueue_from(db, run, 0).await
 }
 
 pub(super) async fn queue(db: &mut PgConnection, queued: &[(RunId, PackedPair)]) -> Result<()> {

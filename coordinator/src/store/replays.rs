@@ -1,1 +1,100 @@
 //! Has the pairs of a quarantined worker played again, in every match and verification that counted them.
+//!
+//! The transaction that stores the quarantine takes back what those runs have claimed, and opens them again. The leader
+//! drops the pairs before it next loads such a run, and the plan then asks for exactly those.
+
+use opposition_spec::definition::Definition;
+use opposition_spec::status::Claim;
+use sqlx::types::Json;
+use sqlx::{Connection, PgConnection};
+
+use super::types::Count;
+use super::{Lead, Result, StoreError, commit, events, load, pairs};
+use crate::plan::Plan;
+use crate::scheduler::RunId;
+
+/// Returns the runs that it has marked. A stopped one stays stopped, and shows nothing.
+pub(super) async fn reopen_tainted_runs(db: &mut PgConnection) -> Result<Vec<RunId>> {
+    let tainted: Vec<(RunId, Option<Json<Vec<Claim>>>)> = sqlx::query_as(
+        "select id, claims from private.runs r
+         where kind <> 'data' and not needs_replay and id in (
+             select s.run from private.shares s join private.workers w on w.id = s.worker
+             where w.state = 'quarantined' and s.lost + s.level + s.won > 0
+               and exists (select from private.pairs p where p.run = s.run and p.worker = w.id and p.phase = 'verify')
+         )
+         order by id",
+    )
+    .fetch_all(&mut *db)
+    .await?;
+    let mut runs = Vec::new();
+    for (run, claims) in tainted {
+        sqlx::query(
+            "update private.runs
+             set needs_replay = true, claims = $2, steered = steered + 1, updated_at = now(),
+                 state = case when state = 'finished' then 'queued' else state end
+             where id = $1",
+        )
+        .bind(run)
+        .bind(claims.map(|Json(claims)| Json(claims.into_iter().map(Claim::tainted).collect::<Vec<_>>())))
+        .execute(&mut *db)
+        .await?;
+        events::record(db, Some(run), events::COORDINATOR, "took back the result of a quarantined worker's games")
+            .await?;
+        runs.push(run);
+    }
+    Ok(runs)
+}
+
+impl Lead {
+    /// The scheduler must not hold the run.
+    pub async fn prepare_replay(&mut self, run: RunId) -> Result<()> {
+        let mut session = self.session().await?;
+        let mut transaction = session.connection().begin().await?;
+        let db = &mut *transaction;
+        let query = sqlx::query_scalar("update private.runs set needs_replay = false where id = $1 returning spec");
+        let spec: String = query.bind(run).fetch_one(&mut *db).await?;
+        let definition = Definition::from_json(&spec).map_err(|error| StoreError::unreadable("spec", error))?;
+        let mut plan = load::checkpoint(db, run, &definition).await?.unwrap_or_else(|| Plan::new(&definition));
+        plan.restart_tests(&definition);
+
+        // A verification that is played again may take more pairs, whose numbers those after it have had.
+        let dropped: Vec<Count> = sqlx::query_scalar(
+            "with fresh as (
+                 select pair, limit_index, worker in (select id from private.workers where state = 'quarantined') as is_tainted
+                 from private.pairs where run = $1 and pair >= $2 and phase = 'verify'
+             )
+             select pair from fresh where is_tainted or limit_index > (select min(limit_index) from fresh where is_tainted)",
+        )
+        .bind(run)
+        .bind(Count(plan.told()))
+        .fetch_all(&mut *db)
+        .await?;
+        note_workers(db, run, plan.told(), Some(&dropped)).await?;
+        pairs::delete_counted(db, run, plan.told(), Some(&dropped)).await?;
+        pairs::unqueue_from(db, run, plan.asked()).await?;
+        commit::save_checkpoint(db, run, &plan.to_json()).await?;
+        Ok(transaction.commit().await?)
+    }
+}
+
+/// Notes the quarantined workers among those that played the pairs from `from` on, or `only` these of them.
+pub(super) async fn note_workers(db: &mut PgConnection, run: RunId, from: u64, only: Option<&[Count]>) -> Result<()> {
+    sqlx::query(
+        "update private.runs
+         set replayed_for = array(
+             select unnest(replayed_for)
+             union
+             select w.name from private.pairs p join private.workers w on w.id = p.worker
+             where p.run = $1 and p.pair >= $2 and ($3::bigint[] is null or p.pair in (select unnest($3)))
+               and w.state = 'quarantined'
+             order by 1
+         )
+         where id = $1",
+    )
+    .bind(run)
+    .bind(Count(from))
+    .bind(only)
+    .execute(db)
+    .await?;
+    Ok(())
+}

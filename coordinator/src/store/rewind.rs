@@ -4,7 +4,7 @@ use opposition_spec::status::State;
 use sqlx::{Connection, PgConnection};
 
 use super::types::Count;
-use super::{Lead, Result, events, pairs};
+use super::{Lead, Result, events, pairs, replays};
 use crate::scheduler::RunId;
 
 impl Lead {
@@ -54,6 +54,7 @@ async fn undo_from(db: &mut PgConnection, run: RunId, first_tainted: Count) -> R
     .bind(first_tainted)
     .fetch_one(&mut *db)
     .await?;
+    replays::note_workers(db, run, from.0, None).await?;
     pairs::delete_from(db, run, from.0).await?;
     pairs::clear_queue(db, run).await?;
     for statement in [
@@ -61,10 +62,6 @@ async fn undo_from(db: &mut PgConnection, run: RunId, first_tainted: Count) -> R
          delete from private.members where run = $1 and generation in (select generation from gone)",
         "with gone as (delete from private.checkpoints where run = $1)
          delete from private.progress_matches where run = $1 and told > $2",
-        "update private.runs
-         set faults = (select array[coalesce(sum(first_faults), 0), coalesce(sum(second_faults), 0)]
-                       from private.pairs where run = $1 and pair < $2)
-         where id = $1",
     ] {
         sqlx::query(statement).bind(run).bind(from).execute(&mut *db).await?;
     }

@@ -8,7 +8,7 @@ use opposition_spec::status::State;
 use sqlx::PgConnection;
 
 use super::types::Count;
-use super::{Result, Store, StoreError, events, load, pairs, parse_state};
+use super::{Result, Store, StoreError, events, load, pairs, parse_state, stages};
 use crate::plan::{BookTexts, Plan};
 use crate::scheduler::RunId;
 
@@ -88,11 +88,15 @@ impl Store {
         who: &str,
         decide: impl FnOnce(Course) -> Result<Option<Course>, E>,
     ) -> Result<(), E> {
-        let mut transaction = self.pool.begin().await.map_err(StoreError::from)?;
+        let mut transaction = self.begin_numbering().await?;
         let before = lock_course(&mut transaction, run).await?;
         let Some(after) = decide(before)? else { return Ok(()) };
+        if after.state.is_active() {
+            stages::require_turn(&mut transaction, run).await?;
+        }
         set_course(&mut transaction, run, after).await?;
         record_steering(&mut transaction, run, who, before, after).await?;
+        stages::follow(&mut transaction, run).await?;
         transaction.commit().await.map_err(StoreError::from)?;
         // The leader clears the queue of an active run, since it has that loaded.
         if after.state == State::Stopped && !before.state.is_active() {
@@ -124,7 +128,7 @@ async fn lock_course(db: &mut PgConnection, run: RunId) -> Result<Course> {
 async fn set_course(db: &mut PgConnection, run: RunId, course: Course) -> Result<()> {
     sqlx::query(
         "update private.runs
-         set state = $2, games_total = $3, redo = $4, is_cut_short = $5,
+         set state = $2, games_total = $3, redo = $4, is_cut_short = $5, is_held = false,
              steered = steered + 1, message = null, updated_at = now()
          where id = $1",
     )

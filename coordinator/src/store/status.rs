@@ -71,17 +71,20 @@ impl Store {
     }
 
     async fn latest_progress_match(&self, run: RunId) -> Result<Option<ProgressMatch>> {
-        let row: Option<(Count, Count, f64, f64)> = sqlx::query_as(
-            "select games, match_games, elo, elo_error from progress_matches where run = $1 order by games desc limit 1",
+        let row: Option<(Count, Count, f64, f64, f64, f64)> = sqlx::query_as(
+            "select games, match_games, elo, elo_error, elo_low, elo_high from progress_matches
+             where run = $1 order by games desc limit 1",
         )
         .bind(run)
         .fetch_optional(&self.pool)
         .await?;
-        Ok(row.map(|(Count(after_games), Count(games), elo, elo_error)| ProgressMatch {
+        Ok(row.map(|(Count(after_games), Count(games), elo, elo_error, low, high)| ProgressMatch {
             after_games,
             games,
             elo,
             elo_error,
+            low,
+            high,
         }))
     }
 

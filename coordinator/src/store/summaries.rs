@@ -1,9 +1,9 @@
 //! Lists and finds runs.
 
 use opposition_proto::FindRunsRequest;
-use opposition_spec::status::{Background, Claim, Progress, Summary, SummaryList, Tested};
-use sqlx::FromRow;
+use opposition_spec::status::{Background, Claim, Progress, Summary, SummaryList, Tested, Verdict};
 use sqlx::types::Json;
+use sqlx::{FromRow, PgConnection, PgTransaction};
 
 use super::types::{Count, counts};
 use super::{Result, Store, StoreError, parse_state};
@@ -38,6 +38,8 @@ struct SummaryRow {
     tested: Option<Json<Tested>>,
     next_stage: Option<RunId>,
     stages_left: Count,
+    test_verdict: Option<Json<Verdict>>,
+    replayed_for: Vec<String>,
 }
 
 impl Store {
@@ -57,45 +59,52 @@ impl Store {
              order by id desc",
         );
         let found = query.bind(&wanted.user).bind(&wanted.search).bind(&wanted.verdict).bind(&wanted.since);
-        let found: Vec<RunId> = found.fetch_all(&self.pool).await.map_err(explain_bad_value)?;
+        let mut db = self.begin_reading().await?;
+        let found: Vec<RunId> = found.fetch_all(&mut *db).await.map_err(explain_bad_value)?;
         let listed = found.len().min(wanted.limit.unwrap_or(LISTED_RUNS).min(LISTED_RUNS) as usize);
-        Ok(SummaryList::new(self.summaries_of(&found[..listed]).await?, (found.len() - listed) as u64))
+        let runs = summaries_of(&mut db, &found[..listed]).await?;
+        db.commit().await?;
+        Ok(SummaryList::new(runs, (found.len() - listed) as u64))
     }
 
     pub async fn summary(&self, run: RunId) -> Result<Summary> {
-        self.summaries_of(&[run]).await?.pop().ok_or(StoreError::no_run(run))
+        summaries_of(&mut *self.pool.acquire().await?, &[run]).await?.pop().ok_or(StoreError::no_run(run))
     }
 
     /// The runs of the same test or gauntlet, the oldest first.
     pub async fn family(&self, run: RunId) -> Result<Vec<Summary>> {
-        let query = "select id from private.runs where family = (select family from private.runs where id = $1)";
-        let members = || sqlx::query_scalar::<_, RunId>(query).bind(run).fetch_all(&self.pool);
-        let mut runs = members().await?;
-        loop {
-            let summaries = self.summaries_of(&runs).await?;
-            // If a stage was queued meanwhile, the one before it no longer awaits it, and the test would seem over.
-            let runs_now = members().await?;
-            if runs_now.len() == runs.len() {
-                return Ok(summaries.into_iter().rev().collect());
-            }
-            runs = runs_now;
-        }
+        let mut db = self.begin_reading().await?;
+        let members = family(&mut db, run).await?;
+        db.commit().await?;
+        Ok(members)
     }
 
-    /// The newest first.
-    async fn summaries_of(&self, runs: &[RunId]) -> Result<Vec<Summary>> {
-        let query = sqlx::query_as(
-            r#"select p.*, r.claims, r.owner, r.note, r.tested, r.next_stage,
-                      cardinality(r.later_stages)::bigint as stages_left,
-                      to_char(r.submitted_at at time zone 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS"Z"') as created_at,
-                      case when r.state in ('finished', 'stopped', 'failed')
-                           then to_char(r.ended_at at time zone 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS"Z"') end as finished_at
-               from private.runs r join run_progress p on p.run = r.id
-               where r.id = any($1) and p.run = any($1) order by r.id desc"#,
-        );
-        let rows: Vec<SummaryRow> = query.bind(runs).fetch_all(&self.pool).await?;
-        rows.into_iter().map(SummaryRow::into_summary).collect()
+    /// All its statements see the same runs, so a stage that has passed is never seen without the next.
+    async fn begin_reading(&self) -> Result<PgTransaction<'static>> {
+        Ok(self.pool.begin_with("begin isolation level repeatable read read only").await?)
     }
+}
+
+/// The oldest first.
+pub(super) async fn family(db: &mut PgConnection, run: RunId) -> Result<Vec<Summary>> {
+    let query = "select id from private.runs where family = (select family from private.runs where id = $1)";
+    let members: Vec<RunId> = sqlx::query_scalar(query).bind(run).fetch_all(&mut *db).await?;
+    Ok(summaries_of(db, &members).await?.into_iter().rev().collect())
+}
+
+/// The newest first.
+async fn summaries_of(db: &mut PgConnection, runs: &[RunId]) -> Result<Vec<Summary>> {
+    let query = sqlx::query_as(
+        r#"select p.*, r.claims, r.owner, r.note, r.tested, r.next_stage, r.replayed_for,
+                  to_jsonb(r.test_verdict) as test_verdict, cardinality(r.later_stages)::bigint as stages_left,
+                  to_char(r.submitted_at at time zone 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS"Z"') as created_at,
+                  case when r.state in ('finished', 'stopped', 'failed')
+                       then to_char(r.ended_at at time zone 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS"Z"') end as finished_at
+           from private.runs r join run_progress p on p.run = r.id
+           where r.id = any($1) and p.run = any($1) order by r.id desc"#,
+    );
+    let rows: Vec<SummaryRow> = query.bind(runs).fetch_all(db).await?;
+    rows.into_iter().map(SummaryRow::into_summary).collect()
 }
 
 fn explain_bad_value(error: sqlx::Error) -> StoreError {
@@ -135,6 +144,8 @@ impl SummaryRow {
         background.tested = self.tested.map(|tested| tested.0).unwrap_or_default();
         background.next_stage = self.next_stage.map(|run| run.0);
         background.stages_left = self.stages_left.0;
+        background.test_verdict = self.test_verdict.map(|verdict| verdict.0);
+        background.replayed_for = self.replayed_for;
         Ok(Summary::new(progress, self.claims.map(|claims| claims.0).unwrap_or_default(), self.waiting, background))
     }
 }

@@ -4,11 +4,13 @@ use std::cell::RefCell;
 use std::rc::Rc;
 use std::time::Duration;
 
+use opposition_spec::Spec;
 use opposition_spec::definition::Definition;
-use opposition_spec::status::State;
+use opposition_spec::status::{Caveat, Claim, Report, State};
 use tokio::runtime::Runtime;
 
 use super::{Course, Database, Family, Lead, NewRun, Store, StoreError};
+use crate::plan::Phase;
 use crate::scheduler::tests::database::{self, RUN};
 use crate::scheduler::tests::world::{Faults, World};
 use crate::scheduler::tests::{of_uci_engines, tune_spec};
@@ -18,6 +20,7 @@ struct Real {
     runtime: Runtime,
     store: Store,
     lead: RefCell<Lead>,
+    _folder: tempfile::TempDir,
 }
 
 impl Real {
@@ -48,7 +51,7 @@ impl Real {
         let (real, simulated) = (self.with_lead(async |lead| lead.run(RUN).await), simulated.load());
         seen.held |= !real.held.is_empty();
         seen.leases |= !real.leases.is_empty();
-        seen.faults |= real.tally.faults != [0, 0];
+        seen.faults |= !real.tally.faults.is_empty();
         seen.audit |= real.audit != Default::default();
         assert_eq!(contents(real), contents(simulated));
     }
@@ -70,9 +73,8 @@ fn contents(run: StoredRun) -> impl PartialEq + std::fmt::Debug {
     (id, definition.spec().clone(), owner, plan, queue, held, leases, audit, tally)
 }
 
-#[test]
-fn the_real_store_and_the_simulated_one_load_the_same_after_the_same_commits() {
-    let spec = of_uci_engines(tune_spec("optimiser = 'spsa'\ngames = 300\nverify = 60\nverify_at = ['N=8000']"));
+/// A world whose every change also goes to a real store.
+fn side_by_side(spec: Spec) -> (Rc<Real>, World) {
     let definition = Definition::new(spec).unwrap();
     let (folder, runtime) = (tempfile::tempdir().unwrap(), Runtime::new().unwrap());
     let database = Database::Embedded { folder: folder.path().into(), query_command: Vec::new() };
@@ -88,11 +90,20 @@ fn the_real_store_and_the_simulated_one_load_the_same_after_the_same_commits() {
     };
     assert_eq!(runtime.block_on(store.add_run(&run)).unwrap(), RUN);
     let lead = RefCell::new(runtime.block_on(store.try_to_lead("")).unwrap().unwrap());
-    let real = Rc::new(Real { runtime, store, lead });
+    let real = Rc::new(Real { runtime, store, lead, _folder: folder });
 
     let mirror = Rc::clone(&real);
     let commit = move |changes: &Changes| mirror.with_lead(async |lead| lead.commit(changes).await);
     let mut world = World::watched(database::Database::new(definition), 5, Box::new(commit));
+    let mirror = Rc::clone(&real);
+    world.on_replay = Box::new(move || mirror.with_lead(async |lead| lead.prepare_replay(RUN).await));
+    (real, world)
+}
+
+#[test]
+fn the_real_store_and_the_simulated_one_load_the_same_after_the_same_commits() {
+    let spec = of_uci_engines(tune_spec("optimiser = 'spsa'\ngames = 300\nverify = 60\nverify_at = ['N=8000']"));
+    let (real, mut world) = side_by_side(spec);
     let (seen, second) = (&mut Seen::default(), Duration::from_secs(1));
     world.faults = Faults { crash: 0.03, lost_reply: 0.03, ..Faults::default() };
 
@@ -100,7 +111,7 @@ fn the_real_store_and_the_simulated_one_load_the_same_after_the_same_commits() {
     world.add_worker(4, second).lies = true;
     real.follow(&mut world, |world| world.database.pairs.len() > 10, seen);
     world.workers[0].claims_crashes = true;
-    real.follow(&mut world, |world| world.database.load().tally.faults != [0, 0], seen);
+    real.follow(&mut world, |world| !world.database.load().tally.faults.is_empty(), seen);
     world.workers[0].claims_crashes = false;
     (0..2).for_each(|_| world.add_worker(4, second).lies = false);
     world.add_worker(1, second).claims_crashes = true;
@@ -127,5 +138,31 @@ fn the_real_store_and_the_simulated_one_load_the_same_after_the_same_commits() {
     assert_eq!((report.status.progress.state, report.status.progress.games), (State::Finished, 400));
     assert_eq!(report.findings.verifications.len(), 2);
     assert!(seen.held && seen.leases && seen.faults && seen.audit, "{seen:?}");
+    real.runtime.block_on(real.store.close());
+}
+
+#[test]
+fn both_stores_drop_the_same_pairs_of_a_liar_and_keep_a_repeated_crash() {
+    let settings = "optimiser = 'spsa'\ngames = 100\nverify = 60\nverify_at = ['N=8000']";
+    let (real, mut world) = side_by_side(of_uci_engines(tune_spec(settings)));
+    let (seen, second) = (&mut Seen::default(), Duration::from_secs(1));
+    world.faults = Faults { crash: 0.03, lost_reply: 0.03, ..Faults::default() };
+
+    // The lies begin with the first verification, and are found out during the second.
+    world.add_worker(2, second);
+    real.follow(&mut world, |world| world.database.count(Phase::Verify) > 0, seen);
+    world.workers[0].lies = true;
+    real.follow(&mut world, |world| world.database.count(Phase::Verify) > 35, seen);
+    let in_first_verification = world.database.count(Phase::Tune) + 15;
+    (0..2).for_each(|_| world.add_worker(2, second).crashes_in = vec![in_first_verification; 100]);
+    real.follow(&mut world, |world| world.database.steering.needs_replay, seen);
+    let report = || real.runtime.block_on(real.store.report(RUN)).unwrap();
+    assert!(report().findings.verifications.iter().all(|claim| claim.has(Caveat::Tainted)));
+    real.follow(&mut world, |_| false, seen);
+
+    let Report { status, findings, background, .. } = report();
+    assert_eq!((status.progress.state, background.replayed_for), (State::Finished, vec!["w1".to_owned()]));
+    let faults = |claim: &Claim| (claim.games, claim.fault_kinds.0[0].repeated, claim.fails_by_faults);
+    assert_eq!(findings.verifications.iter().map(faults).collect::<Vec<_>>(), [(60, 1, true), (60, 0, false)]);
     real.runtime.block_on(real.store.close());
 }

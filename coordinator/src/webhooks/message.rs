@@ -23,6 +23,7 @@ pub(super) fn body(notice: &Notice, run: Option<&Summary>) -> Value {
         "event": notice.action,
         "run": notice.run.0,
         "verdict": run.and_then(Summary::verdict),
+        "test_verdict": run.and_then(|run| run.background.test_verdict),
     })
 }
 

@@ -6,6 +6,7 @@ use opposition_proto::player::Engine;
 use opposition_proto::{Player, Uci, uci};
 
 use super::Definition;
+use crate::project::Fork;
 use crate::status::{EngineInfo, Tested};
 
 impl Definition {
@@ -18,6 +19,7 @@ impl Definition {
             // The first release kept only a book's hash.
             book: self.book().map(|book| file_name.map_or_else(|| format!("{:.12}", book.file.sha256), one_line)),
             stage: provenance.stage.as_deref().map(one_line),
+            fork: provenance.fork.clone().map(|fork| Fork { base_branch: one_line(&fork.base_branch), ..fork }),
         }
     }
 }

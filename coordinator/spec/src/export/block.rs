@@ -9,10 +9,7 @@ pub fn block(run: &Summary) -> Option<String> {
 
 /// The result of each stage under its name, and then the bench once.
 pub fn test_block(stages: &[Summary]) -> String {
-    let titled = |stage: &Summary| {
-        let title = stage.background.tested.stage.as_deref().unwrap_or(&stage.progress.name);
-        Some(format!("{title}:\n{}\n", result_lines(stage)?))
-    };
+    let titled = |stage: &Summary| Some(format!("{}:\n{}\n", stage.title(), result_lines(stage)?));
     stages.iter().filter_map(titled).chain(stages.first().map(bench_line)).collect()
 }
 
@@ -40,6 +37,10 @@ fn result_lines(run: &Summary) -> Option<String> {
     let wdl = run.findings.wdl.map(|[wins, draws, losses]| format!(" W: {wins} L: {losses} D: {draws}"));
     lines.push(format!("Games | N: {}{}", 2 * rating.pairs(), wdl.unwrap_or_default()));
     lines.push(format!("Penta | {:?}", rating.pentanomial));
+    if !run.findings.fault_kinds.is_empty() {
+        let consequence = if run.findings.fails_by_faults { "; the first player fails" } else { "" };
+        lines.push(format!("Fault | {}{consequence}", run.findings.fault_kinds));
+    }
     Some(lines.join("\n") + "\n")
 }
 

@@ -3,6 +3,9 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use super::Verdict;
+use crate::project::Fork;
+
 /// A coordinator of the first release sends none of it.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -21,6 +24,10 @@ pub struct Background {
     pub next_stage: Option<u64>,
     /// How many stages are still to be queued if this one passes.
     pub stages_left: u64,
+    /// The verdict of all stages together, if the run is a stage of a test.
+    pub test_verdict: Option<Verdict>,
+    /// The quarantined workers whose pairs it has dropped, to play them again.
+    pub replayed_for: Vec<String>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -33,6 +40,8 @@ pub struct Tested {
     pub book: Option<String>,
     /// The name of the project's stage that the run is.
     pub stage: Option<String>,
+    /// Where the branch left its base branch, if the base was chosen so.
+    pub fork: Option<Fork>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

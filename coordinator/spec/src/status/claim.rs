@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Rating;
+use super::{Faults, Rating, Verdict};
 
 /// With fewer pairs, the Elo figures are artefacts of the formulas.
 pub const FEWEST_PAIRS: u64 = 10;
@@ -22,17 +22,46 @@ pub struct Claim {
     pub caveat: Option<String>,
     /// The first player's wins, draws and losses. The first release did not count them.
     pub wdl: Option<[u64; 3]>,
+    /// Those of its games that were lost through a fault.
+    #[serde(default)]
+    pub fault_kinds: Faults,
+    /// Its games are over, and the first player fails through its faults, whatever its score.
+    #[serde(default)]
+    pub fails_by_faults: bool,
 }
 
 impl Claim {
-    pub fn new(limit: String, rating: Rating, caveat: Option<Caveat>) -> Self {
+    pub fn new(limit: String, mut rating: Rating, caveat: Option<Caveat>) -> Self {
+        if caveat.is_some_and(Caveat::voids_the_games) {
+            rating.overrule(Verdict::Undecided);
+        }
         Self {
             limit,
             games: 2 * rating.pairs(),
             rating,
             caveat: caveat.map(|caveat| caveat.text().to_owned()),
             wdl: None,
+            fault_kinds: Faults::default(),
+            fails_by_faults: false,
         }
+    }
+
+    /// Faults are judged only once the games are over: the more often one looks, the likelier is a chance excess.
+    #[must_use]
+    pub fn with_faults(mut self, faults: Faults, is_over: bool) -> Self {
+        self.fault_kinds = faults;
+        self.fails_by_faults = is_over && faults.fail_the_first_player();
+        if self.fails_by_faults {
+            self.rating.overrule(Verdict::H0);
+        }
+        self
+    }
+
+    /// The same games, once some are known to be a quarantined worker's.
+    #[must_use]
+    pub fn tainted(self) -> Self {
+        let void = Self::new(self.limit, self.rating, Some(Caveat::Tainted));
+        Self { wdl: self.wdl, fault_kinds: self.fault_kinds, ..void }
     }
 
     /// `drawn_pairs` are the level pairs in which both games were drawn. In the others each side won one.
@@ -60,6 +89,8 @@ pub enum Caveat {
     AllLevel,
     /// The first release could extend a match without a clock past its book.
     RepeatedGames,
+    /// A quarantined worker's pairs have not been played again yet.
+    Tainted,
 }
 
 impl Caveat {
@@ -79,6 +110,11 @@ impl Caveat {
         }
     }
 
+    /// Whether no verdict can rest on such games.
+    fn voids_the_games(self) -> bool {
+        matches!(self, Self::RepeatedGames | Self::Tainted)
+    }
+
     pub fn text(self) -> &'static str {
         match self {
             Self::TooFewGames => "not enough games for an Elo",
@@ -91,6 +127,7 @@ impl Caveat {
             Self::RepeatedGames => {
                 "games were repeated past the end of the book, so these figures overstate the evidence"
             }
+            Self::Tainted => "a quarantined worker played some of these games, so these figures show nothing",
         }
     }
 }

@@ -1,8 +1,9 @@
 //! The one sentence that says what a run has shown. Commands and pages print it, and never work it out themselves.
 
+use opposition_optimiser::stats::Strength;
 use serde::{Deserialize, Serialize};
 
-use super::{Caveat, Claim, State};
+use super::{Caveat, Claim, State, Verdict};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -18,7 +19,7 @@ pub struct Conclusion {
 pub enum Outcome {
     /// The tuned values, or the first player, are stronger at every limit that was tried.
     Gain,
-    /// They are weaker at one at least.
+    /// At one limit at least they are weaker, or fail through their faults.
     Loss,
     /// The games have ended, and show neither.
     Unclear,
@@ -32,6 +33,7 @@ pub enum Outcome {
 enum Evidence {
     Gain,
     Loss,
+    TooManyFaults,
     /// Neither, for this reason.
     None(&'static str),
 }
@@ -51,6 +53,10 @@ impl Conclusion {
             _ if state != State::Finished => Self::new(Outcome::Unknown, "the match is not complete"),
             Evidence::Gain => Self::new(Outcome::Gain, format!("the first player is stronger at {limit}")),
             Evidence::Loss => Self::new(Outcome::Loss, format!("the first player is weaker at {limit}")),
+            Evidence::TooManyFaults => {
+                let faults = claim.fault_kinds;
+                Self::new(Outcome::Loss, format!("the first player fails through its faults at {limit}: {faults}"))
+            }
             Evidence::None(why) => Self::new(Outcome::Unclear, format!("no gain is shown at {limit}: {why}")),
         }
     }
@@ -68,13 +74,21 @@ impl Conclusion {
 
         // The worst news comes first, and a further limit's before that of the limit that was tuned at.
         let in_order = || further.iter().chain([first]);
+        if let Some(Claim { limit, fault_kinds, .. }) = in_order().find(|claim| claim.fails_by_faults) {
+            let [tuned, start] = fault_kinds.0;
+            let faults = format!("{tuned} with them, {start} with the start");
+            return Self::new(
+                Outcome::Loss,
+                format!("the tuned values fail through their faults at {limit}: {faults}"),
+            );
+        }
         if let Some(claim) = in_order().find(|claim| evidence(claim) == Evidence::Loss) {
             let loss = format!("no gain: the tuned values are weaker than the start at {}", claim.limit);
             return Self::new(Outcome::Loss, with_gains(loss, &gains_at));
         }
         let unclear = [first].into_iter().chain(further).find_map(|claim| match evidence(claim) {
             Evidence::None(why) => Some(format!("no gain is shown at {}: {why}", claim.limit)),
-            Evidence::Gain | Evidence::Loss => None,
+            Evidence::Gain | Evidence::Loss | Evidence::TooManyFaults => None,
         });
         match unclear {
             Some(unclear) => Self::new(Outcome::Unclear, with_gains(unclear, &gains_at)),
@@ -92,18 +106,24 @@ fn with_gains(bad_news: String, gains_at: &str) -> String {
 
 fn evidence(claim: &Claim) -> Evidence {
     let rating = &claim.rating;
-    let (low, high) = (rating.elo - rating.elo_error, rating.elo + rating.elo_error);
+    let Strength { low, high, .. } = rating.strength;
+    if claim.fails_by_faults {
+        return Evidence::TooManyFaults;
+    }
+    if claim.has(Caveat::Tainted) {
+        return Evidence::None("a quarantined worker played some of the games");
+    }
     if claim.has(Caveat::RepeatedGames) {
         return Evidence::None("games were repeated");
     }
-    // An SPRT chooses when to stop, which biases the interval, so its verdict has the last word on a gain.
-    match rating.sprt.as_ref().map(|sprt| (sprt.verdict.as_str(), sprt.elo0)) {
-        Some(("H1", elo0)) if elo0 >= 0.0 => Evidence::Gain,
+    // An SPRT has error rates of its own, so its verdict has the last word on a gain.
+    match rating.sprt.as_ref().map(|sprt| (sprt.verdict, sprt.elo0)) {
+        Some((Verdict::H1, elo0)) if elo0 >= 0.0 => Evidence::Gain,
         _ if claim.has(Caveat::TooFewGames) => Evidence::None("the match is too short to tell"),
-        Some(("H1", _)) if low <= 0.0 => Evidence::None("the SPRT passed, but its bounds allow a small loss"),
-        Some(("H1", _)) => Evidence::Gain,
+        Some((Verdict::H1, _)) if low <= 0.0 => Evidence::None("the SPRT passed, but its bounds allow a small loss"),
+        Some((Verdict::H1, _)) => Evidence::Gain,
         _ if high < 0.0 => Evidence::Loss,
-        Some(("H0", _)) => Evidence::None("the SPRT failed"),
+        Some((Verdict::H0, _)) => Evidence::None("the SPRT failed"),
         Some(_) => Evidence::None("the SPRT is undecided"),
         None if low > 0.0 => Evidence::Gain,
         None => Evidence::None("the interval includes 0, so the match is too short to tell or there is none"),
@@ -115,7 +135,7 @@ mod tests {
     use opposition_optimiser::stats::{Model, Pentanomial, Sprt};
 
     use super::*;
-    use crate::status::Rating;
+    use crate::status::{Faults, PlayerFaults, Rating};
 
     const GAIN: [u64; 5] = [5, 20, 50, 80, 45];
     const LOSS: [u64; 5] = [45, 80, 50, 20, 5];
@@ -157,6 +177,27 @@ mod tests {
     }
 
     #[test]
+    fn a_lopsided_match_is_judged_by_the_true_ends_of_its_interval() {
+        for (counts, outcome) in [([0, 0, 3, 0, 7], Outcome::Gain), ([7, 0, 3, 0, 0], Outcome::Loss)] {
+            let lopsided = claim("N=100", counts, None);
+            assert!(lopsided.rating.elo_error > lopsided.rating.elo.abs(), "the plain interval would include 0");
+            assert_eq!(Conclusion::of_match(State::Finished, &lopsided).outcome, outcome);
+            assert_eq!(Conclusion::of_tune(State::Finished, &[lopsided]).outcome, outcome);
+        }
+    }
+
+    #[test]
+    fn values_that_crash_are_not_verified_however_well_they_score() {
+        let faults = Faults([PlayerFaults { crashes: 3, ..PlayerFaults::default() }, PlayerFaults::default()]);
+        let crashing = |is_over| claim("N=40000", GAIN, Some((0.0, 10.0))).with_faults(faults, is_over);
+        assert_eq!([false, true].map(|is_over| crashing(is_over).fails_by_faults), [false, true]);
+        let conclusion = Conclusion::of_tune(State::Finished, &[claim("N=5000", GAIN, None), crashing(true)]);
+        let sentence =
+            "the tuned values fail through their faults at N=40000: 3 crashes with them, none with the start";
+        assert_eq!(conclusion, Conclusion::new(Outcome::Loss, sentence));
+    }
+
+    #[test]
     fn nothing_is_concluded_before_the_end_or_from_repeated_games() {
         let gain = claim("N=100", GAIN, None);
         for state in [State::Verifying, State::Paused, State::Stopped] {
@@ -164,7 +205,9 @@ mod tests {
             assert_eq!(Conclusion::of_match(state, &gain).outcome, Outcome::Unknown);
         }
         assert_eq!(Conclusion::of_match(State::Finished, &gain).outcome, Outcome::Gain);
-        let repeated = Claim::new(gain.limit, gain.rating.clone(), Caveat::of(&gain.rating, Some(5)));
+        let passed = claim("N=100", GAIN, Some((0.0, 10.0))).rating;
+        let repeated = Claim::new(gain.limit, passed.clone(), Caveat::of(&passed, Some(5)));
+        assert_eq!((passed.verdict(), repeated.rating.verdict()), (Some(Verdict::H1), Some(Verdict::Undecided)));
         assert_eq!(Conclusion::of_match(State::Finished, &repeated).outcome, Outcome::Unclear);
     }
 }

@@ -194,6 +194,9 @@ pub struct ProgressMatch {
     pub games: u64,
     pub elo: f64,
     pub elo_error: f64,
+    /// The ends of the 95% interval.
+    pub low: f64,
+    pub high: f64,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

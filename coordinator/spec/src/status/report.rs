@@ -2,7 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Background, Claim, Conclusion, KindName, Outcome, Progress, RunStatus, State, Verification};
+use super::{
+    Background, Claim, Conclusion, Faults, KindName, Outcome, Progress, RunStatus, State, Verdict, Verification,
+};
 
 /// One run of a list.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -61,6 +63,10 @@ pub struct Findings {
     pub caveat: Option<String>,
     /// The wins, draws and losses at that limit.
     pub wdl: Option<[u64; 3]>,
+    /// The faults in those games.
+    pub fault_kinds: Faults,
+    /// Whether the first player fails through them.
+    pub fails_by_faults: bool,
     /// A tune's verifications that have begun, in the order in which they are played.
     pub verifications: Vec<Claim>,
     #[serde(flatten)]
@@ -99,6 +105,8 @@ impl Summary {
         let Some(own) = claims.first().cloned() else { return Self { progress, findings, background } };
         findings.limit.clone_from(&own.limit);
         findings.wdl = own.wdl;
+        findings.fault_kinds = own.fault_kinds;
+        findings.fails_by_faults = own.fails_by_faults;
         findings.conclusion = Some(match progress.kind_name() {
             KindName::Tune => {
                 if own.games > 0 {
@@ -122,31 +130,29 @@ impl Summary {
         Self { progress, findings, background }
     }
 
-    /// `H1`, `H0` or `undecided`, if it has an SPRT.
-    pub fn verdict(&self) -> Option<&str> {
-        Some(&self.progress.result()?.sprt.as_ref()?.verdict)
+    /// The name of its stage, or else its own.
+    pub fn title(&self) -> &str {
+        self.background.tested.stage.as_deref().unwrap_or(&self.progress.name)
+    }
+
+    /// `None` without an SPRT.
+    pub fn verdict(&self) -> Option<Verdict> {
+        self.progress.result()?.verdict()
+    }
+
+    /// That of its SPRT, or else what its conclusion amounts to.
+    pub fn verdict_of_match(&self) -> Verdict {
+        self.verdict().unwrap_or(match self.findings.conclusion.as_ref().map(|conclusion| conclusion.outcome) {
+            Some(Outcome::Gain) => Verdict::H1,
+            Some(Outcome::Loss) => Verdict::H0,
+            _ => Verdict::Undecided,
+        })
     }
 
     /// Whether a test may go on to its next stage. A stage without an SPRT passes unless it shows a loss.
     pub fn has_passed(&self) -> bool {
-        let is_loss = self.findings.conclusion.as_ref().is_some_and(|conclusion| conclusion.outcome == Outcome::Loss);
-        self.progress.state == State::Finished && self.verdict().map_or(!is_loss, |verdict| verdict == "H1")
-    }
-
-    /// The coordinator queues a test's next stage a moment after one has passed.
-    pub fn awaits_next_stage(&self) -> bool {
-        self.has_passed() && self.background.stages_left > 0
-    }
-
-    /// The verdict of a whole test, of which this is the latest stage.
-    pub fn verdict_of_test(&self) -> &'static str {
-        let outcome = self.findings.conclusion.as_ref().map(|conclusion| conclusion.outcome);
-        match (self.verdict(), outcome) {
-            (Some("H0"), _) | (None, Some(Outcome::Loss)) => "H0",
-            _ if self.background.stages_left > 0 || self.background.next_stage.is_some() => "undecided",
-            (Some("H1"), _) | (None, Some(Outcome::Gain)) => "H1",
-            _ => "undecided",
-        }
+        let least = if self.verdict().is_some() { Verdict::H1 } else { Verdict::Undecided };
+        self.progress.state == State::Finished && self.verdict_of_match() >= least
     }
 }
 

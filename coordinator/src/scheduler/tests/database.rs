@@ -37,6 +37,7 @@ impl Database {
                 games_total: definition.games(),
                 steered: 0,
                 redo: false,
+                needs_replay: false,
                 priority: definition.priority(),
                 is_cut_short: false,
             },
@@ -59,13 +60,16 @@ impl Database {
         assert!(
             !changes.is_empty() || changes.counted.is_empty() && changes.held.is_empty() && changes.queued.is_empty()
         );
+        let quarantines = changes.quarantines();
         for (_, from) in changes.given_up {
             self.delete_from(from);
         }
         for (_, pair) in changes.queued {
             assert!(self.queue.insert(pair.number, pair).is_none(), "a pair was queued twice");
         }
-        self.held.extend(changes.held.into_iter().map(|(_, play)| ((play.result.number, play.worker), play)));
+        for (_, play) in changes.held {
+            self.held.entry((play.result.number, play.worker)).or_insert(play);
+        }
         for counted in changes.counted {
             let number = counted.play.result.number;
             assert!(self.queue.remove(&number).is_some(), "pair {number} was counted and not queued");
@@ -86,6 +90,10 @@ impl Database {
         self.checkpoint = changes.checkpoints.into_iter().map(|(_, plan)| plan).next_back().or(self.checkpoint.take());
         self.workers.extend(changes.workers.into_iter().map(|worker| (worker.id(), worker)));
         self.logs.extend(changes.logs);
+        if quarantines && !self.steering.needs_replay && self.tainted_fresh_pairs(0).next().is_some() {
+            self.steering.needs_replay = true;
+            self.steer(if self.steering.state == State::Finished { State::Queued } else { self.steering.state });
+        }
         for record in changes.runs {
             if record.steered == self.steering.steered && self.steering.state.is_active() {
                 self.steering.state = record.state;
@@ -107,6 +115,32 @@ impl Database {
 
     pub fn quarantined(&self) -> Vec<u64> {
         self.workers.iter().filter(|(_, worker)| worker.state == WorkerState::Quarantined).map(|(id, _)| id.0).collect()
+    }
+
+    /// The pairs of a match or a verification, from a number on, that a quarantined worker played.
+    pub fn tainted_fresh_pairs(&self, from: u64) -> impl Iterator<Item = &Counted> {
+        let quarantined = self.quarantined();
+        let is_tainted =
+            move |pair: &&Counted| pair.purpose.phase == Phase::Verify && quarantined.contains(&pair.play.worker.0);
+        self.pairs.range(from..).map(|(_, pair)| pair).filter(is_tainted)
+    }
+
+    pub fn prepare_replay(&mut self) {
+        let mut plan = Plan::from_json(self.checkpoint.as_ref().unwrap(), &self.definition).unwrap();
+        plan.restart_tests(&self.definition);
+        let tainted: BTreeMap<_, _> =
+            self.tainted_fresh_pairs(plan.told()).map(|pair| (pair.play.result.number, pair.purpose.limit)).collect();
+        let is_after_a_tainted_test = |pair: &Counted| {
+            pair.purpose.phase == Phase::Verify
+                && tainted.values().min().is_some_and(|&limit| pair.purpose.limit > limit)
+        };
+        self.pairs.retain(|number, pair| {
+            *number < plan.told() || !(tainted.contains_key(number) || is_after_a_tainted_test(pair))
+        });
+        self.queue.split_off(&plan.asked());
+        self.held.retain(|(pair, _), _| *pair < plan.asked());
+        self.checkpoint = Some(plan.to_json());
+        self.steering.needs_replay = false;
     }
 
     pub fn rewind(&mut self) {
@@ -134,9 +168,10 @@ impl Database {
     pub fn load(&self) -> StoredRun {
         let checkpoint = self.checkpoint.as_ref().map(|plan| Plan::from_json(plan, &self.definition).unwrap());
         let told = checkpoint.as_ref().map_or(0, Plan::told);
+        let faulty_pairs = self.pairs.iter().filter(|(_, pair)| !pair.faults.is_empty());
         let mut tally = StoredTally {
             shares: BTreeMap::new(),
-            faults: [0, 1].map(|player| self.pairs.values().map(|pair| pair.play.result.faults()[player]).sum()),
+            faults: faulty_pairs.map(|(&number, pair)| (number, pair.faults.clone())).collect(),
             seconds: self.record.as_ref().map_or(0.0, |record| record.seconds),
         };
         for pair in self.pairs.values().filter(|pair| pair.purpose.phase != Phase::Progress) {

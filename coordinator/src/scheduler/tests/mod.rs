@@ -3,6 +3,8 @@
 mod audits;
 mod calls;
 pub(crate) mod database;
+mod faults;
+mod replays;
 mod shares;
 mod upgrades;
 pub(crate) mod world;

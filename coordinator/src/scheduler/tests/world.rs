@@ -28,6 +28,8 @@ pub struct Worker {
     pub pair_time: Duration,
     pub lies: bool,
     pub claims_crashes: bool,
+    /// The pairs in which the first player crashes, each as often as it is listed.
+    pub crashes_in: Vec<u64>,
     /// Its games differ from everyone else's, as if the engine were not deterministic.
     pub differs: bool,
     /// It offers only what a worker of the first release does.
@@ -62,6 +64,8 @@ pub struct World {
     pub random: Pcg64,
     /// Is shown every commit.
     pub on_commit: Box<dyn FnMut(&Changes)>,
+    /// Is told whenever the database drops tainted pairs.
+    pub on_replay: Box<dyn FnMut()>,
     workers_made: u64,
     /// Whose request for work each ticket stands for.
     tickets: BTreeMap<Ticket, u64>,
@@ -130,6 +134,7 @@ impl World {
             faults: Faults::default(),
             random: Pcg64::seed_from_u64(seed),
             on_commit,
+            on_replay: Box::new(|| {}),
             workers_made: 0,
             tickets: BTreeMap::new(),
         };
@@ -150,6 +155,7 @@ impl World {
             pair_time,
             lies: false,
             claims_crashes: false,
+            crashes_in: Vec::new(),
             differs: false,
             is_old: false,
             frozen_until: Time::ZERO,
@@ -175,6 +181,12 @@ impl World {
     }
 
     fn follow_commands(&mut self) {
+        if self.database.steering.needs_replay {
+            self.scheduler.unload(self.now, RUN);
+            self.commit();
+            (self.on_replay)();
+            self.database.prepare_replay();
+        }
         if !self.scheduler.has_run(RUN) && self.database.steering.state.is_active() {
             self.scheduler.load(self.now, self.database.load());
         }
@@ -289,7 +301,8 @@ impl Worker {
             if self.differs {
                 result.digest ^= self.id;
             }
-            if self.claims_crashes {
+            let crash = self.crashes_in.iter().position(|&number| number == result.number);
+            if crash.map(|index| self.crashes_in.remove(index)).is_some() || self.claims_crashes {
                 result.as_white = Some(GameResult { termination: Termination::Crash.into(), ..GameResult::default() });
             }
             self.unreported.push((lease, result));

@@ -1,7 +1,7 @@
 //! All that a page shows of one run. `pages/types.d.ts` describes the same data to the scripts.
 
 use opposition_optimiser::Parameter;
-use opposition_optimiser::stats::Pentanomial;
+use opposition_optimiser::stats::{Pentanomial, Strength};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -10,7 +10,9 @@ use crate::store::pages::{ArchiveEntry, Gain, GenerationScores, PastAnswer};
 use crate::store::{Store, StoreError};
 use opposition_spec::definition::Definition;
 use opposition_spec::export::{self, Format};
-use opposition_spec::status::{Drift, ParameterStatus, Report, RunStatus, RungStatus, State, Summary, number};
+use opposition_spec::status::{
+    Drift, ParameterStatus, Report, RunStatus, RungStatus, StagedTest, State, Summary, number,
+};
 
 /// The points of all trajectories together, which bounds the size of a page's data.
 const TRAJECTORY_POINTS: usize = 32_000;
@@ -45,6 +47,8 @@ pub(super) struct RunView {
     pub progress: Summary,
     /// The stages of its test, or the matches of its gauntlet.
     family: Vec<Summary>,
+    /// The verdict of its test, in words.
+    test_conclusion: Option<String>,
     /// What authors paste into a commit message.
     block: Option<String>,
     /// The costly part, left out if the page knows it.
@@ -70,6 +74,7 @@ struct Standing {
     games: u64,
     elo: f64,
     elo_error: f64,
+    strength: Strength,
     llr: Option<f64>,
 }
 
@@ -110,18 +115,20 @@ impl RunView {
         let progress = store.summary(run).await?;
         let state = progress.progress.state;
         let family = store.family(run).await?;
-        let is_stage = progress.background.tested.stage.is_some() && !family.is_empty();
-        let block = if is_stage { Some(export::test_block(&family)) } else { export::block(&progress) };
+        let test = StagedTest::of(&family);
+        let block = if test.is_some() { Some(export::test_block(&family)) } else { export::block(&progress) };
+        let test_conclusion = test.map(|test| test.sentence());
         if known.state == Some(state) {
-            return Ok(Self { progress, family, block, detail: None });
+            return Ok(Self { progress, family, test_conclusion, block, detail: None });
         }
         let pairs = progress.progress.rating.as_ref().map_or(0, |rating| rating.pairs());
         let growth = (pairs as f64).ln_1p() / TRACE_GROWTH.ln();
         // The version is read first, so that the detail is never older than it.
-        let version = format!("{state}-{}-{growth:.0}", store.history_mark(run).await?);
+        let replays = progress.background.replayed_for.len();
+        let version = format!("{state}-{}-{replays}-{growth:.0}", store.history_mark(run).await?);
         let is_known = known.version.as_ref() == Some(&version);
         let detail = if is_known { None } else { Some(Detail::read(store, run, pairs, version).await?) };
-        Ok(Self { progress, family, block, detail })
+        Ok(Self { progress, family, test_conclusion, block, detail })
     }
 }
 
@@ -139,12 +146,13 @@ async fn course(store: &Store, run: RunId, definition: &Definition, pairs: u64) 
     if !(1..=MOST_TRACED_PAIRS).contains(&pairs) {
         return Ok(Vec::new());
     }
+    let sprt = definition.tests().first().and_then(|test| test.sprt);
     let mut results = Pentanomial::default();
     let standing = |stretch: Pentanomial| {
         results = Pentanomial(std::array::from_fn(|score| results.0[score] + stretch.0[score]));
         let estimate = results.estimate();
-        let llr = definition.tests().first().and_then(|test| test.sprt).map(|sprt| sprt.llr(&results));
-        Standing { games: 2 * results.pairs(), elo: estimate.elo, elo_error: estimate.elo_error, llr }
+        let (strength, llr) = (Strength::of(&results, sprt.as_ref()), sprt.map(|sprt| sprt.llr(&results)));
+        Standing { games: 2 * results.pairs(), elo: estimate.elo, elo_error: estimate.elo_error, strength, llr }
     };
     let stretches = store.results_by_stretch(run, pairs, pairs.div_ceil(MOST_POINTS as u64)).await?;
     Ok(stretches.into_iter().map(standing).collect())

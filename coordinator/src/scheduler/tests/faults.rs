@@ -1,0 +1,54 @@
+//! What an engine's crashes do to a claim.
+
+use opposition_spec::status::{Claim, Verdict};
+
+use super::*;
+
+/// The first player is clearly the stronger. Its one worker meets these crashes.
+fn claim_with_crashes_in(pairs: &[u64], seed: u64, faults: Faults) -> (Claim, [u64; 2]) {
+    let mut world = World::new(holding(of_uci_engines(spec("games = 2000\nsprt = [0, 30]\n[opponent]"))), seed);
+    world.faults = faults;
+    world.add_worker(4, SECOND).crashes_in = pairs.to_vec();
+    world.run();
+    let record = world.database.record.unwrap();
+    assert_eq!(record.state, State::Finished);
+    (record.claims[0].clone(), record.faults)
+}
+
+#[test]
+fn one_crash_fails_a_match_only_if_it_comes_again_in_the_same_pair() {
+    for (pairs, verdict, crashes) in
+        [(&[][..], Verdict::H1, 0), (&[5], Verdict::H1, 1), (&[5, 5], Verdict::H0, 1), (&[5, 9], Verdict::H0, 2)]
+    {
+        let (claim, totals) = claim_with_crashes_in(pairs, 0, Faults::default());
+        assert!(claim.rating.sprt.as_ref().unwrap().llr > 2.9);
+        assert_eq!((claim.rating.verdict(), totals), (Some(verdict), [crashes, 0]), "{pairs:?}");
+        assert_eq!(claim.fault_kinds.totals(), totals);
+    }
+}
+
+#[test]
+fn no_schedule_of_faults_hides_a_crash_that_always_comes() {
+    for seed in 0..100 {
+        let faults = Faults { crash: 0.1, freeze: 0.01, lost_reply: 0.05, ..Faults::default() };
+        let (claim, totals) = claim_with_crashes_in(&[5; 100], seed, faults);
+        assert_eq!((claim.rating.verdict(), totals), (Some(Verdict::H0), [1, 0]), "seed {seed}");
+    }
+}
+
+#[test]
+fn a_fault_in_a_pair_beyond_the_end_of_an_sprt_goes_with_that_pair() {
+    let database = || holding(of_uci_engines(spec("games = 2000\nsprt = [0, 30]\n[play]\ntc = '1+0.01'\n[opponent]")));
+    let end = undisturbed(database()).database.pairs.len() as u64;
+    let mut world = World::new(database(), 0);
+    world.add_worker(1, SECOND);
+    world.run_until(|world| world.scheduler.leased_pairs() > 0);
+    // The SPRT waits for the first pair, while later ones are counted.
+    world.workers[0].frozen_until = Duration::MAX;
+    world.add_worker(64, SECOND).crashes_in = vec![end + 1, end + 2];
+    world.run_until(|world| world.database.record.as_ref().unwrap().faults == [2, 0]);
+    assert!(world.database.steering.state.is_active());
+    world.run();
+    let record = world.database.record.unwrap();
+    assert_eq!((record.claims[0].rating.verdict(), record.faults), (Some(Verdict::H1), [0, 0]));
+}
