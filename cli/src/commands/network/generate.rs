@@ -221,6 +221,10 @@ pub async fn generate(globals: &Globals, args: GenerateArgs) -> Result<()> {
     usable.map_err(|error| bad_input(format!("cannot write in {}: {error}; give another --out", folder.display())))?;
     let work = async |session: &mut Session| {
         let (status, collector) = args.play(session, globals, start).await?;
+        let replayed_for = session.summary(status.progress.run).await?.background.replayed_for;
+        if !replayed_for.is_empty() {
+            remark(format!("the games of the quarantined {} were played again", replayed_for.join(", ")));
+        }
         Ok((collector.finish(session, &status.progress).await?, status))
     };
     let (collection, status) = Session::with(globals, Purpose::play(), work).await?;
