@@ -11,27 +11,28 @@ use super::tally::Tally;
 use super::window::OpenPair;
 use crate::plan::Phase;
 
-/// Takes a play that audits accept. Returns the play to count and its faults, or `None` if the pair needs another.
+/// Takes a play that audits accept. Returns the play that stands and its faults.
+///
+/// That play counts at once, unless the pair is left with a `breakdown`. It then needs another play first.
 pub(super) fn examine(
     pair: &mut OpenPair,
     play: Play,
     definition: &Definition,
     tally: &Tally,
     roster: &Roster,
-) -> Option<(Play, Vec<Fault>)> {
+) -> (Play, Vec<Fault>) {
     let breaks_down = play.faults().any(|fault| is_first_players_breakdown(&fault));
     if let Some(earlier) = pair.breakdown.take().filter(|earlier| !roster.is_quarantined(earlier.worker)) {
         let marked = |fault| Fault { is_repeated: breaks_down && is_first_players_breakdown(&fault), ..fault };
         let faults = earlier.faults().map(marked).collect();
-        return Some((earlier, faults));
+        return (earlier, faults);
     }
     if breaks_down && is_worth_another_play(pair, definition, tally) {
         pair.plays.clear();
-        pair.breakdown = Some(play);
-        return None;
+        pair.breakdown = Some(play.clone());
     }
     let faults = play.faults().collect();
-    Some((play, faults))
+    (play, faults)
 }
 
 fn is_first_players_breakdown(fault: &Fault) -> bool {

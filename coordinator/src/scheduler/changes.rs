@@ -16,6 +16,7 @@ pub(crate) struct Changes {
     pub queued: Vec<(RunId, PackedPair)>,
     pub held: Vec<(RunId, Play)>,
     pub counted: Vec<Counted>,
+    pub faults: Vec<PairFaults>,
     pub granted: Vec<LeaseRecord>,
     pub ended: Vec<LeaseId>,
     /// Each with the number of pairs told.
@@ -80,8 +81,19 @@ pub(crate) struct Counted {
     pub purpose: Purpose,
     pub keeps_moves: bool,
     pub play: Play,
-    /// The pair as it was asked, with its values. Only if it had a fault.
-    pub faulty_work: Option<PackedPair>,
+}
+
+/// It replaces all that is stored of the faults in a pair.
+pub(crate) struct PairFaults {
+    pub run: RunId,
+    pub pair: u64,
+    pub found: Option<FaultyPlay>,
+}
+
+pub(crate) struct FaultyPlay {
+    pub play: Play,
+    /// The pair as it was asked, with its values.
+    pub work: PackedPair,
     /// Those of its games, in their order.
     pub faults: Vec<Fault>,
 }

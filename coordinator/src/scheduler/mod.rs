@@ -38,7 +38,8 @@ use std::time::Duration;
 use accounts::Accounts;
 pub(crate) use audit::AuditRecord;
 pub(crate) use changes::{
-    Changes, Counted, Extension, LeaseRecord, LogRecord, Play, RunRecord, WorkerRecord, WorkerState, plain_offer,
+    Changes, Counted, Extension, FaultyPlay, LeaseRecord, LogRecord, PairFaults, Play, RunRecord, WorkerRecord,
+    WorkerState, plain_offer,
 };
 pub(crate) use ids::{LeaseId, RunId, Time, WorkerId};
 use leases::Leases;

@@ -5,13 +5,13 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use opposition_proto::{Assignment, Blame};
-use opposition_spec::definition::{Definition, LimitId};
+use opposition_spec::definition::{Definition, Kind, LimitId};
 use opposition_spec::status::{Claim, Fault, State};
 
 use super::accounts::Owner;
 use super::audit::{Audit, Ruling};
 use super::breakdowns;
-use super::changes::{Changes, Counted, Play, RunRecord};
+use super::changes::{Changes, Counted, FaultyPlay, PairFaults, Play, RunRecord};
 use super::crew::Crew;
 use super::planner::{Advance, Planner};
 use super::roster::Roster;
@@ -164,8 +164,21 @@ impl Run {
         self.status.is_unsaved |= advance != Advance::Nothing;
         if advance == Advance::GaveUpPairs {
             self.leases.are_void = true;
-            self.tally.keep_faults(|number| self.plan.is_counted(number));
+            self.drop_faults_of_given_up_pairs(changes);
         }
+    }
+
+    /// A tune uses their numbers again. A match keeps them: a crash shows a bug even if its game came too late to count.
+    fn drop_faults_of_given_up_pairs(&mut self, changes: &mut Changes) {
+        let is_dropped = |pair: &u64| !self.is_match() && !self.plan.is_counted(*pair);
+        for pair in self.tally.faulty_pairs().filter(is_dropped).collect::<Vec<_>>() {
+            self.tally.set_faults(pair, &[]);
+            changes.faults.push(PairFaults { run: self.id, pair, found: None });
+        }
+    }
+
+    fn is_match(&self) -> bool {
+        matches!(self.definition.kind, Kind::Match(_))
     }
 
     /// Whether all of its leases must be ended now. It says so once.
@@ -254,12 +267,13 @@ impl Run {
             }
             Ruling::Count(_, next) if pair.is_counted => next,
             Ruling::Count(play, next) => {
-                match breakdowns::examine(&mut pair, play, &self.definition, &self.tally, roster) {
-                    Some((play, faults)) => {
-                        self.count(&mut pair, play, faults, changes);
-                        next
-                    }
-                    None => Next::NeedsPlay,
+                let (play, faults) = breakdowns::examine(&mut pair, play, &self.definition, &self.tally, roster);
+                self.note_faults(&pair, &play, faults, changes);
+                if pair.breakdown.is_some() {
+                    Next::NeedsPlay
+                } else {
+                    self.count(&mut pair, play, changes);
+                    next
                 }
             }
         };
@@ -267,18 +281,24 @@ impl Run {
         self.window.put_back(pair, next);
     }
 
-    fn count(&mut self, pair: &mut OpenPair, play: Play, faults: Vec<Fault>, changes: &mut Changes) {
+    fn note_faults(&mut self, pair: &OpenPair, play: &Play, faults: Vec<Fault>, changes: &mut Changes) {
+        if self.tally.set_faults(pair.work.number, &faults) {
+            let found =
+                (!faults.is_empty()).then(|| FaultyPlay { play: play.clone(), work: pair.work.clone(), faults });
+            changes.faults.push(PairFaults { run: self.id, pair: pair.work.number, found });
+            self.status.is_unsaved = true;
+        }
+    }
+
+    fn count(&mut self, pair: &mut OpenPair, play: Play, changes: &mut Changes) {
         pair.is_counted = true;
         self.plan.add_score(pair.work.number, pair.purpose, (&play.result).into());
-        let faulty_work = play.result.has_fault().then(|| pair.work.clone());
-        let keeps_moves = pair.work.keep_moves;
-        let counted = Counted { run: self.id, purpose: pair.purpose, keeps_moves, play, faulty_work, faults };
-        self.tally.count(&self.definition, &counted);
+        self.tally.count(&self.definition, pair.purpose, &play);
         if let Some(why) = self.tally.fault_alarm() {
             self.halt(Halt::Paused(why));
         }
         self.status.is_unsaved = true;
-        changes.counted.push(counted);
+        changes.counted.push(Counted { run: self.id, purpose: pair.purpose, keeps_moves: pair.work.keep_moves, play });
     }
 
     pub fn note_pair_time(&mut self, limit: LimitId, time: Duration) {
@@ -354,7 +374,8 @@ impl Run {
         let claims = self.definition.claims(&plan.results()).into_iter().zip(plan.series_states());
         claims
             .map(|(claim, series)| {
-                let faults = self.tally.faults_in(series.pairs);
+                let faults =
+                    if self.is_match() { self.tally.faults_in(..) } else { self.tally.faults_in(series.pairs) };
                 let is_judged = series.is_over && !self.definition.tests().is_empty();
                 claim.with_drawn_pairs(series.drawn_pairs).with_faults(faults, is_judged)
             })

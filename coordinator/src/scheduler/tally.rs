@@ -9,11 +9,11 @@ use std::time::Duration;
 use opposition_spec::definition::Definition;
 use opposition_spec::status::{Fault, Faults};
 
-use super::changes::Counted;
+use super::changes::Play;
 use super::pace::Pace;
 use super::stored::StoredTally;
 use super::{Time, WorkerId};
-use crate::plan::Phase;
+use crate::plan::{Phase, Purpose};
 
 /// A run pauses when over a tenth of its recent games end in a fault. It takes this many to tell,
 const FEWEST_GAMES_TO_JUDGE: usize = 40;
@@ -73,15 +73,20 @@ impl Tally {
         self.faults.range(pairs).flat_map(|(_, faults)| faults).copied().collect()
     }
 
-    /// The faults of a pair that the plan has given up go with its result.
-    pub fn keep_faults(&mut self, is_counted: impl Fn(u64) -> bool) {
-        self.faults.retain(|&number, _| is_counted(number));
+    pub fn faulty_pairs(&self) -> impl Iterator<Item = u64> {
+        self.faults.keys().copied()
     }
 
-    pub fn count(&mut self, definition: &Definition, Counted { purpose, play, faults, .. }: &Counted) {
-        if !faults.is_empty() {
-            self.faults.insert(play.result.number, faults.clone());
+    /// Returns whether the pair has any faults, or had some before.
+    pub fn set_faults(&mut self, pair: u64, faults: &[Fault]) -> bool {
+        if faults.is_empty() {
+            return self.faults.remove(&pair).is_some();
         }
+        self.faults.insert(pair, faults.to_vec());
+        true
+    }
+
+    pub fn count(&mut self, definition: &Definition, purpose: Purpose, play: &Play) {
         if purpose.phase != Phase::Progress {
             self.shares.entry(play.worker).or_default().add(play.result.score());
         }

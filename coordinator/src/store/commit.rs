@@ -26,7 +26,7 @@ impl Lead {
         pairs::queue(db, &changes.queued).await?;
         pairs::hold(db, &changes.held).await?;
         pairs::count(db, &changes.counted).await?;
-        logs::save_faults(db, &changes.counted).await?;
+        logs::save_faults(db, &changes.faults).await?;
         grant(db, &changes.granted).await?;
         if !changes.ended.is_empty() {
             sqlx::query("delete from private.leases where id = any($1)").bind(&changes.ended).execute(&mut *db).await?;

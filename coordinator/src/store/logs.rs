@@ -10,7 +10,7 @@ use sqlx::{FromRow, PgConnection};
 
 use super::types::Count;
 use super::{Result, Store, decode};
-use crate::scheduler::{Counted, LogRecord, PackedPair, RunId};
+use crate::scheduler::{FaultyPlay, LogRecord, PairFaults, RunId};
 
 /// Of each run, this many of the latest faults keep their values and their engine's output,
 const LOGGED_FAULTS: i64 = 20;
@@ -50,10 +50,11 @@ impl Store {
     /// The latest, the oldest first, and how many earlier ones there are.
     pub async fn latest_faults(&self, run: RunId) -> Result<(Vec<StoredFault>, u64)> {
         let rows: Vec<FaultRow> = sqlx::query_as(
-            "select f.pair, f.game, f.player, w.name as worker, f.cause, p.limit_index, f.work, f.details,
+            "select f.pair, f.game, f.player, w.name as worker, f.cause, f.work, f.details,
+                    coalesce(p.limit_index, 0::smallint) as limit_index,
                     (select count(*) from private.faults where run = $1) as all_faults
              from private.faults f
-             join private.pairs p on p.run = f.run and p.pair = f.pair
+             left join private.pairs p on p.run = f.run and p.pair = f.pair
              left join private.workers w on w.id = f.worker
              where f.run = $1 order by f.pair desc, f.game desc limit $2",
         )
@@ -114,9 +115,12 @@ pub(super) fn cause_of_fault(game: &GameResult) -> Option<String> {
 }
 
 /// Faults are rare, since a run pauses when they are not, so each has a statement of its own.
-pub(super) async fn save_faults(db: &mut PgConnection, pairs: &[Counted]) -> Result<()> {
+pub(super) async fn save_faults(db: &mut PgConnection, pairs: &[PairFaults]) -> Result<()> {
     let mut runs = BTreeSet::new();
-    for Counted { run, play, faulty_work, faults, .. } in pairs {
+    for PairFaults { run, pair, found } in pairs {
+        let outdated = sqlx::query("delete from private.faults where run = $1 and pair = $2");
+        outdated.bind(run).bind(Count(*pair)).execute(&mut *db).await?;
+        let Some(FaultyPlay { play, work, faults }) = found else { continue };
         let causes =
             (0_i16..).zip(play.result.games()).filter_map(|(index, game)| Some((index, cause_of_fault(game)?)));
         for ((index, cause), fault) in causes.zip(faults) {
@@ -125,12 +129,12 @@ pub(super) async fn save_faults(db: &mut PgConnection, pairs: &[Counted]) -> Res
                  values ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)",
             )
             .bind(run)
-            .bind(Count(play.result.number))
+            .bind(Count(*pair))
             .bind(index)
             .bind(fault.player as i16)
             .bind(play.worker)
             .bind(cause)
-            .bind(faulty_work.as_ref().map(PackedPair::encoded))
+            .bind(work.encoded())
             .bind(play.details.as_ref().map(Message::encode_to_vec))
             .bind(fault.termination as i16)
             .bind(fault.is_repeated)

@@ -57,7 +57,7 @@ impl Store {
     }
 }
 
-/// Removes a run's pairs from a number on, wherever they are.
+/// Removes a run's pairs from a number on, wherever they are. Their faults stay.
 pub(super) async fn delete_from(db: &mut PgConnection, run: RunId, from: u64) -> Result<()> {
     unqueue_from(db, run, from).await?;
     delete_counted(db, run, from, None).await
@@ -68,8 +68,7 @@ pub(super) async fn delete_counted(db: &mut PgConnection, run: RunId, from: u64,
     sqlx::query(
         "with gone as (delete from private.pairs
                        where run = $1 and pair >= $2 and ($3::bigint[] is null or pair in (select unnest($3)))
-                       returning *),
-              faults as (delete from private.faults where run = $1 and pair in (select pair from gone))
+                       returning *)
          update private.shares s
          set lost = s.lost - g.lost, level = s.level - g.level, won = s.won - g.won, faults = s.faults - g.faults
          from (select worker, count(*) filter (where score < 2) as lost, count(*) filter (where score = 2) as level,
@@ -181,7 +180,7 @@ fn played_limits(pair: &Counted) -> Option<[opposition_proto::Limit; 2]> {
 
 /// What the PGN of a kept pair needs.
 fn kept_details(pair: &Counted) -> Option<Vec<u8>> {
-    let [first, second] = played_limits(pair).filter(|_| pair.keeps_moves || pair.faulty_work.is_some())?;
+    let [first, second] = played_limits(pair).filter(|_| pair.keeps_moves || pair.play.result.has_fault())?;
     let mut details = PairDetails::default();
     details.first_limit = Some(first);
     details.second_limit = Some(second);

@@ -71,6 +71,12 @@ impl Lead {
         .await?;
         note_workers(db, run, plan.told(), Some(&dropped)).await?;
         pairs::delete_counted(db, run, plan.told(), Some(&dropped)).await?;
+        // Other faults are replaced when their pair is played again.
+        let forget_faults = sqlx::query(
+            "delete from private.faults
+             where run = $1 and pair >= $2 and worker in (select id from private.workers where state = 'quarantined')",
+        );
+        forget_faults.bind(run).bind(Count(plan.told())).execute(&mut *db).await?;
         pairs::unqueue_from(db, run, plan.asked()).await?;
         commit::save_checkpoint(db, run, &plan.to_json()).await?;
         Ok(transaction.commit().await?)

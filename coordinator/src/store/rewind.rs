@@ -58,6 +58,7 @@ async fn undo_from(db: &mut PgConnection, run: RunId, first_tainted: Count) -> R
     pairs::delete_from(db, run, from.0).await?;
     pairs::clear_queue(db, run).await?;
     for statement in [
+        "delete from private.faults where run = $1 and pair >= $2",
         "with gone as (delete from private.answers where run = $1 and told > $2 returning generation)
          delete from private.members where run = $1 and generation in (select generation from gone)",
         "with gone as (delete from private.checkpoints where run = $1)

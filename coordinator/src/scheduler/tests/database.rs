@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use opposition_spec::definition::Definition;
-use opposition_spec::status::State;
+use opposition_spec::status::{Fault, State};
 
 use crate::plan::{BookTexts, Milestone, Phase, Plan};
 use crate::scheduler::*;
@@ -22,6 +22,7 @@ pub struct Database {
     /// The answer after each stored number of told pairs.
     pub answers: BTreeMap<u64, Vec<f64>>,
     pub logs: Vec<LogRecord>,
+    faults: BTreeMap<u64, (WorkerId, Vec<Fault>)>,
     queue: BTreeMap<u64, PackedPair>,
     leases: BTreeMap<LeaseId, LeaseRecord>,
     extensions: Vec<Extension>,
@@ -49,6 +50,7 @@ impl Database {
             workers: BTreeMap::new(),
             answers: BTreeMap::new(),
             logs: Vec::new(),
+            faults: BTreeMap::new(),
             queue: BTreeMap::new(),
             leases: BTreeMap::new(),
             extensions: Vec::new(),
@@ -75,6 +77,10 @@ impl Database {
             assert!(self.queue.remove(&number).is_some(), "pair {number} was counted and not queued");
             self.held.retain(|(pair, _), _| *pair != number);
             assert!(self.pairs.insert(number, counted).is_none(), "pair {number} was counted twice");
+        }
+        for PairFaults { pair, found, .. } in changes.faults {
+            self.faults.remove(&pair);
+            self.faults.extend(found.map(|found| (pair, (found.play.worker, found.faults))));
         }
         self.leases.extend(changes.granted.into_iter().map(|lease| (lease.id, lease)));
         for lease in changes.ended {
@@ -137,6 +143,8 @@ impl Database {
         self.pairs.retain(|number, pair| {
             *number < plan.told() || !(tainted.contains_key(number) || is_after_a_tainted_test(pair))
         });
+        let quarantined = self.quarantined();
+        self.faults.retain(|pair, (worker, _)| *pair < plan.told() || !quarantined.contains(&worker.0));
         self.queue.split_off(&plan.asked());
         self.held.retain(|(pair, _), _| *pair < plan.asked());
         self.checkpoint = Some(plan.to_json());
@@ -148,6 +156,7 @@ impl Database {
         let first = self.pairs.iter().find(|(_, pair)| quarantined.contains(&pair.play.worker.0));
         let from = *first.expect("a quarantined worker's pair was counted").0;
         self.delete_from(from);
+        self.faults.split_off(&from);
         self.answers.split_off(&(from + 1));
         self.queue.clear();
         self.held.clear();
@@ -168,10 +177,9 @@ impl Database {
     pub fn load(&self) -> StoredRun {
         let checkpoint = self.checkpoint.as_ref().map(|plan| Plan::from_json(plan, &self.definition).unwrap());
         let told = checkpoint.as_ref().map_or(0, Plan::told);
-        let faulty_pairs = self.pairs.iter().filter(|(_, pair)| !pair.faults.is_empty());
         let mut tally = StoredTally {
             shares: BTreeMap::new(),
-            faults: faulty_pairs.map(|(&number, pair)| (number, pair.faults.clone())).collect(),
+            faults: self.faults.iter().map(|(&pair, (_, faults))| (pair, faults.clone())).collect(),
             seconds: self.record.as_ref().map_or(0.0, |record| record.seconds),
         };
         for pair in self.pairs.values().filter(|pair| pair.purpose.phase != Phase::Progress) {

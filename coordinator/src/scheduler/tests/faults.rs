@@ -3,6 +3,7 @@
 use opposition_spec::status::{Claim, Verdict};
 
 use super::*;
+use crate::scheduler::RunRecord;
 
 /// The first player is clearly the stronger. Its one worker meets these crashes.
 fn claim_with_crashes_in(pairs: &[u64], seed: u64, faults: Faults) -> (Claim, [u64; 2]) {
@@ -36,19 +37,29 @@ fn no_schedule_of_faults_hides_a_crash_that_always_comes() {
     }
 }
 
-#[test]
-fn a_fault_in_a_pair_beyond_the_end_of_an_sprt_goes_with_that_pair() {
-    let database = || holding(of_uci_engines(spec("games = 2000\nsprt = [0, 30]\n[play]\ntc = '1+0.01'\n[opponent]")));
-    let end = undisturbed(database()).database.pairs.len() as u64;
+/// Two crashes come in pairs that are played ahead, and that the SPRT turns out not to need.
+fn with_late_crashes(database: impl Fn() -> Database) -> RunRecord {
+    let undisturbed = undisturbed(database()).database;
+    let (tuning_pairs, end) = (undisturbed.count(Phase::Tune), undisturbed.pairs.len() as u64);
     let mut world = World::new(database(), 0);
     world.add_worker(1, SECOND);
-    world.run_until(|world| world.scheduler.leased_pairs() > 0);
-    // The SPRT waits for the first pair, while later ones are counted.
+    world.run_until(|world| world.database.pairs.len() as u64 >= tuning_pairs && world.scheduler.leased_pairs() > 0);
     world.workers[0].frozen_until = Duration::MAX;
     world.add_worker(64, SECOND).crashes_in = vec![end + 1, end + 2];
     world.run_until(|world| world.database.record.as_ref().unwrap().faults == [2, 0]);
-    assert!(world.database.steering.state.is_active());
+    assert!(world.database.steering.state.is_active(), "the SPRT waits for the frozen worker's pair");
     world.run();
-    let record = world.database.record.unwrap();
-    assert_eq!((record.claims[0].rating.verdict(), record.faults), (Some(Verdict::H1), [0, 0]));
+    assert_eq!(world.database.load().tally.faults.len() as u64, world.database.record.as_ref().unwrap().faults[0]);
+    world.database.record.unwrap()
+}
+
+#[test]
+fn a_match_keeps_the_faults_beyond_the_end_of_its_sprt_and_a_tune_drops_them_with_their_numbers() {
+    const TIMED: &str = "sprt = [-30, 0]\n[play]\ntc = '1+0.01'";
+    let of_match = with_late_crashes(|| holding(of_uci_engines(spec(&format!("games = 2000\n{TIMED}\n[opponent]")))));
+    assert_eq!((of_match.claims[0].rating.verdict(), of_match.faults), (Some(Verdict::H0), [2, 0]));
+    assert!(of_match.claims[0].rating.sprt.as_ref().unwrap().llr > 2.9);
+
+    let settings = format!("optimiser = 'spsa'\ngames = 100\nverify = 2000\n{TIMED}");
+    assert_eq!(with_late_crashes(|| holding(of_uci_engines(tune_spec(&settings)))).faults, [0, 0]);
 }

@@ -29,8 +29,10 @@ fn core() -> Core {
     Core { version: "test".into(), bench_nodes: 1 }
 }
 
+/// Its seed is 1 unless it names another, so that equal texts give equal games.
 pub(crate) fn spec(text: &str) -> Spec {
-    opposition_spec::resolve_pasted(text, &core()).unwrap().spec
+    let seed = if text.contains("seed =") { "" } else { "seed = 1\n" };
+    opposition_spec::resolve_pasted(&format!("{seed}{text}"), &core()).unwrap().spec
 }
 
 pub(crate) fn tune_spec(settings: &str) -> Spec {
