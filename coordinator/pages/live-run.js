@@ -36,12 +36,12 @@ export function runPage(app, run) {
     const thisLoad = ++loadsBegun;
     const query = new URLSearchParams(known && { version: known.detail.version });
     if (known && isActive(known.progress) && asked < restsUntil) query.set("state", known.progress.state);
-    const { progress, family, block, detail } = await requestJson(`runs/${run}?${query}`);
+    const { detail, ...latest } = await requestJson(`runs/${run}?${query}`);
     if (thisLoad < loadShown) return;
     loadShown = thisLoad;
     if (detail) restsUntil = asked + Math.min(LONGEST_REST_MS, REST_FACTOR * (performance.now() - asked));
-    if (progress.state !== view?.progress.state) steering.noteNewState();
-    view = { progress, family, block, detail: detail ?? view?.detail };
+    if (latest.progress.state !== view?.progress.state) steering.noteNewState();
+    view = { ...latest, detail: detail ?? view?.detail };
   }
 
   /** The run as it is now, or as it was last seen if the coordinator is away. */

@@ -103,7 +103,11 @@ export function pairsCard(title, side, rating) {
   const figures = [["Games", whole(games)]];
   const { strength } = rating;
   if (games >= FEWEST_GAMES)
-    figures.push(["Elo", elo(strength)], ["Normalised Elo", signed(strength.nelo, 1)], ["LOS", percent(strength.los, 1)]);
+    figures.push(
+      ["Elo", elo(strength)],
+      ["Normalised Elo", signed(strength.nelo, 1)],
+      ["LOS", percent(strength.los, 1)],
+    );
   if (sprt) figures.push(["LLR", describeLlr(sprt)], [`SPRT [${sprt.elo0}, ${sprt.elo1}]`, verdictOf(sprt).word]);
   const caveat = rating.caveat && html("p", { class: "caution" }, sentence(rating.caveat));
   return card(

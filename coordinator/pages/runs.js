@@ -2,7 +2,18 @@
 import { requestJson } from "./api.js";
 import { html } from "./dom.js";
 import { compact, count, duration, speed, whole } from "./format.js";
-import { describeFaults, describeLlr, elo, isActive, kindOf, ratingOf, shareDone, sprtOf, toneOf, verdictOf } from "./results.js";
+import {
+  describeFaults,
+  describeLlr,
+  elo,
+  isActive,
+  kindOf,
+  ratingOf,
+  shareDone,
+  sprtOf,
+  toneOf,
+  verdictOf,
+} from "./results.js";
 import { badge, empty, group, meter, select, table } from "./widgets.js";
 
 /** @import { App, Gain, Page, Progress, RunList } from "./types" */
@@ -114,7 +125,8 @@ function nameCell(progress) {
   const kind = optimiser ? `${optimiser} tune` : sprtOf(progress) ? "SPRT" : kindOf(progress);
   // An Elo alone would hide that a tune fails at another limit.
   const isMixed = progress.verifications.length > 1 && progress.outcome !== "gain";
-  const remark = message ?? (isMixed ? progress.conclusion : ratingOf(progress) && progress.caveat);
+  const remark =
+    message ?? (isMixed || progress.fails_by_faults ? progress.conclusion : ratingOf(progress) && progress.caveat);
   const faults = describeFaults(progress);
   const failsElsewhere = progress.test_verdict === "H0" && progress.verdict === "H1";
   const left = eta === null ? "" : `, ${sprtOf(progress) ? "at most " : ""}${duration(eta)} left`;

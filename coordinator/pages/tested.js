@@ -61,7 +61,7 @@ export function familyCard({ progress, family, test_conclusion }, isLive) {
   );
   const goesOn = toCome > 0 && progress.test_verdict === "undecided";
   const caption = goesOn ? `${count(toCome, "more stage")} to come, if the latest passes` : "";
-  const tone = progress.test_verdict && verdictOf({ verdict: progress.test_verdict }).tone;
+  const tone = verdictOf({ verdict: progress.test_verdict ?? "undecided" }).tone;
   const verdict = test_conclusion && html("p", {}, html("strong", { class: tone }, sentence(test_conclusion)));
   return card(progress.stage ? "Stages" : "Gauntlet", caption, rows, verdict);
 }

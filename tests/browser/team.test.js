@@ -75,6 +75,7 @@ describe("a team", () => {
     coordinator.addWorker("worker", ["--allow-engines"]);
     await ann.getByRole("link", { name: "long", exact: true }).waitFor();
     const { block } = await coordinator.command("test", "--resume", "1");
+    await ann.getByText("The test has passed.").waitFor();
     await ann.getByRole("button", { name: "Copy block" }).click();
     await ann.getByRole("button", { name: "Block copied" }).waitFor();
     assert.equal(await ann.evaluate(() => navigator.clipboard.readText()), block);

@@ -10,8 +10,9 @@ use super::{count, duration, elo_within, faults, speed, table};
 pub fn runs(list: &SummaryList) -> String {
     let row = |summary: &Summary| {
         let Summary { progress: run, findings, background, .. } = summary;
-        // A tune that gains at its own limit may lose at another, and an Elo alone would hide that.
-        let remark = findings.conclusion.as_ref().filter(|_| findings.verifications.len() > 1);
+        // A tune that gains at its own limit may lose at another, and a player that gains may fail through faults.
+        let is_more_than_an_elo = findings.verifications.len() > 1 || findings.fails_by_faults;
+        let remark = findings.conclusion.as_ref().filter(|_| is_more_than_an_elo);
         let remark = remark.map(|conclusion| conclusion.sentence.clone());
         // Likewise a stage may pass while its test fails.
         let fails_elsewhere = background.test_verdict == Some(Verdict::H0) && summary.has_passed();
@@ -82,10 +83,8 @@ fn elo(Summary { progress, .. }: &Summary) -> Option<String> {
     Some(elo_within(rating.strength.elo, rating.strength.low, rating.strength.high, 1))
 }
 
-/// Faults can fail a match that has no SPRT too.
 fn verdict(run: &Summary) -> String {
-    let verdict = run.verdict().or(run.findings.fails_by_faults.then_some(Verdict::H0));
-    verdict.map(Verdict::name).unwrap_or_default().to_owned()
+    run.verdict().map(Verdict::name).unwrap_or_default().to_owned()
 }
 
 /// Only beside an Elo that it qualifies.

@@ -9,7 +9,7 @@ use crate::repository::{commit_engine, git};
 use crate::support::*;
 use crate::webhook_server::WebhookServer;
 
-const TWO_STAGES: &str = "[stage.short]\nnodes = 100\nsprt = [0, 40]\n[stage.long]\nnodes = 150\nsprt = [0, 40]";
+const TWO_STAGES: &str = "[stage.short]\nnodes = 100\nsprt = [0, 80]\n[stage.long]\nnodes = 120\nsprt = [0, 80]";
 const RESULTS: &str =
     "select stage, state, verdict, test_verdict from run_results where stage is not null order by run";
 
@@ -89,7 +89,7 @@ fn a_crash_shows_everywhere_and_fails_a_branch_if_it_repeats() {
 fn a_test_that_failed_its_second_stage_is_deleted_whole_or_not_at_all() {
     let place = Place::new();
     let _holder = place.coordinator("");
-    add_project(&place, &TWO_STAGES.replace("150\nsprt = [0, 40]", "150\nsprt = [900, 1000]\nmodel = 'logistic'"));
+    add_project(&place, &TWO_STAGES.replace("120\nsprt = [0, 80]", "120\nsprt = [900, 1000]\nmodel = 'logistic'"));
     commit_engine(&place, "good", 320, 222);
     place.exits(3, "test --exit-status --no-preflight --seed 1");
     for stage in [1, 2] {
