@@ -87,7 +87,7 @@ pub fn let_a_liar_be_caught(coordinator: &Coordinator, client: &Place) -> [Proce
 
 #[test]
 fn a_liar_is_quarantined_and_redo_gives_the_undisturbed_values() {
-    const TUNE: &str = "submit --games 2000 --nodes 50 --verify 20";
+    const TUNE: &str = "submit --games 2000 --nodes 50 --verify 20 --seed 1";
     let host = Place::new();
     let coordinator = host.coordinator("");
     let client = Place::client_of(&coordinator);

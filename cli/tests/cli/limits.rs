@@ -14,7 +14,7 @@ fn a_uci_engines_tune_is_checked_at_more_nodes_and_every_claim_names_its_limit()
     let (place, engine) = (Place::new(), engine().display());
     let _holder = place.coordinator("");
     place.write("spsa.txt", "Knight, 800, 100, 900");
-    let tune = format!("tune --engine '{engine}' --params spsa.txt --nodes 50 --games 100 --verify 20");
+    let tune = format!("tune --engine '{engine}' --params spsa.txt --nodes 50 --games 100 --verify 20 --seed 1");
     let tuned = place.json(&format!("{tune} --engine-log uci.log"));
     assert_eq!(limits_of(&tuned["verifications"]), [("N=50", 20), ("N=400", 20)]);
     assert_eq!((&tuned["limit"], &tuned["verifications"][0]["elo"]), (&json!("N=50"), &tuned["verification"]["elo"]));
@@ -37,7 +37,7 @@ fn a_uci_engines_tune_is_checked_at_more_nodes_and_every_claim_names_its_limit()
 
 #[test]
 fn a_tune_for_a_target_shows_its_rungs_and_repeats_after_a_kill() {
-    const TUNE: &str = "tune --preset eval --for N=400 --games 200 --verify 20";
+    const TUNE: &str = "tune --preset eval --for N=400 --games 200 --verify 20 --seed 1";
     let place = Place::new();
     let tuned = place.json(&format!("{TUNE} --threads 3"));
     assert_eq!((&tuned["games"], limits_of(&tuned["verifications"])), (&json!(200), vec![("N=400", 20)]));

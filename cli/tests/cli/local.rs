@@ -60,7 +60,7 @@ fn a_tune_orders_the_pieces_verifies_its_gain_and_shows_in_every_view() {
 
 #[test]
 fn an_interrupted_tune_resumes_to_the_same_values_and_extends() {
-    const TUNE: &str = "tune --optimiser classic --games 2000 --nodes 50 --verify 40 --threads 1";
+    const TUNE: &str = "tune --optimiser classic --games 2000 --nodes 50 --verify 40 --seed 1 --threads 1";
     let place = Place::new();
     let undisturbed = place.json(&TUNE.replace("--threads 1", "--threads 3"));
 

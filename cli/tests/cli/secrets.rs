@@ -31,8 +31,8 @@ impl Seen {
         self.add(line, out + &err);
     }
 
-    /// What the commands say about the first `runs`, every view, and a backup by `owner`.
-    fn all_that_is_stored(&mut self, reader: &Place, runs: u64, owner: &Place) {
+    /// What the commands say about the first `runs`, and every view.
+    fn runs_and_views(&mut self, reader: &Place, runs: u64) {
         for run in 1..=runs {
             for command in ["status", "status --json", "logs", "logs --json", "export --format spec"] {
                 self.command(reader, 0, &format!("{command} {run}"));
@@ -46,6 +46,9 @@ impl Seen {
         for view in views.as_array().unwrap().iter().map(|row| row[0].as_str().unwrap()) {
             self.add(view, reader.sql(&format!("select * from {view}")).to_string());
         }
+    }
+
+    fn backup(&mut self, owner: &Place) {
         owner.text("backup all.gz");
         self.add("a backup", with_bytes_as_text(&owner.path("all.gz")));
     }
@@ -129,7 +132,8 @@ fn no_secret_shows_anywhere_after_a_test_that_passes_and_one_that_fails() {
     webhook.open();
     wait_until("the webhook has heard of both", || webhook.about(1).and(webhook.about(2)).is_some());
 
-    seen.all_that_is_stored(&reader, 2, &host);
+    seen.runs_and_views(&reader, 2);
+    seen.backup(&host);
     for path in ["/api/runs", "/api/runs/1", "/api/runs/2", "/api/workers", "/api/projects", "/metrics"] {
         let (status, page) = http_get_with(&coordinator.http, path, "");
         assert_eq!(status, 200, "{path}");
@@ -158,8 +162,7 @@ fn the_password_of_a_players_url_serves_only_its_own_command() {
     seen.command(&place, 0, &format!("match {player} builtin --nodes 20 --games 2 --no-preflight"));
     assert_eq!(place.games(1), 2);
     seen.command(&place, 0, "export 1 --format spec");
-    place.text("backup all.gz");
-    seen.add("a backup", with_bytes_as_text(&place.path("all.gz")));
+    seen.backup(&place);
     seen.assert_has_none_of(&[MARK]);
 }
 
@@ -170,7 +173,9 @@ fn stored_passwords_are_removed_by_the_migration() {
     place.write("old.gz", include_bytes!("../formats/git-passwords-6.gz"));
     let before = with_bytes_as_text(&place.path("old.gz"));
     place.text("restore old.gz");
-    seen.all_that_is_stored(&place, 3, &place);
+    seen.backup(&place);
+    let _holder = place.coordinator("");
+    seen.runs_and_views(&place, 3);
     seen.assert_has_none_of(&[MARK]);
 
     let urls = |text: &str| text.matches("git.invalid/engine.git").count();
