@@ -6,11 +6,11 @@
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::sync::Arc;
 
-use opposition_spec::definition::{Definition, LimitId};
+use opposition_spec::definition::{Definition, Kind, LimitId};
 
 use super::changes::{Changes, Extension};
 use super::stored::StoredPlan;
-use super::window::Window;
+use super::window::{Next, Window};
 use super::{PackedPair, RunId};
 use crate::plan::{Openings, PairScore, Phase, Plan, Purpose};
 
@@ -99,6 +99,11 @@ impl Planner {
         // Nearly all are at the limit of the next one, and looking at each would take as long as the window is wide.
         let next = self.plan.purpose(self.plan.told());
         self.scores.len() as f64 * next.map_or(0.0, |purpose| self.definition.limit(purpose.limit).cost)
+    }
+
+    /// Whether the plan is still to be told of the pair.
+    pub fn wants(&self, number: u64) -> bool {
+        self.plan.purpose(number).is_some()
     }
 
     /// Whether the pair has a result that stands.
@@ -194,7 +199,11 @@ impl Planner {
     }
 
     fn give_up_from(&mut self, from: u64, mode: Mode, window: &mut Window, changes: &mut Changes) {
-        window.drop_from(from);
+        // A match never uses these numbers again, so it can still find out whether a breakdown in one repeats.
+        let is_match = matches!(self.definition.kind, Kind::Match(_));
+        for pair in window.drop_from(from).filter(|pair| is_match && pair.breakdown.is_some()) {
+            window.put_back(pair, Next::NeedsPlay);
+        }
         changes.forget_from(self.run, from);
         // In a replay, the stored pairs with these numbers are the ones that took their place.
         if let Mode::Live = mode {

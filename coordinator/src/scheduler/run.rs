@@ -122,7 +122,7 @@ impl Run {
         match &self.status.halt {
             Some(Halt::Failed(_)) => State::Failed,
             Some(Halt::ByCommand | Halt::Paused(_)) => State::Paused,
-            None if self.plan.plan().is_finished() => State::Finished,
+            None if self.plan.plan().is_finished() && !self.window.has_breakdown() => State::Finished,
             None if self.plan.plan().is_verifying() => State::Verifying,
             None if self.leases.live.is_empty() && self.tally.pace.seconds() == 0.0 => State::Queued,
             None => State::Running,
@@ -244,7 +244,7 @@ impl Run {
         pair.plays.push(play);
         self.settle(pair, roster, changes);
 
-        let uncounted = self.window.get(number).filter(|pair| !pair.is_counted);
+        let uncounted = self.window.get(number).filter(|pair| !pair.is_counted && self.plan.wants(number));
         let mut waiting_plays = uncounted.into_iter().flat_map(|pair| pair.plays.iter().chain(&pair.breakdown));
         if let Some(play) = waiting_plays.find(|play| play.worker == worker) {
             changes.held.push((self.id, play.clone()));
@@ -271,6 +271,9 @@ impl Run {
                 self.note_faults(&pair, &play, faults, changes);
                 if pair.breakdown.is_some() {
                     Next::NeedsPlay
+                } else if !self.plan.wants(pair.work.number) {
+                    pair.is_counted = true;
+                    Next::Settled
                 } else {
                     self.count(&mut pair, play, changes);
                     next
