@@ -46,9 +46,10 @@ pub fn test(test: &StagedTest, block: &str) -> String {
     let mut text: String = players(&test.last_stage().background.tested).into_iter().map(|line| line + "\n").collect();
     text += &stages(test.stages());
     for stage in test.stages() {
-        text.extend(replays(&stage.background).map(|replays| format!("in {}, {replays}\n", stage.title())));
+        text.extend(replays(&stage.background).map(|replays| format!("in stage {}, {replays}\n", stage.title())));
         if !stage.findings.fault_kinds.is_empty() {
-            let _ = writeln!(text, "`opposition logs {}` shows the faults in {}", stage.progress.run, stage.title());
+            let _ =
+                writeln!(text, "`opposition logs {}` shows the faults in stage {}", stage.progress.run, stage.title());
         }
     }
     format!("{text}{}\n\n{block}", test.sentence())
