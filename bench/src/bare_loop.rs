@@ -5,16 +5,16 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 use opposition_coordinator::offline::OfflineRun;
+use opposition_model::{MatchupId, Pair};
 use opposition_play::{LocalFiles, PairPlayer};
-use opposition_proto::Pair;
 
 /// How long `threads` take to play the pairs of `run`, a tune of the built-in engine in which they had these `scores`.
 pub fn time(mut run: OfflineRun, scores: &[u8], threads: usize) -> Result<Duration> {
     let pairs = same_pairs(&mut run, scores)?;
-    let terms = run.terms();
+    let matchup = run.run().matchup(MatchupId::FIRST);
     let next = AtomicUsize::new(0);
     let play = || {
-        let mut player = PairPlayer::with_terms(&terms, &LocalFiles::default())?;
+        let mut player = PairPlayer::new(&matchup, &LocalFiles::default())?;
         while let Some((pair, score)) = pairs.get(next.fetch_add(1, Ordering::Relaxed)) {
             ensure!(player.play(pair)?.score() == *score, "the bare loop did not play the tune's games");
         }
@@ -31,7 +31,7 @@ pub fn time(mut run: OfflineRun, scores: &[u8], threads: usize) -> Result<Durati
 /// The tune's pairs with their scores, found again by telling its plan the same results.
 fn same_pairs(run: &mut OfflineRun, scores: &[u8]) -> Result<Vec<(Pair, u8)>> {
     let mut pairs = Vec::new();
-    run.play_out(|pair, _| -> Result<u8> {
+    run.play_out(|pair| -> Result<u8> {
         let score = *scores.get(pairs.len()).context("fewer pairs were played than asked")?;
         pairs.push((pair.clone(), score));
         Ok(score)

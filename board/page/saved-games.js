@@ -30,7 +30,7 @@ export function latestGame() {
 export function savedGames() {
   /** @type {SavedGame[]} */
   const listed = allTabs.recall("games", []);
-  // The first release kept its one game, but no list.
+  // The latest game is stored on its own, and the list may lack it.
   const latest = latestGame();
   return latest ? including(listed, latest) : listed;
 }

@@ -77,6 +77,6 @@ export interface Settings {
 export interface SavedGame {
   record: GameRecord;
   settings: Settings;
-  /** When it was last on the board, in milliseconds since 1970. The first release did not note it. */
+  /** When it was last on the board, in milliseconds since 1970. A stored game may lack it. */
   at?: number;
 }

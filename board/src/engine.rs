@@ -12,7 +12,7 @@ const MAX_NODES: u64 = 2_000_000;
 const MAX_TIME: Duration = Duration::from_secs(3);
 
 /// The engine with its values.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Engine {
     params: Params,
     evaluator: Evaluator,
@@ -22,10 +22,6 @@ impl Engine {
     /// The built-in engine, as it plays with these values and this evaluator.
     pub fn new(params: Params, evaluator: Evaluator) -> Engine {
         Engine { params, evaluator }
-    }
-
-    pub(crate) fn untuned() -> Engine {
-        Engine::new(Params::default(), Evaluator::default())
     }
 
     /// Scores are from White's side.

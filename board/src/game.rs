@@ -2,12 +2,12 @@
 
 use axum::Json;
 use opposition_core::{Board, Colour, Ending, Game, Move, pgn};
+use opposition_site::Refusal;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::host::compute_at_once;
 use crate::request::{Answer, Body};
-use crate::site::Refusal;
 
 const MAX_PLIES: usize = 2_000;
 /// The tags that every game must have besides its players and result, with the values that stand for "unknown".

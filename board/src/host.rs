@@ -6,10 +6,10 @@ use std::sync::Arc;
 
 use axum::http::StatusCode;
 use opposition_core::policy::Network;
+use opposition_site::Refusal;
 use tokio::sync::Semaphore;
 
 use crate::request::Answer;
-use crate::site::Refusal;
 
 const MAX_WAITING: usize = 16;
 

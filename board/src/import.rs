@@ -5,13 +5,13 @@ use std::sync::Arc;
 use axum::Json;
 use axum::extract::State;
 use opposition_core::{Game, pgn};
+use opposition_site::Refusal;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::game::{Line, check_length, read_fen};
 use crate::host::Host;
 use crate::request::{Answer, Body};
-use crate::site::Refusal;
 
 /// The page holds these apart from the other tags, or they follow from the game.
 const OWN_TAGS: [&str; 6] = ["White", "Black", "Result", "FEN", "SetUp", "Variant"];

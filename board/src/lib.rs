@@ -12,7 +12,7 @@
 //! # }
 //! ```
 
-#![warn(missing_docs, unreachable_pub)]
+#![warn(missing_docs)]
 
 mod engine;
 mod game;
@@ -22,7 +22,6 @@ mod predictor;
 mod request;
 mod routes;
 mod runs;
-pub mod site;
 mod standalone;
 
 pub use engine::Engine;

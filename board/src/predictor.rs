@@ -6,13 +6,13 @@ use std::sync::Arc;
 use axum::Json;
 use axum::extract::State;
 use opposition_core::policy::{Network, Prediction, Predictor, Teacher, pick_like_a_person};
+use opposition_site::Refusal;
 use serde::Deserialize;
 use serde_json::json;
 
 use crate::game::{describe_move, read_fen, read_move};
 use crate::host::Host;
 use crate::request::{Answer, Body};
-use crate::site::Refusal;
 
 const MOVES_SHOWN: usize = 5;
 const MAX_LESSONS: usize = 50;

@@ -2,10 +2,9 @@
 
 use axum::Json;
 use axum::extract::{FromRequest, Request};
+use opposition_site::Refusal;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
-
-use crate::site::Refusal;
 
 pub(crate) type Answer<T = Json<Value>> = Result<T, Refusal>;
 

@@ -8,6 +8,7 @@ use axum::response::{Redirect, Response};
 use axum::routing::{get, post};
 use axum::{Json, Router};
 use include_dir::{Dir, include_dir};
+use opposition_site::Assets;
 use serde::Deserialize;
 use serde_json::json;
 use sha2::{Digest, Sha256};
@@ -15,8 +16,7 @@ use sha2::{Digest, Sha256};
 use crate::game::Line;
 use crate::host::Host;
 use crate::request::{Answer, Body};
-use crate::site::Assets;
-use crate::{Engine, GamesPage, Runs, game, import, predictor};
+use crate::{GamesPage, Runs, game, import, predictor};
 
 const MAX_REQUEST_BYTES: usize = 2 << 20;
 
@@ -24,7 +24,7 @@ static PAGE: Dir = include_dir!("$CARGO_MANIFEST_DIR/page");
 
 type WithRuns<R> = State<(Arc<Host>, Arc<R>)>;
 
-/// The board at `/board/`, with the built-in predictor. Put [`protect`](crate::site::protect) around it.
+/// The board at `/board/`, with the built-in predictor. Put [`protect`](opposition_site::protect) around it.
 pub fn router(runs: impl Runs) -> Router {
     with_host(Host::new(None), runs)
 }
@@ -79,7 +79,7 @@ async fn search<R: Runs>(State((host, runs)): WithRuns<R>, Body(request): Body<S
     };
     host.compute(move |_| {
         let game = request.line.replay()?;
-        Ok(Json(tuned.unwrap_or_else(Engine::untuned).think(&game, request.nodes)))
+        Ok(Json(tuned.unwrap_or_default().think(&game, request.nodes)))
     })
     .await
 }

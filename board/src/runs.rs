@@ -2,11 +2,11 @@
 
 use axum::http::HeaderMap;
 use opposition_core::Game;
+use opposition_site::Refusal;
 use serde::Serialize;
 
 use crate::Engine;
 use crate::game::Line;
-use crate::site::Refusal;
 
 /// The runs whose values can be played on the board, and whose games can be replayed.
 pub trait Runs: Send + Sync + 'static {

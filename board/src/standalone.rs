@@ -6,11 +6,11 @@ use axum::middleware::from_fn;
 use axum::response::Redirect;
 use axum::routing::get;
 use opposition_core::policy::Network;
+use opposition_site::{HostNames, Refusal, protect};
 use sha2::{Digest, Sha256};
 use tokio::net::TcpListener;
 
 use crate::host::Host;
-use crate::site::{HostNames, Refusal, protect};
 use crate::{Engine, GamesPage, Runs};
 
 /// A run's engine. Runs are not for every account of the machine, so a board that has one needs a token.

@@ -36,7 +36,7 @@ const COMMANDS_BY_JOB: [(&str, &[&str]); 6] = [
 /// Tests and tunes chess engines by playing games, on one machine or a fleet.
 #[derive(Parser)]
 #[command(name = "opposition", version, after_help = EXAMPLES)]
-pub struct Cli {
+pub(crate) struct Cli {
     #[command(subcommand)]
     pub command: Command,
     #[command(flatten)]
@@ -45,7 +45,7 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 #[allow(clippy::large_enum_variant, reason = "there is only ever one")]
-pub enum Command {
+pub(crate) enum Command {
     #[cfg(feature = "coordinator")]
     #[command(flatten)]
     Full(crate::commands::Command),
@@ -60,7 +60,7 @@ pub enum Command {
 
 impl Cli {
     /// Exits if the arguments are wrong, or ask for help.
-    pub fn from_arguments() -> Self {
+    pub(crate) fn from_arguments() -> Self {
         let matches = without_values_of_variables(with_commands_by_job()).try_get_matches();
         let cli = matches.and_then(|matches| Self::from_arg_matches(&matches));
         let cli = cli.unwrap_or_else(|error| without_secrets(error).exit());
@@ -83,7 +83,7 @@ fn with_commands_by_job() -> clap::Command {
 }
 
 impl Command {
-    pub fn is_coordinator(&self) -> bool {
+    pub(crate) fn is_coordinator(&self) -> bool {
         #[cfg(feature = "coordinator")]
         if let Self::Full(crate::commands::Command::Coordinator(_)) = self {
             return true;
@@ -92,7 +92,7 @@ impl Command {
     }
 }
 
-pub fn print_completions(shell: clap_complete::Shell) -> Result<()> {
+pub(crate) fn print_completions(shell: clap_complete::Shell) -> Result<()> {
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut Cli::command(), "opposition", &mut script);
     crate::output::print(&String::from_utf8(script).context("the script is not text")?)

@@ -3,6 +3,8 @@
 use std::fmt::Display;
 use std::process::ExitCode;
 
+use opposition_model::stats::Verdict;
+
 use crate::output::{ReaderLeft, remark};
 
 const FAILED: u8 = 1;
@@ -17,24 +19,24 @@ struct BadInput(String);
 /// The command has printed its result, and that result is not a success.
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
-pub struct Unfinished(pub String);
+pub(crate) struct Unfinished(pub String);
 
 /// The games went well, but the user has asked for an exit status that follows their verdict.
 #[derive(Debug, thiserror::Error)]
-#[error("the verdict is {0}")]
-pub struct NotPassed(pub &'static str);
+#[error("the verdict is {}", .0.name())]
+pub(crate) struct NotPassed(pub Verdict);
 
 /// An error in the arguments or in a file that they name.
-pub fn bad_input(error: impl Display) -> anyhow::Error {
+pub(crate) fn bad_input(error: impl Display) -> anyhow::Error {
     BadInput(error.to_string()).into()
 }
 
-pub fn report(error: &anyhow::Error, json: bool) -> ExitCode {
+pub(crate) fn report(error: &anyhow::Error, json: bool) -> ExitCode {
     if error.is::<ReaderLeft>() {
         return ExitCode::SUCCESS;
     }
     if let Some(NotPassed(verdict)) = error.downcast_ref() {
-        return (if *verdict == "H0" { REJECTED } else { UNDECIDED }).into();
+        return (if *verdict == Verdict::H0 { REJECTED } else { UNDECIDED }).into();
     }
     if error.is::<Unfinished>() {
         remark(error);
@@ -61,7 +63,8 @@ fn is_bad_input(error: &anyhow::Error) -> bool {
         use opposition_coordinator::StoreError;
         use opposition_spec::SpecError;
         let is_bad_start = matches!(error.downcast_ref(), Some(NeedsToken(_) | Tls(_) | Store(StoreError::Invalid(_))));
-        if is_bad_start || error.is::<SpecError>() {
+        let is_bad_for_trainer = matches!(error.downcast_ref(), Some(opposition_trainer::Error::Input(_)));
+        if is_bad_start || is_bad_for_trainer || error.is::<SpecError>() {
             return true;
         }
     }

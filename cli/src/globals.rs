@@ -12,7 +12,7 @@ const MAX_TOKEN_FILE_BYTES: u64 = 4096;
 
 #[derive(Args, Clone)]
 #[command(next_help_heading = "Everywhere")]
-pub struct Globals {
+pub(crate) struct Globals {
     /// Print one JSON object and nothing else
     #[arg(long, global = true)]
     pub json: bool,
@@ -45,30 +45,30 @@ pub struct Globals {
 
 impl Globals {
     /// Scripts and containers unset a variable by making it empty.
-    pub fn without_empty_urls(mut self) -> Self {
+    pub(crate) fn without_empty_urls(mut self) -> Self {
         self.coordinator.take_if(|url| url.is_empty());
         #[cfg(feature = "coordinator")]
         self.database_url.take_if(|url| url.is_empty());
         self
     }
 
-    pub fn data_folder(&self) -> Result<PathBuf> {
+    pub(crate) fn data_folder(&self) -> Result<PathBuf> {
         let usual = || dirs::data_local_dir().map(|folder| folder.join("opposition"));
         let folder = self.data_dir.clone().or_else(usual);
         folder.ok_or_else(|| bad_input("this account has no data folder; give --data-dir"))
     }
 
     #[cfg(feature = "coordinator")]
-    pub fn server(&self) -> Option<opposition_coordinator::Database> {
+    pub(crate) fn server(&self) -> Option<opposition_coordinator::Database> {
         self.database_url.clone().map(|url| opposition_coordinator::Database::Server { url })
     }
 
-    pub fn cache_folder(&self) -> Result<PathBuf> {
+    pub(crate) fn cache_folder(&self) -> Result<PathBuf> {
         Ok(self.data_folder()?.join("cache"))
     }
 
     /// No child process inherits a variable that holds it.
-    pub fn token(&self) -> Result<Option<String>> {
+    pub(crate) fn token(&self) -> Result<Option<String>> {
         Ok(self.read_token()?.inspect(|token| opposition_play::secrets::keep(token)))
     }
 
@@ -84,7 +84,7 @@ impl Globals {
     }
 
     /// The coordinator that `--coordinator` names.
-    pub fn remote(&self) -> Result<Option<Address>> {
+    pub(crate) fn remote(&self) -> Result<Option<Address>> {
         let Some(url) = &self.coordinator else { return Ok(None) };
         let authorities = self.tls_ca.as_deref().map(read_pem).transpose()?;
         let address = match self.token()? {
@@ -97,7 +97,7 @@ impl Globals {
     }
 
     /// An account that cannot write to its home has its key in the data folder. `None` if it cannot write there either.
-    pub fn account(&self) -> Result<Option<Account>> {
+    pub(crate) fn account(&self) -> Result<Option<Account>> {
         for folder in Account::usual_folder().into_iter().chain(self.data_folder().ok()) {
             match Account::open(&folder) {
                 Ok(account) => return Ok(Some(account)),
@@ -111,16 +111,16 @@ impl Globals {
     }
 }
 
-pub fn read_pem(file: &std::path::Path) -> Result<Vec<u8>> {
+pub(crate) fn read_pem(file: &std::path::Path) -> Result<Vec<u8>> {
     const MAX_BYTES: u64 = 4 << 20;
     opposition_core::text::read(file, MAX_BYTES).map(String::into_bytes).map_err(bad_input)
 }
 
 /// The value of `--threads`, or every core.
-pub fn threads_or_all(threads: Option<u16>) -> usize {
+pub(crate) fn threads_or_all(threads: Option<u16>) -> usize {
     threads.map_or_else(|| std::thread::available_parallelism().map_or(1, usize::from), usize::from)
 }
 
-pub fn thread_count() -> clap::builder::RangedI64ValueParser<u16> {
+pub(crate) fn thread_count() -> clap::builder::RangedI64ValueParser<u16> {
     clap::value_parser!(u16).range(1..=4096)
 }

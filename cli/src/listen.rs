@@ -6,7 +6,8 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use opposition_coordinator::{Coordinator, Entrance, ListenAddress, Listeners};
+use opposition_coordinator::{Coordinator, ListenAddress, Listeners};
+use opposition_site::Entrance;
 
 use crate::globals::{Globals, read_pem};
 use crate::output::remark;
@@ -15,7 +16,7 @@ const GRPC_PORT: u16 = 7171;
 const HTTP_PORT: u16 = 7172;
 
 #[derive(Args)]
-pub struct ListenOptions {
+pub(crate) struct ListenOptions {
     /// Where workers and commands connect; beyond loopback with TLS, unless it begins with http:// [coordinator: 127.0.0.1:7171]
     #[arg(long, value_name = "ADDR", env = "OPPOSITION_LISTEN", value_parser = listen_address)]
     listen: Option<ListenAddress>,
@@ -43,13 +44,13 @@ fn loopback(port: u16) -> ListenAddress {
 }
 
 impl ListenOptions {
-    pub fn for_coordinator(mut self, globals: &Globals) -> Result<Listeners> {
+    pub(crate) fn for_coordinator(mut self, globals: &Globals) -> Result<Listeners> {
         self.listen.get_or_insert(loopback(GRPC_PORT));
         self.for_tune(globals)
     }
 
     /// Other workers can join a tune only if it was given an address.
-    pub fn for_tune(self, globals: &Globals) -> Result<Listeners> {
+    pub(crate) fn for_tune(self, globals: &Globals) -> Result<Listeners> {
         let tls = self.tls_cert.zip(self.tls_key).map(|(chain, key)| anyhow::Ok((read_pem(&chain)?, read_pem(&key)?)));
         let token = globals.token()?;
         // On a cluster, every node that runs this account's workers, and so other people's engines, can read its key.
@@ -57,6 +58,7 @@ impl ListenOptions {
         Ok(Listeners {
             grpc: self.listen,
             http: self.http.map_or_else(|| vec![loopback(HTTP_PORT), loopback(0)], |address| vec![address]),
+            open_pages: false,
             token,
             account: if admits_account { globals.account()? } else { None },
             tls: tls.transpose()?,
@@ -65,7 +67,7 @@ impl ListenOptions {
     }
 }
 
-pub fn announce(coordinator: &Coordinator) {
+pub(crate) fn announce(coordinator: &Coordinator) {
     if let Some(address) = coordinator.grpc_address {
         remark(format!("listening for workers on {address}"));
     }
@@ -81,11 +83,11 @@ pub fn announce(coordinator: &Coordinator) {
 }
 
 /// Only a terminal is shown the token. Whatever else is printed may be kept in a log that others read.
-pub fn address_to_print(entrance: &Entrance, stream: &impl IsTerminal) -> String {
+pub(crate) fn address_to_print(entrance: &Entrance, stream: &impl IsTerminal) -> String {
     if stream.is_terminal() { entrance.with_token.clone() } else { entrance.without_token() }
 }
 
 /// Each worker takes a socket.
-pub fn raise_open_file_limit() {
+pub(crate) fn raise_open_file_limit() {
     opposition_play::allow_open_files(1 << 20);
 }

@@ -5,15 +5,15 @@ use std::io::{BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use opposition_trainer::Replacement;
+use opposition_files::Replacement;
 
 use crate::failure::bad_input;
 
 /// A file that is known to be writable before the work begins, and is replaced only once it is whole.
-pub struct OutFile(PathBuf);
+pub(crate) struct OutFile(PathBuf);
 
 impl OutFile {
-    pub fn check(path: &Path) -> Result<Self> {
+    pub(crate) fn check(path: &Path) -> Result<Self> {
         if path.is_dir() {
             return Err(bad_input(format!("{} is a folder; name a file", path.display())));
         }
@@ -26,16 +26,16 @@ impl OutFile {
         Ok(Self(path.to_owned()))
     }
 
-    pub fn path(&self) -> &Path {
+    pub(crate) fn path(&self) -> &Path {
         &self.0
     }
 
-    pub fn must_not_replace<'a>(&self, inputs: impl IntoIterator<Item = &'a Path>) -> Result<()> {
+    pub(crate) fn must_not_replace<'a>(&self, inputs: impl IntoIterator<Item = &'a Path>) -> Result<()> {
         must_not_replace(&self.0, inputs)
     }
 
     /// The new file begins with the old one's content.
-    pub fn open_to_append(&self) -> Result<OutWriter<'_>> {
+    pub(crate) fn open_to_append(&self) -> Result<OutWriter<'_>> {
         let mut writer = self.open()?;
         if self.0.is_file() {
             std::io::copy(&mut File::open(&self.0)?, writer.file()).with_context(|| cannot_write(&self.0))?;
@@ -45,35 +45,35 @@ impl OutFile {
         Ok(writer)
     }
 
-    pub fn write(&self, text: &str) -> Result<()> {
+    pub(crate) fn write(&self, text: &str) -> Result<()> {
         let mut writer = self.open()?;
         writer.append(text)?;
         writer.finish()
     }
 
-    pub fn open(&self) -> Result<OutWriter<'_>> {
+    pub(crate) fn open(&self) -> Result<OutWriter<'_>> {
         let replacement = Replacement::begin(&self.0).with_context(|| cannot_write(&self.0))?;
         Ok(OutWriter { path: &self.0, replacement })
     }
 }
 
-pub struct OutWriter<'a> {
+pub(crate) struct OutWriter<'a> {
     path: &'a Path,
     replacement: Replacement,
 }
 
 impl OutWriter<'_> {
-    pub fn file(&mut self) -> &mut std::fs::File {
+    pub(crate) fn file(&mut self) -> &mut std::fs::File {
         self.replacement.file()
     }
 
-    pub fn append(&mut self, text: &str) -> Result<()> {
+    pub(crate) fn append(&mut self, text: &str) -> Result<()> {
         self.file().write_all(text.as_bytes()).with_context(|| cannot_write(self.path))
     }
 
     /// Like [`Self::finish`]. Unless the new file begins with all of the old one, that is kept under another name,
     /// which is returned.
-    pub fn finish_keeping_what_is_lost(self) -> Result<Option<PathBuf>> {
+    pub(crate) fn finish_keeping_what_is_lost(self) -> Result<Option<PathBuf>> {
         let path = self.path;
         if !path.is_file() {
             return self.finish().map(|()| None);
@@ -87,7 +87,7 @@ impl OutWriter<'_> {
         Ok(Some(kept))
     }
 
-    pub fn finish(self) -> Result<()> {
+    pub(crate) fn finish(self) -> Result<()> {
         self.replacement.finish().with_context(|| cannot_write(self.path))
     }
 }
@@ -97,7 +97,7 @@ fn cannot_write(path: &Path) -> String {
 }
 
 /// Refuses an output that is one of the command's inputs, under whatever name.
-pub fn must_not_replace<'a>(output: &Path, inputs: impl IntoIterator<Item = &'a Path>) -> Result<()> {
+pub(crate) fn must_not_replace<'a>(output: &Path, inputs: impl IntoIterator<Item = &'a Path>) -> Result<()> {
     let Ok(real_output) = output.canonicalize() else { return Ok(()) };
     match inputs
         .into_iter()

@@ -13,18 +13,18 @@ use crate::signals::Signals;
 
 const LINE_INTERVAL: Duration = Duration::from_secs(10);
 
-pub struct Meter {
+pub(crate) struct Meter {
     bar: ProgressBar,
     last_line: Instant,
 }
 
 impl Meter {
-    pub fn new() -> Self {
+    pub(crate) fn new() -> Self {
         let style = ProgressStyle::with_template("[{bar:20}] {wide_msg}").expect("the template is valid");
         Self { bar: ProgressBar::new(1).with_style(style.progress_chars("=> ")), last_line: Instant::now() }
     }
 
-    pub fn show(&mut self, done: u64, total: u64, line: String) {
+    pub(crate) fn show(&mut self, done: u64, total: u64, line: String) {
         if !self.bar.is_hidden() {
             self.bar.set_length(total);
             self.bar.set_position(done);
@@ -36,7 +36,7 @@ impl Meter {
     }
 
     /// Writes a line that stays.
-    pub fn say(&self, line: &str) {
+    pub(crate) fn say(&self, line: &str) {
         self.bar.suspend(|| remark(line));
     }
 }
@@ -48,7 +48,7 @@ impl Drop for Meter {
 }
 
 /// The progress of a job that this process does itself, and that Ctrl-C interrupts.
-pub struct Progress {
+pub(crate) struct Progress {
     pub meter: Meter,
     unit: &'static str,
     signals: Signals,
@@ -58,11 +58,11 @@ pub struct Progress {
 
 impl Progress {
     /// From now on Ctrl-C makes [`show`](Progress::show) break.
-    pub fn new(unit: &'static str) -> Result<Self> {
+    pub(crate) fn new(unit: &'static str) -> Result<Self> {
         Ok(Self { meter: Meter::new(), unit, signals: Signals::listen()?, first: None })
     }
 
-    pub fn show(&mut self, done: u64, total: Option<u64>, details: &str) -> ControlFlow<()> {
+    pub(crate) fn show(&mut self, done: u64, total: Option<u64>, details: &str) -> ControlFlow<()> {
         let (since, done_then) = *self.first.get_or_insert_with(|| (Instant::now(), done));
         let mut line = format!("{done}{} {}", total.map(|total| format!("/{total}")).unwrap_or_default(), self.unit);
         if done > done_then {
@@ -74,11 +74,11 @@ impl Progress {
         self.flow()
     }
 
-    pub fn flow(&self) -> ControlFlow<()> {
+    pub(crate) fn flow(&self) -> ControlFlow<()> {
         if self.signals.first.is_cancelled() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     }
 }
 
-pub fn interrupted() -> anyhow::Error {
+pub(crate) fn interrupted() -> anyhow::Error {
     Unfinished("interrupted; the same command carries on from here".to_owned()).into()
 }

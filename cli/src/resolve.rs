@@ -11,26 +11,26 @@ use crate::render;
 use crate::worker::WorkerOptions;
 
 /// Who will build the engines of a command that stays to play them.
-pub fn audience(globals: &Globals) -> Result<Audience> {
+pub(crate) fn audience(globals: &Globals) -> Result<Audience> {
     let has_fleet = globals.remote()?.is_some() || globals.server().is_some();
     Ok(if has_fleet { Audience::Fleet } else { Audience::ThisMachine })
 }
 
 /// Checks a draft on this machine, and tells the user what that showed.
-pub fn resolve(globals: &Globals, draft: Draft, worker: &WorkerOptions) -> Result<Resolved> {
+pub(crate) fn resolve(globals: &Globals, draft: Draft, worker: &WorkerOptions) -> Result<Resolved> {
     if let Some(log) = &worker.engine_log {
         crate::out_file::must_not_replace(log, draft.input_files())?;
     }
+    let threads = threads_or_all(worker.threads);
     let machine = Machine::new(globals.cache_folder()?)
-        .playing_on(threads_or_all(worker.threads))
-        .with_engine_log(worker.extra_options()?.engine_log)
+        .playing_on(threads)
+        .with_engine_log(worker.open_engine_log()?)
         .announcing_builds(|commit| remark(format!("building {commit:.10}")));
     let resolved = draft.resolve_on(&machine)?;
     warn(&resolved.warnings);
     if let Some(core_seconds) = resolved.core_seconds {
-        let threads = threads_or_all(worker.threads);
-        let at_most = if resolved.spec.sprt.is_some() { "at most " } else { "" };
-        let repeatable = if resolved.spec.deterministic { "deterministic" } else { "not deterministic" };
+        let at_most = if resolved.run.sprt().is_some() { "at most " } else { "" };
+        let repeatable = if resolved.run.deterministic { "deterministic" } else { "not deterministic" };
         remark(format!(
             "preflight passed: games are {repeatable}; estimated time {at_most}{} on {}",
             render::duration(core_seconds / threads as f64),
@@ -41,7 +41,7 @@ pub fn resolve(globals: &Globals, draft: Draft, worker: &WorkerOptions) -> Resul
 }
 
 /// For a command that cannot do without a project file.
-pub fn current_project() -> Result<Project> {
+pub(crate) fn current_project() -> Result<Project> {
     Project::find(&std::env::current_dir()?)?.ok_or_else(|| {
         bad_input(format!(
             "there is no {} in this folder or above it; in the engine's repository, run `opposition init --project`",

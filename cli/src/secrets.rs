@@ -7,12 +7,12 @@ const SECRET_OPTIONS: [&str; 3] = ["--token ", "--database-url ", "--webhook "];
 const HIDDEN: &str = "***";
 
 /// The help names each option's variable, and never what it is set to.
-pub fn without_values_of_variables(command: Command) -> Command {
+pub(crate) fn without_values_of_variables(command: Command) -> Command {
     command.mut_args(|argument| argument.hide_env_values(true)).mut_subcommands(without_values_of_variables)
 }
 
 /// The same error, without the word at fault if that may be a secret.
-pub fn without_secrets(mut error: Error) -> Error {
+pub(crate) fn without_secrets(mut error: Error) -> Error {
     let option = error.get(ContextKind::InvalidArg).map(ToString::to_string).unwrap_or_default();
     let is_of_secret_option = SECRET_OPTIONS.iter().any(|secret| option.starts_with(secret));
     for kind in [ContextKind::InvalidArg, ContextKind::InvalidSubcommand, ContextKind::InvalidValue] {

@@ -6,14 +6,14 @@ use tokio_util::sync::CancellationToken;
 use crate::output::UNHEARD;
 
 #[derive(Clone, Default)]
-pub struct Signals {
+pub(crate) struct Signals {
     pub first: CancellationToken,
     pub second: CancellationToken,
 }
 
 impl Signals {
     /// From now on these signals no longer end the process by themselves. A closed standard error counts as the first.
-    pub fn listen() -> Result<Self> {
+    pub(crate) fn listen() -> Result<Self> {
         let signals = Self { first: UNHEARD.child_token(), second: CancellationToken::new() };
         let (tokens, mut source) = ([signals.first.clone(), signals.second.clone()], Source::new()?);
         tokio::spawn(async move {

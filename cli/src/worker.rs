@@ -17,7 +17,7 @@ const EXAMPLES: &str = "Examples:
   opposition worker --coordinator HOST:7171 --token-file worker.token --allow-engines";
 
 #[derive(Args, Clone, Default)]
-pub struct WorkerOptions {
+pub(crate) struct WorkerOptions {
     /// Cores to play on [default: all]
     #[arg(long, value_name = "N", env = "OPPOSITION_THREADS", value_parser = thread_count())]
     pub threads: Option<u16>,
@@ -30,20 +30,18 @@ pub struct WorkerOptions {
 }
 
 impl WorkerOptions {
-    pub fn extra_options(&self) -> Result<opposition_worker::Options> {
+    pub(crate) fn open_engine_log(&self) -> Result<Option<EngineLog>> {
         let open = |path: &PathBuf| {
             EngineLog::open(path)
                 .map_err(|error| bad_input(format!("cannot write {}: {error}; check its folder", path.display())))
         };
-        let mut options = opposition_worker::Options::default();
-        options.engine_log = self.engine_log.as_ref().map(open).transpose()?;
-        Ok(options)
+        self.engine_log.as_ref().map(open).transpose()
     }
 }
 
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
-pub struct WorkerArgs {
+pub(crate) struct WorkerArgs {
     #[command(flatten)]
     options: WorkerOptions,
     /// Download, build and run the engines that the coordinator's authors and admins submit
@@ -57,23 +55,22 @@ pub struct WorkerArgs {
     normal_priority: bool,
 }
 
-pub async fn run(globals: &Globals, args: WorkerArgs) -> Result<()> {
+pub(crate) async fn run(globals: &Globals, args: WorkerArgs) -> Result<()> {
     let coordinator = globals.remote()?.ok_or_else(|| bad_input("a worker needs --coordinator HOST:PORT"))?;
     let name = args.name.unwrap_or_else(opposition_worker::default_name);
-    opposition_proto::check_name(&name).map_err(bad_input)?;
-    let options = args.options.extra_options()?;
+    opposition_model::check_name(&name).map_err(bad_input)?;
     let config = opposition_worker::Config {
         coordinator,
         name,
         threads: threads_or_all(args.options.threads),
         allow_engines: args.allow_engines,
         cache_dir: globals.cache_folder()?,
+        engine_log: args.options.open_engine_log()?,
         syzygy_path: args.options.syzygy_path,
         only_run: None,
-        scale_clocks: true,
         low_priority: !args.normal_priority,
     };
     let signals = Signals::listen()?;
-    let summary = opposition_worker::run_with(config, options, signals.first, signals.second).await?;
+    let summary = opposition_worker::run(config, signals.first, signals.second).await?;
     emit(globals, &json!({ "pairs": summary.pairs }), |_| String::new())
 }

@@ -15,17 +15,17 @@ import {
 } from "./results.js";
 import { card, empty, group, tile } from "./widgets.js";
 
-/** @import { Detail, Progress, Rating, Sprt, Standing } from "./types" */
+/** @import { Detail, Status, Rating, Sprt, TracePoint } from "./types" */
 
 /**
- * @param {Progress} progress
+ * @param {Status} progress
  * @param {Detail} detail
  */
 export function matchView(progress, { players, course }) {
-  const rating = /** @type {Rating & Progress} */ (progress);
+  const rating = /** @type {Rating & Status} */ (progress);
   const sprt = sprtOf(rating);
   const now = { ...rating, games: gamesOf(rating), llr: rating.llr ?? null };
-  const standings = [...course.filter(({ games }) => games < now.games), now];
+  const trace = [...course.filter(({ games }) => games < now.games), now];
   return [
     group(
       "tiles",
@@ -33,18 +33,18 @@ export function matchView(progress, { players, course }) {
       sprt && tile(`SPRT from ${sprt.elo0} to ${sprt.elo1} ${sprt.model} Elo`, decision(sprt, progress)),
       tile("Time", time(progress, sprt)),
     ),
-    group("split", sprt ? llrCard(sprt, standings) : eloCard(standings), pairsCard("Pentanomial", players[0], rating)),
-    sprt && eloCard(standings),
+    group("split", sprt ? llrCard(sprt, trace) : eloCard(trace), pairsCard("Pentanomial", players[0], rating)),
+    sprt && eloCard(trace),
   ];
 }
 
-/** @param {Progress} progress */
+/** @param {Status} progress */
 export function selfPlayView(progress) {
   const games = { answer: whole(progress.games), reason: sentence(progress.conclusion) };
   return [group("tiles", tile("Games of self-play", games), tile("Time", time(progress, undefined)))];
 }
 
-/** @param {Progress} progress */
+/** @param {Status} progress */
 function strength(progress) {
   const rating = ratingOf(progress);
   if (!rating) return { answer: "Not enough games", reason: `An Elo needs at least ${FEWEST_GAMES}.` };
@@ -58,7 +58,7 @@ function strength(progress) {
 
 /**
  * @param {Sprt} sprt
- * @param {Progress} progress
+ * @param {Status} progress
  */
 function decision(sprt, { fails_by_faults }) {
   const { word, tone } = verdictOf(sprt);
@@ -66,7 +66,7 @@ function decision(sprt, { fails_by_faults }) {
 }
 
 /**
- * @param {Progress} progress
+ * @param {Status} progress
  * @param {Sprt | undefined} sprt
  */
 function time(progress, sprt) {
@@ -80,15 +80,15 @@ function time(progress, sprt) {
 
 /**
  * @param {Sprt} sprt
- * @param {Standing[]} standings
+ * @param {TracePoint[]} trace
  */
-function llrCard(sprt, standings) {
+function llrCard(sprt, trace) {
   const [lower, upper] = sprt.llr_bounds;
   /** @type {import("./chart.js").Point[]} */
-  const points = standings.map(({ games, llr }) => [games, llr ?? 0]);
+  const points = trace.map(({ games, llr }) => [games, llr ?? 0]);
   const plot = chart({
     label: `LLR ${describeLlr(sprt)}`,
-    games: standings.at(-1)?.games || FEWEST_GAMES,
+    games: trace.at(-1)?.games || FEWEST_GAMES,
     range: around([1.15 * lower, 1.15 * upper, ...points.map(([, llr]) => llr)]),
     tick: (value) => signed(value),
     marks: [
@@ -102,12 +102,12 @@ function llrCard(sprt, standings) {
   return card("Log-likelihood ratio", "The test ends when the line reaches a bound", plot);
 }
 
-/** @param {Standing[]} standings */
-function eloCard(standings) {
-  const now = standings.at(-1);
+/** @param {TracePoint[]} trace */
+function eloCard(trace) {
+  const now = trace.at(-1);
   if (!now || now.games < FEWEST_GAMES) return card("Elo", "", empty("There are not enough games yet."));
   // The first few games swing so widely that they would flatten the rest.
-  const settled = standings.filter(({ games }) => games >= Math.max(FEWEST_GAMES, now.games / 12));
+  const settled = trace.filter(({ games }) => games >= Math.max(FEWEST_GAMES, now.games / 12));
   /** @type {import("./chart.js").Span[]} */
   const spans = settled.map(({ games, strength }) => [games, strength.low, strength.high]);
   const plot = chart({

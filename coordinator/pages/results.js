@@ -3,7 +3,7 @@ import { html } from "./dom.js";
 import { count, percent, sentence, signed, whole } from "./format.js";
 import { card, facts, group, meter } from "./widgets.js";
 
-/** @import { Estimate, Progress, Rating, Sprt, Verdict } from "./types" */
+/** @import { Estimate, Status, Rating, Sprt, Verdict } from "./types" */
 
 /** With fewer, the Elo figures are artefacts of the formulas. */
 export const FEWEST_GAMES = 20;
@@ -16,24 +16,24 @@ const OUTCOMES = [
   ["2 – 0", "good"],
 ];
 
-/** @param {Progress} progress */
+/** @param {Status} progress */
 export function isActive({ state }) {
   return state === "queued" || state === "running" || state === "verifying";
 }
 
-/** @param {Progress} progress */
+/** @param {Status} progress */
 export function kindOf({ kind }) {
   return kind === "data" ? "self-play for training data" : kind;
 }
 
-/** @param {Progress} progress */
+/** @param {Status} progress */
 export function isOver({ state }) {
   return state === "finished" || state === "stopped";
 }
 
 /**
  * An SPRT may finish with games to spare.
- * @param {Progress} progress
+ * @param {Status} progress
  */
 export function shareDone({ state, games, games_total }) {
   return state === "finished" ? 1 : games / games_total;
@@ -46,7 +46,7 @@ export function gamesOf({ pentanomial }) {
 
 /**
  * A match's result or a tune's verification, once it has enough games.
- * @param {Progress} progress
+ * @param {Status} progress
  */
 export function ratingOf(progress) {
   if (progress.kind === "data") return undefined;
@@ -59,7 +59,7 @@ export function sprtOf(rating) {
   return rating.verdict ? /** @type {Sprt} */ (rating) : undefined;
 }
 
-/** @param {Progress} progress */
+/** @param {Status} progress */
 export function toneOf({ outcome }) {
   if (outcome === "gain") return "good";
   return outcome === "loss" ? "bad" : "";
@@ -71,7 +71,7 @@ export function elo({ elo, low, high }) {
   return `${signed(elo, decimals)} [${signed(low, decimals)},\u00a0${signed(high, decimals)}]`;
 }
 
-/** @param {Progress} progress */
+/** @param {Status} progress */
 export function describeFaults({ faults: [first, second] }) {
   return first + second > 0 && `${count(first, "fault")} by the first player, ${whole(second)} by the second`;
 }

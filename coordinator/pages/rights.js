@@ -1,6 +1,6 @@
 // What the tab's token allows. The coordinator checks it too; this only spares a request that would be refused.
 
-/** @import { App, Progress } from "./types" */
+/** @import { App, Status } from "./types" */
 
 /** @param {App} app */
 export function maySubmit({ role }) {
@@ -9,7 +9,7 @@ export function maySubmit({ role }) {
 
 /**
  * @param {App} app
- * @param {Progress} progress
+ * @param {Status} progress
  */
 export function maySteer({ role, user }, { owner }) {
   return role === "admin" || (role === "author" && owner !== null && owner === user);

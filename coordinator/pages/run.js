@@ -85,6 +85,6 @@ function warnings({ progress, detail: { tainted_by } }) {
       replayed_for.length > 0 &&
         `The pairs of the quarantined ${replayed_for.join(", ")} were dropped, for others to play.`,
     ),
-    warning(faults && `${faults}. Each has lost a game; see opposition logs ${run}.`),
+    warning(faults && `Games lost through faults: ${faults}. See opposition logs ${run}.`),
   ];
 }

@@ -16,7 +16,7 @@ import {
 } from "./results.js";
 import { badge, empty, group, meter, select, table } from "./widgets.js";
 
-/** @import { App, Gain, Page, Progress, RunList } from "./types" */
+/** @import { App, Gain, Page, Status, RunList } from "./types" */
 
 const ROWS_AT_ONCE = 100;
 /** The coordinator lists no more. Older runs are found by searching. */
@@ -119,7 +119,7 @@ function runsTable({ runs, gains }) {
   );
 }
 
-/** @param {Progress} progress */
+/** @param {Status} progress */
 function nameCell(progress) {
   const { run, name, optimiser, owner, note, message, games, games_total, eta } = progress;
   const kind = optimiser ? `${optimiser} tune` : sprtOf(progress) ? "SPRT" : kindOf(progress);
@@ -142,7 +142,7 @@ function nameCell(progress) {
   );
 }
 
-/** @param {Progress} progress */
+/** @param {Status} progress */
 function gamesCell(progress) {
   const { games, games_total } = progress;
   return group(
@@ -153,7 +153,7 @@ function gamesCell(progress) {
 }
 
 /**
- * @param {Progress} progress
+ * @param {Status} progress
  * @param {Gain | undefined} gain
  */
 function gainCell(progress, gain) {

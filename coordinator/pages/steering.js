@@ -6,7 +6,7 @@ import { maySteer, maySubmit } from "./rights.js";
 import { Task } from "./task.js";
 import { actionButton, group, question, warning } from "./widgets.js";
 
-/** @import { App, Progress } from "./types" */
+/** @import { App, Status } from "./types" */
 
 const DOING = { pause: "Pausing", resume: "Resuming", stop: "Stopping" };
 
@@ -32,7 +32,7 @@ export class Steering {
     this.#task.forgetProblem();
   }
 
-  /** @param {Progress} progress */
+  /** @param {Status} progress */
   buttons(progress) {
     if (isOver(progress) || this.#isAnothers(progress)) return undefined;
     return group(
@@ -45,7 +45,7 @@ export class Steering {
 
   /**
    * These go below the buttons, which they must not move.
-   * @param {Progress} progress
+   * @param {Status} progress
    */
   messages(progress) {
     const { isBusy, problem } = this.#task;
@@ -67,7 +67,7 @@ export class Steering {
 
   /**
    * A reader still gets the buttons, which ask for a better token.
-   * @param {Progress} progress
+   * @param {Status} progress
    */
   #isAnothers(progress) {
     return maySubmit(this.#app) && !maySteer(this.#app, progress);

@@ -5,11 +5,11 @@ import { count, sentence, whole } from "./format.js";
 import { describeFaults, elo, ratingOf, sprtOf, toneOf, verdictOf } from "./results.js";
 import { badge, card, facts, group, table } from "./widgets.js";
 
-/** @import { Engine, Progress, Reader, RunView } from "./types" */
+/** @import { Engine, Status, Reader, RunView } from "./types" */
 
 const MOST_OPTIONS = 8;
 
-/** @param {Progress} progress */
+/** @param {Status} progress */
 export function testedCard({ kind, engines, fork, book, owner, note, created_at, finished_at }) {
   const time = (/** @type {string | null} */ utc) => utc && `${utc.slice(0, 10)} ${utc.slice(11, 16)} UTC`;
   /** @type {[string, string | null][]} */
@@ -45,7 +45,7 @@ function playerCell({ name, subject, options }) {
 export function familyCard({ progress, family, test_conclusion }, isLive) {
   const toCome = (family.at(-1) ?? progress).stages_left;
   if (family.length + toCome < 2) return undefined;
-  const label = (/** @type {Progress} */ member) => {
+  const label = (/** @type {Status} */ member) => {
     const text = member.stage ?? member.engines[1]?.name ?? member.name;
     return isLive && member.run !== progress.run ? html("a", { href: `#/runs/${member.run}` }, text) : text;
   };
@@ -66,7 +66,7 @@ export function familyCard({ progress, family, test_conclusion }, isLive) {
   return card(progress.stage ? "Stages" : "Gauntlet", caption, rows, verdict);
 }
 
-/** @param {Progress} member */
+/** @param {Status} member */
 function resultCell(member) {
   const [rating, sprt] = [ratingOf(member), sprtOf(member)];
   const figure = html("strong", { class: toneOf(member) }, rating ? elo(rating.strength) : "–");

@@ -8,12 +8,12 @@ import { elo, gamesOf, isActive, isOver, pairsCard, ratingOf, toneOf } from "./r
 import { valuesCard } from "./values.js";
 import { card, empty, group, tile } from "./widgets.js";
 
-/** @import { Progress, Reader, Tune } from "./types" */
+/** @import { Status, Reader, Tune } from "./types" */
 
 const NAMED_PARAMETERS = 3;
 
 /**
- * @param {Progress} progress
+ * @param {Status} progress
  * @param {Tune} tune
  * @param {Reader} reader
  */
@@ -38,7 +38,7 @@ export function tuneView(progress, tune, reader) {
 }
 
 /**
- * @param {Progress} progress
+ * @param {Status} progress
  * @param {Tune} tune
  */
 function gain(progress, tune) {
@@ -90,7 +90,7 @@ function influence({ parameters, games }) {
 }
 
 /**
- * @param {Progress} progress
+ * @param {Status} progress
  * @param {Tune} tune
  */
 function outlook(progress, { forecast }) {
@@ -112,7 +112,7 @@ function outlook(progress, { forecast }) {
 }
 
 /**
- * @param {Progress} progress
+ * @param {Status} progress
  * @param {Tune} tune
  */
 function gainCard(progress, tune) {

@@ -1,4 +1,4 @@
-// The JSON of src/web/pages/ and spec/src/status/, for the type checker.
+// The JSON of src/web/pages/ and model/src/status/json.rs, for the type checker.
 
 export type Role = "reader" | "author" | "admin";
 export type State = "queued" | "running" | "verifying" | "paused" | "finished" | "stopped" | "failed";
@@ -40,7 +40,7 @@ export interface Claim extends Rating {
 }
 
 /** A match has the fields of a rating; a tune has them in its verification. */
-export interface Progress extends Partial<Rating> {
+export interface Status extends Partial<Rating> {
   run: number;
   name: string;
   state: State;
@@ -97,7 +97,7 @@ export interface Gain extends Estimate {
 }
 
 export interface RunList {
-  runs: Progress[];
+  runs: Status[];
   unlisted: number;
   gains: Record<number, Gain | undefined>;
 }
@@ -142,7 +142,7 @@ export interface Tune {
   exports: [string, string][];
 }
 
-export interface Standing {
+export interface TracePoint {
   games: number;
   strength: Strength;
   llr: number | null;
@@ -155,14 +155,14 @@ export interface Detail {
   differences: string | null;
   seed: number;
   tainted_by: string[];
-  course: Standing[];
+  course: TracePoint[];
   tune: Tune | null;
 }
 
 export interface RunView {
-  progress: Progress;
+  progress: Status;
   /** The stages of its test, or the matches of its gauntlet. */
-  family: Progress[];
+  family: Status[];
   /** The verdict of its test, in words. */
   test_conclusion: string | null;
   /** For a commit message. */

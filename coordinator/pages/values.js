@@ -4,13 +4,13 @@ import { html } from "./dom.js";
 import { count } from "./format.js";
 import { card, group } from "./widgets.js";
 
-/** @import { Progress, Reader, Tune } from "./types" */
+/** @import { Status, Reader, Tune } from "./types" */
 
 /** @type {Record<string, string>} */
 const TITLES = { values: "Plain", json: "JSON", csv: "CSV", openbench: "OpenBench", fishtest: "fishtest", uci: "UCI" };
 
 /**
- * @param {Progress} progress
+ * @param {Status} progress
  * @param {Tune} tune
  * @param {Reader} reader
  */

@@ -1,6 +1,5 @@
 //! Who may do what: tokens and their roles.
 
-use std::str::FromStr;
 use std::sync::Arc;
 
 use sha2::{Digest, Sha256};
@@ -11,7 +10,8 @@ pub(crate) const CALLS_A_SECOND: u32 = 2000;
 pub(crate) type TokenHash = [u8; 32];
 
 /// What a token allows.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::EnumString, strum::IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
 pub(crate) enum Role {
     /// Plays games, and so can read the rules and files of runs.
     Worker,
@@ -20,26 +20,6 @@ pub(crate) enum Role {
     /// Reads, submits runs, and steers those of the token's user.
     Author,
     Admin,
-}
-
-impl Role {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Worker => "worker",
-            Self::Reader => "reader",
-            Self::Author => "author",
-            Self::Admin => "admin",
-        }
-    }
-}
-
-impl FromStr for Role {
-    type Err = String;
-
-    fn from_str(name: &str) -> Result<Self, String> {
-        let role = [Self::Worker, Self::Reader, Self::Author, Self::Admin].into_iter().find(|role| role.name() == name);
-        role.ok_or_else(|| "a role is worker, reader, author or admin".to_owned())
-    }
 }
 
 /// Whoever makes a request, as far as their token tells.
@@ -53,12 +33,12 @@ pub(crate) struct Caller {
 }
 
 impl Caller {
-    pub fn nameless(role: Role) -> Self {
-        Self { role, user: None, name: role.name().into() }
+    pub(crate) fn nameless(role: Role) -> Self {
+        Self { role, user: None, name: role.to_string().into() }
     }
 
     /// An admin may do everything, and an author all that a reader may.
-    pub fn require(&self, needed: Role) -> Result<(), Denial> {
+    pub(crate) fn require(&self, needed: Role) -> Result<(), Denial> {
         match (self.role, needed) {
             (Role::Admin, _) | (Role::Author, Role::Reader) => Ok(()),
             (given, needed) if given == needed => Ok(()),
@@ -66,7 +46,7 @@ impl Caller {
         }
     }
 
-    pub fn require_control_of(&self, owner: Option<&str>) -> Result<(), Denial> {
+    pub(crate) fn require_control_of(&self, owner: Option<&str>) -> Result<(), Denial> {
         self.require(Role::Author)?;
         let is_own = owner.is_some() && owner == self.user.as_deref();
         if is_own || self.role == Role::Admin { Ok(()) } else { Err(Denial::NotOwner) }
@@ -80,7 +60,7 @@ pub(crate) enum Denial {
     NoToken,
     #[error("the token is wrong or revoked; ask the coordinator's admin")]
     WrongToken,
-    #[error("this needs a token of role {}, and the one given has role {}", sufficient(*needed), given.name())]
+    #[error("this needs a token of role {}, and the one given has role {given}", sufficient(*needed))]
     Role { needed: Role, given: Role },
     #[error("this coordinator takes only TLS; leave out http://, or upgrade this program if it was not given")]
     Unencrypted,
@@ -91,7 +71,7 @@ pub(crate) enum Denial {
 }
 
 fn sufficient(needed: Role) -> &'static str {
-    if needed == Role::Author { "admin or author" } else { needed.name() }
+    if needed == Role::Author { "admin or author" } else { needed.into() }
 }
 
 impl From<Denial> for Status {

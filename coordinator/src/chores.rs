@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use crate::app::App;
-use crate::leader::Standing;
+use crate::leader::Leadership;
 
 const TOKEN_REFRESH: Duration = Duration::from_secs(1);
 const BACKLOG_POLL: Duration = Duration::from_secs(2);
@@ -31,5 +31,5 @@ pub(crate) async fn pause_uncollected(app: App, most_games: u64) {
 }
 
 fn is_leading(app: &App) -> bool {
-    *app.leader().standing.borrow() == Standing::Leading
+    *app.leader().leadership.borrow() == Leadership::Leading
 }

@@ -12,11 +12,11 @@ use crate::access::{CALLS_A_SECOND, Caller, Denial, Role, TokenHash, token_hash}
 pub(crate) struct StoredTokens(Arc<RwLock<HashMap<TokenHash, Caller>>>);
 
 impl StoredTokens {
-    pub fn replace(&self, tokens: Vec<(TokenHash, Caller)>) {
+    pub(crate) fn replace(&self, tokens: Vec<(TokenHash, Caller)>) {
         *self.0.write().unwrap_or_else(PoisonError::into_inner) = tokens.into_iter().collect();
     }
 
-    pub fn is_empty(&self) -> bool {
+    pub(crate) fn is_empty(&self) -> bool {
         self.0.read().unwrap_or_else(PoisonError::into_inner).is_empty()
     }
 
@@ -40,7 +40,7 @@ pub(crate) struct Gate {
 }
 
 impl Gate {
-    pub fn new<'a>(own_tokens: impl IntoIterator<Item = &'a String>, stored: StoredTokens) -> Self {
+    pub(crate) fn new<'a>(own_tokens: impl IntoIterator<Item = &'a String>, stored: StoredTokens) -> Self {
         Self {
             is_closed: false,
             is_open_to_readers: false,
@@ -51,20 +51,20 @@ impl Gate {
         }
     }
 
-    pub fn closed() -> Self {
+    pub(crate) fn closed() -> Self {
         Self { is_closed: true, ..Self::new([], StoredTokens::default()) }
     }
 
-    pub fn open_to_readers(self, is_open_to_readers: bool) -> Self {
+    pub(crate) fn open_to_readers(self, is_open_to_readers: bool) -> Self {
         Self { is_open_to_readers, ..self }
     }
 
-    pub fn is_closed(&self) -> bool {
+    pub(crate) fn is_closed(&self) -> bool {
         self.is_closed
     }
 
     /// Who has sent this `authorization` header.
-    pub fn identify(&self, authorization: Option<&str>) -> Result<Caller, Denial> {
+    pub(crate) fn identify(&self, authorization: Option<&str>) -> Result<Caller, Denial> {
         if self.is_closed {
             return Err(Denial::Unencrypted);
         }
@@ -76,15 +76,15 @@ impl Gate {
         self.stored.holder(&hash).or(of_own_token).ok_or(Denial::WrongToken)
     }
 
-    pub fn note_page_request(&self) {
+    pub(crate) fn note_page_request(&self) {
         *self.last_page_request.lock().unwrap_or_else(PoisonError::into_inner) = Some(Instant::now());
     }
 
-    pub fn had_page_request_within(&self, time: Duration) -> bool {
+    pub(crate) fn had_page_request_within(&self, time: Duration) -> bool {
         self.last_page_request.lock().unwrap_or_else(PoisonError::into_inner).is_some_and(|last| last.elapsed() < time)
     }
 
-    pub fn count_call(&self, connection: SocketAddr) -> Result<(), Denial> {
+    pub(crate) fn count_call(&self, connection: SocketAddr) -> Result<(), Denial> {
         self.count_call_at(Instant::now(), connection)
     }
 

@@ -47,7 +47,7 @@ pub(crate) struct Listener {
 }
 
 impl Listener {
-    pub fn bind(address: ListenAddress) -> io::Result<Self> {
+    pub(crate) fn bind(address: ListenAddress) -> io::Result<Self> {
         let socket = if address.socket.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
         // A restarted coordinator must get its port back at once. On Windows the option means something else.
         socket.set_reuseaddr(cfg!(unix))?;
@@ -57,7 +57,7 @@ impl Listener {
     }
 
     /// The plain connections, the encrypted ones, and the task that brings both. Without `tls`, all count as plain.
-    pub fn split(
+    pub(crate) fn split(
         self,
         tls: Option<TlsAcceptor>,
     ) -> (Connections<TcpStream>, Connections<TlsStream<TcpStream>>, impl Future<Output = ()> + use<>) {
@@ -119,7 +119,7 @@ impl<Io> Connections<Io> {
         (sender, Self { waiting, address })
     }
 
-    pub fn into_stream(self) -> impl Stream<Item = io::Result<Io>> {
+    pub(crate) fn into_stream(self) -> impl Stream<Item = io::Result<Io>> {
         ReceiverStream::new(self.waiting).map(|(connection, _)| Ok(connection))
     }
 }

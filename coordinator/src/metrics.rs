@@ -18,7 +18,7 @@ pub(crate) struct Metrics {
 }
 
 impl Metrics {
-    pub fn new() -> Self {
+    pub(crate) fn new() -> Self {
         let mut registry = Registry::with_prefix("opposition");
         let mut gauge = |name, help| {
             let gauge = Gauge::default();
@@ -43,7 +43,7 @@ impl Metrics {
         Self { registry, is_leader, workers, queued_pairs, open_pairs, pairs, leases, database_errors, commit_seconds }
     }
 
-    pub fn render(&self) -> String {
+    pub(crate) fn render(&self) -> String {
         let mut text = String::new();
         prometheus_client::encoding::text::encode(&mut text, &self.registry).expect("a string takes any text");
         text

@@ -17,7 +17,7 @@ use tonic_health::ServingStatus;
 
 use crate::app::{App, Endpoint};
 use crate::gate::Gate;
-use crate::leader::Standing;
+use crate::leader::Leadership;
 use crate::listen::{Connections, Listener};
 use crate::tls::Certificates;
 
@@ -41,26 +41,26 @@ pub(crate) struct Gates {
 
 impl Gates {
     /// Where plain connections are not allowed, they still reach the probes, and are told why they get no further.
-    pub fn new(gate: Gate, allows_plain: bool) -> Self {
+    pub(crate) fn new(gate: Gate, allows_plain: bool) -> Self {
         let encrypted = Arc::new(gate);
         Self { plain: if allows_plain { Arc::clone(&encrypted) } else { Arc::new(Gate::closed()) }, encrypted }
     }
 }
 
 impl Tasks {
-    pub fn spawn_until_stopped(&mut self, task: impl Future<Output = ()> + Send + 'static) {
+    pub(crate) fn spawn_until_stopped(&mut self, task: impl Future<Output = ()> + Send + 'static) {
         let stop = self.stop.clone();
         self.running.spawn(async move { stop.run_until_cancelled(task).await.unwrap_or_default() });
     }
 
     /// Lets the calls under way end.
-    pub async fn shut_down(mut self) {
+    pub(crate) async fn shut_down(mut self) {
         self.stop.cancel();
         let _ = tokio::time::timeout(SHUTDOWN_GRACE, async { while self.running.join_next().await.is_some() {} }).await;
         self.running.shutdown().await;
     }
 
-    pub fn serve_grpc(&mut self, listener: Listener, certificates: Certificates, gates: Gates, app: &App) {
+    pub(crate) fn serve_grpc(&mut self, listener: Listener, certificates: Certificates, gates: Gates, app: &App) {
         let (plain, encrypted, accepting) = listener.split(Some(certificates.acceptor("h2")));
         self.spawn_until_stopped(accepting);
         self.serve_grpc_on(plain, Endpoint { app: app.clone(), gate: gates.plain });
@@ -71,8 +71,8 @@ impl Tasks {
     where
         Io: AsyncRead + AsyncWrite + Connected + Unpin + Send + 'static,
     {
-        let standing = endpoint.app.leader().standing.clone();
-        let routes = self.with_standard_services(crate::grpc::routes(endpoint), standing);
+        let leadership = endpoint.app.leader().leadership.clone();
+        let routes = self.with_standard_services(crate::grpc::routes(endpoint), leadership);
         let mut server =
             Server::builder().http2_keepalive_interval(Some(KEEPALIVE)).max_concurrent_streams(CALLS_ON_A_CONNECTION);
         let (server, stop) = (server.add_routes(routes), self.stop.clone());
@@ -84,14 +84,14 @@ impl Tasks {
     }
 
     /// Adds health and reflection.
-    fn with_standard_services(&mut self, routes: Routes, mut standing: watch::Receiver<Standing>) -> Routes {
+    fn with_standard_services(&mut self, routes: Routes, mut leadership: watch::Receiver<Leadership>) -> Routes {
         let (health, health_service) = tonic_health::server::health_reporter();
         self.spawn_until_stopped(async move {
             loop {
-                let is_leading = *standing.borrow_and_update() == Standing::Leading;
+                let is_leading = *leadership.borrow_and_update() == Leadership::Leading;
                 let status = if is_leading { ServingStatus::Serving } else { ServingStatus::NotServing };
                 health.set_service_status(FLEET_SERVICE, status).await;
-                if standing.changed().await.is_err() {
+                if leadership.changed().await.is_err() {
                     return std::future::pending().await;
                 }
             }
@@ -107,7 +107,7 @@ impl Tasks {
             .add_service(reflection().build_v1alpha().expect("the descriptors are compiled in"))
     }
 
-    pub fn serve_pages(
+    pub(crate) fn serve_pages(
         &mut self,
         listener: Listener,
         certificates: Option<Certificates>,

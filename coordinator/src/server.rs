@@ -6,8 +6,8 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use opposition_board::site::{Entrance, HostNames};
-use opposition_proto::{Account, Core, Fingerprint, Identity, token_for};
+use opposition_proto::{Account, Fingerprint, Identity, token_for};
+use opposition_site::{Entrance, HostNames};
 use serde::{Deserialize, Serialize};
 use tokio::sync::watch;
 
@@ -15,7 +15,7 @@ use crate::access::new_token;
 use crate::app::{App, Endpoint};
 use crate::chores::{pause_uncollected, refresh_tokens};
 use crate::gate::{Gate, StoredTokens};
-use crate::leader::{Leader, Standing};
+use crate::leader::{Leader, Leadership};
 use crate::listen::{ListenAddress, Listener};
 use crate::metrics::Metrics;
 use crate::serve::{Gates, Tasks};
@@ -29,23 +29,13 @@ const PAGE_CATCH_UP: Duration = Duration::from_secs(3);
 
 pub struct Config {
     pub database: Database,
-    /// This build's engine core.
-    pub core: Core,
     /// The name of this machine.
     pub host: String,
     /// Without this, it answers commands and leaves the scheduling to others.
     pub schedules: bool,
     pub listeners: Listeners,
-}
-
-/// What a coordinator does besides its [`Config`].
-#[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct Options {
     /// It posts to these while it leads. The database goes on owing posts to any others that it knows.
-    pub webhooks: Option<Vec<Webhook>>,
-    /// Lets anyone read the pages, without a token.
-    pub open_pages: bool,
+    pub webhooks: Vec<Webhook>,
     /// A self-play run pauses when more of its games than this are in no file yet. `None` for the usual number.
     pub uncollected_games: Option<u64>,
 }
@@ -56,6 +46,8 @@ pub struct Listeners {
     pub grpc: Option<ListenAddress>,
     /// Addresses to try for the pages, in order.
     pub http: Vec<ListenAddress>,
+    /// Lets anyone read the pages, without a token.
+    pub open_pages: bool,
     /// A token that may do everything.
     pub token: Option<String>,
     /// The account whose commands and workers need no token.
@@ -98,7 +90,7 @@ pub enum StartError {
 }
 
 pub struct Coordinator {
-    pub door: LocalAddress,
+    pub local_address: LocalAddress,
     pub grpc_address: Option<SocketAddr>,
     pub http_address: Option<SocketAddr>,
     /// The certificate that it has made, if callers at one of those addresses are shown that.
@@ -107,26 +99,22 @@ pub struct Coordinator {
     pub entrance: Option<Entrance>,
     store: Arc<Store>,
     pages_gate: Option<Arc<Gate>>,
-    standing: watch::Receiver<Standing>,
+    leadership: watch::Receiver<Leadership>,
     tasks: Tasks,
 }
 
 impl Coordinator {
     /// Returns once it leads or stands by. It needs the multi-threaded runtime.
     pub async fn start(config: Config) -> Result<Self, StartError> {
-        Self::start_with(config, Options::default()).await
-    }
-
-    pub async fn start_with(config: Config, options: Options) -> Result<Self, StartError> {
         let store = Arc::new(Store::open(&config.database).await?);
-        let started = Self::start_on(Arc::clone(&store), config, options).await;
+        let started = Self::start_on(Arc::clone(&store), config).await;
         if started.is_err() {
             store.close().await;
         }
         started
     }
 
-    async fn start_on(store: Arc<Store>, config: Config, options: Options) -> Result<Self, StartError> {
+    async fn start_on(store: Arc<Store>, config: Config) -> Result<Self, StartError> {
         let listeners = &config.listeners;
         let tokens = StoredTokens::default();
         tokens.replace(store.valid_tokens().await?);
@@ -142,15 +130,15 @@ impl Coordinator {
         let http = http.transpose()?;
         let (local, local_identity) = (bind(SocketAddr::from((Ipv4Addr::LOCALHOST, 0)).into())?, Identity::generate());
 
-        if let Some(webhooks) = &options.webhooks {
-            store.add_webhooks(&webhooks.iter().map(Webhook::hash).collect::<Vec<_>>()).await?;
+        if !config.webhooks.is_empty() {
+            store.add_webhooks(&config.webhooks.iter().map(Webhook::hash).collect::<Vec<_>>()).await?;
         }
 
         let metrics = Arc::new(Metrics::new());
         let (leader, handle) = Leader::new(Arc::clone(&store), Arc::clone(&metrics));
         let app = App::new(Arc::clone(&store), handle.clone(), tokens.clone());
         let mut this = Self {
-            door: LocalAddress {
+            local_address: LocalAddress {
                 url: local.address.socket.to_string(),
                 token: token_for(&new_token(), local_identity.fingerprint()),
                 host: config.host,
@@ -162,37 +150,32 @@ impl Coordinator {
             entrance: None,
             store: Arc::clone(&store),
             pages_gate: None,
-            standing: handle.standing.clone(),
+            leadership: handle.leadership.clone(),
             tasks: Tasks::default(),
         };
         if config.schedules {
-            let door = serde_json::to_string(&this.door).expect("an address is plain data");
-            this.tasks.running.spawn(leader.run(door, this.tasks.stop.clone()));
-            let _ = this.standing.wait_for(|standing| *standing != Standing::Starting).await;
-            let most_games = options.uncollected_games.unwrap_or(USUAL_UNCOLLECTED_GAMES);
+            let whereabouts = serde_json::to_string(&this.local_address).expect("an address is plain data");
+            this.tasks.running.spawn(leader.run(whereabouts, this.tasks.stop.clone()));
+            let _ = this.leadership.wait_for(|leadership| *leadership != Leadership::Starting).await;
+            let most_games = config.uncollected_games.unwrap_or(USUAL_UNCOLLECTED_GAMES);
             this.tasks.spawn_until_stopped(pause_uncollected(app.clone(), most_games));
-            for webhook in options.webhooks.unwrap_or_default() {
-                this.tasks.spawn_until_stopped(webhook.serve(Arc::clone(&store), handle.standing.clone()));
+            for webhook in config.webhooks {
+                this.tasks.spawn_until_stopped(webhook.serve(Arc::clone(&store), handle.leadership.clone()));
             }
         }
-        let gates = Gates::new(Gate::new([&this.door.token], tokens.clone()), false);
+        let gates = Gates::new(Gate::new([&this.local_address.token], tokens.clone()), false);
         this.tasks.serve_grpc(local, Certificates::of(&local_identity).map_err(unusable)?, gates, &app);
         if let Some(listener) = grpc {
             this.serve_grpc(listener, listeners, tokens.clone(), &app).await?;
         }
         if let Some(listener) = http {
             // Any site can point a name of its own at 127.0.0.1, which only matters for what needs no token.
-            let is_for_this_machine = options.open_pages && listener.address.is_loopback() && listeners.token.is_none();
+            let is_for_this_machine =
+                listeners.open_pages && listener.address.is_loopback() && listeners.token.is_none();
             let names = if is_for_this_machine { HostNames::Loopback } else { HostNames::Any };
-            let router_behind = |gate| {
-                crate::web::router(
-                    Endpoint { app: app.clone(), gate },
-                    names,
-                    Arc::clone(&metrics),
-                    config.core.clone(),
-                )
-            };
-            this.serve_pages(listener, listeners, tokens, options.open_pages, router_behind).await?;
+            let router_behind =
+                |gate| crate::web::router(Endpoint { app: app.clone(), gate }, names, Arc::clone(&metrics));
+            this.serve_pages(listener, listeners, tokens, router_behind).await?;
         }
         if matches!(config.database, Database::Server { .. }) {
             this.tasks.spawn_until_stopped(refresh_tokens(app));
@@ -223,7 +206,6 @@ impl Coordinator {
         listener: Listener,
         listeners: &Listeners,
         tokens: StoredTokens,
-        is_open_to_readers: bool,
         router_behind: impl Fn(Arc<Gate>) -> axum::Router,
     ) -> Result<(), StartError> {
         let is_plain = listeners.allows_plain_at(listener.address);
@@ -232,7 +214,7 @@ impl Coordinator {
         let token = new_token();
         let page = format!("{}://{}/", if is_plain { "http" } else { "https" }, reachable(listener.address.socket));
         self.entrance = Some(Entrance::new(page, &token, listeners.data_folder.as_deref()));
-        let gate = Gate::new(listeners.token.iter().chain([&token]), tokens).open_to_readers(is_open_to_readers);
+        let gate = Gate::new(listeners.token.iter().chain([&token]), tokens).open_to_readers(listeners.open_pages);
         let gates = Gates::new(gate, is_plain);
         self.pages_gate = Some(Arc::clone(&gates.encrypted));
         self.tasks.serve_pages(listener, certificates, gates, router_behind);
@@ -251,10 +233,10 @@ impl Coordinator {
 
     /// The address of the coordinator that schedules this one's database.
     pub async fn leader(&self) -> Result<Option<LocalAddress>, StoreError> {
-        if *self.standing.borrow() == Standing::Leading {
-            return Ok(Some(self.door.clone()));
+        if *self.leadership.borrow() == Leadership::Leading {
+            return Ok(Some(self.local_address.clone()));
         }
-        Ok(self.store.leader_whereabouts().await?.and_then(|door| serde_json::from_str(&door).ok()))
+        Ok(self.store.leader_whereabouts().await?.and_then(|json| serde_json::from_str(&json).ok()))
     }
 
     /// Whether one of its tasks has ended, which only a bug can bring about.

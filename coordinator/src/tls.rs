@@ -21,23 +21,23 @@ pub(crate) struct Certificates {
 
 impl Certificates {
     /// Takes a certificate chain and its key, in PEM.
-    pub fn from_pem(chain: &[u8], key: &[u8]) -> Result<Self> {
+    pub(crate) fn from_pem(chain: &[u8], key: &[u8]) -> Result<Self> {
         let chain = CertificateDer::pem_slice_iter(chain).collect::<std::result::Result<_, _>>()?;
         let usual = CertifiedKey::from_der(chain, PrivateKeyDer::from_pem_slice(key)?, &tls_provider())?;
         Ok(Self { usual: Arc::new(usual), of_account: None })
     }
 
-    pub fn of(identity: &Identity) -> Result<Self> {
+    pub(crate) fn of(identity: &Identity) -> Result<Self> {
         Self::from_pem(identity.pem().as_bytes(), identity.pem().as_bytes())
     }
 
     /// Shows the account's certificate to the callers that ask for it.
-    pub fn with_account(self, account: &Account) -> Result<Self> {
+    pub(crate) fn with_account(self, account: &Account) -> Result<Self> {
         Ok(Self { of_account: Some(Self::of(account.identity())?.usual), ..self })
     }
 
     /// `protocol` is `h2` or `http/1.1`.
-    pub fn acceptor(self, protocol: &str) -> TlsAcceptor {
+    pub(crate) fn acceptor(self, protocol: &str) -> TlsAcceptor {
         let mut config = ServerConfig::builder_with_provider(tls_provider())
             .with_safe_default_protocol_versions()
             .expect("ring has the usual ciphers")

@@ -1,8 +1,11 @@
 //! A fixed set of searches, for measuring speed and for telling whether two builds play alike.
 
-use std::time::{Duration, Instant};
+use std::{
+    sync::LazyLock,
+    time::{Duration, Instant},
+};
 
-use crate::{Board, Edition, Evaluator, Game, Limits, Params, Searcher, openings};
+use crate::{Board, Evaluator, Game, Limits, Params, Searcher, moe::Network, openings};
 
 /// Endings, which generated openings do not cover.
 const ENDINGS: [&str; 4] = [
@@ -28,26 +31,21 @@ impl BenchResult {
 
 /// Searches 24 positions to a fixed depth, on one thread and with the default parameters.
 pub fn run(evaluator: Evaluator) -> BenchResult {
-    run_with(&Params::default(), evaluator)
-}
-
-pub(crate) fn run_with(params: &Params, evaluator: Evaluator) -> BenchResult {
-    search_all(params, evaluator, 20, 13)
+    search_all(evaluator, 20, 13)
 }
 
 /// The node count of a few milliseconds of search with every evaluator. Builds that play alike agree on it.
 pub fn signature() -> u64 {
-    signature_of(Edition::Latest)
+    static SIGNATURE: LazyLock<u64> = LazyLock::new(|| {
+        let evaluators = [Evaluator::Classical].into_iter().chain(Network::built_in().map(Evaluator::Moe));
+        evaluators.map(|evaluator| search_all(evaluator, 2, 6).nodes).sum()
+    });
+    *SIGNATURE
 }
 
-pub(crate) fn signature_of(edition: Edition) -> u64 {
-    let evaluators = [Evaluator::Classical].into_iter().chain(edition.network().map(Evaluator::Moe));
-    evaluators.map(|evaluator| search_all(&edition.params(), evaluator, 2, 6).nodes).sum()
-}
-
-fn search_all(params: &Params, evaluator: Evaluator, opening_count: u64, depth: u8) -> BenchResult {
+fn search_all(evaluator: Evaluator, opening_count: u64, depth: u8) -> BenchResult {
     let limits = Limits { depth: Some(depth), ..Limits::default() };
-    let mut searcher = Searcher::new(params, evaluator, Searcher::hash_kib_for(&limits));
+    let mut searcher = Searcher::new(&Params::default(), evaluator, Searcher::hash_kib_for(&limits));
     let endings = ENDINGS.iter().map(|fen| Board::from_fen(fen).expect("bench positions are legal"));
     let games: Vec<Game> = (0..opening_count).map(|i| openings::generate(0, i)).chain(endings).map(Game::new).collect();
     let started = Instant::now();

@@ -38,7 +38,6 @@ enum Fault {
 
 /// A file of openings.
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
 pub struct Book {
     /// In file order: each line of EPD or FEN, or the end of each PGN game's main line.
     pub openings: Vec<Board>,

@@ -5,9 +5,7 @@
 
 pub mod bench;
 pub mod book;
-mod compat;
 mod cpu;
-mod edition;
 mod eval;
 pub mod moe;
 mod notation;
@@ -25,10 +23,9 @@ pub mod text;
 pub mod uci;
 
 pub use cpu::with_widest_vectors;
-pub use edition::Edition;
 pub use eval::Evaluator;
 pub use notation::FenError;
-pub use params::{ParamError, Params, Preset, PresetParameter, Tunable, UnknownPreset};
+pub use params::{ParamError, Params, Preset, PresetParameter, RETIRED_PARAMETERS, Tunable, UnknownPreset};
 pub use rules::{Bitboard, Board, Colour, Ending, Game, Move, MoveList, Piece, Square, attacks, perft};
 pub use score::Score;
 pub use search::{Clock, Limits, SearchResult, Searcher};

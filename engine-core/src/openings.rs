@@ -54,7 +54,7 @@ fn keeps_material_even(board: &Board) -> bool {
 
 /// Even material, nothing hanging, similar freedom, and no mate in one.
 fn is_level(board: &Board) -> bool {
-    let Some(passed) = board.pass() else { return false };
+    let Some(passed) = board.null_move() else { return false };
     let moves = board.legal_moves();
     let ends_the_game = |&mv: &Move| board.play(mv).count_legal_moves() == 0;
     deficit(board) == 0

@@ -3,21 +3,21 @@
 use std::{fmt, ops::Neg};
 
 /// The longest line that the search follows.
-pub const MAX_PLY: usize = 128;
+pub(crate) const MAX_PLY: usize = 128;
 
 /// The score for giving mate now; each ply of delay takes one off.
-pub const MATE: i32 = 32_000;
-pub const INFINITE: i32 = MATE + 1;
+pub(crate) const MATE: i32 = 32_000;
+pub(crate) const INFINITE: i32 = MATE + 1;
 /// Scores from here up are mates.
-pub const MATE_BOUND: i32 = MATE - 2 * MAX_PLY as i32;
+pub(crate) const MATE_BOUND: i32 = MATE - 2 * MAX_PLY as i32;
 /// The score for reaching a position that the tablebases call won; each ply of delay takes one off.
-pub const TABLEBASE_WIN: i32 = MATE_BOUND - 1;
+pub(crate) const TABLEBASE_WIN: i32 = MATE_BOUND - 1;
 /// No static evaluation exceeds this, and every proven result does.
-pub const MAX_EVAL: i32 = TABLEBASE_WIN - 2 * MAX_PLY as i32;
+pub(crate) const MAX_EVAL: i32 = TABLEBASE_WIN - 2 * MAX_PLY as i32;
 
 /// Whether a score is a proven win or loss, not an estimate.
 #[inline]
-pub fn is_decisive(score: i32) -> bool {
+pub(crate) fn is_decisive(score: i32) -> bool {
     score.abs() > MAX_EVAL
 }
 

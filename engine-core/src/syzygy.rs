@@ -25,7 +25,6 @@ pub enum Wdl {
 
 /// Why tablebases could not be opened.
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
 pub enum TablebaseError {
     #[error("{}: {cause}; name a readable folder of Syzygy files", path.display())]
     Unreadable { path: PathBuf, cause: io::Error },

@@ -6,8 +6,8 @@
 use std::path::Path;
 use std::sync::LazyLock;
 
-use opposition_coordinator::spec::Draft;
 use opposition_core::{Board, Evaluator, Game, Limits, Params, Searcher, book, moe, pgn, policy, uci};
+use opposition_spec::{Draft, ParameterList};
 use opposition_trainer::evaluator::DataFile;
 
 #[cfg(not(fuzzing))]
@@ -37,7 +37,7 @@ fn feed(bytes: &[u8]) {
         "book" => with_file(|path| book::read(path).iter().flatten().for_each(check_board)),
         "pgn" => pgn::Reader::new(bytes).with_variations().flatten().for_each(check_game),
         "uci" => speak_uci(&String::from_utf8_lossy(bytes)),
-        "parameters" => with_file(|path| drop(Draft::default().tune_instead(None, Some(path.into())))),
+        "parameters" => with_file(|path| drop(ParameterList::read(path))),
         "spec" => with_file(|path| drop(Draft::read(path))),
         "network" => with_file(use_network),
         "data" => with_file(|path| {

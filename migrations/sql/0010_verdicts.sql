@@ -1,23 +1,35 @@
 -- A test has one verdict, faults count in it, and a quarantined worker's pairs are played again.
 
+-- A test of a branch. Its stages are the runs whose family is its id.
+create table private.tests (
+    id bigint primary key,
+    -- Of all stages together.
+    verdict text not null default 'undecided' check (verdict in ('H0', 'undecided', 'H1')),
+    -- The runs that are queued one by one, each in the transaction in which the stage before it passes.
+    later_stages text[] not null
+);
+insert into private.tests (id, later_stages)
+select distinct on (family) family, later_stages
+from private.runs
+where family in (select family from private.runs
+                 where tested->>'stage' is not null or next_stage is not null or later_stages <> '{}')
+order by family, id desc;
+
 alter table private.runs
-    -- The next stage is queued in the transaction that ends the one before.
+    drop later_stages,
+    drop next_stage,
     drop needs_follow_up,
-    -- Of all stages together. Only the stages of a test have one.
-    add test_verdict text,
+    -- The reason that `waiting` puts into words.
+    add waiting_reason jsonb,
     -- The coordinator has halted this stage, and sets it going again if all before it pass.
     add is_held boolean not null default false,
     -- Before it plays on, the leader is to drop the pairs of quarantined workers from its match or its verifications.
     add needs_replay boolean not null default false,
     -- The names of the workers whose pairs have been dropped.
-    add replayed_for text[] not null default '{}',
-    -- A release stored its claims, and the coordinator has not judged them by today's rules yet.
-    add needs_judging boolean not null default true;
-alter table private.runs alter needs_judging set default false;
-create index on private.runs (id) where needs_judging;
-update private.runs set test_verdict = 'undecided'
-where family in (select family from private.runs
-                 where tested->>'stage' is not null or next_stage is not null or later_stages <> '{}');
+    add replayed_for text[] not null default '{}';
+
+-- The first release kept only these counts. The store works out the rest of every claim from them.
+update private.runs set claims = jsonb_build_array(jsonb_build_object('pentanomial', pentanomial)) where claims is null;
 
 alter table private.faults
     -- The number of the Termination in play.proto.
@@ -79,7 +91,7 @@ select id as run, name, owner, kind, state,
        (claim->'strength'->>'low')::double precision as elo_low,
        (claim->'strength'->>'high')::double precision as elo_high,
        (claim->>'fails_by_faults')::boolean as fails_by_faults,
-       test_verdict
+       (select verdict from private.tests where id = runs.family) as test_verdict
 from private.runs,
      lateral (select case when kind <> 'data' and claims->0->>'games' <> '0' then claims->0 end as claim,
                      tested->'engines'->0 as first, tested->'engines'->1 as base) as parts;

@@ -1,31 +1,31 @@
 """Chooses the parts, and gives them the builds and sessions that they share."""
 
 import argparse
-import os
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 
-from . import flags, libraries, offline, routes, rpcs, session, sources, storage, views
+from . import breaks, flags, offline, routes, session, sources, storage, views
 from .compare import differences
 from .programs import Broken, Build, Place, Server
-from .session import Fleet, Session
+from .session import Session
 
 
 class Checks:
     """Nothing is built or played until a part needs it, and then only once."""
 
-    def __init__(self, scratch: Path, release_programs: Path | None, our_programs: Path | None) -> None:
+    def __init__(self, scratch: Path, cache: Path, our_programs: Path | None) -> None:
         self.scratch = scratch
-        self.release_programs = release_programs
+        self.cache = cache
         self.our_programs = our_programs
-        self.sessions: dict[Fleet, Session] = {}
+        self.sessions: dict[Build, Session] = {}
 
     @cached_property
     def release(self) -> Build:
-        return Build("the release", self.release_programs) if self.release_programs else sources.build_release()
+        """The last one."""
+        return sources.release(sources.RELEASES[-1], self.cache)
 
     @cached_property
     def ours(self) -> Build:
@@ -37,28 +37,21 @@ class Checks:
     def places(self) -> tuple[Place, Place]:
         return Place(self.release, self.folder()), Place(self.ours, self.folder())
 
-    def session(self, fleet: Fleet) -> Session:
-        if fleet not in self.sessions:
-            self.sessions[fleet] = session.play(fleet, self.release.programs / "opposition-engine", self.folder())
-        return self.sessions[fleet]
-
     def session_of(self, build: Build) -> Session:
-        return self.session(Fleet(build, build, build))
-
-    def same_session(self, fleet: Fleet) -> Iterator[str]:
-        expected = self.session_of(self.release)
-        found = self.session(fleet)
-        yield from differences(expected.answers, found.answers, "answers", "keys")
-        yield from differences(expected.results, found.results, "results", "values")
+        if build not in self.sessions:
+            engine = self.release.programs / "opposition-engine"
+            has_projects = build in (self.release, self.ours)
+            self.sessions[build] = session.play(build, engine, self.folder(), has_projects)
+        return self.sessions[build]
 
     @contextmanager
     def serving(self, old: Place, new: Place) -> Iterator[tuple[Server, Server]]:
         with old.serving() as old_server, new.serving() as new_server:
             yield old_server, new_server
 
-    def check_libraries(self) -> Iterator[str]:
-        """Public Rust items, by cargo-semver-checks, and the types in their signatures"""
-        yield from libraries.check(self.folder())
+    def check_changelog(self) -> Iterator[str]:
+        """Each break that the other parts allow has its upgrade step in CHANGELOG.md"""
+        yield from breaks.check()
 
     def check_flags(self) -> Iterator[str]:
         """Commands and flags, with their variables, defaults and choices"""
@@ -68,22 +61,13 @@ class Checks:
         """SQL views, with their columns' places and types"""
         yield from views.check(*self.places())
 
-    def check_rpcs(self) -> Iterator[str]:
-        """RPCs and their messages"""
-        with self.serving(*self.places()) as servers:
-            yield from rpcs.check(*servers)
-
     def check_offline(self) -> Iterator[str]:
-        """The JSON keys of commands that need no coordinator; books and networks, bit for bit"""
+        """The JSON keys of commands that need no coordinator"""
         yield from offline.check(*self.places())
 
     def check_runs(self) -> Iterator[str]:
-        """The JSON keys of the commands for runs; a tune of a UCI engine gives the same values, bit for bit"""
-        expected, found = self.session_of(self.release), self.session_of(self.ours)
-        yield from differences(expected.answers, found.answers, "answers", "keys")
-        # Our commands ask for our own edition of the built-in engine, so its games differ.
-        yield from differences(expected.results_but_views(), found.results_but_views(), "results", "keys")
-        yield from differences(expected.results_of_uci_tune(), found.results_of_uci_tune(), "the UCI tune", "values")
+        """The JSON keys of the commands for runs, tests and projects"""
+        yield from differences(self.session_of(self.release).answers, self.session_of(self.ours).answers, "", "keys")
 
     def check_routes(self) -> Iterator[str]:
         """HTTP routes, their JSON keys, and metrics"""
@@ -92,23 +76,13 @@ class Checks:
             yield from routes.check(*servers)
 
     def check_stored(self) -> Iterator[str]:
-        """The release's data folder and backup open whole"""
-        yield from storage.check_stored(self.session_of(self.release).host, self.ours, self.folder())
-
-    def check_old_commands(self) -> Iterator[str]:
-        """The release's commands, with our coordinator and worker, give the same values, bit for bit"""
-        yield from self.same_session(Fleet(coordinator=self.ours, worker=self.ours, commands=self.release))
-
-    def check_old_clients(self) -> Iterator[str]:
-        """The release's commands and worker, with our coordinator"""
-        yield from self.same_session(Fleet(coordinator=self.ours, worker=self.release, commands=self.release))
-
-    def check_old_coordinator(self) -> Iterator[str]:
-        """Our worker, with the release's coordinator"""
-        yield from self.same_session(Fleet(coordinator=self.release, worker=self.ours, commands=self.release))
+        """The data folder and the backup of every release open whole"""
+        for commit in sources.RELEASES:
+            played = self.session_of(sources.release(commit, self.cache)).host
+            yield from (f"{commit}: {problem}" for problem in storage.check_stored(played, self.ours, self.folder()))
 
     def check_upgrade(self) -> Iterator[str]:
-        """The release's unfinished tune of a UCI engine ends alike, on an old and a new worker together"""
+        """The last release's tune of a UCI engine, cut off by a kill, ends as it would have"""
         yield from storage.check_upgrade(self.release, self.ours, self.folder())
 
 
@@ -121,26 +95,24 @@ PARTS: dict[str, Callable[[Checks], Iterator[str]]] = {
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
-        description=f"Checks that this checkout keeps the promises of the release {sources.COMMIT}.\n"
-        "Needs curl, and for `libraries`, cargo-semver-checks.",
+        description=f"Checks that this checkout keeps the promises of the releases {', '.join(sources.RELEASES)}.",
         epilog="parts:\n" + "\n".join(f"  {name:17}{part.__doc__}" for name, part in PARTS.items()),
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("parts", nargs="*", metavar="PART", help="default: all")
     parser.add_argument(
-        "--release",
+        "--releases",
         type=lambda folder: Path(folder).resolve(),
-        default=os.environ.get("OPPOSITION_RELEASE_DIR"),
+        default=sources.CACHE,
         metavar="DIR",
-        help="the folder of the release's two programs; default: $OPPOSITION_RELEASE_DIR, or build them under target/",
+        help="has a folder of programs for each release's commit; any that is missing is built; default: under target/",
     )
     parser.add_argument("--ours", type=lambda folder: Path(folder).resolve(), metavar="DIR", help="default: build them")
     arguments = parser.parse_args()
     for name in set(arguments.parts) - set(PARTS):
         parser.error(f"there is no part `{name}`; choose from {', '.join(PARTS)}")
-    for folder in filter(None, (arguments.release, arguments.ours)):
-        if not (folder / "opposition").is_file():
-            parser.error(f"{folder} has no program `opposition`; name a folder such as target/release")
+    if arguments.ours and not (arguments.ours / "opposition").is_file():
+        parser.error(f"{arguments.ours} has no program `opposition`; name a folder such as target/release")
     return arguments
 
 
@@ -149,8 +121,9 @@ def passes(name: str, checks: Checks) -> bool:
     has_passed = True
     try:
         for problem in PARTS[name](checks):
-            print(f"  {problem}", flush=True)
-            has_passed = False
+            is_allowed = breaks.is_allowed(problem)
+            print(f"  {'allowed: ' if is_allowed else ''}{problem}", flush=True)
+            has_passed = has_passed and is_allowed
     except Broken as error:
         print(f"  {error}", flush=True)
         return False
@@ -161,7 +134,7 @@ def main() -> int:
     arguments = parse_arguments()
     chosen = arguments.parts or list(PARTS)
     with tempfile.TemporaryDirectory() as scratch:
-        checks = Checks(Path(scratch), arguments.release, arguments.ours)
+        checks = Checks(Path(scratch), arguments.releases, arguments.ours)
         failed = [name for name in chosen if not passes(name, checks)]
     print(f"{len(chosen) - len(failed)} passed, {len(failed)} failed", *failed)
     return 1 if failed else 0

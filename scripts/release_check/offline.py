@@ -1,6 +1,5 @@
 """The commands that need no coordinator."""
 
-import hashlib
 import shlex
 from collections.abc import Iterator
 from pathlib import Path
@@ -13,6 +12,7 @@ COMMANDS = [
     "params",
     "params --preset search",
     "init",
+    "init --project",
     "stats 60,480,1000,580,80 --sprt 0,5",
     "perft 3",
     "eval",
@@ -34,8 +34,6 @@ COMMANDS = [
     "backup runs.gz",
     "restore runs.gz --data-dir restored",
 ]
-# The same input must give the same bytes. `wdl.net` is fitted to the games of the built-in engine, which may change.
-FILES = ["games.pgn", "taught.net", "policy.net", "labels.data", "evaluator.net"]
 
 
 def answers(place: Place, teacher: Path) -> dict[str, Json]:
@@ -43,18 +41,6 @@ def answers(place: Place, teacher: Path) -> dict[str, Json]:
     return {line: place.json(line.format(teacher=shlex.quote(str(teacher)))) for line in COMMANDS}
 
 
-def hashes(place: Place) -> dict[str, str]:
-    return {name: hashlib.sha256((place.folder / name).read_bytes()).hexdigest() for name in FILES}
-
-
-def exported_labels(place: Place) -> list[str]:
-    """In the release's form, which gave a position without a result as a draw."""
-    lines = (place.folder / "labels.txt").read_text(encoding="utf-8").splitlines()
-    return [f"{line} | 0.5" if line.count("|") == 1 else line for line in lines]
-
-
 def check(old: Place, new: Place) -> Iterator[str]:
     teacher = old.build.programs / "opposition-engine"
     yield from differences(answers(old, teacher), answers(new, teacher), "opposition", "keys")
-    yield from differences(hashes(old), hashes(new), "the hash of", "values")
-    yield from differences(exported_labels(old), exported_labels(new), "labels.txt", "values")

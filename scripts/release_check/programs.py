@@ -60,8 +60,7 @@ class Place:
         environment["OPPOSITION_TOKEN"] = TOKEN
         environment["OPPOSITION_HTTP"] = "127.0.0.1:0"
         environment["OPPOSITION_NORMAL_PRIORITY"] = "true"
-        # Only this revision is promised to give the values of the release.
-        environment["OPPOSITION_OPTIMISER_REVISION"] = "1"
+        environment["XDG_STATE_HOME"] = str(self.folder / "state")
         return subprocess.Popen(
             [self.build.programs / "opposition", *shlex.split(line)],
             cwd=self.folder,

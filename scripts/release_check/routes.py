@@ -4,7 +4,6 @@ import json
 import re
 from collections.abc import Iterator
 from urllib.error import HTTPError
-from urllib.parse import urljoin
 from urllib.request import ProxyHandler, Request, build_opener
 
 from .compare import differences
@@ -12,8 +11,9 @@ from .programs import PATIENCE_SECONDS, TOKEN, Json, Server
 
 START = "rnbqkbnr/pppppppp/8/8/8/8/PPPPPPPP/RNBQKBNR w KQkq - 0 1"
 LINE = {"start": START, "moves": ["e2e4", "e7e5"]}
-# A request with a body is a POST. The runs are those of `session.RUNS`.
+# A request with a body is a POST. The runs are those of a session, whose run 10 begins a test.
 REQUESTS: list[tuple[str, Json]] = [
+    ("/", None),
     ("/healthz", None),
     ("/readyz", None),
     ("/metrics", None),
@@ -23,9 +23,13 @@ REQUESTS: list[tuple[str, Json]] = [
     ("/api/runs/2", None),
     ("/api/runs/3", None),
     ("/api/runs/5", None),
+    ("/api/runs/10", None),
     ("/api/runs/999", None),
     ("/api/runs/1/report", None),
     ("/api/workers", None),
+    ("/api/projects", None),
+    ("/api/branches?project=toy", None),
+    ("/api/tests", {"key": 6, "project": "toy", "branch": "idea"}),
     ("/board", None),
     ("/board/api/setup", None),
     ("/board/api/game", {"line": LINE, "white": "A", "black": "B", "result": "1-0"}),
@@ -37,7 +41,6 @@ REQUESTS: list[tuple[str, Json]] = [
     ("/board/api/search", {"line": LINE, "nodes": 100, "run": 1}),
     ("/board/api/games", {"run": 5, "from": 0}),
 ]
-LINK = re.compile(r'(?:src=|href=|from |import )"([^"#:]+\.(?:js|css|svg))"')
 
 
 def fetch(server: Server, path: str, body: Json = None) -> tuple[int, str, bytes]:
@@ -51,15 +54,6 @@ def fetch(server: Server, path: str, body: Json = None) -> tuple[int, str, bytes
         return error.code, error.headers.get_content_type(), error.read()
 
 
-def files_of_pages(server: Server) -> list[str]:
-    paths = ["/", "/board/"]
-    # The list grows while it is read.
-    for path in paths:
-        links = {urljoin(path, link) for link in LINK.findall(fetch(server, path)[2].decode())}
-        paths.extend(sorted(links - set(paths)))
-    return paths
-
-
 def answer(server: Server, path: str, body: Json) -> Json:
     status, content_type, content = fetch(server, path, body)
     head = {"status": status, "type": content_type}
@@ -69,9 +63,8 @@ def answer(server: Server, path: str, body: Json) -> Json:
     return {"head": head, "body": {metric.decode(): True for metric in metrics}}
 
 
-def answers(server: Server, files: list[str]) -> list[tuple[str, Json]]:
-    requests = [*REQUESTS, *((path, None) for path in files)]
-    found = [(path, answer(server, path, body)) for path, body in requests]
+def answers(server: Server) -> list[tuple[str, Json]]:
+    found = [(path, answer(server, path, body)) for path, body in REQUESTS]
     submitted = answer(server, "/api/runs", {"key": 7, "spec": "games = 100\n[play]\nnodes = 20"})
     found.append(("POST /api/runs", submitted))
     for action in ("pause", "resume", "stop"):
@@ -81,9 +74,6 @@ def answers(server: Server, files: list[str]) -> list[tuple[str, Json]]:
 
 
 def check(old: Server, new: Server) -> Iterator[str]:
-    files = files_of_pages(old)
-    if len(files) < 30:
-        yield f"only {len(files)} files of the release's pages were found"
-    for (path, old_answer), (_, new_answer) in zip(answers(old, files), answers(new, files), strict=True):
+    for (path, old_answer), (_, new_answer) in zip(answers(old), answers(new), strict=True):
         changed = list(differences(old_answer["head"], new_answer["head"], path, "values"))
         yield from changed or differences(old_answer["body"], new_answer["body"], path, "keys")

@@ -5,7 +5,7 @@ import shlex
 from dataclasses import dataclass
 from pathlib import Path
 
-from . import views
+from . import team
 from .programs import Build, Json, Place, wait_for_every_run
 
 SAMPLES = Path(__file__).resolve().parents[2] / "cli/tests/formats"
@@ -30,34 +30,14 @@ RUNS = [
     "match.toml",
     UCI_TUNE + " --games 50 --verify 10",
 ]
-UCI_RUN = len(RUNS)
 EXPORT_FORMATS = ["values", "json", "csv", "openbench", "fishtest", "uci"]
-
-
-@dataclass(frozen=True)
-class Fleet:
-    """Which build plays each role."""
-
-    coordinator: Build
-    worker: Build
-    commands: Build
 
 
 @dataclass(frozen=True)
 class Session:
     # Where the coordinator ran. It was killed at the end.
     host: Place
-    # What the specs decide, and so every build must give.
-    results: dict[str, Json]
-    # Other answers, of which only the keys are promised.
     answers: dict[str, Json]
-
-    def results_but_views(self) -> dict[str, Json]:
-        return {name: result for name, result in self.results.items() if name not in views.RESULTS}
-
-    def results_of_uci_tune(self) -> dict[str, Json]:
-        rows = {view: [row for row in self.results[view] if row["run"] == UCI_RUN] for view in views.RESULTS}
-        return {"status": self.results[f"status {UCI_RUN}"], **rows}
 
 
 def read_runs(client: Place) -> dict[str, Json]:
@@ -72,10 +52,10 @@ def read_runs(client: Place) -> dict[str, Json]:
     return found
 
 
-def play(fleet: Fleet, engine: Path, folder: Path) -> Session:
-    host = Place(fleet.coordinator, folder / "coordinator")
-    with host.serving() as server, Place(fleet.worker, folder / "worker").working_for(server) as worker:
-        client = Place(fleet.commands, folder / "commands").client_of(server)
+def play(build: Build, engine: Path, folder: Path, has_projects: bool) -> Session:
+    host = Place(build, folder / "coordinator")
+    with host.serving() as server, Place(build, folder / "worker").working_for(server) as worker:
+        client = Place(build, folder / "commands").client_of(server)
         for name in ("spec-1.toml", "openings.epd"):
             client.write(name, (SAMPLES / name).read_text(encoding="utf-8"))
         client.write("match.toml", MATCH_SPEC)
@@ -87,13 +67,14 @@ def play(fleet: Fleet, engine: Path, folder: Path) -> Session:
         wait_for_every_run(client, [worker])
         answers["resume"] = client.json("resume 1 --games 300")
         wait_for_every_run(client, [worker])
-        results = {
+        answers |= {
             "tune": client.json("tune --from 1 --games 50 --verify 10 --nodes 50 --out tuned.txt"),
             "match": client.json("match builtin,values=tuned.txt policy --games 10 --nodes 50 --pgn games.pgn"),
             "data generate": client.json("data generate --games 20 --nodes 50 --shard-games 8 --out shards"),
             **read_runs(client),
-            **views.results(client),
         }
+        if has_projects:
+            answers |= team.play(client, worker, engine)
 
         # With the worker gone, a new run stays as it was submitted.
         worker.process.kill()
@@ -105,4 +86,4 @@ def play(fleet: Fleet, engine: Path, folder: Path) -> Session:
         answers["token create"] = client.json("token create --role reader --name sample")
         answers["token list"] = client.json("token list")
         answers["token revoke"] = client.json(f"token revoke {answers['token create']['id']}")
-    return Session(host, results, answers)
+    return Session(host, answers)

@@ -1,39 +1,40 @@
-"""Takes the release out of the history, and builds either side."""
+"""Takes the releases out of the history, and builds them and this checkout."""
 
 import os
+import shutil
 import subprocess
 import tarfile
+import tempfile
 from io import BytesIO
 from pathlib import Path
 
 from .programs import Build
 
-COMMIT = "ec42cd0"
+# The commits, oldest first. What any of them stored must open, and the last one's interface must work.
+RELEASES = ["ec42cd0", "1ac74df"]
 ROOT = Path(__file__).resolve().parents[2]
 TARGET = ROOT / os.environ.get("CARGO_TARGET_DIR", "target")
-CACHE = TARGET / "check-release" / COMMIT
+CACHE = TARGET / "check-release"
 
 
-def cargo(*arguments: str | Path, **environment: str) -> None:
-    # Always from here, so that both sides get this checkout's compiler flags, and get them once.
-    subprocess.run(["cargo", *arguments], cwd=ROOT, env={**os.environ, **environment}, check=True)
+def cargo(*arguments: str | Path) -> None:
+    # Always from here, so that all builds get this checkout's compiler flags, and get them once.
+    subprocess.run(["cargo", *arguments], cwd=ROOT, check=True)
 
 
-def release_source() -> Path:
-    source = CACHE / "source"
-    if not source.exists():
-        archive = subprocess.run(["git", "archive", COMMIT], cwd=ROOT, stdout=subprocess.PIPE, check=True).stdout
-        unpacked = CACHE / "unpacking"
-        with tarfile.open(fileobj=BytesIO(archive)) as files:
-            files.extractall(unpacked, filter="data")
-        unpacked.rename(source)
-    return source
-
-
-def build_release() -> Build:
-    manifest = release_source() / "Cargo.toml"
-    cargo("build", "--locked", "--bins", "--manifest-path", manifest, "--target-dir", CACHE / "target")
-    return Build("the release", CACHE / "target/debug")
+def release(commit: str, cache: Path) -> Build:
+    """Its programs are built only if `cache` lacks them."""
+    programs = cache / commit
+    if not (programs / "opposition").exists():
+        archive = subprocess.run(["git", "archive", commit], cwd=ROOT, stdout=subprocess.PIPE, check=True).stdout
+        with tempfile.TemporaryDirectory() as source, tarfile.open(fileobj=BytesIO(archive)) as files:
+            files.extractall(source, filter="data")
+            target = cache / f"target-{commit}"
+            cargo("build", "--locked", "--bins", "--manifest-path", f"{source}/Cargo.toml", "--target-dir", target)
+        programs.mkdir(exist_ok=True)
+        for name in ("opposition-engine", "opposition"):
+            shutil.copy(target / "debug" / name, programs)
+    return Build(f"release {commit}", programs)
 
 
 def build_ours() -> Build:

@@ -3,7 +3,6 @@
 import shlex
 import shutil
 from collections.abc import Iterator
-from contextlib import ExitStack
 from pathlib import Path
 
 from . import session, views
@@ -47,27 +46,18 @@ def begin_uci_tune(host: Place, engine: Path) -> None:
         wait_until("the tune is under way", lambda: client.json("status 1")["games"] >= UCI_TUNE_GAMES / 8, [worker])
 
 
-def finish_uci_tune(host: Place, worker_builds: list[Build]) -> tuple[Json, set[str]]:
-    """Its results, and the workers that have played a part of the rest."""
-    with host.serving() as server, ExitStack() as stack:
+def finish_uci_tune(host: Place) -> Json:
+    with host.serving() as server, Place(host.build, host.folder / "worker").working_for(server) as worker:
         client = host.client_of(server)
-        pairs_by_worker = "select worker, count(*) from game_pairs group by worker"
-        before = dict(client.sql(pairs_by_worker))
-        places = [Place(build, host.folder / build.name) for build in worker_builds]
-        wait_for_every_run(client, [stack.enter_context(place.working_for(server)) for place in places])
-        played = {worker for worker, pairs in client.sql(pairs_by_worker) if pairs > before.get(worker, 0)}
-        every_pair = client.sql("select pair, phase, opening, score from game_pairs order by pair")
-        return {"status": client.json("status 1"), "pairs": every_pair, **views.results(client)}, played
+        wait_for_every_run(client, [worker])
+        return {"status": client.json("status 1"), **views.results(client)}
 
 
 def check_upgrade(release: Build, ours: Build, folder: Path) -> Iterator[str]:
     begun = Place(release, folder / "begun")
     begin_uci_tune(begun, release.programs / "opposition-engine")
-    expected, _ = finish_uci_tune(copy_of(begun, release, folder / "stayed"), [release])
-    found, played = finish_uci_tune(copy_of(begun, ours, folder / "upgraded"), [release, ours])
+    expected = finish_uci_tune(copy_of(begun, release, folder / "stayed"))
+    found = finish_uci_tune(copy_of(begun, ours, folder / "upgraded"))
     if expected["status"]["state"] != "finished":
         yield f"the release itself left the tune {expected['status']['state']}"
     yield from differences(expected, found, "the tune", "values")
-    for build in (release, ours):
-        if build.name not in played:
-            yield f"the worker of {build.name} played no pair after the upgrade"

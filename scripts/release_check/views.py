@@ -41,8 +41,5 @@ RESULTS = {
     "population": "select run, generation, individual, origin, efficiency, parameters from population order by 1, 2, 3",
     "history_archive": "select run, individual, games, efficiency, parameters from history_archive order by 1, 2, 3",
     "progress_matches": "select run, games, match_games, elo from progress_matches order by 1, 2",
-    "data_shards": "select run, first_pair, pairs, records, sha256 from data_shards order by 1, 2",
-    # A new tune of a UCI engine plays a further verification. The first one is in the run's status.
-    "game_pairs": """select run, pair, phase, opening, score, fault from game_pairs
-        where phase = 'tune' or run not in (select run from run_progress where name = 'uci') order by 1, 2""",
+    "game_pairs": "select run, pair, phase, opening, score, fault from game_pairs order by 1, 2",
 }

@@ -83,7 +83,7 @@ test("two tabs keep a game each, and a game that is replaced can be opened again
   assert.deepEqual(await movesShown(page), ["e4", "c5", "Nf3"]);
 });
 
-test("the game and lessons that the first release kept still open", async (t) => {
+test("a game and lessons that were stored in format 1 open", async (t) => {
   const page = await visitBoard(t, browser, url);
   const { network } = await (await fetch(`${url}api/setup`)).json();
   const fen = "rnbqkbnr/pppppppp/8/8/8/8/PPPPPPPP/RNBQKBNR w KQkq - 0 1";

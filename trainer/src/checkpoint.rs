@@ -7,8 +7,7 @@ use std::time::{Duration, Instant};
 use safetensors::tensor::TensorView;
 use safetensors::{Dtype, SafeTensors};
 
-use crate::error::WriteError;
-use crate::file;
+use crate::Error;
 
 /// What one kind of training keeps.
 pub(crate) struct Layout {
@@ -40,20 +39,20 @@ pub(crate) enum RestoreError {
 }
 
 impl Checkpoint {
-    pub fn new(path: PathBuf, layout: Layout, job: String) -> Checkpoint {
+    pub(crate) fn new(path: PathBuf, layout: Layout, job: String) -> Checkpoint {
         Checkpoint { path, layout, job, saved_at: Instant::now() }
     }
 
-    pub fn path(&self) -> &Path {
+    pub(crate) fn path(&self) -> &Path {
         &self.path
     }
 
-    pub fn is_due(&self) -> bool {
+    pub(crate) fn is_due(&self) -> bool {
         self.saved_at.elapsed() >= self.layout.interval
     }
 
     /// Fills the tensors, and returns the steps that had been taken.
-    pub fn restore(&self, tensors: Vec<&mut [f32]>) -> Result<u64, RestoreError> {
+    pub(crate) fn restore(&self, tensors: Vec<&mut [f32]>) -> Result<u64, RestoreError> {
         let bytes = std::fs::read(&self.path)?;
         let (_, header) = SafeTensors::read_metadata(&bytes).map_err(|_| RestoreError::Damaged)?;
         let fields = header.metadata().as_ref().ok_or(RestoreError::Damaged)?;
@@ -72,7 +71,7 @@ impl Checkpoint {
         field("step")?.parse().map_err(|_| RestoreError::Damaged)
     }
 
-    pub fn save(&mut self, steps: u64, tensors: Vec<&[f32]>) -> Result<(), WriteError> {
+    pub(crate) fn save(&mut self, steps: u64, tensors: Vec<&[f32]>) -> Result<(), Error> {
         let to_bytes = |values: &[f32]| values.iter().flat_map(|value| value.to_le_bytes()).collect();
         let tensors: Vec<Vec<u8>> = tensors.into_iter().map(to_bytes).collect();
         let views = tensors.iter().map(|bytes| {
@@ -81,13 +80,14 @@ impl Checkpoint {
         let fields = [("format", self.layout.format.into()), ("job", self.job.clone()), ("step", steps.to_string())];
         let metadata = fields.map(|(name, value)| (name.to_owned(), value)).into();
         let bytes = safetensors::serialize(self.layout.tensors.iter().zip(views), Some(metadata));
-        file::replace(&self.path, |file| file.write_all(&bytes.expect("the tensors are well formed")))?;
+        let bytes = bytes.expect("the tensors are well formed");
+        opposition_files::replace(&self.path, |file| file.write_all(&bytes)).map_err(Error::writing(&self.path))?;
         self.saved_at = Instant::now();
         Ok(())
     }
 
-    pub fn remove(self) -> Result<(), WriteError> {
-        std::fs::remove_file(&self.path).map_err(WriteError::of(&self.path))
+    pub(crate) fn remove(self) -> Result<(), Error> {
+        std::fs::remove_file(&self.path).map_err(Error::writing(&self.path))
     }
 }
 

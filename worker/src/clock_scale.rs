@@ -1,4 +1,4 @@
-//! Keeps the factor for a run's clocks up to date, since a machine's speed drifts with its heat and its other work.
+//! Keeps the factor for a matchup's clocks up to date, since a machine's speed drifts with its heat and its other work.
 
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
@@ -21,7 +21,7 @@ impl ClockScale {
     ///
     /// Until there is a first measurement every caller measures, which keeps all seats busy meanwhile. Later only one
     /// does, while the others play.
-    pub fn current(&mut self, now: Instant) -> Option<f64> {
+    pub(crate) fn current(&mut self, now: Instant) -> Option<f64> {
         if now < self.next_measurement? {
             return Some(self.mean());
         }
@@ -30,7 +30,7 @@ impl ClockScale {
     }
 
     /// Returns the factor to play by.
-    pub fn record(&mut self, scale: f64, started: Instant, now: Instant) -> f64 {
+    pub(crate) fn record(&mut self, scale: f64, started: Instant, now: Instant) -> f64 {
         if self.measurements.len() == MEASUREMENTS_KEPT {
             self.measurements.pop_front();
         }

@@ -20,16 +20,8 @@ pub struct Config {
     pub syzygy_path: Option<String>,
     /// Serve this run alone.
     pub only_run: Option<u64>,
-    /// Multiply clocks by the speed that the run states over this machine's.
-    pub scale_clocks: bool,
     /// Lower the priority of games, engines and builds.
     pub low_priority: bool,
-}
-
-/// Settings beyond [`Config`], which cannot gain fields.
-#[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct Options {
     /// Records both sides of the conversation with every UCI engine.
     pub engine_log: Option<EngineLog>,
 }
@@ -40,5 +32,5 @@ pub fn default_name() -> String {
 }
 
 pub fn host_name() -> String {
-    opposition_play::for_worker::host_name().unwrap_or_else(|| "worker".to_owned())
+    opposition_play::host_name().unwrap_or_else(|| "worker".to_owned())
 }

@@ -4,15 +4,13 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use opposition_play::SetupError;
-use opposition_play::for_worker::{Cache, Entry, hash_file, make_executable};
-use opposition_proto::{Artefact, Blame};
+use opposition_model::{Artefact, Blame, Refusal};
+use opposition_play::{Cache, CacheEntry, hash_file, make_executable};
 use tokio::io::AsyncWriteExt;
 use tokio::time::timeout;
 use tonic::{Response, Status};
 
-use crate::link::{CALL_DEADLINE, Link, no_answer};
-use crate::services::Services;
+use crate::link::{CALL_DEADLINE, Fleet, Link, no_answer};
 
 const FILE: &str = "file";
 /// Each chunk has a deadline of its own, so this only has to be beyond the slowest useful link.
@@ -24,12 +22,9 @@ pub(crate) async fn obtain(
     cache: &Cache,
     artefact: &Artefact,
     local_copy: Option<&Path>,
-) -> Result<(PathBuf, Entry), SetupError> {
+) -> Result<(PathBuf, CacheEntry), Refusal> {
     if !artefact.is_well_formed() {
-        return Err(SetupError::new(
-            Blame::Run,
-            "the run names a file by a malformed hash, or one over the size limit",
-        ));
+        return Err(Refusal::new(Blame::Run, "the run names a file by a malformed hash, or one over the size limit"));
     }
     if let Some(entry) = cache.get(&artefact.sha256) {
         if holds(&entry.folder.join(FILE), artefact).await {
@@ -44,13 +39,13 @@ pub(crate) async fn obtain(
         None => false,
     };
     if !is_copied {
-        let written = link.call_within(DOWNLOAD_DEADLINE, |services| download(services, artefact, path)).await;
+        let written = link.call_within(DOWNLOAD_DEADLINE, |fleet| download(fleet, artefact, path)).await;
         written
-            .map_err(|error| SetupError::new(Blame::Passing, format!("cannot download {}: {error}", artefact.sha256)))?
+            .map_err(|error| Refusal::new(Blame::Passing, format!("cannot download {}: {error}", artefact.sha256)))?
             .map_err(|error| cache.error(error))?;
         if !holds(path, artefact).await {
             let message = format!("the download of {} does not match its hash; submit the run again", artefact.sha256);
-            return Err(SetupError::new(Blame::Worker, message));
+            return Err(Refusal::new(Blame::Worker, message));
         }
     }
     make_executable(path).map_err(|error| cache.error(error))?;
@@ -70,13 +65,11 @@ pub(crate) async fn holds(path: &Path, artefact: &Artefact) -> bool {
 }
 
 /// A network error is worth a retry and a disk error is not, so they come back apart.
-async fn download(
-    mut services: Services,
-    artefact: &Artefact,
-    path: &Path,
-) -> Result<Response<std::io::Result<()>>, Status> {
-    let mut chunks =
-        timeout(CALL_DEADLINE, services.fleet.download(artefact.clone())).await.map_err(|_| no_answer())??.into_inner();
+async fn download(mut fleet: Fleet, artefact: &Artefact, path: &Path) -> Result<Response<std::io::Result<()>>, Status> {
+    let mut chunks = timeout(CALL_DEADLINE, fleet.download(opposition_proto::Artefact::from(artefact)))
+        .await
+        .map_err(|_| no_answer())??
+        .into_inner();
     let mut file = match tokio::fs::File::create(path).await {
         Ok(file) => file,
         Err(error) => return Ok(Response::new(Err(error))),

@@ -1,6 +1,6 @@
 //! Why a worker stops.
 
-use opposition_play::SetupError;
+use opposition_model::Refusal;
 
 /// Why a worker stopped before it was told to.
 #[derive(Debug, thiserror::Error)]
@@ -14,5 +14,5 @@ pub enum WorkerError {
     #[error("{0} does not answer as a coordinator of this version; check the address and the port")]
     NotACoordinator(String),
     #[error(transparent)]
-    Setup(#[from] SetupError),
+    Setup(#[from] Refusal),
 }

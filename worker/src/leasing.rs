@@ -3,18 +3,19 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use opposition_model::Refusal;
 use opposition_proto::{Batch, LeaseRequest};
 use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep, sleep_until};
 
 use crate::WorkerError;
-use crate::link::LONGEST_BACKOFF;
+use crate::matchups::{Key, Readiness};
 use crate::queue::Demand;
-use crate::runs::Readiness;
 use crate::worker::Worker;
 
 /// Keeps us from spinning on a coordinator that answers "no work" at once.
 const SHORTEST_EMPTY_CALL: Duration = Duration::from_millis(50);
+const WAIT_AFTER_REJECTION: Duration = Duration::from_secs(2);
 
 /// A request for work that has not been answered yet.
 #[derive(Clone, PartialEq)]
@@ -36,7 +37,7 @@ pub(crate) async fn keep_queue_filled(worker: &Arc<Worker>) -> WorkerError {
     let mut calls = JoinSet::new();
     let mut open: Vec<OpenRequest> = Vec::new();
     loop {
-        let request = LeaseRequest { worker: worker.link.worker(), skip_runs: worker.runs.skipped() };
+        let request = LeaseRequest { worker: worker.link.worker(), skip_runs: worker.matchups.skipped_runs() };
         let next = OpenRequest { demand: worker.queue.demand(), request };
         if next.demand != Demand::None && !open.iter().any(|earlier| earlier.covers(&next)) {
             open.push(next.clone());
@@ -54,24 +55,29 @@ pub(crate) async fn keep_queue_filled(worker: &Arc<Worker>) -> WorkerError {
 }
 
 async fn lease(worker: &Arc<Worker>, request: &LeaseRequest) -> Result<(), WorkerError> {
-    worker.link.renew_offer().await?;
     let asked = Instant::now();
-    match worker.link.call(|services| services.lease(request.clone())).await {
-        Ok(batch) if batch.assignments.is_empty() => sleep_until(asked + SHORTEST_EMPTY_CALL).await,
+    match worker.link.call(|mut fleet| async move { fleet.lease(request.clone()).await }).await {
+        Ok(batch) if batch.pairs.is_empty() => sleep_until(asked + SHORTEST_EMPTY_CALL).await,
         Ok(batch) => accept(worker, batch).await?,
         Err(error) => {
             error.tolerate("a request for work")?;
-            sleep(LONGEST_BACKOFF).await;
+            sleep(WAIT_AFTER_REJECTION).await;
         }
     }
     Ok(())
 }
 
-async fn accept(worker: &Arc<Worker>, Batch { lease, run, assignments, .. }: Batch) -> Result<(), WorkerError> {
+async fn accept(worker: &Arc<Worker>, batch: Batch) -> Result<(), WorkerError> {
+    let Batch { lease, run, .. } = batch;
+    let key = Key { run, matchup: batch.matchup_id() };
+    let pairs = match batch.read_pairs() {
+        Ok(pairs) => pairs,
+        Err(problem) => return worker.link.refuse(vec![lease], run, &Refusal::of_run(problem)).await,
+    };
     let held = Held::new(worker, lease);
-    match worker.runs.get(worker, run).await {
-        Readiness::Ready(ready) => {
-            worker.queue.fill(lease, &ready, assignments);
+    match worker.matchups.get(worker, key).await {
+        Readiness::Ready(matchup) => {
+            worker.queue.fill(lease, &matchup, pairs);
             held.keep();
             Ok(())
         }
@@ -79,9 +85,9 @@ async fn accept(worker: &Arc<Worker>, Batch { lease, run, assignments, .. }: Bat
             drop(held);
             worker.link.release(vec![lease]).await
         }
-        Readiness::Refused(refused) => {
+        Readiness::Refused { refusal, .. } => {
             drop(held);
-            worker.link.refuse(vec![lease], &refused).await
+            worker.link.refuse(vec![lease], run, &refusal).await
         }
     }
 }

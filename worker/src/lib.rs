@@ -4,21 +4,19 @@
 //! [`opposition_play`].
 
 mod clock_scale;
-mod compat;
 mod config;
 mod download;
+mod engines;
 mod error;
 mod leasing;
 mod link;
+mod matchups;
 mod playing;
 mod prepare;
 mod queue;
 mod reporting;
-mod runs;
-mod services;
 mod worker;
 
-pub use compat::*;
-pub use config::{Config, Options, default_name, host_name};
+pub use config::{Config, default_name, host_name};
 pub use error::WorkerError;
-pub use worker::{Summary, run, run_with};
+pub use worker::{Summary, run};

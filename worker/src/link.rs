@@ -5,20 +5,29 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
-use opposition_proto::{Address, FullRefusal, Offer, Refusal, ReleaseRequest, is_transient};
+use backon::{ExponentialBuilder, Retryable};
+use opposition_model::{Offer, Refusal};
+use opposition_proto::fleet_client::FleetClient;
+use opposition_proto::{
+    Address, Connection, JoinRequest, PROTOCOL, ReleaseRequest, RunRefusal, is_transient, protocol_mismatch,
+};
 use tonic::{Code, Response, Status};
 use tracing::{info, warn};
 
 use crate::WorkerError;
-use crate::runs::Refused;
-use crate::services::Services;
 
 pub(crate) const CALL_DEADLINE: Duration = Duration::from_secs(30);
 const FAREWELL_DEADLINE: Duration = Duration::from_secs(1);
-const FIRST_BACKOFF: Duration = Duration::from_millis(50);
-pub(crate) const LONGEST_BACKOFF: Duration = Duration::from_secs(2);
+/// The waits between tries of a call. Jitter makes each up to twice as long, and keeps a fleet from coming back in step.
+const BACKOFF: ExponentialBuilder = ExponentialBuilder::new()
+    .with_min_delay(Duration::from_millis(25))
+    .with_max_delay(Duration::from_secs(1))
+    .with_jitter()
+    .without_max_times();
 const SHORTEST_CONNECTION: Duration = Duration::from_secs(5);
 const SHORTEST_HEARTBEAT_MS: u32 = 10;
+
+pub(crate) type Fleet = FleetClient<Connection>;
 
 /// A call that asking again will not mend.
 #[derive(Debug, thiserror::Error)]
@@ -33,7 +42,7 @@ pub(crate) enum CallError {
 
 impl CallError {
     /// Logs a rejection, and passes on what is fatal.
-    pub fn tolerate(self, what: &str) -> Result<(), WorkerError> {
+    pub(crate) fn tolerate(self, what: &str) -> Result<(), WorkerError> {
         match self {
             Self::Fatal(error) => return Err(error),
             Self::Rejected(status) => warn!("the coordinator rejected {what}: {}", status.message()),
@@ -43,7 +52,7 @@ impl CallError {
 }
 
 struct Connected {
-    services: Services,
+    fleet: Fleet,
     since: Instant,
 }
 
@@ -57,9 +66,9 @@ pub(crate) struct Link {
 }
 
 impl Link {
-    pub fn new(address: &Address, offer: Offer) -> Self {
+    pub(crate) fn new(address: &Address, offer: Offer) -> Self {
         Self {
-            connected: Mutex::new(Connected { services: Services::new(address), since: Instant::now() }),
+            connected: Mutex::new(Connected { fleet: address.fleet(), since: Instant::now() }),
             coordinator: address.clone(),
             offer,
             heartbeat_ms: AtomicU64::new(0),
@@ -68,44 +77,46 @@ impl Link {
         }
     }
 
-    pub fn worker(&self) -> u64 {
-        self.offer.introduction.as_ref().map_or(0, |introduction| introduction.worker)
+    pub(crate) fn worker(&self) -> u64 {
+        self.offer.worker
     }
 
-    pub fn heartbeat_interval(&self) -> Duration {
+    pub(crate) fn offer(&self) -> &Offer {
+        &self.offer
+    }
+
+    pub(crate) fn heartbeat_interval(&self) -> Duration {
         Duration::from_millis(self.heartbeat_ms.load(Ordering::Relaxed))
     }
 
     /// How often we have joined. After a new join, a run's number may mean another run.
-    pub fn joins(&self) -> u64 {
+    pub(crate) fn joins(&self) -> u64 {
         self.joins.load(Ordering::Relaxed)
     }
 
-    pub async fn join(&self) -> Result<(), WorkerError> {
-        let join = |services: Services| services.join(self.offer.clone());
+    pub(crate) async fn join(&self) -> Result<(), WorkerError> {
+        let join = |mut fleet: Fleet| async move { fleet.join(JoinRequest::from(&self.offer)).await };
         let reply = self.persist(CALL_DEADLINE, &join).await.map_err(|status| match self.classify(status) {
             CallError::Fatal(error) => error,
             CallError::Rejected(status) => self.refused(&status),
         })?;
+        if let Some(reason) = protocol_mismatch("worker", PROTOCOL, reply.protocol) {
+            return Err(WorkerError::Refused { coordinator: self.coordinator.to_string(), reason });
+        }
         self.heartbeat_ms.store(reply.heartbeat_ms.max(SHORTEST_HEARTBEAT_MS).into(), Ordering::Relaxed);
         self.joins.fetch_add(1, Ordering::Relaxed);
         Ok(())
     }
 
-    /// Joins again if the coordinator has been upgraded, and has yet to hear what we offer.
-    pub async fn renew_offer(&self) -> Result<(), WorkerError> {
-        if self.services().should_offer_again() { self.join().await } else { Ok(()) }
-    }
-
     /// Makes a call until it is answered, joining again if the coordinator has forgotten us.
-    pub async fn call<T, F>(&self, call: impl Fn(Services) -> F) -> Result<T, CallError>
+    pub(crate) async fn call<T, F>(&self, call: impl Fn(Fleet) -> F) -> Result<T, CallError>
     where
         F: Future<Output = Result<Response<T>, Status>>,
     {
         self.call_within(CALL_DEADLINE, call).await
     }
 
-    pub async fn call_within<T, F>(&self, deadline: Duration, call: impl Fn(Services) -> F) -> Result<T, CallError>
+    pub(crate) async fn call_within<T, F>(&self, deadline: Duration, call: impl Fn(Fleet) -> F) -> Result<T, CallError>
     where
         F: Future<Output = Result<Response<T>, Status>>,
     {
@@ -122,57 +133,50 @@ impl Link {
         .map_err(|status| self.classify(status))
     }
 
-    pub async fn release(&self, leases: Vec<u64>) -> Result<(), WorkerError> {
-        let request = &ReleaseRequest { worker: self.worker(), leases, refusal: None, leaving: false };
-        let answer = self.call(|mut services| async move { services.fleet.release(request.clone()).await }).await;
-        answer.map(drop).or_else(|error| error.tolerate("a release"))
+    pub(crate) async fn release(&self, leases: Vec<u64>) -> Result<(), WorkerError> {
+        self.send_release(leases, None).await
     }
 
     /// Releases the leases, and says why we cannot play their run.
-    pub async fn refuse(&self, leases: Vec<u64>, refused: &Refused) -> Result<(), WorkerError> {
-        let reason = Refusal { run: refused.run, reason: refused.error.to_string() };
-        let mut refusal = FullRefusal::default();
-        refusal.release = Some(ReleaseRequest { worker: self.worker(), leases, refusal: Some(reason), leaving: false });
-        refusal.set_blame(refused.error.blame());
-        refusal.log = refused.error.log().to_owned();
-        let answer = self.call(|services| services.refuse(&refusal, refused.is_lasting)).await;
-        answer.map(drop).or_else(|error| error.tolerate("a refusal"))
+    pub(crate) async fn refuse(&self, leases: Vec<u64>, run: u64, refusal: &Refusal) -> Result<(), WorkerError> {
+        self.send_release(leases, Some(RunRefusal::new(run, refusal))).await
+    }
+
+    async fn send_release(&self, leases: Vec<u64>, refusal: Option<RunRefusal>) -> Result<(), WorkerError> {
+        let request = &ReleaseRequest { worker: self.worker(), leases, refusal, leaving: false };
+        let answer = self.call(|mut fleet| async move { fleet.release(request.clone()).await }).await;
+        answer.map(drop).or_else(|error| error.tolerate("a release"))
     }
 
     /// One brief try: if it fails, the leases expire by themselves.
-    pub async fn leave(&self, leases: Vec<u64>) {
+    pub(crate) async fn leave(&self, leases: Vec<u64>) {
         let request = ReleaseRequest { worker: self.worker(), leases, refusal: None, leaving: true };
-        let _ = tokio::time::timeout(FAREWELL_DEADLINE, self.services().fleet.release(request)).await;
+        let _ = tokio::time::timeout(FAREWELL_DEADLINE, self.fleet().release(request)).await;
     }
 
-    async fn persist<T, F>(&self, deadline: Duration, call: &impl Fn(Services) -> F) -> Result<T, Status>
+    async fn persist<T, F>(&self, deadline: Duration, call: &impl Fn(Fleet) -> F) -> Result<T, Status>
     where
         F: Future<Output = Result<Response<T>, Status>>,
     {
-        let mut backoff = FIRST_BACKOFF;
-        loop {
-            let answer = tokio::time::timeout(deadline, call(self.services())).await;
-            match answer.unwrap_or_else(|_| Err(no_answer())) {
-                Err(status) if is_transient(&status) || status.code() == Code::ResourceExhausted => {
-                    self.look_elsewhere();
-                    if !self.is_down.swap(true, Ordering::Relaxed) {
-                        warn!(
-                            "no service from the coordinator at {} ({}); retrying",
-                            self.coordinator,
-                            status.message()
-                        );
-                    }
-                }
-                answer => {
-                    if self.is_down.swap(false, Ordering::Relaxed) {
-                        info!("the coordinator at {} answers again", self.coordinator);
-                    }
-                    return answer.map(Response::into_inner);
-                }
-            }
-            // Jitter keeps a fleet from coming back in step.
-            tokio::time::sleep(backoff.mul_f64(0.5 + (random() % 500) as f64 / 1000.0)).await;
-            backoff = LONGEST_BACKOFF.min(2 * backoff);
+        let try_once = || async {
+            let answer = tokio::time::timeout(deadline, call(self.fleet())).await;
+            answer.unwrap_or_else(|_| Err(no_answer()))
+        };
+        let answer = try_once
+            .retry(BACKOFF)
+            .when(|status| is_transient(status) || status.code() == Code::ResourceExhausted)
+            .notify(|status, _| self.note_outage(status))
+            .await;
+        if self.is_down.swap(false, Ordering::Relaxed) {
+            info!("the coordinator at {} answers again", self.coordinator);
+        }
+        answer.map(Response::into_inner)
+    }
+
+    fn note_outage(&self, status: &Status) {
+        self.look_elsewhere();
+        if !self.is_down.swap(true, Ordering::Relaxed) {
+            warn!("no service from the coordinator at {} ({}); retrying", self.coordinator, status.message());
         }
     }
 
@@ -180,16 +184,15 @@ impl Link {
         self.connected.lock().expect("no task panics while it holds the connection")
     }
 
-    fn services(&self) -> Services {
-        self.connected().services.clone()
+    fn fleet(&self) -> Fleet {
+        self.connected().fleet.clone()
     }
 
     /// A balancer sends only new connections to the leader, so one that leads to a standby must be given up.
     fn look_elsewhere(&self) {
         let mut connected = self.connected();
-        connected.services.forget_what_is_missing();
         if connected.since.elapsed() >= SHORTEST_CONNECTION {
-            connected.services = connected.services.reconnected(&self.coordinator);
+            connected.fleet = self.coordinator.fleet();
             connected.since = Instant::now();
         }
     }

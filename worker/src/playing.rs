@@ -5,13 +5,14 @@ use std::sync::atomic::Ordering;
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
-use opposition_play::for_worker::{lower_thread_priority, measure_clock_scale, states_a_speed};
-use opposition_play::{PairPlayer, SetupError};
-use opposition_proto::Blame;
+use opposition_model::{Blame, Refusal};
+use opposition_play::{PairPlayer, lower_thread_priority, measure_clock_scale};
 use tracing::{info, warn};
 
-use crate::prepare::ReadyRun;
-use crate::queue::{Job, Outcome};
+use crate::engines::Engines;
+use crate::matchups::Key;
+use crate::prepare::ReadyMatchup;
+use crate::queue::{Job, JobEnd};
 use crate::worker::Worker;
 
 /// Engines that have not played for this long are shut down at the next tidying.
@@ -25,58 +26,62 @@ pub(crate) fn play_until_closed(worker: &Worker) {
         // Were the thread to die, heartbeats would keep its pair from everyone for ever.
         let outcome = catch_unwind(AssertUnwindSafe(|| play(worker, &job))).unwrap_or_else(|_| {
             let message = format!("a bug made pair {} panic; see the worker's log", job.pair.number);
-            Err(SetupError::new(Blame::Worker, message))
+            Err(Refusal::new(Blame::Worker, message))
         });
-        let outcome = match outcome {
-            Ok(outcome) => outcome,
-            Err(_) if job.unwanted.load(Ordering::Relaxed) || worker.departure.has_begun() => Outcome::BrokenOff,
-            Err(error) => Outcome::Refused(worker.runs.refuse(job.run.id, error)),
+        let end = match outcome {
+            Ok(end) => end,
+            Err(_) if job.unwanted.load(Ordering::Relaxed) || worker.departure.has_begun() => JobEnd::BrokenOff,
+            Err(refusal) => {
+                worker.matchups.refuse(Key { run: job.matchup.run, matchup: job.pair.matchup }, &refusal);
+                JobEnd::Refused(refusal)
+            }
         };
-        worker.queue.finish(&job, outcome);
+        worker.queue.finish(&job, end);
     }
 }
 
-fn play(worker: &Worker, job: &Job) -> Result<Outcome, SetupError> {
+fn play(worker: &Worker, job: &Job) -> Result<JobEnd, Refusal> {
     let clock_scale = clock_scale(worker, job)?;
     let started = Instant::now();
-    let mut players = match worker.idle_players.take(&job.run) {
+    let engines = &job.matchup.engines;
+    let mut players = match worker.idle_players.take(engines) {
         Some(players) => players,
-        None => job.run.players()?,
+        None => engines.players()?,
     };
+    players.set_limits(job.matchup.limits);
     players.set_clock_scale(clock_scale);
     players.set_departure(worker.departure.clone());
-    let played = players.play_unless_stopped(&job.pair, job.limit.as_ref(), &job.unwanted)?;
-    worker.idle_players.put(job.run.clone(), players, worker.config.threads);
-    let Some(played) = played else { return Ok(Outcome::BrokenOff) };
-    if let Some(warning) = played.details.as_ref().and_then(|details| details.warnings.first())
-        && !job.run.has_warned.swap(true, Ordering::Relaxed)
+    let result = players.play_unless_stopped(&job.pair, &job.unwanted)?;
+    worker.idle_players.put(engines.clone(), players, worker.config.threads);
+    let Some(result) = result else { return Ok(JobEnd::BrokenOff) };
+    if let Some(warning) = result.warnings.first()
+        && !engines.has_warned.swap(true, Ordering::Relaxed)
     {
-        warn!("run {}: {warning}", job.run.id);
+        warn!("run {}: {warning}", job.matchup.run);
     }
-    Ok(Outcome::Played(Box::new(played), started.elapsed()))
+    Ok(JobEnd::Played(Box::new((&result).into()), started.elapsed()))
 }
 
 /// What to multiply this pair's times by. When that is due to be measured, it is measured in this pair's seat.
-fn clock_scale(worker: &Worker, job: &Job) -> Result<f64, SetupError> {
-    let run = &job.run;
-    let is_timed = job.limit.map_or_else(|| run.is_timed(), |limit| limit.is_timed());
-    if !(worker.config.scale_clocks && is_timed && states_a_speed(&run.terms)) {
+fn clock_scale(worker: &Worker, job: &Job) -> Result<f64, Refusal> {
+    let ReadyMatchup { run, cores, engines, is_scaled, .. } = &*job.matchup;
+    if !is_scaled {
         return Ok(1.0);
     }
     let started = Instant::now();
-    if let Some(scale) = run.clock_scale().current(started) {
+    if let Some(scale) = engines.clock_scale().current(started) {
         return Ok(scale);
     }
     // The other seats are playing or are filled with benches too, so that the machine is as busy as in the games.
     let free_cores = worker.queue.borrow_free_cores();
-    let measured = measure_clock_scale(&run.terms, &run.files, run.cores + free_cores.count, &job.unwanted)?;
-    let scale = run.clock_scale().record(measured, started, Instant::now());
-    info!("run {}: its clocks are multiplied by {scale:.2} on this machine", run.id);
+    let measured = measure_clock_scale(&engines.matchup, &engines.files, cores + free_cores.count, &job.unwanted)?;
+    let scale = engines.clock_scale().record(measured, started, Instant::now());
+    info!("run {run}: its clocks are multiplied by {scale:.2} on this machine");
     Ok(scale)
 }
 
 struct Idle {
-    run: Arc<ReadyRun>,
+    engines: Arc<Engines>,
     players: PairPlayer,
     since: Instant,
 }
@@ -90,28 +95,28 @@ impl IdlePlayers {
         self.0.lock().expect("no thread panics while it holds the idle players")
     }
 
-    fn take(&self, run: &Arc<ReadyRun>) -> Option<PairPlayer> {
+    fn take(&self, engines: &Arc<Engines>) -> Option<PairPlayer> {
         let mut list = self.list();
-        let latest = list.iter().rposition(|idle| Arc::ptr_eq(&idle.run, run))?;
+        let latest = list.iter().rposition(|idle| Arc::ptr_eq(&idle.engines, engines))?;
         Some(list.remove(latest).players)
     }
 
     /// Shuts the oldest down if there would be more than `capacity`.
-    pub fn put(&self, run: Arc<ReadyRun>, players: PairPlayer, capacity: usize) {
+    pub(crate) fn put(&self, engines: Arc<Engines>, players: PairPlayer, capacity: usize) {
         let mut list = self.list();
-        list.push(Idle { run, players, since: Instant::now() });
+        list.push(Idle { engines, players, since: Instant::now() });
         let surplus = (list.len() > capacity).then(|| list.remove(0));
         // Ending engines takes a while, so the lock is released first.
         drop(list);
         drop(surplus);
     }
 
-    pub fn close_stale(&self) {
+    pub(crate) fn close_stale(&self) {
         let stale: Vec<_> = self.list().extract_if(.., |idle| idle.since.elapsed() > LONGEST_IDLE).collect();
         drop(stale);
     }
 
-    pub fn close_all(&self) {
+    pub(crate) fn close_all(&self) {
         self.list().clear();
     }
 }

@@ -5,13 +5,12 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard};
 use std::time::Duration;
 
-use opposition_play::PlayedPair;
-use opposition_proto::{Assignment, FullReport, Limit, Pair, ReportRequest};
+use opposition_model::{Pair, Refusal};
+use opposition_proto::{PairResult, ReportRequest};
 use prost::Message;
 use tokio::sync::Notify;
 
-use crate::prepare::ReadyRun;
-use crate::runs::Refused;
+use crate::prepare::ReadyMatchup;
 
 /// The next batch is fetched when the waiting pairs would last less than this.
 const LOOKAHEAD: Duration = Duration::from_millis(300);
@@ -19,19 +18,18 @@ const REPORT_BYTES: usize = 1 << 20;
 
 pub(crate) struct Job {
     pub lease: u64,
-    pub run: Arc<ReadyRun>,
+    pub matchup: Arc<ReadyMatchup>,
     pub pair: Pair,
-    /// Takes the place of both players' limits.
-    pub limit: Option<Limit>,
     /// Set when the lease ends, to break off a game that nobody wants any more.
     pub unwanted: Arc<AtomicBool>,
 }
 
-pub(crate) enum Outcome {
+/// What became of a job.
+pub(crate) enum JobEnd {
     /// With the time that it took.
-    Played(Box<PlayedPair>, Duration),
+    Played(Box<PairResult>, Duration),
     BrokenOff,
-    Refused(Refused),
+    Refused(Refusal),
 }
 
 #[derive(Default)]
@@ -40,15 +38,16 @@ struct Lease {
     unfinished: usize,
     /// Some pairs will not be played, so the lease must be released once its results are in.
     hand_back: bool,
-    refused: Option<Refused>,
-    results: VecDeque<(PlayedPair, Duration)>,
+    /// With the run that is refused.
+    refusal: Option<(u64, Refusal)>,
+    results: VecDeque<(PairResult, Duration)>,
     ended: Arc<AtomicBool>,
 }
 
 /// What the coordinator has yet to hear about one lease.
 pub(crate) enum News {
-    Results(FullReport),
-    HandBack { lease: u64, refused: Option<Refused> },
+    Results(ReportRequest),
+    HandBack { lease: u64, refusal: Option<(u64, Refusal)> },
 }
 
 #[derive(Default)]
@@ -101,7 +100,7 @@ impl Drop for BorrowedCores<'_> {
 }
 
 impl Queue {
-    pub fn new(cores: usize) -> Self {
+    pub(crate) fn new(cores: usize) -> Self {
         Self {
             cores,
             state: Mutex::default(),
@@ -115,7 +114,7 @@ impl Queue {
         self.state.lock().expect("no thread panics while it holds the queue")
     }
 
-    pub fn demand(&self) -> Demand {
+    pub(crate) fn demand(&self) -> Demand {
         self.demand_of(&self.state())
     }
 
@@ -135,30 +134,24 @@ impl Queue {
         }
     }
 
-    pub fn leases(&self) -> Vec<u64> {
+    pub(crate) fn leases(&self) -> Vec<u64> {
         self.state().leases.keys().copied().collect()
     }
 
-    /// Keeps a lease alive while its run is being prepared.
-    pub fn hold(&self, lease: u64) {
+    /// Keeps a lease alive while its matchup is being prepared.
+    pub(crate) fn hold(&self, lease: u64) {
         self.state().leases.entry(lease).or_insert_with(|| Lease { unfinished: 1, ..Lease::default() });
     }
 
     /// Queues the pairs of a held lease.
-    pub fn fill(&self, lease: u64, run: &Arc<ReadyRun>, assignments: Vec<Assignment>) {
+    pub(crate) fn fill(&self, lease: u64, matchup: &Arc<ReadyMatchup>, pairs: Vec<Pair>) {
         let state = &mut *self.state();
         let Some(held) = state.leases.get_mut(&lease) else { return };
-        held.unfinished = assignments.len();
-        state.cores_per_pair = run.cores;
-        state.batch_size = assignments.len();
-        let job = |Assignment { pair, limit, .. }| Job {
-            lease,
-            run: run.clone(),
-            pair: pair.unwrap_or_default(),
-            limit,
-            unwanted: held.ended.clone(),
-        };
-        state.waiting.extend(assignments.into_iter().map(job));
+        held.unfinished = pairs.len();
+        state.cores_per_pair = matchup.cores;
+        state.batch_size = pairs.len();
+        let job = |pair| Job { lease, matchup: matchup.clone(), pair, unwanted: held.ended.clone() };
+        state.waiting.extend(pairs.into_iter().map(job));
         if state.closed {
             state.withdraw(|_| true);
             self.has_urgent_news.notify_one();
@@ -167,12 +160,12 @@ impl Queue {
     }
 
     /// Blocks until there is a pair and enough free cores for it. `None` once the queue is closed.
-    pub fn take(&self) -> Option<Job> {
+    pub(crate) fn take(&self) -> Option<Job> {
         let mut state = self.state();
         while !state.closed {
             let free_cores = self.cores - state.busy_cores;
-            let job = state.waiting.pop_front_if(|job| job.run.cores <= free_cores);
-            state.busy_cores += job.as_ref().map_or(0, |job| job.run.cores);
+            let job = state.waiting.pop_front_if(|job| job.matchup.cores <= free_cores);
+            state.busy_cores += job.as_ref().map_or(0, |job| job.matchup.cores);
             if self.demand_of(&state) != Demand::None {
                 self.demand_changed.notify_one();
             }
@@ -188,32 +181,32 @@ impl Queue {
         None
     }
 
-    pub fn borrow_free_cores(&self) -> BorrowedCores<'_> {
+    pub(crate) fn borrow_free_cores(&self) -> BorrowedCores<'_> {
         let mut state = self.state();
         let count = self.cores - state.busy_cores;
         state.busy_cores = self.cores;
         BorrowedCores { queue: self, count }
     }
 
-    pub fn finish(&self, job: &Job, outcome: Outcome) {
+    pub(crate) fn finish(&self, job: &Job, end: JobEnd) {
         let state = &mut *self.state();
-        state.busy_cores -= job.run.cores;
-        if job.run.cores > 1 {
+        state.busy_cores -= job.matchup.cores;
+        if job.matchup.cores > 1 {
             self.playable.notify_all();
         }
         let Some(lease) = state.leases.get_mut(&job.lease) else { return };
         lease.unfinished = lease.unfinished.saturating_sub(1);
-        match outcome {
-            Outcome::Played(played, time) => {
+        match end {
+            JobEnd::Played(played, time) => {
                 lease.results.push_back((*played, time));
-                let cost = time * job.run.cores as u32;
+                let cost = time * job.matchup.cores as u32;
                 state.pair_cost = Some(state.pair_cost.map_or(cost, |mean| (3 * mean + cost) / 4));
             }
-            Outcome::BrokenOff => lease.hand_back = true,
-            Outcome::Refused(refused) => {
+            JobEnd::BrokenOff => lease.hand_back = true,
+            JobEnd::Refused(refusal) => {
                 lease.hand_back = true;
-                lease.refused = Some(refused);
-                state.withdraw(|waiting| waiting.run.id == job.run.id);
+                lease.refusal = Some((job.matchup.run, refusal));
+                state.withdraw(|waiting| waiting.matchup.run == job.matchup.run);
             }
         }
         if state.leases.values().any(|lease| lease.unfinished == 0) {
@@ -222,7 +215,7 @@ impl Queue {
     }
 
     /// Takes the news of finished leases, and of all others too if `everything` or a thread has run dry.
-    pub fn take_news(&self, worker: u64, everything: bool) -> Vec<News> {
+    pub(crate) fn take_news(&self, worker: u64, everything: bool) -> Vec<News> {
         let state = &mut *self.state();
         let everything = std::mem::take(&mut state.ran_dry) || everything;
         let mut news = Vec::new();
@@ -230,7 +223,7 @@ impl Queue {
             let is_finished = lease.unfinished == 0;
             if lease.results.is_empty() {
                 if is_finished && lease.hand_back {
-                    news.push(News::HandBack { lease: id, refused: lease.refused.take() });
+                    news.push(News::HandBack { lease: id, refusal: lease.refusal.take() });
                 }
                 return !is_finished;
             }
@@ -243,7 +236,7 @@ impl Queue {
     }
 
     /// Drops all that belongs to a lease, and breaks off its games.
-    pub fn end(&self, lease: u64) {
+    pub(crate) fn end(&self, lease: u64) {
         let mut state = self.state();
         if let Some(ended) = state.leases.remove(&lease) {
             ended.ended.store(true, Ordering::Relaxed);
@@ -255,7 +248,7 @@ impl Queue {
     }
 
     /// Starts no more pairs. The game threads end after the ones they are playing.
-    pub fn close(&self) {
+    pub(crate) fn close(&self) {
         let mut state = self.state();
         state.closed = true;
         state.withdraw(|_| true);
@@ -264,13 +257,13 @@ impl Queue {
     }
 
     /// Whether the queue is closed and the coordinator has heard everything.
-    pub fn is_drained(&self) -> bool {
+    pub(crate) fn is_drained(&self) -> bool {
         let state = self.state();
         state.closed && state.leases.is_empty()
     }
 
     /// Closes the queue, breaks off all games and returns the leases that were in hand.
-    pub fn abandon(&self) -> Vec<u64> {
+    pub(crate) fn abandon(&self) -> Vec<u64> {
         self.close();
         let leases = self.leases();
         leases.iter().for_each(|&lease| self.end(lease));
@@ -292,19 +285,16 @@ impl State {
 }
 
 impl Lease {
-    fn take_report(&mut self, worker: u64, lease: u64) -> FullReport {
+    fn take_report(&mut self, worker: u64, lease: u64) -> ReportRequest {
         let mut report = ReportRequest { worker, lease, ..ReportRequest::default() };
-        let mut full = FullReport::default();
         let mut bytes = 0;
         while bytes < REPORT_BYTES
             && let Some((played, time)) = self.results.pop_front()
         {
-            bytes += played.result.encoded_len() + played.details.as_ref().map_or(0, Message::encoded_len);
+            bytes += played.encoded_len();
             report.play_micros += time.as_micros() as u64;
-            report.results.push(played.result);
-            full.details.extend(played.details);
+            report.results.push(played);
         }
-        full.report = Some(report);
-        full
+        report
     }
 }

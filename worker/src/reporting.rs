@@ -4,14 +4,13 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
-use opposition_proto::{FullReport, HeartbeatRequest};
+use opposition_proto::{HeartbeatRequest, ReportRequest};
 use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep, timeout_at};
 
 use crate::WorkerError;
-use crate::link::CALL_DEADLINE;
+use crate::link::{CALL_DEADLINE, Fleet};
 use crate::queue::News;
-use crate::services::Services;
 use crate::worker::Worker;
 
 const REPORT_INTERVAL: Duration = Duration::from_secs(1);
@@ -42,14 +41,13 @@ pub(crate) async fn report_until_drained(worker: &Arc<Worker>) -> Result<(), Wor
 async fn tell(worker: Arc<Worker>, news: News) -> Result<(), WorkerError> {
     match news {
         News::Results(report) => send_report(&worker, &report).await,
-        News::HandBack { lease, refused: None } => worker.link.release(vec![lease]).await,
-        News::HandBack { lease, refused: Some(refused) } => worker.link.refuse(vec![lease], &refused).await,
+        News::HandBack { lease, refusal: None } => worker.link.release(vec![lease]).await,
+        News::HandBack { lease, refusal: Some((run, refusal)) } => worker.link.refuse(vec![lease], run, &refusal).await,
     }
 }
 
-async fn send_report(worker: &Worker, full: &FullReport) -> Result<(), WorkerError> {
-    let report = full.report.as_ref().expect("the queue makes whole reports");
-    match worker.link.call(|services| services.report(full)).await {
+async fn send_report(worker: &Worker, report: &ReportRequest) -> Result<(), WorkerError> {
+    match worker.link.call(|mut fleet| async move { fleet.report(report.clone()).await }).await {
         Ok(reply) => {
             worker.reported_pairs.fetch_add(report.results.len() as u64, Ordering::Relaxed);
             if reply.ended {
@@ -72,7 +70,7 @@ pub(crate) async fn send_heartbeats(worker: &Worker) -> WorkerError {
         let request = || HeartbeatRequest { worker: worker.link.worker(), leases: worker.queue.leases() };
         // A heartbeat that is stuck must be tried again while the leases still live.
         let deadline = interval.clamp(SHORTEST_HEARTBEAT_DEADLINE, CALL_DEADLINE);
-        let heartbeat = |mut services: Services| async move { services.fleet.heartbeat(request()).await };
+        let heartbeat = |mut fleet: Fleet| async move { fleet.heartbeat(request()).await };
         match worker.link.call_within(deadline, heartbeat).await {
             Ok(reply) => reply.ended.into_iter().for_each(|lease| worker.queue.end(lease)),
             Err(error) => {

@@ -5,20 +5,20 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
-use opposition_core::{Edition, Tablebases};
-use opposition_play::SetupError;
-use opposition_play::for_worker::{Departure, measure_nps_for};
-use opposition_proto::{Blame, JoinRequest, Offer};
+use opposition_core::Tablebases;
+use opposition_model::{Blame, Offer, Refusal};
+use opposition_play::{Departure, measure_nps_for};
+use opposition_proto::MAX_THREADS;
 use tokio_util::sync::CancellationToken;
 use tracing::info;
 
 use crate::link::{self, Link};
+use crate::matchups::Matchups;
 use crate::playing::{self, IdlePlayers};
+use crate::prepare::SharedEngines;
 use crate::queue::Queue;
-use crate::runs::Runs;
-use crate::{Config, Options, WorkerError, leasing, reporting};
+use crate::{Config, WorkerError, leasing, reporting};
 
-const MAX_THREADS: usize = 4096;
 /// The speed that we join with is only shown, and no clock depends on it, so a brief look is enough.
 const MEASURING_TIME: Duration = Duration::from_millis(10);
 const SUMMARY_INTERVAL: Duration = Duration::from_secs(60);
@@ -34,12 +34,11 @@ pub struct Summary {
 /// What the network tasks and the game threads share.
 pub(crate) struct Worker {
     pub config: Config,
-    pub options: Options,
-    nps: u64,
     pub tablebases: Option<Tablebases>,
     pub link: Link,
     pub queue: Queue,
-    pub runs: Runs,
+    pub matchups: Matchups,
+    pub shared_engines: SharedEngines,
     pub idle_players: IdlePlayers,
     pub departure: Departure,
     pub reported_pairs: AtomicU64,
@@ -51,18 +50,7 @@ pub(crate) struct Worker {
 /// an engine then has a fault, since the same signal may have reached the engine.
 /// After `abort`, everything is handed back at once.
 pub async fn run(config: Config, drain: CancellationToken, abort: CancellationToken) -> Result<Summary, WorkerError> {
-    run_with(config, Options::default(), drain, abort).await
-}
-
-/// Like [`run`], with further options.
-pub async fn run_with(
-    config: Config,
-    options: Options,
-    drain: CancellationToken,
-    abort: CancellationToken,
-) -> Result<Summary, WorkerError> {
-    let worker =
-        tokio::task::spawn_blocking(|| Worker::new(config, options)).await.expect("starting does not panic")?;
+    let worker = tokio::task::spawn_blocking(|| Worker::new(config)).await.expect("starting does not panic")?;
     let worker = Arc::new(worker);
     tokio::select! {
         biased;
@@ -71,7 +59,7 @@ pub async fn run_with(
         joined = worker.link.join() => joined?,
     }
     let Config { coordinator, name, threads, .. } = &worker.config;
-    info!("joined {coordinator} as {name}: {threads} threads of {} nodes a second", worker.nps);
+    info!("joined {coordinator} as {name}: {threads} threads of {} nodes a second", worker.link.offer().nps);
 
     let _stop_if_dropped = StopOnDrop(&worker);
     let game_threads = spawn_game_threads(&worker)?;
@@ -81,7 +69,7 @@ pub async fn run_with(
             () = drain.cancelled() => worker.departure.begin(),
         }
         worker.queue.close();
-        worker.runs.clear();
+        worker.matchups.clear();
         std::future::pending().await
     };
     let outcome = tokio::select! {
@@ -97,44 +85,39 @@ pub async fn run_with(
 }
 
 impl Worker {
-    fn new(config: Config, options: Options) -> Result<Self, SetupError> {
-        if !(1..=MAX_THREADS).contains(&config.threads) {
+    fn new(config: Config) -> Result<Self, Refusal> {
+        if !(1..=MAX_THREADS as usize).contains(&config.threads) {
             let message = format!("a worker cannot have {} threads; give 1 to {MAX_THREADS}", config.threads);
-            return Err(SetupError::new(Blame::Worker, message));
+            return Err(Refusal::new(Blame::Worker, message));
         }
         if config.allow_engines {
             // Each engine takes five descriptors.
             opposition_play::allow_open_files(1024 + 24 * config.threads);
         }
         let tablebases = config.syzygy_path.as_deref().map(Tablebases::open).transpose();
-        let tablebases = tablebases.map_err(|error| SetupError::new(Blame::Worker, error))?;
-        let nps = measure_nps_for(config.threads, MEASURING_TIME);
-        let introduction = JoinRequest {
+        let tablebases = tablebases.map_err(|error| Refusal::new(Blame::Worker, error))?;
+        let offer = Offer {
             worker: link::random(),
             name: config.name.clone(),
             threads: config.threads as u32,
-            nps,
-            core: Some(opposition_play::core()),
+            nps: measure_nps_for(config.threads, MEASURING_TIME),
+            core: opposition_play::core(),
             allow_engines: config.allow_engines,
-            syzygy_pieces: tablebases.as_ref().map_or(0, Tablebases::max_pieces),
-            only_run: config.only_run.unwrap_or(0),
+            syzygy_pieces: tablebases.as_ref().map(Tablebases::max_pieces),
+            only_run: config.only_run,
+            cpu_features: opposition_play::cpu_features(),
+            systems: opposition_play::systems_offered(),
         };
-        let mut offer = Offer::default();
-        offer.introduction = Some(introduction);
-        offer.arbiters = opposition_play::ARBITERS.to_vec();
-        offer.built_in_benches = Edition::all().map(Edition::signature).collect();
-        offer.features = opposition_play::features_offered();
         Ok(Self {
-            nps,
             tablebases,
             link: Link::new(&config.coordinator, offer),
             queue: Queue::new(config.threads),
-            runs: Runs::default(),
+            matchups: Matchups::default(),
+            shared_engines: SharedEngines::default(),
             idle_players: IdlePlayers::default(),
             departure: Departure::default(),
             reported_pairs: AtomicU64::new(0),
             config,
-            options,
         })
     }
 }
@@ -145,18 +128,18 @@ struct StopOnDrop<'a>(&'a Worker);
 impl Drop for StopOnDrop<'_> {
     fn drop(&mut self) {
         self.0.queue.abandon();
-        self.0.runs.clear();
+        self.0.matchups.clear();
     }
 }
 
-fn spawn_game_threads(worker: &Arc<Worker>) -> Result<Vec<JoinHandle<()>>, SetupError> {
+fn spawn_game_threads(worker: &Arc<Worker>) -> Result<Vec<JoinHandle<()>>, Refusal> {
     let spawn = |index| {
         let worker = worker.clone();
         let thread = std::thread::Builder::new()
             .name(format!("game-{index}"))
             .stack_size(opposition_core::Searcher::STACK_BYTES);
         thread.spawn(move || playing::play_until_closed(&worker)).map_err(|error| {
-            SetupError::new(Blame::Worker, format!("cannot start a game thread: {error}; try fewer --threads"))
+            Refusal::new(Blame::Worker, format!("cannot start a game thread: {error}; try fewer --threads"))
         })
     };
     (0..worker.config.threads).map(spawn).collect()

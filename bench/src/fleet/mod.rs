@@ -6,7 +6,7 @@ mod workers;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use opposition_spec::status::QueryResult;
+use opposition_model::status::QueryResult;
 use serde::Serialize;
 
 pub use self::processes::Fleet;

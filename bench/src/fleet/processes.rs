@@ -5,7 +5,8 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 use opposition_core::Preset;
-use opposition_spec::Draft;
+use opposition_model::Limit;
+use opposition_spec::{Draft, TuneDraft};
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader, Lines};
 use tokio::process::{Child, ChildStdout, Command};
 
@@ -35,13 +36,15 @@ impl Fleet {
 
     /// A tune that can keep it busy for as long as any measurement takes.
     pub fn draft(&self) -> Draft {
-        let mut draft = Draft::default();
+        let mut draft = Draft::of_tune(TuneDraft {
+            preset: Some(Preset::Eval),
+            verify: Some(0),
+            window: Some(2 * u64::from(self.threads * self.workers)),
+            ..TuneDraft::default()
+        });
         draft.name = Some("bench fleet (made-up results)".to_owned());
-        draft.preset = Some(Preset::Eval);
-        draft.limit.nodes = Some(1000);
+        draft.limit = Some(Limit::of_nodes(1000));
         draft.games = Some(100_000_000);
-        draft.verify = Some(0);
-        draft.window = Some(2 * u64::from(self.threads * self.workers));
         draft
     }
 

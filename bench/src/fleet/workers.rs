@@ -9,11 +9,9 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use opposition_coordinator::random_key;
 use opposition_core::Board;
+use opposition_model::{Game, PairResult, Termination};
 use opposition_proto::fleet_client::FleetClient;
-use opposition_proto::{
-    Address, Connection, GameResult, HeartbeatRequest, JoinRequest, LeaseRequest, Pair, PairResult, ReportRequest,
-    Termination,
-};
+use opposition_proto::{Address, Connection, Core, HeartbeatRequest, JoinRequest, LeaseRequest, ReportRequest};
 use serde::{Deserialize, Serialize};
 use tokio::time::sleep;
 use tonic::Status;
@@ -23,7 +21,7 @@ const RETRY: Duration = Duration::from_secs(2);
 const CLAIMED_PAIR_MICROS: u64 = 40_000_000;
 
 #[derive(Serialize, Deserialize)]
-pub enum Order {
+pub(crate) enum Order {
     Start {
         run: u64,
         workers: Range<u32>,
@@ -38,7 +36,7 @@ pub enum Order {
 }
 
 #[derive(Default, Serialize, Deserialize)]
-pub struct Tally {
+pub(crate) struct Tally {
     /// The workers that have had an answer since the last roll call.
     pub answered: u64,
     pub failed_calls: u64,
@@ -88,12 +86,19 @@ pub fn obey(address: &Address) -> Result<()> {
         match serde_json::from_str(&line?)? {
             Order::Start { run, workers, threads, pair_time } => {
                 shared.lock().pair_time = pair_time;
-                let core = Some(opposition_play::core());
+                let built_in = opposition_play::core();
+                let core = Some(Core { version: built_in.version, signature: built_in.signature });
                 for index in workers {
                     let worker = random_key();
                     let name = format!("simulated-{run}-{index}");
-                    let introduction =
-                        JoinRequest { worker, name, threads, core: core.clone(), only_run: run, ..Default::default() };
+                    let introduction = JoinRequest {
+                        worker,
+                        name,
+                        threads,
+                        core: core.clone(),
+                        only_run: Some(run),
+                        ..Default::default()
+                    };
                     tokio::spawn(work(address.fleet(), introduction, shared.clone()));
                 }
             }
@@ -140,7 +145,8 @@ async fn work(fleet: FleetClient<Connection>, introduction: JoinRequest, shared:
                 continue;
             }
             *leases() = vec![batch.lease];
-            let results: Vec<_> = batch.pairs.into_iter().map(|pair| made_up_result(&pair, &opening)).collect();
+            let pairs = batch.read_pairs().expect("the coordinator is of this build's protocol");
+            let results: Vec<_> = pairs.iter().map(|pair| (&made_up_result(pair.number, &opening)).into()).collect();
             sleep(shared.pair_time()).await;
             let play_micros = CLAIMED_PAIR_MICROS * results.len() as u64;
             let report = || ReportRequest { worker, lease: batch.lease, results: results.clone(), play_micros };
@@ -151,13 +157,13 @@ async fn work(fleet: FleetClient<Connection>, introduction: JoinRequest, shared:
 }
 
 /// The same from every worker, so that audits pass.
-fn made_up_result(pair: &Pair, opening: &str) -> PairResult {
-    let digest = (pair.number ^ pair.number << 17).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+fn made_up_result(number: u64, opening: &str) -> PairResult {
+    let digest = (number ^ number << 17).wrapping_mul(0x9e37_79b9_7f4a_7c15);
     let game = |bits: u64| {
-        let score = (bits % 3) as u32;
+        let score = (bits % 3) as u8;
         let termination = if score == 1 { Termination::Repetition } else { Termination::Checkmate };
-        Some(GameResult { score, termination: termination.into(), ..GameResult::default() })
+        Game::new(score, termination, 0)
     };
-    let (as_white, as_black) = (game(digest >> 32), game(digest >> 48));
-    PairResult { number: pair.number, opening: opening.to_owned(), as_white, as_black, digest }
+    let games = [game(digest >> 32), game(digest >> 48)];
+    PairResult { number, opening: opening.to_owned(), games, digest, played_limits: None, warnings: Vec::new() }
 }

@@ -5,15 +5,14 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use opposition_coordinator::offline::OfflineRun;
 use opposition_core::Preset;
-use opposition_optimiser::stats::Pentanomial;
+use opposition_model::stats::Pentanomial;
+use opposition_model::{Artefact, Limit, MatchupId, Pair, Run, Tunable};
 use opposition_optimiser::{Method, Parameter, Tuner};
 use opposition_play::{LocalFiles, PairPlayer, PlayerFiles};
-use opposition_proto::{Artefact, Pair, Tuned};
-use opposition_spec::definition::Definition;
-use opposition_spec::{Draft, DraftLimit, EngineKind, FurtherVerification, Machine, OptimiserName, Resolved};
+use opposition_spec::{Draft, EngineKind, Machine, OptimiserName, ParameterList, Resolved, TuneDraft, VerifyAt};
 
 use super::entrant::{Entrant, Variant};
-use super::journal::{Outcome, Rating};
+use super::journal::{Measurement, Rating};
 use super::problem::{Kind, Problem};
 
 const NO_ENGINE: &str = "the problem `uci` needs an engine; give --engine PATH and --params FILE";
@@ -41,17 +40,17 @@ pub struct UciEngine {
     pub options: Vec<(String, String)>,
 }
 
-pub struct Arena<'a>(pub &'a RealGames);
+pub(crate) struct Arena<'a>(pub &'a RealGames);
 
 impl Arena<'_> {
     /// Everything besides the run itself that decides its result.
-    pub fn conditions(&self, problem: &Problem) -> Result<String> {
+    pub(crate) fn conditions(&self, problem: &Problem) -> Result<String> {
         let RealGames { nodes, further_nodes, book, engine, .. } = self.0;
         let engine = match problem.kind {
             Kind::Simulated(_) => return Ok("simulated".to_owned()),
             Kind::BuiltIn(_) => {
                 let core = opposition_play::core();
-                format!("engine {} (bench {})", core.version, core.bench_nodes)
+                format!("engine {} (bench {})", core.version, core.signature)
             }
             Kind::Uci => {
                 let UciEngine { program, parameter_file, options } = engine.as_ref().context(NO_ENGINE)?;
@@ -64,93 +63,101 @@ impl Arena<'_> {
             None => "generated openings".to_owned(),
         };
         let further: String = further_nodes.iter().map(|nodes| format!(", and again at {nodes} nodes")).collect();
-        // Worded unlike the first release's journals, whose openings differ, so that their runs are not reused.
+        // The search preset can gain parameters while the engine's signature stays.
+        let size = match problem.name {
+            "search-off" => format!(", {} parameters", Preset::Search.parameters().len()),
+            _ => String::new(),
+        };
         Ok(format!(
-            "{engine}, {nodes} nodes a move, {openings}, each answer verified on {} fresh games{further}",
+            "{engine}{size}, {nodes} nodes a move, {openings}, each answer verified on {} fresh games{further}",
             self.rating_games()
         ))
     }
 
-    pub fn tune(&self, problem: &Problem, entrant: &Entrant, games: u64, seed: u64) -> Result<Outcome> {
-        let (resolved, files) = self.prepare(problem, self.draft(entrant, games, seed), seed)?;
+    pub(crate) fn tune(&self, problem: &Problem, entrant: &Entrant, games: u64, seed: u64) -> Result<Measurement> {
+        let (resolved, files) = self.prepare(problem, entrant, games, seed)?;
         self.play(resolved, entrant, &files)
     }
 
     /// What is needed to play a real problem's games between any values.
-    pub fn conditions_of_play(&self, problem: &Problem, seed: u64) -> Result<(Definition, LocalFiles)> {
-        let draft = self.draft(&"guided".parse().expect("it is an entrant"), problem.games, seed);
-        let (resolved, files) = self.prepare(problem, draft, seed)?;
-        Ok((Definition::new(resolved.spec)?, files))
+    pub(crate) fn conditions_of_play(&self, problem: &Problem, seed: u64) -> Result<(Run, LocalFiles)> {
+        let entrant = "guided".parse().expect("it is an entrant");
+        let (resolved, files) = self.prepare(problem, &entrant, problem.games, seed)?;
+        Ok((resolved.run, files))
     }
 
-    fn prepare(&self, problem: &Problem, draft: Draft, seed: u64) -> Result<(Resolved, LocalFiles)> {
+    fn prepare(&self, problem: &Problem, entrant: &Entrant, games: u64, seed: u64) -> Result<(Resolved, LocalFiles)> {
+        let draft = |tune: TuneDraft| {
+            let mut draft = Draft::of_tune(tune);
+            draft.seed = Some(seed);
+            draft.games = Some(games);
+            draft.book = self.0.book.clone();
+            draft.limit = (entrant.variant != Variant::Ladder).then(|| Limit::of_nodes(self.0.nodes));
+            draft
+        };
         match problem.kind {
-            Kind::BuiltIn(parameters) => self.prepare_built_in(draft, parameters(seed)),
-            Kind::Uci => self.prepare_uci(draft),
+            Kind::BuiltIn(parameters) => {
+                // Any preset will do, since its parameters are replaced.
+                let tune = TuneDraft { preset: Some(Preset::Material), ..self.tune_draft(entrant) };
+                self.prepare_built_in(draft(tune), parameters(seed))
+            }
+            Kind::Uci => {
+                let engine = self.0.engine.as_ref().context(NO_ENGINE)?;
+                let parameters = ParameterList::read(&engine.parameter_file)?;
+                self.prepare_uci(draft(TuneDraft { parameters, ..self.tune_draft(entrant) }), engine)
+            }
             Kind::Simulated(_) => unreachable!("a simulated problem has no real games"),
         }
     }
 
     fn prepare_built_in(&self, mut draft: Draft, parameters: Vec<Parameter>) -> Result<(Resolved, LocalFiles)> {
         draft.engine.evaluator = Some("classical".to_owned());
-        // Any preset will do, since its parameters are replaced.
-        draft.preset = Some(Preset::Material);
         let mut resolved = self.resolve(draft)?;
-        let tuned = |parameter: &Parameter| Tuned { name: parameter.name.clone(), integer: parameter.integer };
-        resolved.spec.rules.tuned = parameters.iter().map(tuned).collect();
-        resolved.spec.tuning.as_mut().expect("it is a tune").parameters = parameters;
+        set_parameters(&mut resolved.run, parameters.into_iter().map(Tunable::from).collect());
         Ok((resolved, LocalFiles::default()))
     }
 
-    fn prepare_uci(&self, mut draft: Draft) -> Result<(Resolved, LocalFiles)> {
-        let engine = self.0.engine.as_ref().context(NO_ENGINE)?;
+    fn prepare_uci(&self, mut draft: Draft, engine: &UciEngine) -> Result<(Resolved, LocalFiles)> {
         let program = std::path::absolute(&engine.program)?;
         draft.engine.kind = EngineKind::Command(program.clone());
         for (name, value) in &engine.options {
             draft.engine.set_option(name, value);
         }
-        draft.tune_instead(None, Some(engine.parameter_file.clone()))?;
         let side = || PlayerFiles::new(Some(&program), None);
-        Ok((self.resolve(draft)?, LocalFiles { first: side(), second: side(), ..LocalFiles::default() }))
+        Ok((self.resolve(draft)?, LocalFiles { players: [side(), side()], ..LocalFiles::default() }))
     }
 
     fn rating_games(&self) -> u64 {
         self.0.rating_games.next_multiple_of(2)
     }
 
-    fn draft(&self, entrant: &Entrant, games: u64, seed: u64) -> Draft {
-        let limit = |nodes: u64| DraftLimit { nodes: Some(nodes), ..DraftLimit::default() };
-        let mut draft = Draft::default();
-        draft.seed = Some(seed);
-        draft.games = Some(games);
-        draft.window = entrant.window;
-        draft.book = self.0.book.clone();
-        draft.progress_matches = Some(false);
-        draft.verify = Some(self.rating_games());
-        draft.verify_at = self.0.further_nodes.iter().map(|&nodes| FurtherVerification::At(limit(nodes))).collect();
-        draft.verify_at.push(FurtherVerification::NotTheUsual);
-        match entrant.variant {
-            Variant::Ladder => draft.target = Some(limit(self.0.nodes)),
-            Variant::Whole | Variant::Ablated(_) | Variant::FirstRevision => draft.limit = limit(self.0.nodes),
-        }
-        draft.optimiser_revision = (entrant.variant == Variant::FirstRevision).then_some(1);
-        draft.optimiser = Some(match entrant.method {
+    /// The entrant's tune, as yet without parameters.
+    fn tune_draft(&self, entrant: &Entrant) -> TuneDraft {
+        let further = self.0.further_nodes.iter().map(|&nodes| VerifyAt::Limit(Limit::of_nodes(nodes)));
+        let mut tune = TuneDraft {
+            window: entrant.window,
+            progress_matches: Some(false),
+            verify: Some(self.rating_games()),
+            verify_at: further.chain([VerifyAt::NotTheUsual]).collect(),
+            target: (entrant.variant == Variant::Ladder).then(|| Limit::of_nodes(self.0.nodes)),
+            ..TuneDraft::default()
+        };
+        tune.optimiser = Some(match entrant.method {
             Method::Guided => OptimiserName::Guided,
             Method::Spsa => OptimiserName::Spsa,
             Method::Classic { opposition, history } => {
-                draft.opposition = Some(opposition);
-                draft.history = Some(history);
+                tune.opposition = Some(opposition);
+                tune.history = Some(history);
                 OptimiserName::Classic
             }
         });
-        draft
+        tune
     }
 
     /// Refuses a run that would not be rated as its conditions say.
     fn resolve(&self, draft: Draft) -> Result<Resolved> {
         let resolved = draft.resolve_on(&Machine::new(self.0.cache_folder.clone()))?;
-        let run = OfflineRun::new(&resolved)?;
-        let ratings = run.definition().tests();
+        let ratings = resolved.run.fresh_matches();
         ensure!(ratings.len() == 1 + self.0.further_nodes.len(), "a limit is named twice by --nodes and --rate-at");
         ensure!(
             ratings.iter().all(|rating| 2 * rating.most_pairs == self.rating_games()),
@@ -160,28 +167,32 @@ impl Arena<'_> {
         Ok(resolved)
     }
 
-    fn play(&self, mut resolved: Resolved, entrant: &Entrant, files: &LocalFiles) -> Result<Outcome> {
-        entrant.set_spsa_rates(&mut resolved.spec.tuning.as_mut().expect("it is a tune").parameters);
+    fn play(&self, mut resolved: Resolved, entrant: &Entrant, files: &LocalFiles) -> Result<Measurement> {
+        let mut parameters = resolved.run.parameters().to_vec();
+        parameters.iter_mut().for_each(|tunable| entrant.set_spsa_rates(&mut tunable.parameter));
+        set_parameters(&mut resolved.run, parameters);
         let mut run = OfflineRun::new(&resolved)?;
         if let Variant::Ablated(ablation) = entrant.variant {
-            let config = run.definition().tune().expect("it is a tune").config.clone();
-            run = run.with_tuner(Tuner::revised(config, Some(ablation)));
+            let config = resolved.run.optimiser_config().expect("it is a tune");
+            run = run.with_tuner(Tuner::ablated(config, ablation));
         }
-        let mut player = PairPlayer::with_terms(&run.terms(), files)?;
-        let tuning_pairs = run.definition().games() / 2;
+        let mut player = PairPlayer::new(&resolved.run.matchup(MatchupId::FIRST), files)?;
+        let tuning_pairs = resolved.run.games / 2;
         let is_classic = matches!(entrant.method, Method::Classic { .. });
         let mut rating_pairs = Vec::new();
-        run.play_out(|pair, limit| {
-            if is_classic && pair.number >= tuning_pairs && limit.is_none() {
+        run.play_out(|pair| {
+            if is_classic && pair.number >= tuning_pairs && pair.matchup == MatchupId::FIRST {
                 rating_pairs.push(pair.clone());
             }
-            player.play_in_full(pair, limit.as_ref()).map(|played| played.result.score())
+            player.set_limits(resolved.run.limits(pair.matchup));
+            player.play(pair).map(|result| result.score())
         })?;
+        player.set_limits(resolved.run.limits(MatchupId::FIRST));
         let best_individual = run.best_individual().filter(|_| is_classic);
 
         let estimates: Vec<_> = run.results().iter().map(Pentanomial::estimate).collect();
         let further = self.0.further_nodes.iter().zip(&estimates[1..]);
-        Ok(Outcome {
+        Ok(Measurement {
             elo: estimates[0].elo,
             elo_error: estimates[0].elo_error,
             values: run.values(),
@@ -199,13 +210,18 @@ impl Arena<'_> {
     /// Plays `pairs` again, with `values` for the first player.
     fn rate_instead(&self, values: &[f64], pairs: Vec<Pair>, player: &mut PairPlayer) -> Result<Rating> {
         let mut results = Pentanomial::default();
-        for pair in pairs {
-            let [_, start] = pair.values();
-            results.add(player.play(&pair.with_values(values, &start))?.score());
+        for mut pair in pairs {
+            pair.values[0] = values.to_vec();
+            results.add(player.play(&pair)?.score());
         }
         let gain = results.estimate();
         Ok(Rating { nodes: self.0.nodes, elo: gain.elo, elo_error: gain.elo_error })
     }
+}
+
+fn set_parameters(run: &mut Run, parameters: Vec<Tunable>) {
+    let opposition_model::Kind::Tune(tune) = &mut run.kind else { unreachable!("it is a tune") };
+    tune.parameters = parameters.into();
 }
 
 /// The first digits of a file's hash.

@@ -89,7 +89,7 @@ impl Study {
         let rating_pairs = self.real_games.rating_games.div_ceil(2);
         let tuner = |pairs: u64, seed: u64| {
             let (method, parameters) = (Method::Guided, parameters.clone());
-            Tuner::revised(Config { method, parameters, pairs, window: method.default_window(pairs), seed }, None)
+            Tuner::new(Config { method, parameters, pairs, window: method.default_window(pairs), seed })
         };
 
         let (mut best, mut matched) = (Vec::new(), Vec::new());

@@ -22,8 +22,6 @@ pub(super) enum Variant {
     Whole,
     /// `guided` without one of its parts.
     Ablated(Ablation),
-    /// As the first release had it.
-    FirstRevision,
     /// `guided` at cheaper limits too, as `tune --for` runs it.
     Ladder,
 }
@@ -34,18 +32,11 @@ impl Entrant {
         ((games as f64 * self.games_factor / 2.0).ceil() as u64).next_multiple_of(self.method.step())
     }
 
-    /// Whether it tunes otherwise than in the first release.
-    pub(super) fn is_revised(&self) -> bool {
-        !matches!(self.method, Method::Spsa) && self.variant != Variant::FirstRevision
-    }
-
-    /// Gives `parameters` the rates that were written. They keep their own otherwise.
-    pub(super) fn set_spsa_rates(&self, parameters: &mut [Parameter]) {
-        for parameter in parameters {
-            let c_end = self.perturbation.map(|share| share * (parameter.max - parameter.min));
-            parameter.c_end = c_end.or(parameter.c_end);
-            parameter.r_end = self.r_end.or(parameter.r_end);
-        }
+    /// Gives `parameter` the rates that were written. It keeps its own otherwise.
+    pub(super) fn set_spsa_rates(&self, parameter: &mut Parameter) {
+        let c_end = self.perturbation.map(|share| share * (parameter.max - parameter.min));
+        parameter.c_end = c_end.or(parameter.c_end);
+        parameter.r_end = self.r_end.or(parameter.r_end);
     }
 
     /// `None` if the method has no such setting, or its number is out of range.
@@ -61,9 +52,6 @@ impl Entrant {
             (Method::Spsa, ("r", rate)) => self.r_end = Some(positive(rate, 1.0)?),
             (Method::Classic { opposition, .. }, ("no-opposites", "")) => *opposition = false,
             (Method::Classic { history, .. }, ("no-history", "")) => *history = false,
-            (Method::Guided | Method::Classic { .. }, ("revision", "1")) if self.variant == Variant::Whole => {
-                self.variant = Variant::FirstRevision
-            }
             (Method::Guided, (part, "")) if self.variant == Variant::Whole => {
                 self.variant = Variant::Ablated(ablation(part)?)
             }

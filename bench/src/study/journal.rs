@@ -13,7 +13,7 @@ const LINE_START: &str = r#"{"version":"#;
 
 /// Everything that decides a run's outcome.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Key {
+pub(crate) struct Key {
     pub problem: String,
     pub optimiser: String,
     /// The cost, in games at the full limit.
@@ -23,7 +23,7 @@ pub struct Key {
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Outcome {
+pub(crate) struct Measurement {
     /// The answer's gain over the start.
     pub elo: f64,
     pub elo_error: f64,
@@ -43,7 +43,7 @@ pub struct Outcome {
 
 /// A gain over the start.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub struct Rating {
+pub(crate) struct Rating {
     pub nodes: u64,
     pub elo: f64,
     pub elo_error: f64,
@@ -53,20 +53,20 @@ pub struct Rating {
 struct Line {
     version: u32,
     run: Key,
-    outcome: Outcome,
+    outcome: Measurement,
 }
 
 #[derive(Default)]
-pub struct Journal {
+pub(crate) struct Journal {
     file: Option<(PathBuf, File)>,
-    outcomes: HashMap<Key, Outcome>,
+    outcomes: HashMap<Key, Measurement>,
     /// Whether the file's last line lacks its line break.
     is_mid_line: bool,
 }
 
 impl Journal {
     /// Without a path, outcomes are only kept in memory.
-    pub fn open(path: Option<&Path>) -> Result<Self> {
+    pub(crate) fn open(path: Option<&Path>) -> Result<Self> {
         let Some(path) = path else { return Ok(Self::default()) };
         let unreadable = || format!("cannot open the journal {}", path.display());
         let mut file = File::options().read(true).append(true).create(true).open(path).with_context(unreadable)?;
@@ -87,11 +87,11 @@ impl Journal {
         Ok(Self { file: Some((path.to_owned(), file)), outcomes, is_mid_line })
     }
 
-    pub fn get(&self, key: &Key) -> Option<&Outcome> {
+    pub(crate) fn get(&self, key: &Key) -> Option<&Measurement> {
         self.outcomes.get(key)
     }
 
-    pub fn add(&mut self, run: Key, outcome: Outcome) -> Result<()> {
+    pub(crate) fn add(&mut self, run: Key, outcome: Measurement) -> Result<()> {
         let line = Line { version: VERSION, run, outcome };
         if let Some((path, file)) = &mut self.file {
             let separator = if std::mem::take(&mut self.is_mid_line) { "\n" } else { "" };

@@ -17,12 +17,13 @@ use std::path::PathBuf;
 use std::sync::Mutex;
 
 use anyhow::{Context, Result};
+use opposition_optimiser::{Method, VERSION};
 
 use self::arena::Arena;
 pub use self::arena::{RealGames, UciEngine};
 pub use self::calibration::Calibration;
 pub use self::entrant::Entrant;
-use self::journal::{Journal, Key, Outcome};
+use self::journal::{Journal, Key, Measurement};
 use self::problem::Kind;
 pub use self::problem::Problem;
 pub use self::report::Report;
@@ -75,14 +76,15 @@ impl Study {
                 real_conditions.push(conditions.clone());
             }
             for entrant in &entrants {
-                // The first release's journals have simulated runs of revision 1 under the same names.
-                let revision = if entrant.is_revised() && !problem.is_real() { ", revision 2" } else { "" };
+                // SPSA has no versions.
+                let has_version = !problem.is_real() && entrant.method != Method::Spsa;
+                let version = if has_version { format!(", version {VERSION}") } else { String::new() };
                 let key = |seed| Key {
                     problem: problem.name.to_owned(),
                     optimiser: entrant.name.clone(),
                     games: 2 * entrant.pairs(self.games.unwrap_or(problem.games)),
                     seed: u64::from(self.first_seed) + seed,
-                    conditions: format!("{conditions}{revision}"),
+                    conditions: format!("{conditions}{version}"),
                 };
                 runs.extend((0..seeds).map(|seed| Run { problem, entrant, key: key(seed) }));
             }
@@ -148,7 +150,7 @@ fn play_missing(
 }
 
 impl Run<'_> {
-    fn play(&self, arena: &Arena) -> Result<Outcome> {
+    fn play(&self, arena: &Arena) -> Result<Measurement> {
         let Key { seed, games, .. } = self.key;
         match self.problem.kind {
             Kind::Simulated(simulated) => Ok(simulated.tune(self.entrant, games / 2, seed)),

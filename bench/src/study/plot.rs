@@ -15,7 +15,7 @@ const BOTTOM: f64 = 270.0;
 const COLOURS: [&str; 7] = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000"];
 
 /// Names need no escaping, since only known words and numbers are accepted in them.
-pub struct Plot<'a>(pub &'a [Row]);
+pub(crate) struct Plot<'a>(pub &'a [Row]);
 
 impl fmt::Display for Plot<'_> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {

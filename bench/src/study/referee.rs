@@ -4,13 +4,11 @@ use std::collections::VecDeque;
 
 use anyhow::Result;
 use opposition_core::book::Book;
+use opposition_model::stats::Pentanomial;
+use opposition_model::{MatchupId, Opening, Pair, Run, playable};
 use opposition_optimiser::simulation::SimulatedEngine;
-use opposition_optimiser::stats::Pentanomial;
 use opposition_optimiser::{Parameter, Trial, Tuner};
 use opposition_play::{LocalFiles, PairPlayer};
-use opposition_proto::pair::Opening;
-use opposition_proto::{GeneratedOpening, Pair};
-use opposition_spec::definition::{Definition, playable};
 
 use super::arena::Arena;
 use super::problem::{Kind, Problem};
@@ -18,32 +16,32 @@ use super::problem::{Kind, Problem};
 /// A problem as one seed makes it.
 pub(super) enum Subject {
     Simulated(SimulatedEngine),
-    Real { definition: Box<Definition>, files: Box<LocalFiles>, book: Vec<String> },
+    Real { run: Box<Run>, files: Box<LocalFiles>, book: Vec<String> },
 }
 
 impl Subject {
-    pub fn new(problem: &Problem, arena: &Arena, seed: u64) -> Result<Self> {
+    pub(crate) fn new(problem: &Problem, arena: &Arena, seed: u64) -> Result<Self> {
         if let Kind::Simulated(simulated) = problem.kind {
             return Ok(Self::Simulated(simulated.engine(seed)));
         }
-        let (definition, files) = arena.conditions_of_play(problem, seed)?;
+        let (run, files) = arena.conditions_of_play(problem, seed)?;
         let book = arena.0.book.as_deref().map(Book::read).transpose()?;
         let book = book.iter().flat_map(|book| &book.openings).map(|board| board.fen()).collect();
-        Ok(Self::Real { definition: Box::new(definition), files: Box::new(files), book })
+        Ok(Self::Real { run: Box::new(run), files: Box::new(files), book })
     }
 
-    pub fn coordinates(&self) -> Vec<Parameter> {
+    pub(crate) fn coordinates(&self) -> Vec<Parameter> {
         match self {
             Self::Simulated(engine) => engine.parameters(),
-            Self::Real { definition, .. } => definition.tune().expect("it is a tune").config.parameters.clone(),
+            Self::Real { run, .. } => run.optimiser_config().expect("it is a tune").parameters,
         }
     }
 
     /// Referees with different `series` play different openings, or with a book different stretches of it.
-    pub fn referee(&self, series: u64) -> Result<Referee<'_>> {
+    pub(crate) fn referee(&self, series: u64) -> Result<Referee<'_>> {
         let player = match self {
             Self::Simulated(_) => None,
-            Self::Real { definition, files, .. } => Some(PairPlayer::with_terms(&definition.terms(), files)?),
+            Self::Real { run, files, .. } => Some(PairPlayer::new(&run.matchup(MatchupId::FIRST), files)?),
         };
         Ok(Referee { subject: self, player, next_pair: series.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 8 })
     }
@@ -57,7 +55,7 @@ pub(super) struct Referee<'a> {
 
 impl Referee<'_> {
     /// Plays out `tuner`'s budget with its window always full, and returns its values as they can be played.
-    pub fn tune(&mut self, tuner: &mut Tuner) -> Result<Vec<f64>> {
+    pub(crate) fn tune(&mut self, tuner: &mut Tuner) -> Result<Vec<f64>> {
         let mut in_flight = VecDeque::new();
         loop {
             in_flight.extend(std::iter::from_fn(|| tuner.ask()));
@@ -69,7 +67,7 @@ impl Referee<'_> {
     }
 
     /// The Elo by which `first` is ahead.
-    pub fn rate(&mut self, first: &[f64], second: &[f64], pairs: u64) -> Result<f64> {
+    pub(crate) fn rate(&mut self, first: &[f64], second: &[f64], pairs: u64) -> Result<f64> {
         if let Subject::Simulated(engine) = self.subject {
             return Ok(engine.loss(second) - engine.loss(first));
         }
@@ -85,19 +83,18 @@ impl Referee<'_> {
 
     fn play(&mut self, first: &[f64], second: &[f64]) -> Result<u8> {
         self.next_pair += 1;
-        let (definition, book) = match self.subject {
+        let (run, book) = match self.subject {
             Subject::Simulated(engine) => {
                 return Ok(engine.play(&Trial { pair: self.next_pair, first: first.into(), second: second.into() }));
             }
-            Subject::Real { definition, book, .. } => (definition, book),
+            Subject::Real { run, book, .. } => (run, book),
         };
         let opening = match book.len() as u64 {
-            0 => Opening::Generated(GeneratedOpening { seed: definition.seed(), index: self.next_pair }),
+            0 => Opening::Generated { seed: run.seed, index: self.next_pair },
             openings => Opening::Fen(book[(self.next_pair % openings) as usize].clone()),
         };
-        let space = &definition.tune().expect("it is a tune").space;
-        let pair = Pair { opening: Some(opening), ..Pair::default() };
-        let pair = pair.with_values(&space.values(first), &space.values(second));
+        let space = run.tune().expect("it is a tune").parameters.space();
+        let pair = Pair { values: [space.values(first), space.values(second)], ..Pair::new(0, opening) };
         Ok(self.player.as_mut().expect("a real subject has players").play(&pair)?.score())
     }
 }

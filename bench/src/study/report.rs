@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::Serialize;
 
-use super::journal::{Key, Outcome, Rating};
+use super::journal::{Key, Measurement, Rating};
 
 /// With more seeds than this, the table leaves out their single results.
 const MOST_SEEDS_LISTED: usize = 5;
@@ -59,7 +59,7 @@ pub(super) struct FurtherRating {
 
 impl Mean {
     /// Takes each seed's Elo, with half its 95% interval.
-    pub fn of(ratings: impl Iterator<Item = (f64, f64)>) -> Self {
+    pub(crate) fn of(ratings: impl Iterator<Item = (f64, f64)>) -> Self {
         let (elos, errors): (Vec<f64>, Vec<f64>) = ratings.unzip();
         let seeds = elos.len() as f64;
         let mean = elos.iter().sum::<f64>() / seeds;
@@ -83,8 +83,8 @@ impl Report {
 }
 
 impl Row {
-    pub fn new<'a>(key: &Key, outcomes: impl Iterator<Item = &'a Outcome>) -> Self {
-        let outcomes: Vec<&Outcome> = outcomes.collect();
+    pub(crate) fn new<'a>(key: &Key, outcomes: impl Iterator<Item = &'a Measurement>) -> Self {
+        let outcomes: Vec<&Measurement> = outcomes.collect();
         let seeds = outcomes.len() as f64;
         let gain = Mean::of(outcomes.iter().map(|outcome| (outcome.elo, outcome.elo_error)));
         let games_on = |rung: usize| outcomes.iter().filter_map(|outcome| outcome.rung_games.get(rung)).sum::<u64>();

@@ -4,10 +4,10 @@ use opposition_optimiser::simulation::{Drift, Landscape, SimulatedEngine};
 use opposition_optimiser::{Config, Ladder, Tuner};
 
 use super::entrant::{Entrant, Variant};
-use super::journal::Outcome;
+use super::journal::Measurement;
 
 #[derive(Clone, Copy, Debug)]
-pub struct Simulated {
+pub(crate) struct Simulated {
     pub landscape: Landscape,
     pub parameters: usize,
     /// The Elo that there is to gain.
@@ -16,36 +16,35 @@ pub struct Simulated {
 }
 
 impl Simulated {
-    pub fn engine(&self, seed: u64) -> SimulatedEngine {
+    pub(crate) fn engine(&self, seed: u64) -> SimulatedEngine {
         SimulatedEngine::new(self.landscape, self.parameters, self.start_loss, seed)
     }
 
-    pub fn tune(&self, entrant: &Entrant, pairs: u64, seed: u64) -> Outcome {
+    pub(crate) fn tune(&self, entrant: &Entrant, pairs: u64, seed: u64) -> Measurement {
         let engine = self.engine(seed);
         let mut parameters = engine.parameters();
-        entrant.set_spsa_rates(&mut parameters);
+        parameters.iter_mut().for_each(|parameter| entrant.set_spsa_rates(parameter));
         let config = |usual_window: u64| {
             let window = entrant.window.unwrap_or(usual_window);
             Config { method: entrant.method, parameters, pairs, window, seed }
         };
         let mut tuner = match entrant.variant {
-            Variant::Whole => Tuner::revised(config(entrant.method.default_window(pairs)), None),
-            Variant::Ablated(ablation) => Tuner::revised(config(entrant.method.default_window(pairs)), Some(ablation)),
-            Variant::FirstRevision => Tuner::new(config(entrant.method.default_window(pairs))),
+            Variant::Whole => Tuner::new(config(entrant.method.default_window(pairs))),
+            Variant::Ablated(ablation) => Tuner::ablated(config(entrant.method.default_window(pairs)), ablation),
             Variant::Ladder => return self.climb(&engine, config(Ladder::default_window(pairs, Ladder::RATIOS))),
         };
         let elo = self.start_loss - engine.tune(&mut tuner);
-        Outcome { elo, forecast: tuner.forecast(pairs), ..Outcome::default() }
+        Measurement { elo, forecast: tuner.forecast(pairs), ..Measurement::default() }
     }
 
-    fn climb(&self, engine: &SimulatedEngine, config: Config) -> Outcome {
+    fn climb(&self, engine: &SimulatedEngine, config: Config) -> Measurement {
         let mut ladder = Ladder::new(config, Ladder::RATIOS);
         let loss = engine.climb(&mut ladder, self.drift);
-        Outcome {
+        Measurement {
             elo: self.start_loss - loss,
             forecast: ladder.forecast(ladder.spent()),
             rung_games: ladder.rung_pairs().iter().map(|pairs| 2 * pairs).collect(),
-            ..Outcome::default()
+            ..Measurement::default()
         }
     }
 }

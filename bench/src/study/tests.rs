@@ -77,11 +77,11 @@ fn a_study_cut_short_anywhere_carries_on_to_the_same_result() {
 }
 
 #[test]
-fn the_first_releases_runs_are_reused_only_if_they_would_end_the_same() {
+fn a_journals_runs_are_reused_only_under_the_same_conditions() {
     let core = opposition_play::core();
     let real = format!(
         "engine {} (bench {}), 50 nodes a move, generated openings, each answer rated on 20 fresh games",
-        core.version, core.bench_nodes
+        core.version, core.signature
     );
     let line = |problem: &str, optimiser: &str, conditions: &str| {
         let run = format!(
@@ -141,11 +141,9 @@ fn a_real_ladder_plays_cheap_games_and_is_rated_at_each_limit() {
 
 #[test]
 fn only_classics_best_individual_is_rated_beside_its_answer() {
-    let report = run(&Study { games: Some(200), ..study("material", "classic,classic:revision=1,guided") });
-    let [revised, first, guided] = &report.rows[..] else { panic!("{report}") };
-    for row in [revised, first] {
-        assert!(row.best_individual.is_some_and(|best| best.elo != row.elo && best.elo_error > 0.0), "{report}");
-    }
+    let report = run(&Study { games: Some(200), ..study("material", "classic,guided") });
+    let [classic, guided] = &report.rows[..] else { panic!("{report}") };
+    assert!(classic.best_individual.is_some_and(|best| best.elo != classic.elo && best.elo_error > 0.0), "{report}");
     assert!(guided.best_individual.is_none());
 }
 

@@ -6,11 +6,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use clap::Args;
-use opposition_spec::export::{Placement, SourceEdits, SourceFile, TunedValue};
-use opposition_spec::status::{Outcome, Report};
+use opposition_apply::{Placement, SourceEdits, SourceFile, TunedValue};
+use opposition_model::status::{Outcome, ParameterStatus};
 use serde::Serialize;
 
-use super::export::tune_report;
+use super::export::tune_status;
 use crate::failure::{Unfinished, bad_input};
 use crate::globals::Globals;
 use crate::out_file::OutFile;
@@ -21,7 +21,7 @@ const MAX_SOURCE_BYTES: u64 = 64 << 20;
 
 #[derive(Args)]
 #[command(after_help = "Example:\n  opposition apply 7 src/search.c src/tunables.h --dry-run")]
-pub struct ApplyArgs {
+pub(crate) struct ApplyArgs {
     run: u64,
     /// The source files that define the parameters
     #[arg(value_name = "FILE", required = true)]
@@ -46,9 +46,13 @@ struct Applied<'a> {
     ambiguous: Vec<&'a str>,
 }
 
-pub async fn apply(globals: &Globals, ApplyArgs { run, mut files, dry_run, at, force }: ApplyArgs) -> Result<()> {
-    let report = tune_report(globals, run, at).await?;
-    if let Some(conclusion) = report.findings.conclusion.as_ref().filter(|it| it.outcome != Outcome::Gain) {
+pub(crate) async fn apply(
+    globals: &Globals,
+    ApplyArgs { run, mut files, dry_run, at, force }: ApplyArgs,
+) -> Result<()> {
+    let status = tune_status(globals, run, at).await?;
+    let conclusion = status.conclusion();
+    if conclusion.outcome != Outcome::Gain {
         if conclusion.outcome == Outcome::Loss && !(force || dry_run) {
             return Err(bad_input(format!("{}; to write them all the same, give --force", conclusion.sentence)));
         }
@@ -58,14 +62,13 @@ pub async fn apply(globals: &Globals, ApplyArgs { run, mut files, dry_run, at, f
     let mut seen = std::collections::HashSet::new();
     files.retain(|file| seen.insert(file.canonicalize().unwrap_or_else(|_| file.clone())));
     let sources: Vec<SourceFile> = files.into_iter().map(read_source).collect::<Result<_>>()?;
-    let status = &report.status;
-    let values: Vec<_> = status.parameters.iter().map(|parameter| TunedValue::new(status, parameter)).collect();
+    let values: Vec<_> = status.parameters().iter().map(TunedValue::new).collect();
     let edits = SourceEdits::find(&sources, &values);
     if !dry_run {
         write_all(&sources, &edits)?;
     }
 
-    let (applied, mut text) = describe(&report, &edits);
+    let (applied, mut text) = describe(status.parameters(), &edits);
     let changed = render::count(applied.changed.len() as u64, "value");
     let _ = writeln!(text, "{changed} {}", if dry_run { "would change" } else { "changed" });
     emit(globals, &applied, |_| text)?;
@@ -130,11 +133,11 @@ fn put_back(source: &SourceFile, file: &OutFile) -> Result<()> {
     writer.finish()
 }
 
-fn describe<'a>(report: &'a Report, edits: &SourceEdits) -> (Applied<'a>, String) {
+fn describe<'a>(parameters: &'a [ParameterStatus], edits: &SourceEdits) -> (Applied<'a>, String) {
     let mut applied = Applied::default();
     let (mut changes, mut left_alone) = (String::new(), String::new());
-    for (parameter, placement) in report.status.parameters.iter().zip(&edits.0) {
-        let (name, value) = (parameter.name.as_str(), report.status.value_text(parameter));
+    for (parameter, placement) in parameters.iter().zip(&edits.0) {
+        let (name, value) = (parameter.name.as_str(), parameter.value_text());
         match placement {
             Placement::Changed(edit) => {
                 let _ = writeln!(changes, "{}: {name} {} -> {}", edit.place, edit.old, edit.new);

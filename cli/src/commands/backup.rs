@@ -15,7 +15,7 @@ use crate::out_file::OutFile;
 use crate::output::emit;
 use crate::session::hold_database;
 
-pub async fn backup(globals: &Globals, file: &Path) -> Result<()> {
+pub(crate) async fn backup(globals: &Globals, file: &Path) -> Result<()> {
     let out = OutFile::check(file)?;
     let (database, _lock) = hold_database(globals)?;
     let mut writer = out.open()?;
@@ -28,7 +28,7 @@ pub async fn backup(globals: &Globals, file: &Path) -> Result<()> {
     emit(globals, &json!({ "rows": rows }), |_| format!("wrote {rows} rows to {}\n", file.display()))
 }
 
-pub async fn restore(globals: &Globals, file: &Path) -> Result<()> {
+pub(crate) async fn restore(globals: &Globals, file: &Path) -> Result<()> {
     let backup = opposition_core::text::open(file).map_err(bad_input)?;
     let (database, _lock) = hold_database(globals)?;
     match opposition_coordinator::restore(&database, backup).await {

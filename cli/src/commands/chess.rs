@@ -6,10 +6,10 @@ use std::time::Instant;
 use anyhow::Result;
 use clap::Args;
 use opposition_core::{Board, Params, Preset};
-use opposition_optimiser::stats::Pentanomial;
-use opposition_spec::SprtBounds;
-use opposition_spec::status::{Caveat, Rating};
-use serde_json::json;
+use opposition_model::stats::Pentanomial;
+use opposition_model::status::Claim;
+use opposition_spec::{SprtBounds, SprtDraft};
+use serde_json::{Map, Value, json};
 
 use crate::failure::bad_input;
 use crate::globals::Globals;
@@ -18,7 +18,7 @@ use crate::render;
 use crate::run_options::SprtTerms;
 
 #[derive(Args)]
-pub struct StatsArgs {
+pub(crate) struct StatsArgs {
     /// The pairs in which the candidate took 0, ½, 1, 1½ and 2 points
     #[arg(value_name = "N0,N1,N2,N3,N4", value_parser = pentanomial, allow_hyphen_values = true)]
     counts: Pentanomial,
@@ -30,7 +30,7 @@ pub struct StatsArgs {
 }
 
 #[derive(Args)]
-pub struct PerftArgs {
+pub(crate) struct PerftArgs {
     #[arg(value_parser = clap::value_parser!(u8).range(0..=20))]
     depth: u8,
     /// The position [default: the start]
@@ -38,7 +38,7 @@ pub struct PerftArgs {
     fen: Option<String>,
 }
 
-pub fn params(globals: &Globals, preset: Option<Preset>) -> Result<()> {
+pub(crate) fn params(globals: &Globals, preset: Option<Preset>) -> Result<()> {
     let rows: Vec<(&str, [i32; 3])> = match preset {
         Some(preset) => preset.parameters().iter().map(|p| (p.name, [p.start, p.min, p.max])).collect(),
         None => Params::tunables().iter().map(|t| (t.name, [t.default, t.min, t.max])).collect(),
@@ -61,22 +61,21 @@ fn pentanomial(text: &str) -> Result<Pentanomial, String> {
     counts.map(Pentanomial).ok_or_else(|| "give five counts of pairs, such as 60,480,1000,580,80".to_owned())
 }
 
-pub fn stats(globals: &Globals, args: &StatsArgs) -> Result<()> {
+pub(crate) fn stats(globals: &Globals, args: &StatsArgs) -> Result<()> {
     let SprtTerms { model, alpha, beta } = args.terms;
     if args.sprt.is_none() && args.terms != SprtTerms::default() {
         return Err(bad_input("--model, --alpha and --beta belong to an SPRT; add --sprt ELO0,ELO1, or remove them"));
     }
-    let sprt = args.sprt.map(|bounds| bounds.test_with(model, alpha, beta)).transpose()?;
-    let rating = Rating::new(args.counts, sprt);
-    let mut object = serde_json::to_value(&rating)?;
-    object["games"] = json!(2 * rating.pairs());
-    object["llr"] = json!(rating.sprt.as_ref().map(|sprt| sprt.llr));
-    let caveat = Caveat::of(&rating, None).map(Caveat::text);
-    object["caveat"] = json!(caveat);
-    emit(globals, &object, |_| render::rating("candidate", &rating, caveat))
+    let sprt = SprtDraft { bounds: args.sprt, model, alpha, beta }.resolve()?;
+    let claim = Claim::new(String::new(), args.counts, sprt);
+    let mut object: Map<String, Value> = serde_json::from_value(json!(claim))?;
+    // Counts of pairs say nothing of these.
+    object.retain(|key, _| !["limit", "wdl", "fault_kinds", "fails_by_faults"].contains(&key.as_str()));
+    object.entry("llr").or_insert(Value::Null);
+    emit(globals, &object, |_| render::claim("candidate", &claim))
 }
 
-pub fn book(globals: &Globals, file: &Path) -> Result<()> {
+pub(crate) fn book(globals: &Globals, file: &Path) -> Result<()> {
     #[derive(serde::Serialize)]
     struct Book {
         positions: Vec<String>,
@@ -85,8 +84,13 @@ pub fn book(globals: &Globals, file: &Path) -> Result<()> {
     emit(globals, &Book { positions }, |book| book.positions.join("\n") + "\n")
 }
 
-pub fn perft(globals: &Globals, args: &PerftArgs) -> Result<()> {
-    let board = args.fen.as_deref().map_or(Ok(Board::start()), Board::from_fen).map_err(bad_input)?;
+/// The value of `--fen`, or the start.
+pub(super) fn position(fen: Option<&str>) -> Result<Board> {
+    fen.map_or(Ok(Board::start()), Board::from_fen).map_err(bad_input)
+}
+
+pub(crate) fn perft(globals: &Globals, args: &PerftArgs) -> Result<()> {
+    let board = position(args.fen.as_deref())?;
     let started = Instant::now();
     let nodes = opposition_core::perft(&board, args.depth);
     let seconds = started.elapsed().as_secs_f64();

@@ -4,13 +4,13 @@ use std::time::Duration;
 
 use anyhow::{Result, bail};
 use clap::Args;
-use opposition_coordinator::{Options, StartError, Webhook};
+use opposition_coordinator::{Listeners, StartError, Webhook};
 use serde_json::json;
 
 use crate::globals::Globals;
 use crate::listen::{ListenOptions, address_to_print, announce, raise_open_file_limit};
 use crate::output::emit;
-use crate::session::{Purpose, Session};
+use crate::session::{Purpose, Service, Session};
 use crate::signals::Signals;
 
 const EXAMPLES: &str = "Examples:
@@ -19,7 +19,7 @@ const EXAMPLES: &str = "Examples:
 
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
-pub struct CoordinatorArgs {
+pub(crate) struct CoordinatorArgs {
     #[command(flatten)]
     listen: ListenOptions,
     /// Post to this URL when a run ends, fails or pauses by itself; may be repeated. Discord's and Slack's work
@@ -33,12 +33,12 @@ pub struct CoordinatorArgs {
     uncollected_games: Option<u64>,
 }
 
-pub async fn coordinator(globals: &Globals, args: CoordinatorArgs) -> Result<()> {
-    let listeners = args.listen.for_coordinator(globals)?;
-    let mut options = Options::default();
-    options.webhooks = Some(args.webhook);
-    options.open_pages = args.open_pages;
-    options.uncollected_games = args.uncollected_games;
+pub(crate) async fn coordinator(globals: &Globals, args: CoordinatorArgs) -> Result<()> {
+    let service = Service {
+        listeners: Listeners { open_pages: args.open_pages, ..args.listen.for_coordinator(globals)? },
+        webhooks: args.webhook,
+        uncollected_games: args.uncollected_games,
+    };
     if let Some(server) = globals.server() {
         server.migrate().await.map_err(StartError::from)?;
     }
@@ -60,5 +60,5 @@ pub async fn coordinator(globals: &Globals, args: CoordinatorArgs) -> Result<()>
         }
         Ok(())
     };
-    Session::with(&globals, Purpose::Schedule(listeners, options), serve).await
+    Session::with(&globals, Purpose::Schedule(Box::new(service)), serve).await
 }

@@ -2,17 +2,18 @@
 
 use anyhow::Result;
 use clap::{Args, ValueEnum};
+use opposition_model::MatchupId;
+use opposition_model::status::Status;
 use opposition_spec::export::{self, Format};
-use opposition_spec::status::Report;
 use serde_json::json;
 
 use crate::failure::bad_input;
 use crate::globals::Globals;
 use crate::output::{emit, print_part, remark};
-use crate::session::{Purpose, Session};
+use crate::session::Session;
 
 #[derive(Args)]
-pub struct ExportArgs {
+pub(crate) struct ExportArgs {
     run: u64,
     #[arg(long, value_enum, default_value = "values")]
     format: ExportFormat,
@@ -43,7 +44,7 @@ enum ExportFormat {
     Spec,
 }
 
-pub async fn export(globals: &Globals, ExportArgs { run, format, at }: ExportArgs) -> Result<()> {
+pub(crate) async fn export(globals: &Globals, ExportArgs { run, format, at }: ExportArgs) -> Result<()> {
     let format = match format {
         ExportFormat::Values => Format::Values,
         ExportFormat::Json => Format::Json,
@@ -58,46 +59,48 @@ pub async fn export(globals: &Globals, ExportArgs { run, format, at }: ExportArg
         ExportFormat::Block => return export_block(globals, run).await,
         ExportFormat::Spec => return export_spec(globals, run).await,
     };
-    let Report { status, values_after_games, .. } = tune_report(globals, run, at).await?;
-    if let Some(real) = status.parameters.iter().find(|parameter| format == Format::Fishtest && !parameter.integer) {
+    let status = tune_status(globals, run, at).await?;
+    if let Some(real) = status.parameters().iter().find(|parameter| format == Format::Fishtest && !parameter.integer) {
         remark(format!("warning: fishtest tunes only integers, and {} is a real number", real.name));
     }
     let is_for_spsa = matches!(format, Format::OpenBench | Format::Fishtest);
-    if let Some(choice) = status.parameters.iter().find(|parameter| is_for_spsa && status.is_choice(parameter)) {
+    if let Some(choice) = status.parameters().iter().find(|parameter| is_for_spsa && parameter.is_choice()) {
         remark(format!("warning: this format has only numbers, so the choices of {} are numbered from 0", choice.name));
     }
     let text = export::render(&status, format);
-    emit(globals, &json!({ "run": run, "values": status.values, "games": values_after_games, "text": text }), |_| text)
+    let games = values_after_games(&status);
+    emit(globals, &json!({ "run": run, "values": status.values(), "games": games, "text": text }), |_| text)
 }
 
-/// A tune's report, with the values that it has now or had `at` some number of games.
-pub async fn tune_report(globals: &Globals, run: u64, at: Option<u64>) -> Result<Report> {
-    let read = async |session: &mut Session| match at {
-        Some(games) => session.past_report(run, games).await,
-        None => session.report(run).await,
-    };
-    let report = Session::with(globals, Purpose::Ask, read).await?;
-    if report.status.parameters.is_empty() {
+/// A tune's status, with the values that it has now or had `at` some number of games.
+pub(crate) async fn tune_status(globals: &Globals, run: u64, at: Option<u64>) -> Result<Status> {
+    let read = async |session: &mut Session| session.status_after(run, at).await;
+    let status = Session::ask(globals, read).await?;
+    if status.parameters().is_empty() {
         return Err(bad_input(format!(
             "run {run} is no tune, so it has no values; try `export --format pgn` or `block`"
         )));
     }
-    if let Some(games) = report.values_after_games.filter(|&games| at.is_some_and(|at| at != games)) {
+    if let Some(games) = values_after_games(&status).filter(|&games| at.is_some_and(|at| at != games)) {
         remark(format!("these are the values after {games} games, the last before that"));
     }
-    Ok(report)
+    Ok(status)
+}
+
+fn values_after_games(status: &Status) -> Option<u64> {
+    status.detail.as_ref()?.values_after_games
 }
 
 async fn export_block(globals: &Globals, run: u64) -> Result<()> {
-    let summary = Session::with(globals, Purpose::Ask, async |session| session.summary(run).await).await?;
+    let status = Session::ask(globals, async |session| session.summary(run).await).await?;
     let lacking = || bad_input(format!("run {run} has no result yet; a block needs a match, or a tune's verification"));
-    let text = export::block(&summary).ok_or_else(lacking)?;
+    let text = export::block(&status).ok_or_else(lacking)?;
     emit(globals, &json!({ "run": run, "text": text }), |_| text)
 }
 
 async fn export_spec(globals: &Globals, run: u64) -> Result<()> {
-    let definition = Session::with(globals, Purpose::Ask, async |session| session.definition(run).await).await?;
-    let text = export::spec_file(&definition)?;
+    let stored = Session::ask(globals, async |session| session.run(run).await).await?;
+    let text = export::spec_file(&stored)?;
     emit(globals, &json!({ "run": run, "text": text }), |_| text)
 }
 
@@ -110,29 +113,28 @@ async fn export_games(globals: &Globals, run: u64) -> Result<()> {
         }
         print_part(games)
     };
-    Session::with(globals, Purpose::Ask, async |session| write_games(session, run, write).await).await?;
+    Session::ask(globals, async |session| write_games(session, run, write).await).await?;
     emit(globals, &json!({ "run": run, "text": text }), |_| String::new())
 }
 
 /// Passes a run's games to `write` as PGN, a page at a time.
-pub async fn write_games(session: &mut Session, run: u64, mut write: impl FnMut(&str) -> Result<()>) -> Result<()> {
-    let definition = session.definition(run).await?;
+pub(crate) async fn write_games(
+    session: &mut Session,
+    run: u64,
+    mut write: impl FnMut(&str) -> Result<()>,
+) -> Result<()> {
+    let matchup = session.run(run).await?.matchup(MatchupId::FIRST);
     let tags = export::pgn_tags(&session.summary(run).await?);
     let mut from_pair = 0;
     loop {
-        let page = session.played_pairs(run, from_pair).await?;
-        if page.is_empty() {
-            return Ok(());
-        }
+        let page = session.pairs(run, from_pair).await?;
+        let Some(last) = page.last() else { return Ok(()) };
+        from_pair = last.number + 1;
         let mut pgn = Vec::new();
-        for pair in page {
-            let (result, details) = (pair.result.unwrap_or_default(), pair.details.unwrap_or_default());
-            let rules = &definition.spec().rules;
-            let limits = [details.first_limit, details.second_limit];
-            if let Err(error) = opposition_play::write_tagged_pgn(&mut pgn, &tags, rules, &result, limits) {
-                remark(format!("warning: pair {} is left out: {error}", result.number));
+        for pair in &page {
+            if let Err(error) = opposition_play::write_pgn(&mut pgn, &tags, &matchup, pair) {
+                remark(format!("warning: pair {} is left out: {error}", pair.number));
             }
-            from_pair = result.number + 1;
         }
         write(&String::from_utf8_lossy(&pgn))?;
     }

@@ -19,7 +19,7 @@ const EXAMPLES: &str = "Examples:
 
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
-pub struct InitArgs {
+pub(crate) struct InitArgs {
     /// The spec to write
     #[arg(default_value = "tune.toml", conflicts_with = "project")]
     file: PathBuf,
@@ -31,7 +31,7 @@ pub struct InitArgs {
     from: Option<PathBuf>,
 }
 
-pub fn init(globals: &Globals, args: &InitArgs) -> Result<()> {
+pub(crate) fn init(globals: &Globals, args: &InitArgs) -> Result<()> {
     if !args.project {
         create(&args.file, TEMPLATE, "name another file")?;
         return announce(globals, &args.file, &format!("run it with `opposition tune {}`", args.file.display()));

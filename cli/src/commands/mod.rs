@@ -1,10 +1,11 @@
-//! The commands that a worker-only build leaves out: their list, and one module for each family.
+//! The commands that a worker-only build leaves out: their list, and one module for each job.
 
 mod apply;
 mod backup;
 mod bench;
 mod chess;
 mod coordinator;
+mod delete;
 mod export;
 mod init;
 mod network;
@@ -12,12 +13,15 @@ mod play_match;
 mod policy;
 mod projects;
 mod report;
-mod runs;
+mod rerun;
+mod self_play;
 mod sql;
+mod status;
+mod steer;
+mod submit;
 mod test;
 mod tokens;
 mod tune;
-mod upkeep;
 
 use std::path::PathBuf;
 
@@ -31,7 +35,7 @@ use crate::run_options::TuneOptions;
 
 #[derive(Subcommand)]
 #[allow(clippy::large_enum_variant, reason = "there is only ever one")]
-pub enum Command {
+pub(crate) enum Command {
     /// Test a branch against its base, stage by stage
     Test(test::TestArgs),
     /// Tune an engine for the limit that it plays at
@@ -49,7 +53,7 @@ pub enum Command {
   opposition status
   opposition status --user ada --verdict H1 --since 2026-01-31
   opposition status 7 --wait --json")]
-    Status(runs::StatusArgs),
+    Status(status::StatusArgs),
     /// Show a run's failed builds and faulty games, with the commands that repeat them
     Logs { run: u64 },
     /// Hand out no more of a run's games for now
@@ -72,15 +76,15 @@ pub enum Command {
     /// Change a run's name, note or priority
     #[command(after_help = "Example:
   opposition edit 7 --note 'try again after the merge' --priority -1")]
-    Edit(upkeep::EditArgs),
+    Edit(steer::EditArgs),
     /// Play a run again, on new openings
     #[command(after_help = "Without --seed, each rerun gets a new one.
 
 Example:
   opposition rerun 7 --tc 40+0.4 --option Hash=64")]
-    Rerun(upkeep::RerunArgs),
+    Rerun(rerun::RerunArgs),
     /// Delete runs that have ended, with their games
-    Delete(upkeep::DeleteArgs),
+    Delete(delete::DeleteArgs),
     /// Write a tune's values into the engine's source
     Apply(apply::ApplyArgs),
     /// Print a run's values, result, spec or games
@@ -142,7 +146,7 @@ Example:
   opposition data label games.pgn --teacher stockfish --depth 1 --successors 8 --out games.data
   opposition data export games.data")]
     #[command(subcommand)]
-    Data(network::data::DataCommand),
+    Data(Data),
     /// Train a network
     #[command(subcommand)]
     Train(Train),
@@ -162,7 +166,17 @@ Example:
 }
 
 #[derive(Subcommand)]
-pub enum Train {
+pub(crate) enum Data {
+    /// Play self-play games here or on a fleet, and write them as training data
+    Generate(Box<self_play::GenerateArgs>),
+    /// Score quiet positions from games or books, for `train eval`
+    Label(network::label::LabelArgs),
+    /// Write records as `FEN | score | result` lines, from White's side; an unknown result is left out
+    Export(network::export::ExportArgs),
+}
+
+#[derive(Subcommand)]
+pub(crate) enum Train {
     /// The evaluator, from labelled positions
     #[command(after_help = "Example:
   opposition train eval games.data --out first.safetensors")]
@@ -176,7 +190,7 @@ pub enum Train {
 }
 
 #[derive(Subcommand)]
-pub enum Bench {
+pub(crate) enum Bench {
     /// The network's time for a position, along real searches
     Eval(network::inspect::BenchArgs),
     /// A tune's games a second, beside a bare loop over the same games
@@ -192,23 +206,23 @@ pub enum Bench {
     SimulatedWorkers,
 }
 
-pub async fn run(globals: &Globals, command: Command) -> Result<()> {
+pub(crate) async fn run(globals: &Globals, command: Command) -> Result<()> {
     match command {
         Command::Test(args) => test::test(globals, args).await,
         Command::Tune(args) => tune::tune(globals, args).await,
         Command::Match(args) => play_match::play_match(globals, args).await,
         Command::Coordinator(args) => coordinator::coordinator(globals, args).await,
-        Command::Submit(options) => runs::submit(globals, options).await,
-        Command::Status(args) => runs::status(globals, args).await,
-        Command::Logs { run } => runs::logs(globals, run).await,
-        Command::Pause { run } => runs::steer(globals, run, Action::Pause, None).await,
-        Command::Resume { run, games } => runs::steer(globals, run, Action::Resume, games).await,
-        Command::Stop { run } => runs::steer(globals, run, Action::Stop, None).await,
-        Command::Redo { run } => runs::steer(globals, run, Action::Redo, None).await,
-        Command::Finish { run } => runs::finish(globals, run).await,
-        Command::Edit(args) => upkeep::edit(globals, args).await,
-        Command::Rerun(args) => upkeep::rerun(globals, args).await,
-        Command::Delete(args) => upkeep::delete(globals, args).await,
+        Command::Submit(options) => submit::submit(globals, options).await,
+        Command::Status(args) => status::status(globals, args).await,
+        Command::Logs { run } => status::logs(globals, run).await,
+        Command::Pause { run } => steer::steer(globals, run, Action::Pause, None).await,
+        Command::Resume { run, games } => steer::steer(globals, run, Action::Resume, games).await,
+        Command::Stop { run } => steer::steer(globals, run, Action::Stop, None).await,
+        Command::Redo { run } => steer::steer(globals, run, Action::Redo, None).await,
+        Command::Finish { run } => steer::finish(globals, run).await,
+        Command::Edit(args) => steer::edit(globals, args).await,
+        Command::Rerun(args) => rerun::rerun(globals, args).await,
+        Command::Delete(args) => delete::delete(globals, args).await,
         Command::Apply(args) => apply::apply(globals, args).await,
         Command::Project(command) => projects::run(globals, command).await,
         Command::Export(args) => export::export(globals, args).await,
@@ -228,7 +242,9 @@ pub async fn run(globals: &Globals, command: Command) -> Result<()> {
         Command::Bench(Bench::SimulatedWorkers) => bench::fleet::simulate_workers(globals),
         Command::Bench(Bench::Eval(args)) => network::inspect::bench(globals, &args),
         Command::Eval(args) => network::inspect::eval(globals, &args),
-        Command::Data(command) => network::data::run(globals, command).await,
+        Command::Data(Data::Generate(args)) => self_play::generate(globals, *args).await,
+        Command::Data(Data::Label(args)) => network::label::label(globals, args),
+        Command::Data(Data::Export(args)) => network::export::export(globals, &args),
         Command::Train(Train::Eval(args)) => network::train::eval(globals, args),
         Command::Train(Train::Wdl(args)) => network::train::wdl(globals, &args),
         Command::Train(Train::Policy(args)) => policy::train::run(globals, &args),

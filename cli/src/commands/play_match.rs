@@ -4,16 +4,16 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use opposition_spec::status::{Report, Summary};
+use opposition_model::status::Status;
 use opposition_spec::{Draft, Resolved};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::export::write_games;
-use super::runs::{queue, queue_family};
+use super::submit::{queue, queue_family};
 use crate::foreground::{self, FamilyStart, Start, ignore_progress, path_option};
 use crate::globals::Globals;
 use crate::out_file::OutFile;
-use crate::output::{emit, remark};
+use crate::output::{emit, emit_status, remark};
 use crate::render;
 use crate::resolve::resolve;
 use crate::run_options::{RunOptions, refuse_options_of_a_new_run};
@@ -33,7 +33,7 @@ Examples:
 
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
-pub struct MatchArgs {
+pub(crate) struct MatchArgs {
     /// The player whose Elo is reported
     #[arg(value_name = "A", required_unless_present = "resume")]
     first: Option<String>,
@@ -61,7 +61,7 @@ pub struct MatchArgs {
     options: RunOptions,
 }
 
-pub async fn play_match(globals: &Globals, args: MatchArgs) -> Result<()> {
+pub(crate) async fn play_match(globals: &Globals, args: MatchArgs) -> Result<()> {
     let MatchArgs { first, opponents, resume, pgn, append, detach, exit_status, worker, mut options } = args;
     let command = format!("match{}{}", path_option("--pgn", pgn.as_deref()), if append { " --append" } else { "" });
     let pgn = pgn.as_deref().map(OutFile::check).transpose()?;
@@ -70,8 +70,10 @@ pub async fn play_match(globals: &Globals, args: MatchArgs) -> Result<()> {
     if resume.is_some() {
         refuse_options_of_a_new_run(first.is_some() || options != RunOptions::default())?;
     } else {
+        let first = first.expect("clap requires it without --resume");
         for opponent in &opponents {
-            let draft = draft(first.as_deref().unwrap_or_default(), opponent, options.clone())?;
+            let mut draft = Draft::of_match(first.parse()?, opponent.parse()?);
+            options.clone().apply(&mut draft)?;
             pgn.iter().try_for_each(|pgn| pgn.must_not_replace(draft.input_files()))?;
             matches.push(resolve(globals, draft, &worker)?);
         }
@@ -84,34 +86,27 @@ pub async fn play_match(globals: &Globals, args: MatchArgs) -> Result<()> {
     }
 
     let play = async |session: &mut Session| {
-        let reports = match resume {
+        let statuses = match resume {
             Some(run) => carry_on(session, globals, run, larger_budget, &worker).await?,
             None => play_anew(session, globals, matches, &worker).await?,
         };
-        let have_ended = reports.iter().all(|report| foreground::require_end(globals, &report.status.progress).is_ok());
+        let have_ended = statuses.iter().all(|status| foreground::require_end(globals, status).is_ok());
         // The command that resumes a match writes all of its games, so to append some now would double them.
         if let Some(pgn) = pgn.as_ref().filter(|_| have_ended || !append) {
-            save_games(session, &reports, pgn, append).await?;
+            save_games(session, &statuses, pgn, append).await?;
         }
-        Ok(reports)
+        Ok(statuses)
     };
-    let reports = Session::with(globals, Purpose::play(), play).await?;
-    let summaries: Vec<Summary> = reports.iter().map(Report::summary).collect();
-    match &reports[..] {
-        [single] => emit(globals, single, render::report)?,
-        several => emit(globals, &json!({ "matches": several }), |_| render::gauntlet(&summaries))?,
+    let statuses = Session::with(globals, Purpose::play(), play).await?;
+    if let [single] = &statuses[..] {
+        emit_status(globals, single)?;
+    } else {
+        let matches: Value = statuses.iter().map(Status::to_json).collect();
+        emit(globals, &json!({ "matches": matches }), |_| render::gauntlet(&statuses))?;
     }
-    summaries.iter().try_for_each(|summary| foreground::require_end_of(globals, &summary.progress, &command))?;
-    let worst = summaries.iter().map(Summary::verdict_of_match).min();
+    statuses.iter().try_for_each(|status| foreground::require_end_of(globals, status, &command))?;
+    let worst = statuses.iter().map(Status::verdict_of_match).min();
     worst.filter(|_| exit_status).map_or(Ok(()), foreground::require_pass)
-}
-
-fn draft(first: &str, opponent: &str, options: RunOptions) -> Result<Draft> {
-    let mut draft = Draft::default();
-    draft.engine = first.parse()?;
-    draft.opponent = Some(opponent.parse()?);
-    options.apply(&mut draft)?;
-    Ok(draft)
 }
 
 async fn play_anew(
@@ -119,7 +114,7 @@ async fn play_anew(
     globals: &Globals,
     mut matches: Vec<Resolved>,
     worker: &WorkerOptions,
-) -> Result<Vec<Report>> {
+) -> Result<Vec<Status>> {
     if matches.len() > 1 {
         return foreground::run_family(session, globals, FamilyStart::New(matches, Succession::SideBySide), worker)
             .await;
@@ -135,18 +130,18 @@ async fn carry_on(
     run: u64,
     games: Option<u64>,
     worker: &WorkerOptions,
-) -> Result<Vec<Report>> {
-    let report = session.report(run).await?;
-    if games.is_none() && report.family.len() > 1 && report.background.tested.stage.is_none() {
+) -> Result<Vec<Status>> {
+    let status = session.status(run).await?;
+    if games.is_none() && status.family().len() > 1 && status.tested.stage.is_none() {
         return foreground::run_family(session, globals, FamilyStart::Resume(run), worker).await;
     }
     Ok(vec![foreground::run(session, globals, Start::Resume { run, games }, worker, ignore_progress).await?])
 }
 
-async fn save_games(session: &mut Session, reports: &[Report], pgn: &OutFile, append: bool) -> Result<()> {
+async fn save_games(session: &mut Session, statuses: &[Status], pgn: &OutFile, append: bool) -> Result<()> {
     let mut writer = if append { pgn.open_to_append()? } else { pgn.open()? };
-    for report in reports {
-        write_games(session, report.status.progress.run, |games| writer.append(games)).await?;
+    for status in statuses {
+        write_games(session, status.run, |games| writer.append(games)).await?;
     }
     if let Some(kept) = writer.finish_keeping_what_is_lost()? {
         remark(format!("warning: {} held other games, which are now in {}", pgn.path().display(), kept.display()));

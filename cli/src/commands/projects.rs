@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Subcommand;
+use opposition_proto::{Json, ListProjectsRequest, ProjectRef};
 use opposition_spec::Machine;
 use opposition_spec::project::{Project, ProjectInfo, ProjectList};
 use serde_json::json;
@@ -11,10 +12,10 @@ use serde_json::json;
 use crate::globals::Globals;
 use crate::output::{emit, warn};
 use crate::render;
-use crate::session::{Purpose, Session};
+use crate::session::Session;
 
 #[derive(Subcommand)]
-pub enum ProjectCommand {
+pub(crate) enum ProjectCommand {
     /// Register a project file, in place of any of the same name
     Add {
         #[arg(default_value = "opposition.toml")]
@@ -26,21 +27,25 @@ pub enum ProjectCommand {
     Remove { name: String },
 }
 
-pub async fn run(globals: &Globals, command: ProjectCommand) -> Result<()> {
+pub(crate) async fn run(globals: &Globals, command: ProjectCommand) -> Result<()> {
     let work = async |session: &mut Session| match command {
         ProjectCommand::Add { file } => {
             let (project, files, warnings) = Project::read(&file)?.register(&Machine::new(globals.cache_folder()?))?;
             warn(&warnings);
-            session.add_project(&project, &files).await?;
-            emit(globals, &project.info()?, |project| format!("project {} is registered\n", project.name))
+            session.upload(&files).await?;
+            session.call(async |client| client.add_project(Json { text: project.to_json() }).await).await?;
+            emit(globals, &project.info(), |project| format!("project {} is registered\n", project.name))
         }
-        ProjectCommand::List => emit(globals, &session.projects().await?, list),
+        ProjectCommand::List => {
+            let projects = session.read(async |client| client.list_projects(ListProjectsRequest {}).await).await?;
+            emit(globals, &projects, list)
+        }
         ProjectCommand::Remove { name } => {
-            session.remove_project(&name).await?;
+            session.call(async |client| client.remove_project(ProjectRef { name: name.clone() }).await).await?;
             emit(globals, &json!({ "name": name, "removed": true }), |_| format!("project {name} is removed\n"))
         }
     };
-    Session::with(globals, Purpose::Ask, work).await
+    Session::ask(globals, work).await
 }
 
 fn list(list: &ProjectList) -> String {

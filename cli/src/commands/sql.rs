@@ -1,16 +1,16 @@
 //! `sql`: one query on the views.
 
 use anyhow::Result;
-use opposition_spec::status::QueryResult;
+use opposition_model::status::QueryResult;
 use serde_json::Value;
 
 use crate::globals::Globals;
 use crate::output::emit;
 use crate::render;
-use crate::session::{Purpose, Session};
+use crate::session::Session;
 
-pub async fn query(globals: &Globals, query: String) -> Result<()> {
-    let table = Session::with(globals, Purpose::Ask, async |session| session.query(&query).await).await?;
+pub(crate) async fn query(globals: &Globals, query: String) -> Result<()> {
+    let table = Session::ask(globals, async |session| session.query(&query).await).await?;
     emit(globals, &table, |QueryResult { columns, rows }| {
         let cell = |value: &Value| match value {
             Value::Null => String::new(),
@@ -23,7 +23,7 @@ pub async fn query(globals: &Globals, query: String) -> Result<()> {
 
 /// The process in which the embedded database has a query run.
 #[cfg(feature = "embedded")]
-pub async fn query_snapshot(snapshot: &std::path::Path) -> Result<()> {
+pub(crate) async fn query_snapshot(snapshot: &std::path::Path) -> Result<()> {
     let query = std::io::read_to_string(std::io::stdin())?;
     crate::output::print(&opposition_coordinator::answer_on_snapshot(snapshot, &query).await)
 }

@@ -2,13 +2,13 @@
 
 use anyhow::Result;
 use clap::Args;
+use opposition_model::status::{State, Status, Test};
 use opposition_spec::export::test_block;
 use opposition_spec::project::{Audience, Base};
-use opposition_spec::status::{Report, StagedTest, State, Verdict};
 use opposition_spec::{Draft, Resolved};
-use serde::Serialize;
+use serde_json::{Value, json};
 
-use super::runs::queue_family;
+use super::submit::queue_family;
 use crate::failure::bad_input;
 use crate::foreground::{self, FamilyStart};
 use crate::globals::Globals;
@@ -29,7 +29,7 @@ Examples:
 
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
-pub struct TestArgs {
+pub(crate) struct TestArgs {
     #[command(flatten)]
     choice: Choice,
     /// Follow or carry on the test that this run is a stage of
@@ -70,15 +70,7 @@ struct Choice {
     base_bench: Option<u64>,
 }
 
-#[derive(Serialize)]
-struct TestResult {
-    verdict: Verdict,
-    stages: Vec<Report>,
-    /// For the commit message.
-    block: String,
-}
-
-pub async fn test(globals: &Globals, args: TestArgs) -> Result<()> {
+pub(crate) async fn test(globals: &Globals, args: TestArgs) -> Result<()> {
     let TestArgs { choice, resume, detach, exit_status, worker, options } = args;
     let start = match resume {
         Some(_) if options != RunOptions::default() => {
@@ -98,26 +90,28 @@ pub async fn test(globals: &Globals, args: TestArgs) -> Result<()> {
     };
     let play = async |session: &mut Session| {
         let stages = foreground::run_family(session, globals, start, &worker).await?;
-        for failed in stages.iter().map(|stage| &stage.status.progress).filter(|stage| stage.state == State::Failed) {
+        for failed in stages.iter().filter(|stage| stage.state == State::Failed) {
             remark_part(render::logs(&session.logs(failed.run).await?));
         }
         Ok(stages)
     };
     let stages = Session::with(globals, Purpose::play(), play).await?;
 
-    let test = StagedTest::new(stages.iter().map(Report::summary).collect()).expect("a test has a stage");
-    let result = TestResult { verdict: test.verdict(), block: test_block(test.stages()), stages };
-    emit(globals, &result, |result| render::test(&test, &result.block))?;
+    let test = Test::new(stages).expect("a test has a stage");
+    let block = test_block(test.stages());
+    let stages: Value = test.stages().iter().map(Status::to_json).collect();
+    let result = json!({ "verdict": test.verdict(), "stages": stages, "block": block });
+    emit(globals, &result, |_| render::test(&test, &block))?;
     if let Some(stage) = test.unended_stage() {
-        foreground::require_end_of(globals, &stage.progress, "test")?;
+        foreground::require_end_of(globals, stage, "test")?;
     }
-    if exit_status { foreground::require_pass(result.verdict) } else { Ok(()) }
+    if exit_status { foreground::require_pass(test.verdict()) } else { Ok(()) }
 }
 
 fn drafts(choice: &Choice, audience: Audience, options: &RunOptions) -> Result<Vec<Draft>> {
     let project = current_project()?;
     if choice.revision.is_none() {
-        project.require_committed(&Vec::from_iter(options.book.as_deref()), ", or say `opposition test HEAD`")?;
+        project.require_committed(&Vec::from_iter(options.basic.book.as_deref()), ", or say `opposition test HEAD`")?;
     }
     let base = choice.base.as_deref().map_or(Base::ForkPoint(choice.base_branch.as_deref()), Base::Exactly);
     let mut revisions = project.revisions(choice.revision.as_deref(), base, audience)?;
@@ -129,8 +123,9 @@ fn drafts(choice: &Choice, audience: Audience, options: &RunOptions) -> Result<V
     let mut drafts = project.test(&revisions, &choice.stages)?;
     for (draft, stage) in drafts.iter_mut().zip(0..) {
         // With one seed, all stages would generate the same openings.
-        let seed = options.seed.map(|seed| seed.wrapping_add(stage));
-        RunOptions { seed, ..options.clone() }.apply(draft)?;
+        let mut options = options.clone();
+        options.basic.seed = options.basic.seed.map(|seed| seed.wrapping_add(stage));
+        options.apply(draft)?;
     }
     Ok(drafts)
 }

@@ -2,18 +2,18 @@
 
 use anyhow::Result;
 use clap::Subcommand;
-use opposition_coordinator::new_token;
-use opposition_proto::token_for;
-use opposition_spec::status::{UserToken, UserTokenList};
+use opposition_coordinator::{new_token, token_hash};
+use opposition_model::status::{TokenInfo, TokenList};
+use opposition_proto::{CreateTokenRequest, GetCertificateRequest, ListTokensRequest, TokenRef, token_for};
 use serde_json::json;
 
 use crate::globals::Globals;
 use crate::output::emit;
 use crate::render;
-use crate::session::{Purpose, Session};
+use crate::session::Session;
 
 #[derive(Subcommand)]
-pub enum TokenCommand {
+pub(crate) enum TokenCommand {
     /// Print a new token, which cannot be shown again
     Create {
         /// An author submits runs and steers their own; an admin may do everything
@@ -32,31 +32,38 @@ pub enum TokenCommand {
     Revoke { id: u64 },
 }
 
-pub async fn run(globals: &Globals, command: TokenCommand) -> Result<()> {
+pub(crate) async fn run(globals: &Globals, command: TokenCommand) -> Result<()> {
     let work = async |session: &mut Session| match command {
         TokenCommand::Create { role, user, name } => {
-            let token = token_for(&new_token(), session.certificate().await?);
-            let id = session.add_token(&token, &role, &name, user.as_deref()).await?;
+            let certificate =
+                session.call(async |client| client.get_certificate(GetCertificateRequest {}).await).await?;
+            let token = token_for(&new_token(), certificate.fingerprint.parse()?);
+            let sha256 = token_hash(&token).into();
+            let request = CreateTokenRequest { sha256, role: role.clone(), name, user: user.clone() };
+            let id = session.call(async |client| client.create_token(request.clone()).await).await?.id;
             emit(globals, &json!({ "id": id, "role": role, "user": user, "token": token }), |_| format!("{token}\n"))
         }
-        TokenCommand::List => emit(globals, &session.tokens().await?, list),
+        TokenCommand::List => {
+            let tokens = session.read(async |client| client.list_tokens(ListTokensRequest {}).await).await?;
+            emit(globals, &tokens, list)
+        }
         TokenCommand::Revoke { id } => {
-            session.revoke_token(id).await?;
+            session.call(async |client| client.revoke_token(TokenRef { id }).await).await?;
             emit(globals, &json!({ "id": id, "revoked": true }), |_| format!("token {id} is revoked\n"))
         }
     };
-    Session::with(globals, Purpose::Ask, work).await
+    Session::ask(globals, work).await
 }
 
-fn list(list: &UserTokenList) -> String {
-    let row = |UserToken { token, user, .. }: &UserToken| {
+fn list(list: &TokenList) -> String {
+    let row = |token: &TokenInfo| {
         vec![
             token.id.to_string(),
             token.role.clone(),
             token.name.clone(),
             token.created_at.clone(),
             (if token.revoked { "revoked" } else { "valid" }).to_owned(),
-            user.clone().unwrap_or_default(),
+            token.user.clone().unwrap_or_default(),
         ]
     };
     let rows: Vec<_> = list.tokens.iter().map(row).collect();

@@ -12,8 +12,7 @@ use crate::foreground::{self, Start, ignore_progress, path_option};
 use crate::globals::Globals;
 use crate::listen::ListenOptions;
 use crate::out_file::OutFile;
-use crate::output::emit;
-use crate::render;
+use crate::output::emit_status;
 use crate::resolve::{audience, resolve};
 use crate::run_options::{TuneOptions, refuse_options_of_a_new_run};
 use crate::session::{Purpose, Session};
@@ -29,7 +28,7 @@ Examples:
 
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
-pub struct TuneArgs {
+pub(crate) struct TuneArgs {
     #[command(flatten)]
     options: TuneOptions,
     /// Carry on an interrupted run; a larger --games extends it
@@ -47,10 +46,10 @@ pub struct TuneArgs {
     listen: ListenOptions,
 }
 
-pub async fn tune(globals: &Globals, args: TuneArgs) -> Result<()> {
+pub(crate) async fn tune(globals: &Globals, args: TuneArgs) -> Result<()> {
     let TuneArgs { resume, out, detach, worker, listen, mut options } = args;
     if detach {
-        return super::runs::submit(globals, options).await;
+        return super::submit::submit(globals, options).await;
     }
     let command = format!("tune{}", path_option("--out", out.as_deref()));
     let out = out.as_deref().map(OutFile::check).transpose()?;
@@ -58,32 +57,30 @@ pub async fn tune(globals: &Globals, args: TuneArgs) -> Result<()> {
     let start = match resume {
         Some(run) => {
             let games = options.run.games.take();
-            // It may come from the environment.
-            options.optimiser_revision = None;
             refuse_options_of_a_new_run(options != TuneOptions::default())?;
             Start::Resume { run, games }
         }
         None => {
-            let draft =
-                options.into_draft(if listeners.grpc.is_some() { Audience::Fleet } else { audience(globals)? })?;
+            let audience = if listeners.grpc.is_some() { Audience::Fleet } else { audience(globals)? };
+            let draft = options.into_draft(audience)?;
             out.iter().try_for_each(|out| out.must_not_replace(draft.input_files()))?;
             Start::New(resolve(globals, draft, &worker)?.into())
         }
     };
     let play = async |session: &mut Session| {
         if let Some(run) = resume.filter(|_| out.is_some())
-            && session.definition(run).await?.tune().is_none()
+            && session.run(run).await?.tune().is_none()
         {
             return Err(bad_input(format!("run {run} is no tune, so it has no values for --out; check its number")));
         }
         foreground::run(session, globals, start, &worker, ignore_progress).await
     };
-    let report = Session::with(globals, Purpose::Schedule(listeners, Default::default()), play).await?;
+    let status = Session::with(globals, Purpose::listen(listeners), play).await?;
 
-    let ended = foreground::require_end_of(globals, &report.status.progress, &command);
+    let ended = foreground::require_end_of(globals, &status, &command);
     // The values are shown even if their file cannot be written.
-    let written = out.filter(|_| ended.is_ok()).map(|out| out.write(&export::render(&report.status, Format::Values)));
-    emit(globals, &report, render::report)?;
+    let written = out.filter(|_| ended.is_ok()).map(|out| out.write(&export::render(&status, Format::Values)));
+    emit_status(globals, &status)?;
     written.transpose().map_err(|error| Unfinished(format!("error: {error:#}")))?;
     ended
 }

@@ -2,74 +2,67 @@
 
 use std::time::{Duration, Instant};
 
-use opposition_optimiser::stats::Strength;
-use opposition_spec::status::{FEWEST_PAIRS, KindName, Progress, ProgressMatch, State, Summary};
+use opposition_model::KindName;
+use opposition_model::stats::Strength;
+use opposition_model::status::{FEWEST_PAIRS, ProgressMatch, State, Status};
 
 use crate::progress::Meter;
 use crate::render;
 
-const EVIDENCE_INTERVAL: Duration = Duration::from_secs(5);
+const PROGRESS_MATCH_INTERVAL: Duration = Duration::from_secs(5);
 /// A run waits for a moment whenever it starts, which is not worth a message.
 const MESSAGE_DELAY: Duration = Duration::from_secs(2);
 
 pub(super) struct Bar {
     meter: Meter,
     started: Instant,
-    last_evidence: Instant,
-    evidence: Option<ProgressMatch>,
+    progress_match: Option<ProgressMatch>,
+    progress_match_read_at: Instant,
     message: Option<String>,
 }
 
 impl Bar {
-    pub fn new() -> Self {
+    pub(super) fn new() -> Self {
         let now = Instant::now();
-        Self { meter: Meter::new(), started: now, last_evidence: now, evidence: None, message: None }
+        Self { meter: Meter::new(), started: now, progress_match: None, progress_match_read_at: now, message: None }
     }
 
-    pub fn wants_evidence(&self, progress: &Progress) -> bool {
-        progress.kind_name() == KindName::Tune && self.last_evidence.elapsed() >= EVIDENCE_INTERVAL
+    pub(super) fn wants_progress_match(&self, status: &Status) -> bool {
+        status.kind == KindName::Tune && self.progress_match_read_at.elapsed() >= PROGRESS_MATCH_INTERVAL
     }
 
-    pub fn set_evidence(&mut self, evidence: Option<ProgressMatch>) {
-        self.evidence = evidence;
-        self.last_evidence = Instant::now();
+    pub(super) fn set_progress_match(&mut self, progress_match: Option<ProgressMatch>) {
+        self.progress_match = progress_match;
+        self.progress_match_read_at = Instant::now();
     }
 
-    pub fn show(&mut self, summary: &Summary) {
-        let progress = &summary.progress;
-        if progress.message != self.message && self.started.elapsed() >= MESSAGE_DELAY {
-            self.message.clone_from(&progress.message);
+    pub(super) fn show(&mut self, status: &Status) {
+        if status.message != self.message && self.started.elapsed() >= MESSAGE_DELAY {
+            self.message.clone_from(&status.message);
             if let Some(message) = &self.message {
                 self.meter.say(message);
             }
         }
-        self.meter.show(progress.games, progress.games_total, format!("{}: {}", progress.state, self.line(summary)));
+        self.meter.show(status.games, status.games_total, format!("{}: {}", status.state, self.line(status)));
     }
 
-    fn line(&self, Summary { progress, findings, .. }: &Summary) -> String {
-        let verification = findings.verifications.last();
-        let mut parts = vec![match verification.filter(|_| progress.state == State::Verifying) {
+    fn line(&self, status: &Status) -> String {
+        let verification = status.verifications().pop();
+        let mut parts = vec![match verification.filter(|_| status.state == State::Verifying) {
             Some(verification) => format!("{} fresh games", verification.games),
-            None => format!("{}/{} games", progress.games, progress.games_total),
+            None => format!("{}/{} games", status.games, status.games_total),
         }];
-        parts.push(format!("{} games/s", render::speed(progress.games_per_second)));
-        parts.extend(render::time_left(progress));
-        parts.extend(render::faults(progress.faults).map(|faults| format!("faults {faults}")));
+        parts.push(format!("{} games/s", render::speed(status.games_per_second)));
+        parts.extend(render::time_left(status));
+        parts.extend(render::faults(status.faults).map(|faults| format!("faults {faults}")));
 
-        let (rating, limit) = match verification {
-            Some(claim) => (Some(&claim.rating), &claim.limit),
-            None => (progress.rating.as_ref().filter(|_| progress.kind_name() == KindName::Match), &findings.limit),
-        };
-        match (rating.filter(|rating| rating.pairs() >= FEWEST_PAIRS), &self.evidence) {
-            (Some(rating), _) => {
-                let Strength { elo, low, high, .. } = rating.strength;
-                parts.push(format!("{} Elo at {limit}", render::elo_within(elo, low, high, 0)));
-                parts.extend(rating.sprt.as_ref().map(|sprt| format!("LLR {:.2}", sprt.llr)));
-            }
-            (None, Some(evidence)) => {
-                parts.push(format!("so far {} at {}", render::standing(evidence), findings.limit))
-            }
-            (None, None) => {}
+        let claim = verification.or(status.result());
+        if let Some(claim) = claim.filter(|claim| claim.games >= 2 * FEWEST_PAIRS) {
+            let Strength { elo, low, high, .. } = claim.strength;
+            parts.push(format!("{} Elo at {}", render::elo_within(elo, low, high, 0), claim.limit));
+            parts.extend(claim.sprt.as_ref().map(|sprt| format!("LLR {:.2}", sprt.llr)));
+        } else if let Some(progress_match) = &self.progress_match {
+            parts.push(format!("so far {} at {}", render::progress_match(progress_match), status.limit()));
         }
         parts.join(", ")
     }

@@ -3,25 +3,28 @@
 use std::path::Path;
 
 use anyhow::Result;
-use opposition_spec::status::{KindName, Progress, State, Verdict};
+use opposition_model::KindName;
+use opposition_model::stats::Verdict;
+use opposition_model::status::{State, Status};
 
 use crate::failure::{NotPassed, Unfinished};
 use crate::globals::Globals;
 use crate::render::option_words;
 
 /// Fails unless the run came to an end of its own or was stopped on purpose.
-pub fn require_end(globals: &Globals, progress: &Progress) -> Result<()> {
-    let command = match progress.kind_name() {
-        KindName::Data => "data generate --out DIR",
-        kind => kind.as_str(),
+pub(crate) fn require_end(globals: &Globals, status: &Status) -> Result<()> {
+    let command = match status.kind {
+        KindName::SelfPlay => "data generate --out DIR",
+        KindName::Tune => "tune",
+        KindName::Match => "match",
     };
-    require_end_of(globals, progress, command)
+    require_end_of(globals, status, command)
 }
 
 /// The same, given the command that resumes the run, with the options that name its output.
-pub fn require_end_of(globals: &Globals, progress: &Progress, command: &str) -> Result<()> {
-    let (run, state) = (progress.run, progress.state);
-    let why = progress.message.as_ref().map(|message| format!(": {message}")).unwrap_or_default();
+pub(crate) fn require_end_of(globals: &Globals, status: &Status, command: &str) -> Result<()> {
+    let (run, state) = (status.run, status.state);
+    let why = status.message.as_ref().map(|message| format!(": {message}")).unwrap_or_default();
     let unfinished = match state {
         State::Finished | State::Stopped => return Ok(()),
         State::Failed => format!("run {run} failed{why}"),
@@ -38,17 +41,17 @@ pub fn require_end_of(globals: &Globals, progress: &Progress, command: &str) -> 
 }
 
 /// For `--exit-status`.
-pub fn require_pass(verdict: Verdict) -> Result<()> {
-    if verdict == Verdict::H1 { Ok(()) } else { Err(NotPassed(verdict.name()).into()) }
+pub(crate) fn require_pass(verdict: Verdict) -> Result<()> {
+    if verdict == Verdict::H1 { Ok(()) } else { Err(NotPassed(verdict).into()) }
 }
 
 /// An option and its path as words of a command, after a space. Empty without a path.
-pub fn path_option(option: &str, path: Option<&Path>) -> String {
+pub(crate) fn path_option(option: &str, path: Option<&Path>) -> String {
     path.map(|path| option_words(option, &path.to_string_lossy())).unwrap_or_default()
 }
 
 /// The options that lead another command to the same runs.
-pub fn same_place(globals: &Globals) -> String {
+pub(crate) fn same_place(globals: &Globals) -> String {
     match (&globals.coordinator, &globals.database_url) {
         (Some(url), _) => [
             option_words("--coordinator", url),

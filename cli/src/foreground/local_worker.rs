@@ -5,8 +5,8 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
 use opposition_coordinator::LocalAddress;
-use opposition_spec::definition::Definition;
-use opposition_worker::{Config, Options, Summary, WorkerError};
+use opposition_play::uci::EngineLog;
+use opposition_worker::{Config, Summary, WorkerError};
 use tokio::task::JoinHandle;
 use tokio_util::sync::CancellationToken;
 
@@ -17,9 +17,8 @@ use crate::worker::WorkerOptions;
 pub(super) struct LocalWorker {
     options: WorkerOptions,
     cache_folder: PathBuf,
-    extra_options: Options,
+    engine_log: Option<EngineLog>,
     run: u64,
-    scales_clocks: bool,
     running: Option<Running>,
 }
 
@@ -32,24 +31,22 @@ struct Running {
 }
 
 impl LocalWorker {
-    pub fn new(globals: &Globals, options: &WorkerOptions, run: u64, definition: &Definition) -> Result<Self> {
+    pub(super) fn new(globals: &Globals, options: &WorkerOptions, run: u64) -> Result<Self> {
         Ok(Self {
             options: options.clone(),
             cache_folder: globals.cache_folder()?,
-            extra_options: options.extra_options()?,
+            engine_log: options.open_engine_log()?,
             run,
-            // The first release measured this very machine for its runs, so their clocks need no scaling here.
-            scales_clocks: definition.needs.arbiter > 1,
             running: None,
         })
     }
 
-    pub fn has_been_up_for(&self, time: Duration) -> bool {
+    pub(super) fn has_been_up_for(&self, time: Duration) -> bool {
         self.running.as_ref().is_some_and(|running| running.started.elapsed() >= time)
     }
 
     /// Keeps a worker on whichever coordinator of this machine leads now.
-    pub async fn serve(&mut self, session: &Session) -> Result<()> {
+    pub(super) async fn serve(&mut self, session: &Session) -> Result<()> {
         // While the database is away, the worker stays where it is.
         let Ok(coordinator) = session.leader_address().await else { return Ok(()) };
         if self.running.as_ref().map(|running| &running.coordinator) != coordinator.as_ref() {
@@ -73,17 +70,16 @@ impl LocalWorker {
             only_run: Some(self.run),
             cache_dir: self.cache_folder.clone(),
             syzygy_path: self.options.syzygy_path.clone(),
-            scale_clocks: self.scales_clocks,
+            engine_log: self.engine_log.clone(),
             low_priority: false,
         };
         let (drain, abort) = (CancellationToken::new(), CancellationToken::new());
-        let task =
-            tokio::spawn(opposition_worker::run_with(config, self.extra_options.clone(), drain.clone(), abort.clone()));
+        let task = tokio::spawn(opposition_worker::run(config, drain.clone(), abort.clone()));
         Ok(Running { coordinator, started: Instant::now(), drain, abort, task })
     }
 
     /// Lets the games under way end and be reported, unless `hurry` comes first.
-    pub async fn drain(&mut self, hurry: &CancellationToken) {
+    pub(super) async fn drain(&mut self, hurry: &CancellationToken) {
         let Some(running) = &mut self.running else { return };
         running.drain.cancel();
         if hurry.run_until_cancelled(&mut running.task).await.is_some() {
@@ -91,7 +87,7 @@ impl LocalWorker {
         }
     }
 
-    pub async fn abort(&mut self) {
+    pub(super) async fn abort(&mut self) {
         if let Some(running) = self.running.take() {
             running.abort.cancel();
             let _ = running.task.await;

@@ -2,34 +2,27 @@
 
 use std::fmt::Write;
 
-use opposition_spec::status::{FEWEST_PAIRS, KindName, StagedTest, Summary, SummaryList, Verdict};
+use opposition_model::stats::{Strength, Verdict};
+use opposition_model::status::{FEWEST_PAIRS, RunList, Status, Test};
 
-use super::background::{players, replays};
+use super::tested::{players, replays};
 use super::{count, duration, elo_within, faults, speed, table};
 
-pub fn runs(list: &SummaryList) -> String {
-    let row = |summary: &Summary| {
-        let Summary { progress: run, findings, background, .. } = summary;
-        // A tune that gains at its own limit may lose at another, and a player that gains may fail through faults.
-        let is_more_than_an_elo = findings.verifications.len() > 1 || findings.fails_by_faults;
-        let remark = findings.conclusion.as_ref().filter(|_| is_more_than_an_elo);
-        let remark = remark.map(|conclusion| conclusion.sentence.clone());
-        // Likewise a stage may pass while its test fails.
-        let fails_elsewhere = background.test_verdict == Some(Verdict::H0) && summary.has_passed();
-        let remark = remark.or(fails_elsewhere.then(|| "the test has failed in another stage".to_owned()));
+pub(crate) fn runs(list: &RunList) -> String {
+    let row = |run: &Status| {
         vec![
             run.run.to_string(),
             run.name.clone(),
-            background.owner.clone().unwrap_or_default(),
+            run.owner.clone().unwrap_or_default(),
             run.state.to_string(),
             format!("{}/{}", run.games, run.games_total),
             speed(run.games_per_second),
             run.eta.map(duration).unwrap_or_default(),
-            elo(summary).unwrap_or_default(),
-            findings.limit.clone(),
-            verdict(summary),
+            elo(run).unwrap_or_default(),
+            run.limit().to_owned(),
+            verdict(run),
             faults(run.faults).unwrap_or_default(),
-            run.message.clone().or(remark).or(caveat(summary)).or(background.note.clone()).unwrap_or_default(),
+            remark(run).unwrap_or_default(),
         ]
     };
     let rows: Vec<_> = list.runs.iter().map(row).collect();
@@ -41,54 +34,80 @@ pub fn runs(list: &SummaryList) -> String {
     text
 }
 
+/// The most pressing thing that a run's figures do not say.
+fn remark(run: &Status) -> Option<String> {
+    if run.message.is_some() {
+        run.message.clone()
+    } else if run.verifications().len() > 1 || run.fails_by_faults() {
+        // A tune that gains at its own limit may lose at another, and a player that gains may fail through faults.
+        Some(run.conclusion().sentence)
+    } else if run.test_verdict == Some(Verdict::H0) && run.has_passed() {
+        Some("the test has failed in another stage".to_owned())
+    } else {
+        caveat(run).or_else(|| run.note.clone())
+    }
+}
+
 /// A test as far as it has come, and the block for its commit message.
-pub fn test(test: &StagedTest, block: &str) -> String {
-    let mut text: String = players(&test.last_stage().background.tested).into_iter().map(|line| line + "\n").collect();
+pub(crate) fn test(test: &Test, block: &str) -> String {
+    let mut text: String = players(&test.last_stage().tested).into_iter().map(|line| line + "\n").collect();
     text += &stages(test.stages());
     for stage in test.stages() {
-        text.extend(replays(&stage.background).map(|replays| format!("in stage {}, {replays}\n", stage.title())));
-        if !stage.findings.fault_kinds.is_empty() {
-            let _ =
-                writeln!(text, "`opposition logs {}` shows the faults in stage {}", stage.progress.run, stage.title());
+        text.extend(replays(stage).map(|replays| format!("in {}, {replays}\n", stage.title())));
+        if !stage.fault_kinds().is_empty() {
+            let _ = writeln!(text, "`opposition logs {}` shows the faults in {}", stage.run, stage.title());
         }
     }
     format!("{text}{}\n\n{block}", test.sentence())
 }
 
-pub(super) fn stages(stages: &[Summary]) -> String {
-    results("stage", stages, |stage| stage.background.tested.stage.clone())
+/// What follows a run's own status: its test, or its gauntlet.
+pub(super) fn relatives(family: &[Status]) -> String {
+    let Some(test) = Test::of(family) else {
+        return if family.len() > 1 { format!("\n{}", gauntlet(family)) } else { String::new() };
+    };
+    let table = if family.len() > 1 { format!("\n{}", stages(family)) } else { String::new() };
+    let to_come = match test.last_stage().stages_left {
+        left @ 1.. if test.unended_stage().is_some() => format!("{} to come if these pass\n", count(left, "stage")),
+        _ => String::new(),
+    };
+    format!("{table}{to_come}{}\n", test.sentence())
 }
 
-pub fn gauntlet(matches: &[Summary]) -> String {
-    let name_of = |run: &Summary, player: usize| Some(run.background.tested.engines.get(player)?.name.clone());
+fn stages(stages: &[Status]) -> String {
+    results("stage", stages, |stage| stage.tested.stage.clone())
+}
+
+pub(crate) fn gauntlet(matches: &[Status]) -> String {
+    let name_of = |run: &Status, player: usize| Some(run.tested.engines.get(player)?.name.clone());
     let first = matches.first().and_then(|run| name_of(run, 0)).unwrap_or_default();
     results(&format!("{first} against"), matches, |run| name_of(run, 1))
 }
 
-fn results(title: &str, runs: &[Summary], label: impl Fn(&Summary) -> Option<String>) -> String {
-    let row = |run: &Summary| {
-        let mut cells = vec![label(run).unwrap_or_default(), run.progress.run.to_string()];
-        cells.extend([run.progress.state.to_string(), run.progress.games.to_string()]);
-        cells.extend(run.findings.wdl.unwrap_or_default().map(|games| games.to_string()));
-        cells.extend([elo(run).unwrap_or_default(), run.findings.limit.clone()]);
-        cells.extend([verdict(run), faults(run.progress.faults).unwrap_or_default(), caveat(run).unwrap_or_default()]);
+fn results(title: &str, runs: &[Status], label: impl Fn(&Status) -> Option<String>) -> String {
+    let row = |run: &Status| {
+        let mut cells = vec![label(run).unwrap_or_default(), run.run.to_string()];
+        cells.extend([run.state.to_string(), run.games.to_string()]);
+        cells.extend(run.result().and_then(|claim| claim.wdl).unwrap_or_default().map(|games| games.to_string()));
+        cells.extend([elo(run).unwrap_or_default(), run.limit().to_owned()]);
+        cells.extend([verdict(run), faults(run.faults).unwrap_or_default(), caveat(run).unwrap_or_default()]);
         cells
     };
     let titles = [title, "run", "state", "games", "won", "drawn", "lost", "Elo", "at", "verdict", "faults", ""];
     table(&titles, &runs.iter().map(row).collect::<Vec<_>>())
 }
 
-fn elo(Summary { progress, .. }: &Summary) -> Option<String> {
-    let rating =
-        progress.result().filter(|rating| rating.pairs() >= FEWEST_PAIRS && progress.kind_name() != KindName::Data)?;
-    Some(elo_within(rating.strength.elo, rating.strength.low, rating.strength.high, 1))
+fn elo(run: &Status) -> Option<String> {
+    let Strength { elo, low, high, .. } = run.result().filter(|claim| claim.pairs() >= FEWEST_PAIRS)?.strength;
+    Some(elo_within(elo, low, high, 1))
 }
 
-fn verdict(run: &Summary) -> String {
+fn verdict(run: &Status) -> String {
     run.verdict().map(Verdict::name).unwrap_or_default().to_owned()
 }
 
 /// Only beside an Elo that it qualifies.
-fn caveat(run: &Summary) -> Option<String> {
-    elo(run).and(run.findings.caveat.clone())
+fn caveat(run: &Status) -> Option<String> {
+    elo(run)?;
+    Some(run.result()?.caveat?.to_string())
 }

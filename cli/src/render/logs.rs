@@ -2,11 +2,11 @@
 
 use std::fmt::Write;
 
-use opposition_spec::status::{FaultLog, RunLogs};
+use opposition_model::status::{FaultLog, RunLogs};
 
 use super::count;
 
-pub fn logs(logs: &RunLogs) -> String {
+pub(crate) fn logs(logs: &RunLogs) -> String {
     if logs.messages.is_empty() && logs.faults.is_empty() {
         return format!("run {} has had no fault, and no worker has refused it\n", logs.run);
     }

@@ -1,18 +1,21 @@
 //! Results as text for people.
 
-mod background;
+mod claim;
 mod lists;
 mod logs;
 mod run;
+mod tested;
+mod tune;
 
 use std::fmt::Write;
 
-pub use lists::{gauntlet, runs, test};
-pub use logs::logs;
-pub use run::{rating, report, standing, time_left};
+pub(crate) use claim::{claim, progress_match};
+pub(crate) use lists::{gauntlet, runs, test};
+pub(crate) use logs::logs;
+pub(crate) use run::{status, time_left};
 
 /// Columns of numbers are aligned to the right, others to the left.
-pub fn table<S: AsRef<str>>(titles: &[S], rows: &[Vec<String>]) -> String {
+pub(crate) fn table<S: AsRef<str>>(titles: &[S], rows: &[Vec<String>]) -> String {
     let titles: Vec<String> = titles.iter().map(|title| title.as_ref().to_owned()).collect();
     // A cell may come from anyone, and must not steer the terminal.
     let clean = |row: &Vec<String>| row.iter().map(|cell| cell.replace(char::is_control, " ")).collect::<Vec<_>>();
@@ -34,7 +37,7 @@ pub fn table<S: AsRef<str>>(titles: &[S], rows: &[Vec<String>]) -> String {
     text
 }
 
-pub fn duration(seconds: f64) -> String {
+pub(crate) fn duration(seconds: f64) -> String {
     match seconds.round() as u64 {
         s @ ..100 => format!("{s} s"),
         s @ ..6000 => format!("{} min", (s + 30) / 60),
@@ -43,28 +46,28 @@ pub fn duration(seconds: f64) -> String {
     }
 }
 
-pub fn speed(games_per_second: f64) -> String {
+pub(crate) fn speed(games_per_second: f64) -> String {
     if games_per_second >= 10.0 { format!("{games_per_second:.0}") } else { format!("{games_per_second:.2}") }
 }
 
-pub fn count(number: u64, noun: &str) -> String {
+pub(crate) fn count(number: u64, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
 /// With its sign. What rounds to nothing is no loss, so it is never `-0`.
-pub fn signed(number: f64, decimals: usize) -> String {
+pub(crate) fn signed(number: f64, decimals: usize) -> String {
     let scale = 10_f64.powi(decimals as i32);
     let shown = if (number * scale).round() == 0.0 { 0.0 } else { number };
     format!("{shown:+.decimals$}")
 }
 
 /// An Elo and the ends of its interval, which need not be equally far from it.
-pub fn elo_within(elo: f64, low: f64, high: f64, decimals: usize) -> String {
+pub(crate) fn elo_within(elo: f64, low: f64, high: f64, decimals: usize) -> String {
     format!("{} [{}, {}]", signed(elo, decimals), signed(low, decimals), signed(high, decimals))
 }
 
 /// The games that each player has lost through faults, if there are any.
-pub fn faults([first, second]: [u64; 2]) -> Option<String> {
+pub(crate) fn faults([first, second]: [u64; 2]) -> Option<String> {
     (first + second > 0).then(|| format!("{first} to {second}"))
 }
 
@@ -74,7 +77,7 @@ fn significant(value: f64, digits: i32) -> String {
 }
 
 /// An option and its value, after a space, for a command that the user may paste into a shell.
-pub fn option_words(option: &str, value: &str) -> String {
+pub(crate) fn option_words(option: &str, value: &str) -> String {
     // A value that begins with a dash would be taken for another option.
     let separator = if value.starts_with('-') { '=' } else { ' ' };
     format!(" {option}{separator}{}", shlex::try_quote(value).unwrap_or_default())

@@ -3,28 +3,26 @@
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use opposition_coordinator::{Config, Coordinator, Database, Listeners, LocalAddress, Options};
+use backon::BackoffBuilder;
+use opposition_coordinator::{Config, Coordinator, Database, LocalAddress};
 use opposition_proto::control_client::ControlClient;
-use opposition_proto::runs_client::RunsClient;
-use opposition_proto::{Address, Connection, ListRunsRequest};
+use opposition_proto::{Address, Connection, FindRunsRequest};
+use tonic::Code;
 
-use super::folder::{DataFolder, FolderLock};
-use super::{FIRST_CONTACT, Purpose, RETRY_INTERVAL};
+use super::data_folder::{DataFolder, FolderLock};
+use super::{FIRST_CONTACT, Purpose, Service, backoff};
 use crate::failure::bad_input;
 use crate::globals::Globals;
 
 /// How long the holder of the data folder may take to start, or to recover its database.
 const HOLDER_START: Duration = Duration::from_secs(120);
 
+pub(crate) type Client = ControlClient<Connection>;
+
 pub(super) struct Link {
     pub address: Address,
-    pub clients: Clients,
+    pub client: Client,
     pub host: Host,
-}
-
-pub(super) struct Clients {
-    pub control: ControlClient<Connection>,
-    pub runs: RunsClient<Connection>,
 }
 
 pub(super) enum Host {
@@ -35,7 +33,7 @@ pub(super) enum Host {
 }
 
 impl Link {
-    pub async fn open(globals: &Globals, purpose: &Purpose) -> Result<Self> {
+    pub(super) async fn open(globals: &Globals, purpose: &Purpose) -> Result<Self> {
         if let Some(address) = globals.remote()? {
             return Ok(Self::to(address, Host::Remote));
         }
@@ -45,42 +43,51 @@ impl Link {
         }
     }
 
+    /// Takes the data folder, or joins the process that holds it.
     async fn open_folder(folder: DataFolder, purpose: &Purpose) -> Result<Self> {
-        let must_own = matches!(purpose, Purpose::Schedule(listeners, _) if listeners.grpc.is_some());
+        let must_own = matches!(purpose, Purpose::Schedule(service) if service.listeners.grpc.is_some());
         let started = Instant::now();
-        loop {
+        for pause in backoff().build() {
             if let Some(lock) = folder.try_lock()? {
                 return Self::start(folder.database()?, purpose, Some(lock)).await;
             }
-            let local = folder.holder();
-            if let Some(local) = local.clone().filter(|_| !must_own) {
-                let mut link = Self::through(&local, Host::Neighbour(local.clone()))?;
-                let probe = tokio::time::timeout(
-                    FIRST_CONTACT,
-                    link.clients.control.list_runs(ListRunsRequest { only_run: 0 }),
-                );
-                if matches!(probe.await, Ok(Ok(_))) {
+            let holder = folder.holder();
+            if let Some(holder) = holder.as_ref().filter(|_| !must_own) {
+                let mut link = Self::through(holder, Host::Neighbour(holder.clone()))?;
+                if link.answers().await {
                     return Ok(link);
                 }
             }
-            let patience = if local.is_some() && must_own { FIRST_CONTACT } else { HOLDER_START };
+            let patience = if holder.is_some() && must_own { FIRST_CONTACT } else { HOLDER_START };
             if started.elapsed() > patience {
-                return Err(folder.held());
+                break;
             }
-            tokio::time::sleep(RETRY_INTERVAL).await;
+            tokio::time::sleep(pause).await;
+        }
+        Err(folder.held())
+    }
+
+    /// A holder of another protocol answers too, and the command's first call will show that.
+    async fn answers(&mut self) -> bool {
+        let probe = self.client.find_runs(FindRunsRequest { limit: Some(1), ..FindRunsRequest::default() });
+        match tokio::time::timeout(FIRST_CONTACT, probe).await {
+            Ok(Ok(_)) => true,
+            Ok(Err(status)) => status.code() == Code::FailedPrecondition,
+            Err(_) => false,
         }
     }
 
     async fn start(database: Database, purpose: &Purpose, lock: Option<FolderLock>) -> Result<Self> {
-        let (schedules, listeners, options) = match purpose {
+        let (schedules, service) = match purpose {
             // Whoever holds the data folder schedules for all who join.
-            Purpose::Ask => (lock.is_some(), Listeners::default(), Options::default()),
-            Purpose::Schedule(listeners, options) => (true, listeners.clone(), options.clone()),
+            Purpose::Ask => (lock.is_some(), Service::default()),
+            Purpose::Schedule(service) => (true, Service::clone(service)),
         };
-        let (core, host) = (opposition_play::core(), opposition_worker::host_name());
-        let coordinator =
-            Coordinator::start_with(Config { database, core, host, schedules, listeners }, options).await?;
-        let local = coordinator.door.clone();
+        let Service { listeners, webhooks, uncollected_games } = service;
+        let host = opposition_worker::host_name();
+        let config = Config { database, host, schedules, listeners, webhooks, uncollected_games };
+        let coordinator = Coordinator::start(config).await?;
+        let local = coordinator.local_address.clone();
         if let Some(lock) = &lock {
             lock.publish(&local)?;
         }
@@ -92,17 +99,16 @@ impl Link {
     }
 
     fn to(address: Address, host: Host) -> Self {
-        let runs = RunsClient::new(address.connection()).max_decoding_message_size(opposition_proto::MAX_MESSAGE_BYTES);
-        Self { clients: Clients { control: address.control(), runs }, address, host }
+        Self { client: address.control(), address, host }
     }
 }
 
-pub fn address_of(local: &LocalAddress) -> Result<Address> {
+pub(crate) fn address_of(local: &LocalAddress) -> Result<Address> {
     Ok(Address::new(&local.url, Some(&local.token))?)
 }
 
 /// The database itself, for work that no coordinator does. The embedded one must be free.
-pub fn hold_database(globals: &Globals) -> Result<(Database, Option<FolderLock>)> {
+pub(crate) fn hold_database(globals: &Globals) -> Result<(Database, Option<FolderLock>)> {
     if globals.remote()?.is_some() {
         return Err(bad_input("this command works on the database itself; leave out --coordinator"));
     }

@@ -1,45 +1,58 @@
 //! A command's way to a coordinator: a remote one, the one that holds the data folder, or one started for it.
 
-mod admin_calls;
-mod calls;
-mod folder;
+mod data_folder;
 mod link;
+mod run_calls;
 
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, bail};
-pub use calls::Succession;
+use anyhow::{Context, Result, bail};
+use backon::{BackoffBuilder, ExponentialBuilder};
 #[cfg(all(feature = "embedded", target_os = "linux"))]
-pub use folder::find_room_to_unpack_database;
-use link::{Clients, Host, Link};
-pub use link::{address_of, hold_database};
-use opposition_coordinator::{Coordinator, Listeners, LocalAddress, Options};
-use opposition_proto::is_transient;
+pub(crate) use data_folder::find_room_to_unpack_database;
+use link::{Client, Host, Link};
+pub(crate) use link::{address_of, hold_database};
+use opposition_coordinator::{Coordinator, Listeners, LocalAddress, Webhook};
+use opposition_proto::{Json, is_transient};
+pub(crate) use run_calls::Succession;
+use serde::de::DeserializeOwned;
 use tonic::{Code, Response, Status};
 
 use crate::failure::bad_input;
 use crate::globals::Globals;
 
-const RETRY_INTERVAL: Duration = Duration::from_millis(200);
 /// How long a command tries to reach a coordinator that has never answered it.
 const FIRST_CONTACT: Duration = Duration::from_secs(3);
 
 #[derive(Clone)]
-pub enum Purpose {
+pub(crate) enum Purpose {
     /// A few calls, which any coordinator can answer.
     Ask,
     /// Games must be scheduled, by this process if no other does so.
-    Schedule(Listeners, Options),
+    Schedule(Box<Service>),
+}
+
+/// What a coordinator that this process starts does for others.
+#[derive(Clone, Default)]
+pub(crate) struct Service {
+    pub listeners: Listeners,
+    pub webhooks: Vec<Webhook>,
+    pub uncollected_games: Option<u64>,
 }
 
 impl Purpose {
     /// For a command that plays games, and that nobody else joins.
-    pub fn play() -> Self {
-        Self::Schedule(Listeners::default(), Options::default())
+    pub(crate) fn play() -> Self {
+        Self::Schedule(Box::default())
+    }
+
+    /// For a command that others may join at these addresses.
+    pub(crate) fn listen(listeners: Listeners) -> Self {
+        Self::Schedule(Box::new(Service { listeners, ..Service::default() }))
     }
 }
 
-pub struct Session {
+pub(crate) struct Session {
     globals: Globals,
     purpose: Purpose,
     link: Link,
@@ -49,7 +62,7 @@ pub struct Session {
 
 impl Session {
     /// Does `work` in a session, and shuts down whatever was started for it, however the work ends.
-    pub async fn with<T>(
+    pub(crate) async fn with<T>(
         globals: &Globals,
         purpose: Purpose,
         work: impl AsyncFnOnce(&mut Self) -> Result<T>,
@@ -64,11 +77,16 @@ impl Session {
         outcome
     }
 
-    pub fn is_remote(&self) -> bool {
+    /// The same, for a few calls that any coordinator can answer.
+    pub(crate) async fn ask<T>(globals: &Globals, work: impl AsyncFnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        Self::with(globals, Purpose::Ask, work).await
+    }
+
+    pub(crate) fn is_remote(&self) -> bool {
         matches!(self.link.host, Host::Remote)
     }
 
-    pub fn own_coordinator(&mut self) -> Option<&mut Coordinator> {
+    pub(crate) fn own_coordinator(&mut self) -> Option<&mut Coordinator> {
         match &mut self.link.host {
             Host::Own(coordinator, _) => Some(coordinator),
             _ => None,
@@ -76,25 +94,29 @@ impl Session {
     }
 
     /// The coordinator that a worker in this process should serve, if it is on this machine.
-    pub async fn leader_address(&self) -> Result<Option<LocalAddress>> {
+    pub(crate) async fn leader_address(&self) -> Result<Option<LocalAddress>> {
         Ok(match &self.link.host {
             Host::Remote => None,
             Host::Neighbour(local) => Some(local.clone()),
             Host::Own(coordinator, _) => {
-                coordinator.leader().await?.filter(|local| local.host == coordinator.door.host)
+                coordinator.leader().await?.filter(|local| local.host == coordinator.local_address.host)
             }
         })
     }
 
-    pub fn set_patient(&mut self, is_patient: bool) {
+    pub(crate) fn set_patient(&mut self, is_patient: bool) {
         self.is_patient = is_patient;
     }
 
     /// Makes a call that is safe to repeat, through restarts and changes of the folder's holder.
-    async fn call<T>(&mut self, call: impl AsyncFn(&mut Clients) -> Result<Response<T>, Status>) -> Result<T> {
+    pub(crate) async fn call<T>(
+        &mut self,
+        call: impl AsyncFn(&mut Client) -> Result<Response<T>, Status>,
+    ) -> Result<T> {
         let mut failing_since = None;
+        let mut pauses = backoff().build();
         loop {
-            let status = match call(&mut self.link.clients).await {
+            let status = match call(&mut self.link.client).await {
                 Ok(response) => return Ok(response.into_inner()),
                 Err(status) if is_transient(&status) => status,
                 Err(status) => return Err(from_status(&status)),
@@ -104,11 +126,21 @@ impl Session {
             } else if self.is_patient && failing_since.is_none() {
                 tracing::warn!("{}; waiting for it", self.unreachable(&status));
             }
-            if failing_since.get_or_insert_with(Instant::now).elapsed() > FIRST_CONTACT && !self.is_patient {
-                bail!("{}", self.unreachable(&status));
+            let failing_for = failing_since.get_or_insert_with(Instant::now).elapsed();
+            match pauses.next() {
+                Some(pause) if self.is_patient || failing_for <= FIRST_CONTACT => tokio::time::sleep(pause).await,
+                _ => bail!("{}", self.unreachable(&status)),
             }
-            tokio::time::sleep(RETRY_INTERVAL).await;
         }
+    }
+
+    /// Makes a call whose answer is one of the model's types.
+    pub(crate) async fn read<T: DeserializeOwned>(
+        &mut self,
+        call: impl AsyncFn(&mut Client) -> Result<Response<Json>, Status>,
+    ) -> Result<T> {
+        let json = self.call(call).await?;
+        serde_json::from_str(&json.text).context("the coordinator's answer cannot be read; use the same build as it")
     }
 
     fn unreachable(&self, status: &Status) -> String {
@@ -118,14 +150,18 @@ impl Session {
     }
 }
 
+/// The pauses between attempts to reach a coordinator.
+fn backoff() -> ExponentialBuilder {
+    ExponentialBuilder::new()
+        .with_min_delay(Duration::from_millis(50))
+        .with_max_delay(Duration::from_millis(400))
+        .without_max_times()
+}
+
 fn from_status(status: &Status) -> anyhow::Error {
     match status.code() {
         Code::InvalidArgument | Code::NotFound => bad_input(status.message()),
-        Code::Unimplemented => OlderCoordinator.into(),
+        Code::Unimplemented => anyhow::anyhow!("no coordinator of this build answers there; check the address"),
         _ => anyhow::anyhow!("{}", status.message()),
     }
 }
-
-#[derive(Debug, thiserror::Error)]
-#[error("the coordinator is too old for this, or is no coordinator; upgrade it, or check the address")]
-struct OlderCoordinator;

@@ -5,6 +5,9 @@ use std::os::fd::{FromRawFd, OwnedFd};
 use std::os::unix::fs::PermissionsExt;
 use std::ptr::null_mut;
 
+use opposition_proto::control_client::ControlClient;
+use opposition_proto::fleet_client::FleetClient;
+use opposition_proto::{FindRunsRequest, JoinRequest};
 use serde_json::Value;
 
 use crate::support::*;
@@ -51,10 +54,6 @@ fn role_on_pages(address: &str, headers: &str) -> Value {
     serde_json::from_str::<Value>(&http_get_with(address, "/api/access", headers).1).unwrap()["role"].take()
 }
 
-fn bearing(token: &str) -> String {
-    format!("Authorization: Bearer {token}\r\n")
-}
-
 #[test]
 fn on_loopback_only_the_same_account_needs_no_token() {
     let host = Place::new();
@@ -69,7 +68,7 @@ fn on_loopback_only_the_same_account_needs_no_token() {
     assert!(stranger.exits(1, "status --token guess").1.contains("wrong or revoked"));
 
     let tokenless = opposition_proto::Address::new(&format!("http://{}", coordinator.address), None).unwrap();
-    let list = async { tokenless.control().list_runs(opposition_proto::ListRunsRequest::default()).await };
+    let list = async { tokenless.control().find_runs(FindRunsRequest::default()).await };
     assert_eq!(
         tokio::runtime::Runtime::new().unwrap().block_on(list).unwrap_err().code(),
         tonic::Code::Unauthenticated
@@ -143,4 +142,21 @@ fn a_terminal_gets_the_address_with_the_token() {
     coordinator.kill().unwrap();
     coordinator.wait().unwrap();
     assert_eq!(role, Some("admin".into()), "{printed:?}");
+}
+
+#[test]
+fn a_caller_that_names_no_protocol_is_told_to_upgrade() {
+    let host = Place::new();
+    let coordinator = host.coordinator("");
+    let endpoint = tonic::transport::Endpoint::from_shared(format!("http://{}", coordinator.address)).unwrap();
+    let (of_worker, of_command) = tokio::runtime::Runtime::new().unwrap().block_on(async {
+        let channel = endpoint.connect().await.unwrap();
+        let joined = FleetClient::new(channel.clone()).join(JoinRequest::default()).await;
+        let listed = ControlClient::new(channel).find_runs(FindRunsRequest::default()).await;
+        (joined.unwrap_err(), listed.unwrap_err())
+    });
+    // A worker takes this code as final, and exits with the message.
+    assert_eq!(of_worker.code(), tonic::Code::FailedPrecondition);
+    assert!(of_worker.message().contains("upgrade this worker"), "{of_worker}");
+    assert!(of_command.message().contains("upgrade this command"), "{of_command}");
 }

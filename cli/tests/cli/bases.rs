@@ -97,26 +97,12 @@ fn a_test_from_the_page_has_the_fork_point_and_each_sides_own_network() {
     let _worker = author.spawn("worker --threads 1 --allow-engines");
     for run in 1..=2 {
         let request = json!({ "key": run, "project": "toy", "branch": "idea", "stages": [] });
-        let answer = http_post(&coordinator.http, "/api/tests", "secret", &request);
-        assert!(answer.starts_with("HTTP/1.1 20"), "{answer}");
+        let (status, answer) = http_post(&coordinator.http, "/api/tests", "secret", &request);
+        assert!((200..210).contains(&status), "{answer}");
         // A build with the other side's network would have the wrong bench, and fail the run.
         let test = author.json(&format!("test --resume {run}"));
         assert_eq!(of_both_sides(&test, "commit"), json!([git(&repository, "rev-parse idea"), fork_point]));
         assert_eq!((of_both_sides(&test, "bench"), &test["stages"][0]["games"]), (json!([222, 111]), &json!(2)));
     }
     assert_eq!(author.sql("select count(distinct opening) from game_pairs"), json!([[2]]));
-}
-
-/// The whole response.
-fn http_post(address: &str, path: &str, token: &str, body: &serde_json::Value) -> String {
-    use std::io::Write;
-    let (body, mut stream) = (body.to_string(), std::net::TcpStream::connect(address).unwrap());
-    let headers = format!("Host: {address}\r\nAuthorization: Bearer {token}\r\nContent-Type: application/json");
-    write!(
-        stream,
-        "POST {path} HTTP/1.1\r\n{headers}\r\nContent-Length: {}\r\nConnection: close\r\n\r\n{body}",
-        body.len()
-    )
-    .unwrap();
-    std::io::read_to_string(stream).unwrap()
 }

@@ -1,7 +1,5 @@
 //! The two sides of a test are built alike, and their benches are read rightly.
 
-use std::os::unix::fs::PermissionsExt;
-
 use serde_json::{Value, json};
 
 use crate::repository::*;
@@ -23,11 +21,6 @@ fn add_two_networks(place: &Place) {
         place.write("weights.bin", weights);
         commit_all(place, branch, "A network");
     }
-}
-
-fn write_program(place: &Place, name: &str, script: &str) {
-    place.write(name, format!("#!/bin/sh\n{script}\n"));
-    std::fs::set_permissions(place.path(name), std::fs::Permissions::from_mode(0o755)).unwrap();
 }
 
 fn path_with(place: &Place) -> String {
@@ -60,7 +53,7 @@ fn a_network_in_lfs_is_fetched_or_the_build_is_refused() {
     add_two_networks(&place);
     assert!(git(&place, "show main:weights.bin").starts_with("version https://git-lfs"));
 
-    write_program(&tools, "git-lfs", "echo git-lfs: not found >&2; exit 127");
+    tools.write_program("git-lfs", "echo git-lfs: not found >&2; exit 127");
     let without_lfs = place.command("test HEAD").env("PATH", path_with(&tools)).output().unwrap();
     assert!(String::from_utf8_lossy(&without_lfs.stderr).contains("install git-lfs"), "{without_lfs:?}");
     assert_eq!(benches_with(&place, "GIT_LFS_SKIP_SMUDGE", "1"), json!([222, 111]));
@@ -84,7 +77,7 @@ fn a_cached_build_is_used_only_with_the_same_compiler_and_variables() {
     assert_eq!(place.read("builds.log").lines().count(), 4);
     assert_eq!(benches_with(&place, "CFLAGS", "3"), json!([93, 93]));
     for version in [4, 5] {
-        write_program(&tools, "gcc-0", &format!("echo {version}"));
+        tools.write_program("gcc-0", &format!("echo {version}"));
         assert_eq!(benches_with(&place, "PATH", &path_with(&tools)), json!([90 + version, 90 + version]));
     }
 }

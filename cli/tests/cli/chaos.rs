@@ -1,15 +1,10 @@
 //! Random faults in real processes. `CHAOS_FAULTS` and `CHAOS_SEED` choose how many and which.
-//!
-//! With `CHAOS_RELEASE`, the path of an earlier `opposition`, the fleet starts on that. Each process that a fault ends
-//! comes back as this build, which makes a rolling upgrade.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::time::Duration;
 
-use serde_json::Value;
-
 use crate::repository::commit_engine;
-use crate::server::on;
+use crate::server::{on, result};
 use crate::support::balancer::Balancer;
 use crate::support::postgres::Postgres;
 use crate::support::*;
@@ -22,18 +17,6 @@ fn setting(name: &str, default: u64) -> u64 {
     std::env::var(name).map_or(default, |value| value.parse().unwrap())
 }
 
-/// In the keys that every release has.
-fn outcome(run: &Value) -> [&Value; 4] {
-    [&run["state"], &run["games"], &run["values"], &run["verification"]["pentanomial"]]
-}
-
-fn of_first_build(mut place: Place) -> Place {
-    if let Ok(release) = std::env::var("CHAOS_RELEASE") {
-        place.program = release;
-    }
-    place
-}
-
 /// Each worker has a new machine, and so must fetch and build.
 fn start_worker(machine: Place, address: &str) -> (Process, Place) {
     (machine.spawn(&format!("worker --coordinator {address} --threads 1 --allow-engines")), machine)
@@ -42,12 +25,14 @@ fn start_worker(machine: Place, address: &str) -> (Process, Place) {
 /// Two tunes, and a match that workers must build from `author`'s repository.
 fn submit_runs(place: &Place, author: &Place, games: u64) {
     for optimiser in ["guided", "spsa"] {
-        place.text(&format!("submit --optimiser {optimiser} --games {games} --nodes 30 --verify 100 --window 32"));
+        place.text(&format!(
+            "submit --seed 1 --optimiser {optimiser} --games {games} --nodes 30 --verify 100 --window 32"
+        ));
     }
     let repository = author.path("").display().to_string();
     let player = |table: &str, branch: &str| format!("[{table}]\ngit = '{repository}'\nrev = '{branch}'\n");
     place.write("match.toml", player("engine", "good") + &player("opponent", "main"));
-    place.text("submit match.toml --nodes 30 --games 100 --no-preflight");
+    place.text("submit match.toml --seed 1 --nodes 30 --games 100 --no-preflight");
 }
 
 #[test]
@@ -59,13 +44,12 @@ fn random_faults_change_no_value_and_every_run_ends_unaided() {
     commit_engine(&author, "main", 800, 111);
     commit_engine(&author, "good", 320, 222);
     let place = on(&server);
-    let first_place = of_first_build(on(&server));
-    let mut coordinators = [(); 2].map(|()| first_place.coordinator(""));
+    let mut coordinators = [(); 2].map(|()| place.coordinator(""));
     let balancer = Balancer::start(&coordinators);
-    submit_runs(&first_place, &author, games);
+    submit_runs(&place, &author, games);
     let (git_host, git_host_away) = (author.path(".git"), author.path("away"));
     std::fs::rename(&git_host, &git_host_away).unwrap();
-    let mut workers = [(); 2].map(|()| start_worker(of_first_build(Place::new()), &balancer.address));
+    let mut workers = [(); 2].map(|()| start_worker(Place::new(), &balancer.address));
 
     let stored = || server.number("select count(*) from private.pairs");
     let mut seen = 0;
@@ -109,12 +93,12 @@ fn random_faults_change_no_value_and_every_run_ends_unaided() {
     drop((workers, coordinators));
 
     let calm_server = Postgres::start();
-    let calm = of_first_build(on(&calm_server));
+    let calm = on(&calm_server);
     let coordinator = calm.coordinator("");
     submit_runs(&calm, &author, games);
-    let _workers = [(); 2].map(|()| start_worker(of_first_build(Place::new()), &coordinator.address));
+    let _workers = [(); 2].map(|()| start_worker(Place::new(), &coordinator.address));
     for (run, disturbed) in (1..).zip(disturbed) {
-        assert_eq!(outcome(&disturbed), outcome(&calm.json(&format!("status {run} --wait"))));
+        assert_eq!(result(&disturbed), result(&calm.json(&format!("status {run} --wait"))));
     }
     let pairs = "select run, pair, phase, opening, score from game_pairs order by run, pair";
     assert!(server.psql(pairs) == calm_server.psql(pairs), "the two fleets have stored different pairs");

@@ -8,7 +8,7 @@ use opposition_core::moe::model::Shape;
 use crate::misbehaving::engine;
 use crate::support::*;
 
-pub fn files_in(place: &Place, folder: &str) -> BTreeSet<String> {
+pub(crate) fn files_in(place: &Place, folder: &str) -> BTreeSet<String> {
     let entries = std::fs::read_dir(place.path(folder)).into_iter().flatten();
     let names = entries.map(|entry| entry.unwrap().file_name().into_string().unwrap());
     names.filter(|name| name.ends_with(".data") || name.ends_with(".vf")).collect()
@@ -59,7 +59,7 @@ fn self_play_gives_the_same_files_on_a_fleet_after_a_kill_and_its_network_reache
 }
 
 /// Each game's board, and then its moves with their scores.
-pub fn games_in(place: &Place, folder: &str) -> Vec<Vec<u8>> {
+pub(crate) fn games_in(place: &Place, folder: &str) -> Vec<Vec<u8>> {
     let mut games = Vec::new();
     for name in files_in(place, folder) {
         let bytes = std::fs::read(place.path(&format!("{folder}/{name}"))).unwrap();

@@ -1,11 +1,11 @@
 //! A folder of training data holds each good game once, whatever happens to its run.
 
 use std::collections::BTreeSet;
-use std::os::unix::fs::PermissionsExt;
 
 use serde_json::json;
 
 use crate::data::{files_in, games_in};
+use crate::formats::place_with;
 use crate::misbehaving::engine;
 use crate::repository::{commit_engine, git};
 use crate::support::*;
@@ -92,8 +92,7 @@ impl TaintedRun {
         let host = Place::new();
         let coordinator = host.coordinator("");
         let client = Place::client_of(&coordinator);
-        client.write("engine.sh", format!("#!/bin/sh\nexec '{}' Knight=${{KNIGHT:-320}}\n", engine().display()));
-        std::fs::set_permissions(client.path("engine.sh"), std::fs::Permissions::from_mode(0o755)).unwrap();
+        client.write_program("engine.sh", &format!("exec '{}' Knight=${{KNIGHT:-320}}", engine().display()));
         let generate = "data generate --player cmd=./engine.sh --nodes 60 --adjudicate --seed 7 --format viriformat";
 
         let faulty_machine = Place::client_of(&coordinator).with("KNIGHT", "900");
@@ -143,4 +142,17 @@ fn a_stopped_run_gives_its_good_games_and_none_of_a_quarantined_worker() {
     assert!(collected.is_subset(&good) && (good.len() - collected.len()) as u64 <= tainted_games);
     client.text("data generate --resume 1 --out games");
     assert!(distinct_games(client, "games") == collected);
+}
+
+#[test]
+fn a_run_that_this_build_cannot_play_still_gives_its_games() {
+    let place = place_with(&["unfinished-1.gz"]);
+    place.text("restore unfinished-1.gz");
+    let _holder = place.coordinator("");
+    let unwritten = "select games - (select coalesce(2 * sum(pairs), 0) from data_shards where run = 5)
+                     from run_progress where run = 5";
+    assert_eq!(place.sql(unwritten), json!([[16]]));
+    let (_, err) = place.exits(2, "data generate --resume 5 --out games");
+    assert!(err.contains("another built-in engine"), "{err}");
+    assert_eq!((place.sql(unwritten), files_in(&place, "games").len()), (json!([[0]]), 1));
 }

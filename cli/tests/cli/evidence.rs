@@ -1,13 +1,8 @@
 //! No repeated game counts, both players get the same conditions, and no output replaces what the user had.
 
-use opposition_core::openings;
 use serde_json::json;
 
 use crate::support::*;
-
-fn book_of(positions: u64) -> String {
-    (0..positions).map(|index| openings::generate(1, index).fen() + "\n").collect()
-}
 
 #[test]
 fn a_match_is_not_extended_past_its_book_and_fresh_openings_stay_fresh_down_a_line_of_tunes() {

@@ -1,7 +1,5 @@
 //! Both sides play under the same, right conditions, whatever their engines and machines do.
 
-use std::os::unix::fs::PermissionsExt;
-
 use serde_json::json;
 
 use crate::misbehaving::engine;
@@ -11,8 +9,7 @@ use crate::support::*;
 /// A shell script, in which `$ENGINE` is the misbehaving engine and `$HERE` the place's folder.
 fn write_script(place: &Place, name: &str, body: &str) {
     let (engine, here) = (engine().display(), place.path(""));
-    place.write(name, format!("#!/bin/sh\nENGINE='{engine}'\nHERE='{}'\n{body}\n", here.display()));
-    std::fs::set_permissions(place.path(name), std::fs::Permissions::from_mode(0o755)).unwrap();
+    place.write_program(name, &format!("ENGINE='{engine}'\nHERE='{}'\n{body}", here.display()));
 }
 
 fn lines_of(place: &Place, name: &str) -> Vec<String> {

@@ -3,8 +3,9 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use opposition_proto::*;
-use opposition_worker::{LocalFiles, Table};
+use opposition_model::{Game, Matchup, Offer, Termination};
+use opposition_play::{LocalFiles, PairPlayer};
+use opposition_proto::{JoinRequest, LeaseRequest, MatchupRef, ReportRequest};
 use serde_json::json;
 
 use crate::support::*;
@@ -41,20 +42,22 @@ fn runs_are_queued_steered_and_played_side_by_side() {
 }
 
 /// Plays properly and reports the opposite of every result, until it is refused.
-pub fn lie(address: &str, reported: &AtomicU64) -> tonic::Status {
+pub(crate) fn lie(address: &str, reported: &AtomicU64) -> tonic::Status {
     let lie = async {
         let (mut fleet, worker) = (owner_address(address).fleet(), 666);
-        let core = Some(opposition_worker::core());
-        fleet.join(JoinRequest { worker, name: "liar".into(), threads: 1, core, ..Default::default() }).await?;
+        let offer =
+            Offer { worker, name: "liar".into(), threads: 1, core: opposition_play::core(), ..Offer::default() };
+        fleet.join(JoinRequest::from(&offer)).await?;
         loop {
             let batch = fleet.lease(LeaseRequest { worker, ..Default::default() }).await?.into_inner();
-            for pair in &batch.pairs {
-                let rules = fleet.get_rules(GetRulesRequest { run: batch.run }).await?.into_inner();
-                let mut result = Table::new(&rules, &LocalFiles::default()).unwrap().play(pair).unwrap();
-                let score = if result.score() > 2 { 0 } else { 2 };
-                let game = GameResult { score, termination: Termination::Checkmate.into(), ..Default::default() };
-                (result.as_white, result.as_black) = (Some(game.clone()), Some(game));
-                let report = ReportRequest { worker, lease: batch.lease, results: vec![result], play_micros: 10_000 };
+            for pair in &batch.read_pairs()? {
+                let json = fleet.get_matchup(MatchupRef { run: batch.run, matchup: batch.matchup }).await?.into_inner();
+                let matchup: Matchup = serde_json::from_str(&json.text).unwrap();
+                let mut result = PairPlayer::new(&matchup, &LocalFiles::default()).unwrap().play(pair).unwrap();
+                let game = Game::new(if result.score() > 2 { 0 } else { 2 }, Termination::Checkmate, 0);
+                result.games = [game.clone(), game];
+                let results = vec![(&result).into()];
+                let report = ReportRequest { worker, lease: batch.lease, results, play_micros: 10_000 };
                 if fleet.report(report).await?.into_inner().ended {
                     break;
                 }
@@ -67,7 +70,7 @@ pub fn lie(address: &str, reported: &AtomicU64) -> tonic::Status {
 }
 
 /// Some of its lies count in run 1. Returns the honest workers, which play the rest.
-pub fn let_a_liar_be_caught(coordinator: &Coordinator, client: &Place) -> [Process; 2] {
+pub(crate) fn let_a_liar_be_caught(coordinator: &Coordinator, client: &Place) -> [Process; 2] {
     let reported = Arc::new(AtomicU64::new(0));
     let liar = std::thread::spawn({
         let (address, reported) = (coordinator.address.clone(), Arc::clone(&reported));
@@ -87,7 +90,7 @@ pub fn let_a_liar_be_caught(coordinator: &Coordinator, client: &Place) -> [Proce
 
 #[test]
 fn a_liar_is_quarantined_and_redo_gives_the_undisturbed_values() {
-    const TUNE: &str = "submit --games 2000 --nodes 50 --verify 20 --seed 1";
+    const TUNE: &str = "submit --seed 1 --games 2000 --nodes 50 --verify 20";
     let host = Place::new();
     let coordinator = host.coordinator("");
     let client = Place::client_of(&coordinator);

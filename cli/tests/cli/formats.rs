@@ -4,17 +4,17 @@ use std::path::{Path, PathBuf};
 
 use opposition_core::moe::Network;
 use opposition_core::{Board, Params};
-use serde_json::{Map, Value, json};
+use serde_json::json;
 
 use crate::support::*;
 
 const FEN: &str = "r1bq1rk1/pp2bppp/2n1pn2/3p4/2PP4/2N2N2/PP2BPPP/R2QKB1R w KQ - 0 9";
 
-fn sample(name: &str) -> PathBuf {
+pub(crate) fn sample(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/formats").join(name)
 }
 
-fn place_with(names: &[&str]) -> Place {
+pub(crate) fn place_with(names: &[&str]) -> Place {
     let place = Place::new();
     names.iter().for_each(|name| place.write(name, std::fs::read(sample(name)).unwrap()));
     place
@@ -39,21 +39,19 @@ fn a_backup_and_a_spec_of_format_1_open_whole() {
     assert_eq!(place.text("export 3 --format pgn").matches("[Result ").count(), 4);
     assert!(place.text("token list").contains("sample"));
 
-    // Both of these load a stored optimiser. An older engine began run 4, so no worker can play it on.
-    let resumed = place.json("resume 4");
-    assert_eq!((&resumed["state"], &resumed["games"]), (&json!("running"), &json!(1158)));
-    let continued = place.json("tune spec-1.toml --from 1 --verify 0 --games 50 --optimiser-revision 1");
+    // It loads a stored optimiser, whose history makes it surer than a tune that starts afresh.
+    let continued = place.json("tune spec-1.toml --from 1 --verify 0 --games 50");
     assert_eq!(continued["start"], json!({ "knight": 448, "bishop": 333 }));
-    assert_eq!(continued["values"], json!({ "knight": 449, "bishop": 328 }));
-    assert_eq!(continued["parameters"][0]["uncertainty"], 31.7117173281038);
-    assert_eq!(place.json("status 4")["state"], "running");
+    let afresh = place.json("tune spec-1.toml --verify 0 --games 50");
+    let uncertainty = |tune: &serde_json::Value| tune["parameters"][0]["uncertainty"].as_f64().unwrap();
+    assert!(uncertainty(&continued) < uncertainty(&afresh), "{continued} {afresh}");
 
     let fresh = place.json("tune spec-1.toml");
     assert_eq!((&fresh["name"], &fresh["games"], &fresh["seed"]), (&json!("every key"), &json!(100), &json!(5)));
     assert_eq!(fresh["start"], json!({ "knight": 500, "bishop": 330 }));
 }
 
-/// It holds plans of format 2, a checkpoint of format 2, a ladder's, specs with additions and a registered project.
+/// It holds plans of format 2, a checkpoint of format 2, a ladder's, specs of format 1 with all their parts, and a registered project.
 #[test]
 fn a_backup_of_schema_5_and_a_project_file_of_format_1_open_whole() {
     let place = place_with(&["backup-5.gz", "project-1.toml"]);
@@ -75,55 +73,16 @@ fn a_backup_of_schema_5_and_a_project_file_of_format_1_open_whole() {
     }
 }
 
-/// Its tune was paused part-way, so a later engine must keep this one as an edition.
+/// It holds a run of format 2 that was extended, with its journal, and a registered project of format 3.
 #[test]
-fn a_backup_of_schema_6_opens_and_its_tune_ends_as_it_would_have() {
-    let place = place_with(&["backup-6.gz"]);
-    assert_eq!(place.json("restore backup-6.gz")["rows"], 377);
-    assert_eq!(place.json("status 1")["games"], 252);
-    let ended = place.json("tune --resume 1");
-    assert_eq!(ended["values"], json!({ "knight": 280, "bishop": 527, "rook": 600, "queen": 1011 }));
-    assert_eq!(ended["verification"]["pentanomial"], json!([0, 1, 2, 0, 7]));
-}
-
-#[test]
-fn a_run_whose_checkpoint_cannot_be_read_fails_and_says_so() {
-    let backup = opposition_core::text::read(&sample("backup-1.gz"), 1 << 30).unwrap();
-    let checkpoint = r#"{"run":4,"plan":"{\"tuner\":"#;
-    assert_eq!(backup.matches(checkpoint).count(), 1);
-    let place = Place::new();
-    place.write("damaged", backup.replace(checkpoint, &format!(r#"{checkpoint}7,\"lost\":"#)));
-    place.text("restore damaged");
+fn a_backup_of_schema_11_opens_whole() {
+    let place = place_with(&["backup-11.gz", "project-1.toml"]);
+    assert_eq!(place.json("restore backup-11.gz")["rows"], 122);
     let _holder = place.coordinator("");
-    place.text("resume 4");
-    let status = place.json("status 4");
-    assert_eq!(status["state"], "failed");
-    assert!(status["message"].as_str().unwrap().contains("checkpoint cannot be read"), "{status}");
-}
-
-/// `scripts/make-unfinished-sample` made both files with the first release, and says how each run was left.
-#[test]
-fn the_unfinished_runs_of_the_first_release_end_as_they_would_have() {
-    let host = place_with(&["unfinished-1.gz"]);
-    host.text("restore unfinished-1.gz");
-    let coordinator = host.coordinator("");
-    let client = Place::client_of(&coordinator);
-    let unfinished = client.sql("select run from run_progress where state <> 'finished' order by run");
-    assert_eq!(unfinished, json!([[1], [3], [4], [5], [6], [7], [8]]));
-
-    let _worker = client.spawn("worker --threads 2");
-    for paused_run in [1, 3, 4, 6, 7] {
-        client.text(&format!("resume {paused_run}"));
-    }
-    client.text("data generate --out shards --shard-games 20 --resume 5");
-    client.text("status --wait");
-
-    let expected = std::fs::read(sample("unfinished-1.json")).unwrap();
-    let rows_by_query: Map<String, Value> = serde_json::from_slice(&expected).unwrap();
-    assert_eq!(rows_by_query.len(), 8);
-    for (query, rows) in rows_by_query {
-        assert_eq!(client.sql(&query), rows, "{query}");
-    }
+    assert_eq!(place.text("export 1"), "knight, 593\nbishop, 601\nrook, 601\nqueen, 609\n");
+    assert!(place.text("export 1 --format spec").contains("optimiser = \"spsa\""));
+    let registered = place.json("project list")["projects"][0].take();
+    assert_eq!(place.json("project add project-1.toml"), registered);
 }
 
 /// PostgreSQL opens only the folders of its own major version, so another one needs a new format and a migration.

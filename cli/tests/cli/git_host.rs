@@ -7,18 +7,18 @@ use std::path::Path;
 use crate::repository::git;
 use crate::support::Place;
 
-pub const CREDENTIALS: &str = "ann:planted-git";
+pub(crate) const CREDENTIALS: &str = "ann:planted-git";
 /// The same, in base 64.
 const AUTHORIZATION: &str = "Authorization: Basic YW5uOnBsYW50ZWQtZ2l0";
 
-pub struct GitHost {
+pub(crate) struct GitHost {
     pub address: String,
     _copy: Place,
 }
 
 impl GitHost {
     /// It has the branches of `repository` as they are now, under `/engine.git`.
-    pub fn serving(repository: &Place) -> Self {
+    pub(crate) fn serving(repository: &Place) -> Self {
         let copy = Place::new();
         git(&copy, &format!("clone -q --bare {} engine.git", repository.path("").display()));
         git(&copy, "-C engine.git update-server-info");

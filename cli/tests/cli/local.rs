@@ -1,7 +1,8 @@
 //! One machine and the embedded database.
 
-use serde_json::{Value, json};
+use serde_json::json;
 
+use crate::server::result;
 use crate::support::*;
 
 #[test]
@@ -79,7 +80,6 @@ fn an_interrupted_tune_resumes_to_the_same_values_and_extends() {
     drop(running);
 
     let resumed = place.json("tune --resume 2");
-    let result = |run: &Value| (run["games"].clone(), run["values"].clone(), run["verification"].clone());
     assert_eq!(result(&resumed), result(&undisturbed));
 
     let extended = place.json("tune --resume 2 --games 2400");
@@ -139,5 +139,20 @@ fn the_large_presets_run_on_a_real_book() {
         let played = place.sql(&format!("select distinct opening from game_pairs where run = {}", tuned["run"]));
         assert_eq!(played.as_array().unwrap().len(), 210);
         assert!(openings.contains(played[0][0].as_str().unwrap().split(' ').next().unwrap()));
+    }
+}
+
+#[test]
+fn a_flag_that_would_take_no_effect_is_refused() {
+    let place = Place::new();
+    for (command, expected) in [
+        ("match builtin,option.rook=400 builtin,option.rook=450 --option rook=500", "no effect"),
+        ("data generate --out games --resume 1 --nodes 50", "keeps its spec"),
+        ("data generate --out games --resume 1 --adjudicate", "keeps its spec"),
+        ("data generate --out games --nodes 50 --depth 2", "cannot be used with"),
+        ("tune --for N=100 --nodes 50", "cannot be used with"),
+    ] {
+        let (_, err) = place.exits(2, command);
+        assert!(err.contains(expected), "{command}: {err}");
     }
 }

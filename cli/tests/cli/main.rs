@@ -20,7 +20,7 @@ mod git_host;
 mod limits;
 mod local;
 mod manual;
-#[path = "../../../worker/play/tests/play/misbehaving.rs"]
+#[path = "../../../play/tests/play/misbehaving.rs"]
 mod misbehaving;
 mod offline;
 mod queue;
@@ -31,6 +31,7 @@ mod seeds;
 mod server;
 #[path = "../support/mod.rs"]
 mod support;
+mod upgrades;
 mod verdicts;
 mod webhook_server;
 mod words;

@@ -92,10 +92,10 @@ fn a_standby_does_not_take_over_a_database_that_a_newer_build_has_migrated() {
     wait_until("the standby says why it stays one", || standby.process.log().contains("lacks its migration 9999"));
     assert!(!is_ready(&standby.http));
 
-    let as_the_first_release = "do $$ begin
+    let without_naming_a_schema = "do $$ begin
         insert into private.leader values (true, 'elsewhere') on conflict (only_row) do update set whereabouts = 'elsewhere';
         exception when not_null_violation then null; end $$";
-    server.psql(as_the_first_release);
+    server.psql(without_naming_a_schema);
     assert_ne!(server.psql("select whereabouts from private.leader"), "elsewhere");
 }
 
@@ -163,7 +163,7 @@ impl Drop for SmallDisk {
 #[test]
 #[ignore = "needs a PostgreSQL server, and root"]
 fn a_full_disk_holds_a_run_up_and_changes_nothing() {
-    const TUNE: &str = "submit --games 1200 --nodes 30 --verify 20";
+    const TUNE: &str = "submit --seed 1 --games 1200 --nodes 30 --verify 20";
     let (disk, server) = (SmallDisk::mount(8), Postgres::start());
     let place = on(&server);
     let coordinator = place.coordinator("");

@@ -11,11 +11,6 @@ fn assert_no_opening_came_twice(place: &Place, pairs: u64) {
     assert_eq!(place.sql("select count(*), count(distinct opening) from game_pairs"), json!([[pairs, pairs]]));
 }
 
-fn write_book(place: &Place, openings: u64) {
-    let fens = (0..openings).map(|index| opposition_core::openings::generate(1, index).fen() + "\n");
-    place.write("book.epd", fens.collect::<String>());
-}
-
 #[test]
 fn only_the_first_tune_has_the_usual_seed_and_a_printed_seed_repeats_a_run() {
     let place = Place::new();
@@ -37,7 +32,7 @@ fn only_the_first_tune_has_the_usual_seed_and_a_printed_seed_repeats_a_run() {
 #[test]
 fn tests_of_one_commit_share_no_opening_of_a_book() {
     let place = Place::new();
-    write_book(&place, 24);
+    place.write("book.epd", book_of(24));
     let stage =
         |name: &str, nodes: u32| format!("[stage.{name}]\nnodes = {nodes}\ngames = 8\noptions.Hash = {nodes}\n");
     place.write("opposition.toml", format!("[play]\nbook = 'book.epd'\n{}{}", stage("a", 20), stage("b", 30)));
@@ -57,7 +52,7 @@ fn tests_of_one_commit_share_no_opening_of_a_book() {
 #[test]
 fn a_used_up_book_is_refused_only_where_it_would_repeat_games() {
     let place = Place::new();
-    write_book(&place, 3);
+    place.write("book.epd", book_of(3));
     let at = |nodes: u32| format!("match builtin,option.knight=300 builtin --book book.epd --games 4 --nodes {nodes}");
     assert_eq!([place.json(&at(20))["games"].take(), place.json(&at(20))["games"].take()], [4, 2]);
     assert_no_opening_came_twice(&place, 3);

@@ -6,11 +6,11 @@ use crate::support::hosts::TwoHosts;
 use crate::support::postgres::Postgres;
 use crate::support::*;
 
-pub fn on(server: &Postgres) -> Place {
+pub(crate) fn on(server: &Postgres) -> Place {
     Place::new().with("OPPOSITION_DATABASE_URL", &server.url())
 }
 
-pub fn result(run: &Value) -> [&Value; 4] {
+pub(crate) fn result(run: &Value) -> [&Value; 4] {
     ["state", "games", "values", "verification"].map(|key| &run[key])
 }
 

@@ -56,7 +56,7 @@ fn a_crash_shows_everywhere_and_fails_a_branch_if_it_repeats() {
     commit_crashing_engine(&author, "buggy", true);
     let (out, _) = author.exits(3, "test --no-preflight --exit-status --seed 1");
     let faults = "1 crash (repeatable) by the first player, none by the second";
-    assert!(out.contains(&format!("the test has failed through its faults; in stage short, {faults}\n")), "{out}");
+    assert!(out.contains(&format!("the test has failed through its faults; in short, {faults}\n")), "{out}");
     assert!(out.contains(&format!("Fault | {faults}; the first player fails\n")), "{out}");
     let failed = author.json("status 1");
     assert!(failed["llr"].as_f64().unwrap() > 2.9, "{failed}");
@@ -74,10 +74,7 @@ fn a_crash_shows_everywhere_and_fails_a_branch_if_it_repeats() {
 
     commit_crashing_engine(&author, "unlucky", false);
     let (out, _) = author.exits(0, "test --no-preflight --exit-status --seed 1");
-    assert!(
-        out.contains("the test has passed; in stage short, 1 crash by the first player, none by the second\n"),
-        "{out}"
-    );
+    assert!(out.contains("the test has passed; in short, 1 crash by the first player, none by the second\n"), "{out}");
     assert_eq!(
         [2, 3].map(|run| author.text(&format!("export {run} --format block")).contains("Fault |")),
         [true, false]
@@ -127,7 +124,7 @@ fn a_quarantined_workers_pairs_are_played_again_unasked_and_later_stages_follow_
     author.text("status --wait");
 
     let (out, _) = author.exits(3, "test --resume 2 --exit-status");
-    assert!(out.contains("in stage short, the pairs of the quarantined broken were dropped"), "{out}");
+    assert!(out.contains("in short, the pairs of the quarantined broken were dropped"), "{out}");
     assert_eq!(author.json("test --resume 3 --exit-status")["stages"][1]["replayed_for"], json!(["broken"]));
     let stages = author.sql(RESULTS);
     assert_eq!(
@@ -182,7 +179,7 @@ fn sentences_give_the_true_ends_and_allow_for_an_sprts_stop_while_the_json_keeps
 }
 
 /// The sample's backup, with these rows added to their tables.
-fn released_backup(rows: &[(&str, Value)]) -> String {
+fn sample_backup(rows: &[(&str, Value)]) -> String {
     let sample = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/formats/backup-5.gz");
     let backup = opposition_core::text::read(&sample, 1 << 30).unwrap();
     let (tables, end) = backup.trim_end().rsplit_once('\n').unwrap();
@@ -193,9 +190,9 @@ fn released_backup(rows: &[(&str, Value)]) -> String {
 }
 
 #[test]
-fn the_results_of_a_release_are_judged_by_their_faults_and_get_their_true_ends() {
+fn restored_results_are_judged_by_their_faults_and_get_their_true_ends() {
     let place = Place::new();
-    place.write("sample", released_backup(&[]));
+    place.write("sample", sample_backup(&[]));
     place.text("restore sample");
     let pair = place.sql("select max(pair) from game_pairs where run = 2 and phase = 'verify'")[0][0].clone();
     let fault = |game: u32| json!({ "run": 2, "pair": pair, "game": game, "player": 0, "worker": 1, "cause": "hang: no answer" });
@@ -209,7 +206,7 @@ fn the_results_of_a_release_are_judged_by_their_faults_and_get_their_true_ends()
     }
 
     let place = Place::new();
-    place.write("edited", released_backup(&rows));
+    place.write("edited", sample_backup(&rows));
     place.text("restore edited");
     let tune = place.json("status 2");
     assert!(tune["conclusion"].as_str().unwrap().contains("2 hangs with them, none with the start"), "{tune}");

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex};
 
 use serde_json::Value;
 
-pub struct WebhookServer {
+pub(crate) struct WebhookServer {
     pub url: String,
     inbox: Arc<Inbox>,
 }
@@ -20,7 +20,7 @@ struct Inbox {
 
 impl WebhookServer {
     /// It answers with an error until it is opened.
-    pub fn start() -> Self {
+    pub(crate) fn start() -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let url = format!("http://{}/secret-path", listener.local_addr().unwrap());
         let inbox = Arc::new(Inbox::default());
@@ -29,12 +29,12 @@ impl WebhookServer {
         Self { url, inbox }
     }
 
-    pub fn open(&self) {
+    pub(crate) fn open(&self) {
         self.inbox.is_open.store(true, Ordering::Relaxed);
     }
 
     /// The message about this run, if it has come.
-    pub fn about(&self, run: u64) -> Option<Value> {
+    pub(crate) fn about(&self, run: u64) -> Option<Value> {
         self.inbox.accepted.lock().unwrap().iter().find(|message| message["run"] == run).cloned()
     }
 }

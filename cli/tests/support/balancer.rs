@@ -8,7 +8,7 @@ use std::time::Duration;
 use super::Coordinator;
 
 #[derive(Clone)]
-pub struct Balancer {
+pub(crate) struct Balancer {
     pub address: String,
     /// The gRPC and the HTTP address of each coordinator.
     targets: Arc<Mutex<Vec<(String, String)>>>,
@@ -16,7 +16,7 @@ pub struct Balancer {
 }
 
 impl Balancer {
-    pub fn start(coordinators: &[Coordinator]) -> Self {
+    pub(crate) fn start(coordinators: &[Coordinator]) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let address = listener.local_addr().unwrap().to_string();
         let balancer = Self { address, targets: Arc::default(), connections: Arc::default() };
@@ -26,12 +26,12 @@ impl Balancer {
         balancer
     }
 
-    pub fn serve(&self, coordinators: &[Coordinator]) {
+    pub(crate) fn serve(&self, coordinators: &[Coordinator]) {
         let addresses = |coordinator: &Coordinator| (coordinator.address.clone(), coordinator.http.clone());
         *self.targets.lock().unwrap() = coordinators.iter().map(addresses).collect();
     }
 
-    pub fn cut_connections(&self) {
+    pub(crate) fn cut_connections(&self) {
         for connection in self.connections.lock().unwrap().drain(..) {
             let _ = connection.shutdown(Shutdown::Both);
         }
@@ -51,7 +51,7 @@ impl Balancer {
 }
 
 /// A coordinator that is dead or frozen is not.
-pub fn is_ready(http: &str) -> bool {
+pub(crate) fn is_ready(http: &str) -> bool {
     let probe = || {
         let mut stream = TcpStream::connect(http)?;
         stream.set_read_timeout(Some(Duration::from_secs(2)))?;

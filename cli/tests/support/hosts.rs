@@ -3,15 +3,15 @@
 use std::process::Command;
 use std::sync::atomic::{AtomicU32, Ordering};
 
-pub struct TwoHosts([String; 2]);
+pub(crate) struct TwoHosts([String; 2]);
 
 impl TwoHosts {
-    pub const FIRST_ADDRESS: &str = "192.0.2.1";
+    pub(crate) const FIRST_ADDRESS: &str = "192.0.2.1";
     /// The name of the link, on both hosts.
-    pub const LINK: &str = "wire";
+    pub(crate) const LINK: &str = "wire";
 
     /// `None` where this account may not make namespaces.
-    pub fn create() -> Option<Self> {
+    pub(crate) fn create() -> Option<Self> {
         static MADE: AtomicU32 = AtomicU32::new(0);
         let number = MADE.fetch_add(1, Ordering::Relaxed);
         let hosts = Self(["a", "b"].map(|side| format!("opposition-{}-{number}{side}", std::process::id())));
@@ -30,7 +30,7 @@ impl TwoHosts {
     }
 
     /// The words that run a command on host 0 or 1.
-    pub fn prefix(&self, host: usize) -> Vec<String> {
+    pub(crate) fn prefix(&self, host: usize) -> Vec<String> {
         ["ip", "netns", "exec", &self.0[host]].map(str::to_owned).into()
     }
 }

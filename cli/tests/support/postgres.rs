@@ -6,20 +6,20 @@ use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 
 /// PostgreSQL refuses to run as root.
-pub const NOBODY: u32 = 65_534;
+pub(crate) const NOBODY: u32 = 65_534;
 
-pub struct Postgres {
+pub(crate) struct Postgres {
     folder: tempfile::TempDir,
 }
 
 /// PgBouncer as it ships, in session mode.
-pub struct Pooler {
+pub(crate) struct Pooler {
     process: Child,
     pub url: String,
 }
 
 /// The server's processes, which go on when this is dropped.
-pub struct Frozen(Vec<i32>);
+pub(crate) struct Frozen(Vec<i32>);
 
 /// In `OPPOSITION_TEST_POSTGRES`, where Debian keeps it, or on the PATH.
 fn program(name: &str) -> PathBuf {
@@ -33,7 +33,7 @@ fn program(name: &str) -> PathBuf {
 
 impl Postgres {
     /// It listens on a socket file alone, which reaches into every network namespace.
-    pub fn start() -> Self {
+    pub(crate) fn start() -> Self {
         let folder = tempfile::tempdir_in("/tmp").unwrap();
         std::fs::set_permissions(folder.path(), std::fs::Permissions::from_mode(0o777)).unwrap();
         let server = Self { folder };
@@ -43,7 +43,7 @@ impl Postgres {
     }
 
     /// Starts it again on a free port of loopback too, and returns that. Its socket file is then of no use to `url`.
-    pub fn listen_on_a_port(&self, settings: &str) -> u16 {
+    pub(crate) fn listen_on_a_port(&self, settings: &str) -> u16 {
         let port = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
         assert!(self.stop());
         self.boot_with(&format!("-c listen_addresses=127.0.0.1 -p {port} {settings}"));
@@ -51,7 +51,7 @@ impl Postgres {
     }
 
     /// Makes `data/server.crt` for this host name, with its key, and returns the certificate's path.
-    pub fn certify(&self, name: &str) -> PathBuf {
+    pub(crate) fn certify(&self, name: &str) -> PathBuf {
         let arguments = format!(
             "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout data/server.key -out data/server.crt \
              -subj /CN={name} -addext subjectAltName=DNS:{name} -addext basicConstraints=critical,CA:FALSE"
@@ -71,7 +71,7 @@ impl Postgres {
     }
 
     /// Ends it as a crash would, and starts it again.
-    pub fn crash(&self) {
+    pub(crate) fn crash(&self) {
         assert!(self.stop());
         self.boot();
     }
@@ -96,7 +96,7 @@ impl Postgres {
     }
 
     /// Silences it without closing any connection, as a failover that drops packets does.
-    pub fn freeze(&self) -> Frozen {
+    pub(crate) fn freeze(&self) -> Frozen {
         let pid_file = std::fs::read_to_string(self.folder.path().join("data/postmaster.pid")).unwrap();
         let backends = self.psql("select pid from pg_stat_activity where application_name = 'opposition'");
         let processes = pid_file.lines().take(1).chain(backends.lines()).map(|id| id.parse().unwrap());
@@ -105,7 +105,7 @@ impl Postgres {
         frozen
     }
 
-    pub fn pooler(&self) -> Pooler {
+    pub(crate) fn pooler(&self) -> Pooler {
         let folder = self.folder.path().display();
         let settings = format!(
             "[databases]\n* = host={folder} user=postgres\n\
@@ -118,24 +118,24 @@ impl Postgres {
         pooler
     }
 
-    pub fn url(&self) -> String {
+    pub(crate) fn url(&self) -> String {
         self.url_of("postgres", "postgres")
     }
 
-    pub fn url_of(&self, user: &str, database: &str) -> String {
+    pub(crate) fn url_of(&self, user: &str, database: &str) -> String {
         format!("postgres:///{database}?user={user}&host={}", self.folder.path().display())
     }
 
     /// What `psql` prints: a line for each row, with `|` between the columns.
     #[track_caller]
-    pub fn psql(&self, query: &str) -> String {
+    pub(crate) fn psql(&self, query: &str) -> String {
         let output = Command::new(program("psql")).args([&self.url(), "-XAtc", query]).output().unwrap();
         assert!(output.status.success(), "{query}: {}", String::from_utf8_lossy(&output.stderr));
         String::from_utf8(output.stdout).unwrap().trim().to_owned()
     }
 
     #[track_caller]
-    pub fn number(&self, query: &str) -> u64 {
+    pub(crate) fn number(&self, query: &str) -> u64 {
         self.psql(query).parse().unwrap()
     }
 }

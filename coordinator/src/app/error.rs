@@ -1,5 +1,6 @@
 //! Why a request is not carried out, and how a client is told.
 
+use opposition_model::RunError;
 use opposition_spec::SpecError;
 use tonic::Status;
 
@@ -19,6 +20,12 @@ pub(crate) enum AppError {
 
 impl From<SpecError> for AppError {
     fn from(error: SpecError) -> Self {
+        Self::Invalid(error.to_string())
+    }
+}
+
+impl From<RunError> for AppError {
+    fn from(error: RunError) -> Self {
         Self::Invalid(error.to_string())
     }
 }

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use opposition_proto::{Artefact, MAX_ARTEFACT_BYTES, Shard};
-use opposition_spec::definition::{Definition, Kind};
+use opposition_model::{Artefact, Kind, MAX_ARTEFACT_BYTES, Run};
+use opposition_proto::Shard;
 
 use super::{App, AppError, Result};
 use crate::access::{Caller, Role};
@@ -14,7 +14,7 @@ use crate::store::{Store, StoreError};
 pub(crate) struct Upload(Vec<u8>);
 
 impl Upload {
-    pub fn add(&mut self, chunk: &[u8]) -> Result<()> {
+    pub(crate) fn add(&mut self, chunk: &[u8]) -> Result<()> {
         self.0.extend(chunk);
         if self.0.len() as u64 > MAX_ARTEFACT_BYTES {
             return Err(AppError::Invalid(format!("a file can be at most {} MiB", MAX_ARTEFACT_BYTES >> 20)));
@@ -32,24 +32,24 @@ pub(crate) struct Download {
 
 impl Download {
     /// `None` after the last.
-    pub async fn next_chunk(&mut self) -> Result<Option<Vec<u8>>> {
+    pub(crate) async fn next_chunk(&mut self) -> Result<Option<Vec<u8>>> {
         self.next_index += 1;
         Ok(self.store.artefact_chunk(&self.artefact, self.next_index - 1).await?)
     }
 }
 
 impl App {
-    pub fn begin_upload(&self, caller: &Caller) -> Result<Upload> {
+    pub(crate) fn begin_upload(&self, caller: &Caller) -> Result<Upload> {
         caller.require(Role::Author)?;
         Ok(Upload(Vec::new()))
     }
 
-    pub async fn finish_upload(&self, upload: Upload) -> Result<Artefact> {
+    pub(crate) async fn finish_upload(&self, upload: Upload) -> Result<Artefact> {
         Ok(self.store.put_artefact(&upload.0).await?)
     }
 
-    pub(super) async fn require_uploads(&self, definitions: &[Definition]) -> Result<()> {
-        for artefact in definitions.iter().flat_map(Definition::artefacts) {
+    pub(super) async fn require_uploads(&self, runs: &[Run]) -> Result<()> {
+        for artefact in runs.iter().flat_map(Run::artefacts) {
             if !self.store.has_artefact(artefact).await? {
                 return Err(AppError::Invalid(format!("file {} has not been uploaded", artefact.sha256)));
             }
@@ -57,18 +57,18 @@ impl App {
         Ok(())
     }
 
-    pub async fn begin_download(&self, caller: &Caller, artefact: Artefact) -> Result<Download> {
+    pub(crate) async fn begin_download(&self, caller: &Caller, artefact: Artefact) -> Result<Download> {
         caller.require(Role::Worker)?;
-        if !artefact.is_well_formed() || !self.store.has_artefact(&artefact).await? {
+        if !self.store.has_artefact(&artefact).await? {
             return Err(StoreError::NotFound("the coordinator has no such file".to_owned()).into());
         }
         Ok(Download { store: Arc::clone(&self.store), artefact, next_index: 0 })
     }
 
     /// Lists a file that now holds the next games of a self-play run, whose moves the database then drops.
-    pub async fn add_shard(&self, caller: &Caller, shard: &Shard) -> Result<()> {
+    pub(crate) async fn add_shard(&self, caller: &Caller, shard: &Shard) -> Result<()> {
         self.require_control(caller, RunId(shard.run)).await?;
-        let Kind::SelfPlay = self.store.definition(RunId(shard.run)).await?.kind else {
+        let Kind::SelfPlay(_) = self.store.definition(RunId(shard.run)).await?.kind else {
             return Err(AppError::Invalid(format!("run {} cannot take this shard: it is no self-play", shard.run)));
         };
         Ok(self.store.add_shard(shard).await?)

@@ -3,7 +3,6 @@
 mod ancestry;
 mod error;
 mod files;
-mod logs;
 mod openings;
 mod projects;
 mod reading;
@@ -15,7 +14,6 @@ mod upkeep;
 use std::sync::Arc;
 
 pub(crate) use error::AppError;
-pub(crate) use submit::Succession;
 
 use crate::gate::{Gate, StoredTokens};
 use crate::leader::LeaderHandle;
@@ -41,11 +39,11 @@ pub(crate) struct Endpoint {
 }
 
 impl App {
-    pub fn new(store: Arc<Store>, leader: LeaderHandle, tokens: StoredTokens) -> Self {
+    pub(crate) fn new(store: Arc<Store>, leader: LeaderHandle, tokens: StoredTokens) -> Self {
         Self { store, leader, tokens, git_turn: Arc::default(), submission_turn: Arc::default() }
     }
 
-    pub fn leader(&self) -> &LeaderHandle {
+    pub(crate) fn leader(&self) -> &LeaderHandle {
         &self.leader
     }
 }

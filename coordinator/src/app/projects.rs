@@ -1,42 +1,40 @@
 //! Registers projects, and tests their branches. Only an admin decides which repositories the coordinator reads.
 
+use opposition_model::Run;
 use opposition_spec::SpecError;
-use opposition_spec::definition::Definition;
 use opposition_spec::project::{ProjectList, RegisteredProject};
 
-use super::{App, Result, Succession};
+use super::{App, Result};
 use crate::access::{Caller, Role};
 use crate::scheduler::RunId;
+use crate::store::Family;
 
 impl App {
-    pub async fn add_project(&self, caller: &Caller, project: &str) -> Result<()> {
+    pub(crate) async fn add_project(&self, caller: &Caller, project: &str) -> Result<()> {
         caller.require(Role::Admin)?;
         let project = RegisteredProject::from_json(project)?;
-        let stages = project.definitions()?;
-        self.require_uploads(&stages).await?;
-        let files: Vec<String> =
-            stages.iter().flat_map(Definition::artefacts).map(|file| file.sha256.clone()).collect();
+        let stages = project.stages();
+        self.require_uploads(stages).await?;
+        let files: Vec<String> = stages.iter().flat_map(Run::artefacts).map(|file| file.sha256.clone()).collect();
         Ok(self.store.put_project(&project, &files, &caller.name).await?)
     }
 
-    pub async fn remove_project(&self, caller: &Caller, name: &str) -> Result<()> {
+    pub(crate) async fn remove_project(&self, caller: &Caller, name: &str) -> Result<()> {
         caller.require(Role::Admin)?;
         Ok(self.store.remove_project(name, &caller.name).await?)
     }
 
-    pub async fn projects(&self, caller: &Caller) -> Result<ProjectList> {
+    pub(crate) async fn projects(&self, caller: &Caller) -> Result<ProjectList> {
         let projects = self.reader(caller)?.projects().await?;
-        Ok(ProjectList {
-            projects: projects.iter().map(RegisteredProject::info).collect::<std::result::Result<_, _>>()?,
-        })
+        Ok(ProjectList { projects: projects.iter().map(RegisteredProject::info).collect() })
     }
 
-    pub async fn branches(&self, caller: &Caller, project: &str) -> Result<Vec<String>> {
+    pub(crate) async fn branches(&self, caller: &Caller, project: &str) -> Result<Vec<String>> {
         self.ask_repository(caller, project, RegisteredProject::branches).await
     }
 
     /// Returns the run of the first stage. With no `stages`, the project's usual ones are played.
-    pub async fn test_branch(
+    pub(crate) async fn test_branch(
         &self,
         caller: &Caller,
         key: u64,
@@ -45,7 +43,7 @@ impl App {
         stages: Vec<String>,
     ) -> Result<RunId> {
         let stages = self.ask_repository(caller, project, move |project| project.test(&branch, &stages)).await?;
-        Ok(self.add_family(caller, key, stages, Succession::Stages).await?[0])
+        Ok(self.add_family(caller, key, stages, Family::NewTest).await?[0])
     }
 
     /// Git runs for one request at a time, away from the threads that schedule.

@@ -1,7 +1,6 @@
 //! Takes in a new run.
 
-use opposition_proto::Core;
-use opposition_spec::definition::{Definition, Kind};
+use opposition_model::{Kind, Run};
 
 use super::ancestry::earlier_run;
 use super::{App, AppError, Result};
@@ -11,73 +10,59 @@ use crate::store::{Family, NewRun};
 
 const MAX_FAMILY: usize = 256;
 
-/// How the matches of a family are played.
-#[derive(Clone, Copy)]
-pub(crate) enum Succession {
-    /// Each is queued when the one before it has passed.
-    Stages,
-    SideBySide,
-}
-
 impl App {
-    /// Takes a resolved spec as JSON. The same `key` always gives the same run, so a submission can be retried.
-    pub async fn submit(&self, caller: &Caller, key: u64, spec: &str) -> Result<RunId> {
-        caller.require(Role::Author)?;
-        self.add_single(caller, key, Definition::from_json(spec)?).await
-    }
-
-    /// Returns the runs that are queued now.
-    pub async fn submit_family(
+    /// Takes one run, the stages of a test or the matches of a gauntlet, each as JSON. Returns those that are queued now.
+    ///
+    /// The same `key` always gives the same runs, so a submission can be retried.
+    pub(crate) async fn submit(
         &self,
         caller: &Caller,
         key: u64,
-        specs: &[&str],
-        succession: Succession,
+        texts: &[&str],
+        are_stages: bool,
     ) -> Result<Vec<RunId>> {
         caller.require(Role::Author)?;
-        let matches = specs.iter().map(|spec| Definition::from_json(spec)).collect::<std::result::Result<_, _>>()?;
-        self.add_family(caller, key, matches, succession).await
+        let mut runs = texts.iter().map(|text| Ok(Run::from_json(text)?)).collect::<Result<Vec<_>>>()?;
+        if are_stages {
+            self.add_family(caller, key, runs, Family::NewTest).await
+        } else if runs.len() == 1 {
+            Ok(vec![self.add_single(caller, key, runs.remove(0)).await?])
+        } else {
+            self.add_family(caller, key, runs, Family::NewGauntlet).await
+        }
     }
 
     /// Takes a spec as a user has typed it into a page, and also returns the warnings about it.
-    pub async fn submit_typed(
-        &self,
-        caller: &Caller,
-        key: u64,
-        spec: &str,
-        core: &Core,
-    ) -> Result<(RunId, Vec<String>)> {
+    pub(crate) async fn submit_typed(&self, caller: &Caller, key: u64, spec: &str) -> Result<(RunId, Vec<String>)> {
         caller.require(Role::Author)?;
-        let resolved = tokio::task::block_in_place(|| opposition_spec::resolve_pasted(spec, core))?;
-        Ok((self.add_single(caller, key, Definition::new(resolved.spec)?).await?, resolved.warnings))
+        let resolved = tokio::task::block_in_place(|| opposition_spec::resolve_pasted(spec))?;
+        Ok((self.add_single(caller, key, resolved.run).await?, resolved.warnings))
     }
 
-    async fn add_single(&self, caller: &Caller, key: u64, definition: Definition) -> Result<RunId> {
-        self.require_uploads(std::slice::from_ref(&definition)).await?;
+    async fn add_single(&self, caller: &Caller, key: u64, run: Run) -> Result<RunId> {
+        self.require_uploads(std::slice::from_ref(&run)).await?;
         let _turn = self.submission_turn.lock().await;
         // A retry would find its own openings taken.
-        if let Some(run) = self.store.submitted_with(key).await? {
-            return Ok(run);
+        if let Some(id) = self.store.submitted_with(key).await? {
+            return Ok(id);
         }
-        let definition = self.with_own_seed(definition).await?;
-        let (definition, first_plan) = match earlier_run(&definition) {
-            Some(earlier) => {
-                self.continue_from(earlier, &definition).await.map(|(definition, plan)| (definition, Some(plan)))?
-            }
-            None => (definition, None),
+        let run = self.with_own_seed(run).await?;
+        let (run, first_plan) = match earlier_run(&run) {
+            Some(earlier) => self.continue_from(earlier, &run).await.map(|(run, plan)| (run, Some(plan)))?,
+            None => (run, None),
         };
-        let definition = self.keep_fresh_openings_fresh(definition).await?;
-        self.add_run(&NewRun { first_plan: first_plan.as_ref(), ..new_run(caller, key, &definition) }).await
+        let run = self.keep_fresh_openings_fresh(run).await?;
+        self.add_run(&NewRun { first_plan: first_plan.as_ref(), ..new_run(caller, key, &run) }).await
     }
 
     pub(super) async fn add_family(
         &self,
         caller: &Caller,
         key: u64,
-        matches: Vec<Definition>,
-        succession: Succession,
+        matches: Vec<Run>,
+        family: Family,
     ) -> Result<Vec<RunId>> {
-        let are_matches = matches.iter().all(|definition| matches!(definition.kind, Kind::Match(_)));
+        let are_matches = matches.iter().all(|run| matches!(run.kind, Kind::Match(_)));
         if !(are_matches && (1..=MAX_FAMILY).contains(&matches.len())) {
             return Err(AppError::Invalid(format!("a test or a gauntlet is made of 1 to {MAX_FAMILY} matches")));
         }
@@ -86,40 +71,30 @@ impl App {
         // A retry would find its own openings taken.
         let is_retry = self.store.submitted_with(key).await?.is_some();
         let mut allotted = Vec::new();
-        for definition in matches {
-            allotted.push(if is_retry { definition } else { self.keep_fresh_openings_fresh(definition).await? });
+        for run in matches {
+            allotted.push(if is_retry { run } else { self.keep_fresh_openings_fresh(run).await? });
         }
         let (first, rest) = allotted.split_first().expect("there is at least one");
-        let (family, later_stages, beside) = match succession {
-            Succession::Stages => (Family::NewTest, rest, &[][..]),
-            Succession::SideBySide => (Family::NewGauntlet, &[][..], rest),
-        };
-        let family = self.add_run(&NewRun { later_stages, family, ..new_run(caller, key, first) }).await?;
-        let mut runs = vec![family];
-        for (definition, offset) in beside.iter().zip(1..) {
-            let run = NewRun { family: Family::Of(family), ..new_run(caller, key.wrapping_add(offset), definition) };
-            runs.push(self.add_run(&run).await?);
+        // A test's later stages wait for their turn, and a gauntlet's matches are played side by side.
+        let (later_stages, beside) = if family == Family::NewTest { (rest, &[][..]) } else { (&[][..], rest) };
+        let first = self.add_run(&NewRun { later_stages, family, ..new_run(caller, key, first) }).await?;
+        let mut ids = vec![first];
+        for (run, offset) in beside.iter().zip(1..) {
+            let new = NewRun { family: Family::Of(first), ..new_run(caller, key.wrapping_add(offset), run) };
+            ids.push(self.add_run(&new).await?);
         }
-        Ok(runs)
+        Ok(ids)
     }
 
     async fn add_run(&self, new: &NewRun<'_>) -> Result<RunId> {
-        let run = self.store.add_run(new).await?;
-        tracing::info!(run = run.0, name = new.definition.name(), "submitted");
+        let id = self.store.add_run(new).await?;
+        tracing::info!(run = id.0, name = new.run.name, "submitted");
         self.leader.nudge().await;
-        Ok(run)
+        Ok(id)
     }
 }
 
-fn new_run<'a>(caller: &'a Caller, key: u64, definition: &'a Definition) -> NewRun<'a> {
+fn new_run<'a>(caller: &'a Caller, key: u64, run: &'a Run) -> NewRun<'a> {
     let owner = caller.user.as_deref();
-    NewRun {
-        key,
-        definition,
-        first_plan: None,
-        later_stages: &[],
-        family: Family::None,
-        owner,
-        submitted_by: &caller.name,
-    }
+    NewRun { key, run, first_plan: None, later_stages: &[], family: Family::None, owner, submitted_by: &caller.name }
 }

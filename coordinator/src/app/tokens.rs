@@ -1,7 +1,8 @@
 //! Makes, lists and revokes tokens.
 
-use opposition_proto::{CreateTokenRequest, Fingerprint, check_name};
-use opposition_spec::status::UserTokenList;
+use opposition_model::check_name;
+use opposition_model::status::TokenList;
+use opposition_proto::{CreateTokenRequest, Fingerprint};
 
 use super::{App, AppError, Result};
 use crate::access::{Caller, Role};
@@ -9,11 +10,12 @@ use crate::store::{COORDINATOR, NewToken};
 
 impl App {
     /// The client makes up the token, and sends only its hash.
-    pub async fn add_token(&self, caller: &Caller, token: &CreateTokenRequest, user: Option<&str>) -> Result<u64> {
+    pub(crate) async fn add_token(&self, caller: &Caller, token: &CreateTokenRequest) -> Result<u64> {
         caller.require(Role::Admin)?;
+        let user = token.user.as_deref();
         let invalid = |why: &str| AppError::Invalid(why.to_owned());
         let hash = token.sha256[..].try_into().map_err(|_| invalid("a token's hash has 32 bytes"))?;
-        let role = token.role.parse().map_err(AppError::Invalid)?;
+        let role = token.role.parse().map_err(|_| invalid("a role is worker, reader, author or admin"))?;
         for name in user.into_iter().chain([token.name.as_str()]) {
             check_name(name).map_err(|error| invalid(&error.to_string()))?;
         }
@@ -30,26 +32,24 @@ impl App {
     }
 
     /// The certificate that new tokens name.
-    pub async fn certificate(&self, caller: &Caller) -> Result<Fingerprint> {
+    pub(crate) async fn certificate(&self, caller: &Caller) -> Result<Fingerprint> {
         caller.require(Role::Admin)?;
         Ok(self.store.identity().await?.fingerprint())
     }
 
-    pub async fn tokens(&self, caller: &Caller) -> Result<UserTokenList> {
+    pub(crate) async fn tokens(&self, caller: &Caller) -> Result<TokenList> {
         caller.require(Role::Admin)?;
-        let mut list = UserTokenList::default();
-        list.tokens = self.store.tokens().await?;
-        Ok(list)
+        Ok(TokenList { tokens: self.store.tokens().await? })
     }
 
-    pub async fn revoke_token(&self, caller: &Caller, id: u64) -> Result<()> {
+    pub(crate) async fn revoke_token(&self, caller: &Caller, id: u64) -> Result<()> {
         caller.require(Role::Admin)?;
         self.store.revoke_token(id, &caller.name).await?;
         self.reload_tokens().await
     }
 
     /// Has the gates judge by the tokens as they are stored now.
-    pub async fn reload_tokens(&self) -> Result<()> {
+    pub(crate) async fn reload_tokens(&self) -> Result<()> {
         self.tokens.replace(self.store.valid_tokens().await?);
         Ok(())
     }

@@ -1,6 +1,7 @@
 //! Keeps the queue in order: names, notes, priorities and deletion.
 
-use opposition_proto::{EditRequest, check_name};
+use opposition_model::check_name;
+use opposition_proto::EditRequest;
 
 use super::{App, AppError, Result};
 use crate::access::Caller;
@@ -11,7 +12,7 @@ const MAX_NOTE_BYTES: usize = 2000;
 const MAX_DELETED_RUNS: usize = 10_000;
 
 impl App {
-    pub async fn edit(&self, caller: &Caller, edit: &EditRequest) -> Result<()> {
+    pub(crate) async fn edit(&self, caller: &Caller, edit: &EditRequest) -> Result<()> {
         self.require_control(caller, RunId(edit.run)).await?;
         edit.name.as_deref().map(check_name).transpose().map_err(|error| AppError::Invalid(error.to_string()))?;
         if edit.note.as_ref().is_some_and(|note| note.len() > MAX_NOTE_BYTES || note.contains(char::is_control)) {
@@ -23,7 +24,7 @@ impl App {
     }
 
     /// All of them or none. A run that is gone already is no error, so that the call can be retried.
-    pub async fn delete(&self, caller: &Caller, runs: &[RunId]) -> Result<()> {
+    pub(crate) async fn delete(&self, caller: &Caller, runs: &[RunId]) -> Result<()> {
         if runs.len() > MAX_DELETED_RUNS {
             return Err(AppError::Invalid(format!("at most {MAX_DELETED_RUNS} runs can be deleted at once")));
         }

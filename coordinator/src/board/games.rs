@@ -1,7 +1,7 @@
 //! The games that a run has kept, for the board to replay.
 
 use opposition_board::{GamesPage, KeptGame};
-use opposition_proto::{GameResult, PairResult};
+use opposition_model::{Game, PairResult};
 
 use crate::scheduler::RunId;
 use crate::store::{Store, StoreError};
@@ -11,31 +11,25 @@ const PAIRS_IN_A_PAGE: usize = 25;
 const RESULTS_AS_WHITE: [&str; 3] = ["0-1", "1/2-1/2", "1-0"];
 const RESULTS_AS_BLACK: [&str; 3] = ["1-0", "1/2-1/2", "0-1"];
 
-pub(super) async fn read_page(store: &Store, run: RunId, from_pair: u64) -> Result<GamesPage, StoreError> {
-    let definition = store.definition(run).await?;
-    let pairs: Vec<PairResult> =
-        store.played_pairs(run, from_pair).await?.into_iter().filter_map(|pair| pair.result).collect();
-    let [first, second] = match definition.tune() {
+pub(super) async fn read_page(store: &Store, id: RunId, from_pair: u64) -> Result<GamesPage, StoreError> {
+    let run = store.definition(id).await?;
+    let pairs = store.played_pairs(id, from_pair).await?;
+    let [first, second] = match run.tune() {
         Some(_) => ["First values", "Second values"],
-        None => definition.players.each_ref().map(|player| player.name.as_str()),
+        None => run.players.each_ref().map(|player| player.name.as_str()),
     };
     let mut games = Vec::new();
     for pair in pairs.iter().take(PAIRS_IN_A_PAGE) {
-        games.extend(kept_game(pair, pair.as_white.as_ref(), [first, second], RESULTS_AS_WHITE));
-        games.extend(kept_game(pair, pair.as_black.as_ref(), [second, first], RESULTS_AS_BLACK));
+        let [as_white, as_black] = &pair.games;
+        games.extend(kept_game(pair, as_white, [first, second], RESULTS_AS_WHITE));
+        games.extend(kept_game(pair, as_black, [second, first], RESULTS_AS_BLACK));
     }
-    Ok(GamesPage::new(definition.name(), games, pairs.get(PAIRS_IN_A_PAGE).map(|pair| pair.number)))
+    Ok(GamesPage::new(&run.name, games, pairs.get(PAIRS_IN_A_PAGE).map(|pair| pair.number)))
 }
 
 /// `None` for a game that breaks the rules, which only a faulty worker reports.
-fn kept_game(
-    pair: &PairResult,
-    reported: Option<&GameResult>,
-    names: [&str; 2],
-    results: [&'static str; 3],
-) -> Option<KeptGame> {
-    let reported = reported?;
+fn kept_game(pair: &PairResult, reported: &Game, names: [&str; 2], results: [&'static str; 3]) -> Option<KeptGame> {
     let game = opposition_play::replay(&pair.opening, reported).ok()?;
-    let result = results.get(reported.score as usize)?;
-    Some(KeptGame::new(pair.number, &game, names, result, reported.termination().describe()))
+    let result = results.get(usize::from(reported.score))?;
+    Some(KeptGame::new(pair.number, &game, names, result, reported.termination.describe()))
 }

@@ -1,16 +1,15 @@
 //! Mounts the board, which is the crate `opposition-board`, and gives it this coordinator's runs.
 
-mod compat;
 mod games;
 mod tuned;
 
 use axum::Router;
 use axum::http::HeaderMap;
-pub use compat::{Engine, serve};
-use opposition_board::site::Refusal;
 use opposition_board::{GamesPage, Runs};
-use opposition_spec::status::KindName;
+use opposition_model::KindName;
+use opposition_site::Refusal;
 pub(crate) use tuned::is_playable;
+pub use tuned::tuned_engine;
 
 use crate::access::{Caller, Role};
 use crate::app::Endpoint;
@@ -44,18 +43,18 @@ impl Runs for StoredRuns {
     async fn tunes(&self) -> Result<Vec<(u64, String)>, Refusal> {
         let store = self.store()?;
         let mut tunes = Vec::new();
-        for run in store.summaries().await?.runs.into_iter().map(|summary| summary.progress) {
-            if run.kind_name() == KindName::Tune && is_playable(&*store.definition(RunId(run.run)).await?) {
+        for run in store.summaries().await?.runs {
+            if run.kind == KindName::Tune && is_playable(&*store.definition(RunId(run.run)).await?) {
                 tunes.push((run.run, run.name));
             }
         }
         Ok(tunes)
     }
 
-    async fn engine(&self, run: u64) -> Result<opposition_board::Engine, Refusal> {
-        let definition = self.store()?.definition(RunId(run)).await?;
-        let report = self.store()?.report(RunId(run)).await?;
-        tuned::engine(&definition, &report.status).map_err(Refusal::bad_request)
+    async fn engine(&self, number: u64) -> Result<opposition_board::Engine, Refusal> {
+        let run = self.store()?.definition(RunId(number)).await?;
+        let status = self.store()?.status(RunId(number)).await?;
+        tuned_engine(&run, &status).map_err(Refusal::bad_request)
     }
 
     async fn games(&self, run: u64, from_pair: u64) -> Result<GamesPage, Refusal> {

@@ -1,16 +1,13 @@
 //! The gRPC services. They find out who calls, and hand the call to the [`App`](crate::app::App) or to the leader.
 
-mod commands;
-mod runs;
-mod workers;
+mod control;
+mod fleet;
 
 use opposition_proto::control_server::ControlServer;
-use opposition_proto::debrief_server::DebriefServer;
 use opposition_proto::fleet_server::FleetServer;
-use opposition_proto::runs_server::RunsServer;
-use opposition_proto::work_server::WorkServer;
-use opposition_proto::{Json, MAX_MESSAGE_BYTES};
+use opposition_proto::{Json, MAX_MESSAGE_BYTES, check_command_protocol, check_worker_protocol};
 use tonic::service::Routes;
+use tonic::service::interceptor::InterceptedService;
 use tonic::{Request, Response, Status};
 
 use crate::access::Caller;
@@ -19,15 +16,14 @@ use crate::app::Endpoint;
 type Answer<T> = Result<Response<T>, Status>;
 
 fn json(value: &impl serde::Serialize) -> Answer<Json> {
-    Ok(Response::new(Json { text: serde_json::to_string(value).expect("a status is plain data") }))
+    Ok(Response::new(Json { text: serde_json::to_string(value).expect("an answer is plain data") }))
 }
 
 pub(crate) fn routes(endpoint: Endpoint) -> Routes {
-    Routes::new(FleetServer::new(endpoint.clone()).max_decoding_message_size(MAX_MESSAGE_BYTES))
-        .add_service(WorkServer::new(endpoint.clone()).max_decoding_message_size(MAX_MESSAGE_BYTES))
-        .add_service(DebriefServer::new(endpoint.clone()).max_decoding_message_size(MAX_MESSAGE_BYTES))
-        .add_service(ControlServer::new(endpoint.clone()).max_decoding_message_size(MAX_MESSAGE_BYTES))
-        .add_service(RunsServer::new(endpoint).max_decoding_message_size(MAX_MESSAGE_BYTES))
+    let fleet = FleetServer::new(endpoint.clone()).max_decoding_message_size(MAX_MESSAGE_BYTES);
+    let control = ControlServer::new(endpoint).max_decoding_message_size(MAX_MESSAGE_BYTES);
+    Routes::new(InterceptedService::new(fleet, check_worker_protocol))
+        .add_service(InterceptedService::new(control, check_command_protocol))
 }
 
 impl Endpoint {

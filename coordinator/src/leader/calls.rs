@@ -1,21 +1,21 @@
 //! How the services reach the scheduler.
 
 use opposition_proto::{
-    Batch, HeartbeatReply, HeartbeatRequest, JoinReply, LeaseRequest, Offer, PairDetails, ReleaseReply, ReleaseRequest,
-    ReportReply, ReportRequest,
+    Batch, Done, HeartbeatReply, HeartbeatRequest, JoinReply, JoinRequest, LeaseRequest, ReleaseRequest, ReportReply,
+    ReportRequest,
 };
 use tokio::sync::{mpsc, oneshot, watch};
 
-use crate::scheduler::{RefusalDetails, Rejection};
+use crate::scheduler::Rejection;
 
 pub(crate) type Reply<T> = oneshot::Sender<Result<T, Rejection>>;
 
 pub(crate) enum Call {
-    Enrol(Offer, Reply<JoinReply>),
+    Join(JoinRequest, Reply<JoinReply>),
     Lease(LeaseRequest, Reply<Batch>),
-    Report((ReportRequest, Vec<PairDetails>), Reply<ReportReply>),
+    Report(ReportRequest, Reply<ReportReply>),
     Heartbeat(HeartbeatRequest, Reply<HeartbeatReply>),
-    Release((ReleaseRequest, RefusalDetails), Reply<ReleaseReply>),
+    Release(ReleaseRequest, Reply<Done>),
     /// A command has changed a run.
     Nudge((), Reply<()>),
 }
@@ -28,8 +28,9 @@ pub(crate) enum CallError {
     Rejected(#[from] Rejection),
 }
 
+/// Whether this coordinator is the one that schedules.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Standing {
+pub(crate) enum Leadership {
     Starting,
     Leading,
     Standby,
@@ -40,13 +41,13 @@ pub(crate) enum Standing {
 #[derive(Clone)]
 pub(crate) struct LeaderHandle {
     pub(super) calls: mpsc::Sender<Call>,
-    pub standing: watch::Receiver<Standing>,
+    pub leadership: watch::Receiver<Leadership>,
 }
 
 impl LeaderHandle {
     /// Returns once what the call has changed is committed.
-    pub async fn call<Q, A>(&self, call: fn(Q, Reply<A>) -> Call, request: Q) -> Result<A, CallError> {
-        if *self.standing.borrow() != Standing::Leading {
+    pub(crate) async fn call<Q, A>(&self, call: fn(Q, Reply<A>) -> Call, request: Q) -> Result<A, CallError> {
+        if *self.leadership.borrow() != Leadership::Leading {
             return Err(CallError::NotLeading);
         }
         let (reply, answer) = oneshot::channel();
@@ -55,7 +56,7 @@ impl LeaderHandle {
     }
 
     /// Returns once this coordinator, if it leads, has acted on the runs as they are stored.
-    pub async fn nudge(&self) {
+    pub(crate) async fn nudge(&self) {
         let _ = self.call(Call::Nudge, ()).await;
     }
 }

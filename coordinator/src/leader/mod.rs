@@ -9,7 +9,7 @@ mod term;
 use std::sync::Arc;
 use std::time::Duration;
 
-pub(crate) use calls::{Call, CallError, LeaderHandle, Reply, Standing};
+pub(crate) use calls::{Call, CallError, LeaderHandle, Leadership, Reply};
 use term::{POLL, TICK, Term};
 use tokio::sync::{mpsc, watch};
 use tokio_util::sync::CancellationToken;
@@ -27,26 +27,29 @@ pub(crate) struct Leader {
     store: Arc<Store>,
     metrics: Arc<Metrics>,
     calls: mpsc::Receiver<Call>,
-    standing: watch::Sender<Standing>,
+    leadership: watch::Sender<Leadership>,
 }
 
 impl Leader {
-    pub fn new(store: Arc<Store>, metrics: Arc<Metrics>) -> (Self, LeaderHandle) {
+    pub(crate) fn new(store: Arc<Store>, metrics: Arc<Metrics>) -> (Self, LeaderHandle) {
         let (call_sender, calls) = mpsc::channel(CALLS_IN_A_STEP);
-        let (standing, standing_receiver) = watch::channel(Standing::Starting);
-        (Self { store, metrics, calls, standing }, LeaderHandle { calls: call_sender, standing: standing_receiver })
+        let (leadership, leadership_receiver) = watch::channel(Leadership::Starting);
+        (
+            Self { store, metrics, calls, leadership },
+            LeaderHandle { calls: call_sender, leadership: leadership_receiver },
+        )
     }
 
     /// Leads whenever no other coordinator does, until `stop`. `whereabouts` tells others how to reach this one.
-    pub async fn run(mut self, whereabouts: String, stop: CancellationToken) {
+    pub(crate) async fn run(mut self, whereabouts: String, stop: CancellationToken) {
         while !stop.is_cancelled() {
-            let outcome = match promptly(self.store.try_to_lead(&whereabouts)).await {
+            let ending = match promptly(self.store.try_to_lead(&whereabouts)).await {
                 Ok(Some(lead)) => self.lead(lead, &stop).await,
                 other => other.map(|_| ()),
             };
-            let standing = if outcome.is_ok() { Standing::Standby } else { Standing::CutOff };
-            if self.standing.send_replace(standing) != standing && !stop.is_cancelled() {
-                match &outcome {
+            let leadership = if ending.is_ok() { Leadership::Standby } else { Leadership::CutOff };
+            if self.leadership.send_replace(leadership) != leadership && !stop.is_cancelled() {
+                match &ending {
                     Ok(()) => tracing::info!("another coordinator leads this database; standing by"),
                     Err(error) => tracing::warn!("{error}; trying again every second"),
                 }
@@ -56,7 +59,7 @@ impl Leader {
             {
                 gauge.set(0);
             }
-            self.metrics.database_errors.inc_by(outcome.is_err().into());
+            self.metrics.database_errors.inc_by(ending.is_err().into());
             let refuse_calls = async { while self.calls.recv().await.is_some() {} };
             stop.run_until_cancelled(tokio::time::timeout(POLL, refuse_calls)).await;
         }
@@ -69,7 +72,7 @@ impl Leader {
             Term::begin(lead, scheduler, Arc::clone(&self.metrics)).await
         };
         let mut term = self.unless_cut_off(process, begin).await?;
-        self.standing.send_replace(Standing::Leading);
+        self.leadership.send_replace(Leadership::Leading);
         self.metrics.is_leader.set(1);
         tracing::info!("scheduling");
 
@@ -94,7 +97,7 @@ impl Leader {
     ) -> Result<T, StoreError> {
         tokio::select! {
             biased;
-            outcome = work => outcome,
+            result = work => result,
             error = self.store.wait_for_loss_of(process) => Err(error),
         }
     }

@@ -10,7 +10,7 @@ pub(super) struct SparePlans(BTreeMap<RunId, JoinHandle<String>>);
 
 impl SparePlans {
     /// Takes the spare plans out of `changes`, and puts in the checkpoints of those that are ready.
-    pub fn exchange(&mut self, changes: &mut Changes, scheduler: &Scheduler) {
+    pub(super) fn exchange(&mut self, changes: &mut Changes, scheduler: &Scheduler) {
         self.0.retain(|run, _| !changes.checkpoints.iter().any(|(newer, _)| newer == run));
         for (run, plan) in changes.spare_plans.drain(..) {
             self.0.insert(run, std::thread::spawn(move || plan.to_json()));

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use opposition_proto::{Batch, ReleaseReply};
-use opposition_spec::status::State;
+use opposition_model::status::State;
+use opposition_proto::{Batch, Done};
 
 use super::calls::{Call, Reply};
 use super::spare_plans::SparePlans;
@@ -40,7 +40,7 @@ pub(super) struct Term {
 
 impl Term {
     /// Loads the runs.
-    pub async fn begin(lead: Lead, scheduler: Scheduler, metrics: Arc<Metrics>) -> Result<Self, StoreError> {
+    pub(super) async fn begin(lead: Lead, scheduler: Scheduler, metrics: Arc<Metrics>) -> Result<Self, StoreError> {
         let mut term = Self {
             lead,
             scheduler,
@@ -60,7 +60,7 @@ impl Term {
         Ok(term)
     }
 
-    pub async fn step(&mut self, calls: Vec<Call>) -> Result<(), StoreError> {
+    pub(super) async fn step(&mut self, calls: Vec<Call>) -> Result<(), StoreError> {
         let is_nudged = calls.iter().any(|call| matches!(call, Call::Nudge(..)));
         if is_due(&mut self.next_poll, self.began.elapsed(), POLL) || is_nudged {
             self.follow_commands(false).await?;
@@ -89,25 +89,26 @@ impl Term {
 
     fn take(&mut self, now: Time, call: Call) {
         match call {
-            Call::Enrol(offer, reply) => {
-                let answer = self.scheduler.enrol(now, offer);
+            Call::Join(request, reply) => {
+                let offer = request.try_into().map_err(Rejection::from);
+                let answer = offer.and_then(|offer| self.scheduler.join(now, offer));
                 self.answer(reply, answer);
             }
             Call::Lease(request, reply) => match self.scheduler.ask_for_work(now, request) {
                 Ok(ticket) => drop(self.waiting.insert(ticket, reply)),
                 Err(rejection) => self.answer(reply, Err(rejection)),
             },
-            Call::Report((request, details), reply) => {
-                let answer = self.scheduler.report(now, request, details);
+            Call::Report(request, reply) => {
+                let answer = self.scheduler.report(now, request);
                 self.answer(reply, answer);
             }
             Call::Heartbeat(request, reply) => {
                 let answer = self.scheduler.heartbeat(now, &request);
                 self.answer(reply, answer);
             }
-            Call::Release((request, details), reply) => {
-                self.scheduler.release(now, request, details);
-                self.answer(reply, Ok(ReleaseReply {}));
+            Call::Release(request, reply) => {
+                self.scheduler.release(now, request);
+                self.answer(reply, Ok(Done {}));
             }
             Call::Nudge((), reply) => self.answer(reply, Ok(())),
         }
@@ -146,7 +147,7 @@ impl Term {
             self.next_poll = Time::ZERO;
         }
         for worker in changes.workers.iter().filter(|worker| worker.reason.is_some()) {
-            tracing::warn!(worker = worker.introduction().name, reason = worker.reason, "quarantined");
+            tracing::warn!(worker = worker.offer.name, reason = worker.reason, "quarantined");
         }
         for send in self.answers.drain(..) {
             send();
@@ -154,7 +155,7 @@ impl Term {
         Ok(())
     }
 
-    /// Loads, halts, extends and unloads runs, as commands have asked. Nothing may be waiting for a commit.
+    /// Loads, steers and unloads runs, as commands have asked. Nothing may be waiting for a commit.
     async fn follow_commands(&mut self, is_first: bool) -> Result<(), StoreError> {
         let loaded: Vec<_> = self.scheduler.run_ids().collect();
         let steerings = self.lead.steering(&loaded, is_first).await?;
@@ -164,6 +165,10 @@ impl Term {
             self.scheduler.unload(self.began.elapsed(), deleted);
         }
         for steering in steerings {
+            let is_to_be_loaded = !self.scheduler.has_run(steering.run) && steering.state != State::Stopped;
+            if is_to_be_loaded && self.lead.pause_if_unplayable(steering.run).await? {
+                continue;
+            }
             if steering.redo || steering.needs_replay {
                 self.scheduler.unload(self.began.elapsed(), steering.run);
                 self.commit().await?;

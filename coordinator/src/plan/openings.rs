@@ -2,9 +2,7 @@
 
 use std::collections::HashSet;
 
-use opposition_proto::GeneratedOpening;
-use opposition_proto::pair::Opening as PairOpening;
-use opposition_spec::definition::Definition;
+use opposition_model::{Opening, Run};
 use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg64;
 
@@ -13,7 +11,7 @@ const MATCH_SALT: u64 = 0x6d61_7463_6865_7321;
 
 /// The nth opening of one of a run's two supplies.
 #[derive(Clone, Copy, Debug)]
-pub(super) enum Opening {
+pub(super) enum OpeningPlace {
     Tuning(u64),
     Fresh(u64),
 }
@@ -22,7 +20,7 @@ pub(super) enum Opening {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct BookTexts {
     pub book: String,
-    pub tuned_on_before: String,
+    pub avoided: String,
 }
 
 pub(crate) enum Openings {
@@ -38,41 +36,41 @@ pub(crate) enum Openings {
 }
 
 impl Openings {
-    pub fn new(definition: &Definition, texts: BookTexts) -> Self {
-        let seed = if definition.tune().is_some() { definition.seed() } else { definition.seed() ^ MATCH_SALT };
-        let Some(book) = definition.book() else { return Self::Generated { seed } };
+    pub(crate) fn new(run: &Run, texts: BookTexts) -> Self {
+        let seed = if run.tune().is_some() { run.seed } else { run.seed ^ MATCH_SALT };
+        let Some(book) = run.book() else { return Self::Generated { seed } };
         let text = texts.book;
-        let tuned_on: HashSet<&str> = texts.tuned_on_before.lines().collect();
+        let avoided: HashSet<&str> = texts.avoided.lines().collect();
         let (mut fresh, mut tuning) = (Vec::new(), Vec::new());
         for start in shuffled(line_starts(&text), seed) {
-            let is_fresh = (fresh.len() as u64) < book.reserved && !tuned_on.contains(line_at(&text, start));
+            let is_fresh = (fresh.len() as u64) < book.reserved && !avoided.contains(line_at(&text, start));
             if is_fresh { fresh.push(start) } else { tuning.push(start) }
         }
         Self::Book { text, fresh, tuning }
     }
 
     /// The book's openings that the first `pairs` fresh pairs get. Generated ones are not listed.
-    pub fn first_fresh(&self, pairs: u64) -> Vec<String> {
+    pub(crate) fn first_fresh(&self, pairs: u64) -> Vec<String> {
         let Self::Book { text, fresh, .. } = self else { return Vec::new() };
         fresh.iter().take(pairs as usize).map(|&start| line_at(text, start).to_owned()).collect()
     }
 
-    pub(super) fn allot(&self, opening: Opening) -> PairOpening {
+    pub(super) fn allot(&self, place: OpeningPlace) -> Opening {
         match self {
             Self::Generated { seed } => {
-                let index = match opening {
-                    Opening::Tuning(nth) => 2 * nth,
-                    Opening::Fresh(nth) => 2 * nth + 1,
+                let index = match place {
+                    OpeningPlace::Tuning(nth) => 2 * nth,
+                    OpeningPlace::Fresh(nth) => 2 * nth + 1,
                 };
-                PairOpening::Generated(GeneratedOpening { seed: *seed, index })
+                Opening::Generated { seed: *seed, index }
             }
             Self::Book { text, fresh, tuning } => {
-                let (supply, nth) = match opening {
-                    Opening::Tuning(nth) => (tuning, nth),
-                    Opening::Fresh(nth) => (fresh, nth),
+                let (supply, nth) = match place {
+                    OpeningPlace::Tuning(nth) => (tuning, nth),
+                    OpeningPlace::Fresh(nth) => (fresh, nth),
                 };
                 let start = supply[(nth % supply.len() as u64) as usize];
-                PairOpening::Fen(line_at(text, start).to_owned())
+                Opening::Fen(line_at(text, start).to_owned())
             }
         }
     }
@@ -80,16 +78,16 @@ impl Openings {
 
 impl BookTexts {
     /// Whether they have the openings that [`Openings`] counts on.
-    pub fn fit(&self, definition: &Definition) -> bool {
-        definition.book().is_none_or(|book| {
-            let tuned_on: HashSet<&str> = self.tuned_on_before.lines().collect();
-            let unused = self.book.lines().filter(|fen| !tuned_on.contains(fen)).count() as u64;
+    pub(crate) fn fit(&self, run: &Run) -> bool {
+        run.book().is_none_or(|book| {
+            let avoided: HashSet<&str> = self.avoided.lines().collect();
+            let unused = self.book.lines().filter(|fen| !avoided.contains(fen)).count() as u64;
             self.book.lines().count() as u64 == book.positions && unused >= book.reserved
         })
     }
 }
 
-/// Spelt out, because a library's shuffle may change between releases and a stored run must not.
+/// Spelt out, because a library's shuffle may change with its version, and a stored run must not.
 fn shuffled(mut items: Vec<u32>, seed: u64) -> Vec<u32> {
     let mut random = Pcg64::seed_from_u64(seed);
     for last in (1..items.len()).rev() {

@@ -1,10 +1,10 @@
 //! A number of pairs between two fixed players, each on a fresh opening.
 
-use opposition_optimiser::stats::Pentanomial;
-use opposition_spec::definition::LimitId;
+use opposition_model::MatchupId;
+use opposition_model::stats::Pentanomial;
 use serde::{Deserialize, Serialize};
 
-use super::stage::{PairScore, Phase, Request, Supply, Values};
+use super::request::{PairKind, PairScore, Request, Supply, Values};
 
 /// The most pairs in flight. Unlike a tune's window, it has no effect on the result.
 pub(crate) const SERIES_WINDOW: usize = 4096;
@@ -14,28 +14,33 @@ pub(super) struct Series {
     pub most_pairs: u64,
     pub asked: u64,
     pub results: Pentanomial,
-    /// The pairs in which both games were drawn. Unknown if the first release played some.
+    /// The pairs in which both games were drawn. Unknown if that is not stored of every pair.
     pub drawn_pairs: Option<u64>,
 }
 
 impl Series {
-    pub fn new(most_pairs: u64) -> Self {
+    pub(super) fn new(most_pairs: u64) -> Self {
         Self { most_pairs, asked: 0, results: Pentanomial::default(), drawn_pairs: Some(0) }
     }
 
-    pub fn tell(&mut self, score: PairScore) {
+    pub(super) fn tell(&mut self, score: PairScore) {
         self.results.add(score.half_points);
         self.drawn_pairs = self.drawn_pairs.zip(score.is_drawn).map(|(pairs, is_drawn)| pairs + u64::from(is_drawn));
     }
 
     /// As many pairs as fit beside those `in_flight`. `values` may be costly, and is called only if there are any.
-    pub fn ask(&mut self, in_flight: usize, limit: LimitId, values: impl FnOnce() -> Values) -> Vec<Request> {
+    pub(super) fn ask(
+        &mut self,
+        in_flight: usize,
+        matchup: MatchupId,
+        values: impl FnOnce() -> Values,
+    ) -> Vec<Request> {
         let room = SERIES_WINDOW.saturating_sub(in_flight) as u64;
         let pairs = room.min(self.most_pairs - self.asked);
         if pairs == 0 {
             return Vec::new();
         }
         self.asked += pairs;
-        vec![Request { phase: Phase::Verify, limit, supply: Supply::NextFresh, values: values() }; pairs as usize]
+        vec![Request { kind: PairKind::Verify, matchup, supply: Supply::NextFresh, values: values() }; pairs as usize]
     }
 }

@@ -1,45 +1,45 @@
-//! Pins what the first release asked, and that its stored plans carry on as they would have.
+//! Pins what plans ask, and that stored ones carry on as they would have.
 
 use std::collections::{HashSet, VecDeque};
 
-use opposition_proto::pair::Opening as PairOpening;
-use opposition_proto::{Artefact, Pair};
-use opposition_spec::{Book, Spec};
+use opposition_model::{Artefact, Opening};
 use prost::Message;
 
 use super::*;
-use crate::scheduler::tests::{spec, tune_spec};
+use crate::scheduler::tests::{spec, tune_spec, with_book};
 
 /// Plays a plan with made-up results that depend on all that was asked.
 struct Rehearsal {
-    definition: Definition,
+    run: Run,
     plan: Plan,
     openings: Openings,
     in_flight: VecDeque<Pair>,
+    scores: BTreeMap<u64, PairScore>,
     /// A line for each told pair and each milestone.
     record: String,
 }
 
 impl Rehearsal {
-    fn new(spec: Spec, books: BookTexts) -> Self {
-        let definition = Definition::new(spec).unwrap();
-        let (plan, openings) = (Plan::new(&definition), Openings::new(&definition, books));
-        Self { definition, plan, openings, in_flight: VecDeque::new(), record: String::new() }
+    fn new(run: Run, books: BookTexts) -> Self {
+        let (plan, openings) = (Plan::new(&run), Openings::new(&run, books));
+        Self { run, plan, openings, in_flight: VecDeque::new(), scores: BTreeMap::new(), record: String::new() }
     }
 
     fn ask(&mut self) {
-        let jobs: Vec<Job> = self.plan.ask(&self.definition).collect();
-        self.in_flight.extend(jobs.iter().map(|job| job.to_pair(&self.definition, &self.openings)));
+        let jobs: Vec<Job> = self.plan.ask(&self.run).collect();
+        self.in_flight.extend(jobs.into_iter().map(|job| job.into_pair(&self.run, &self.openings)));
     }
 
     fn play_until(&mut self, told: u64) {
         while self.plan.told() < told && !self.plan.is_finished() {
             self.ask();
             let pair = self.in_flight.pop_front().unwrap();
-            let hash = Artefact::of(&pair.encode_to_vec()).sha256;
-            self.record +=
-                &format!("{} {} {hash}\n", pair.number, self.plan.purpose(pair.number).unwrap().phase.name());
-            self.record += &match self.plan.tell(&self.definition, hash.as_bytes()[0] % 5) {
+            let hash = hash_of(&pair);
+            let kind: &str = self.plan.purpose(pair.number).unwrap().kind.into();
+            let score = hash.as_bytes()[0] % 5;
+            self.scores.insert(pair.number, score.into());
+            self.record += &format!("{} {kind} {hash}\n", pair.number);
+            self.record += &match self.plan.tell(&self.run, score) {
                 Some(Milestone::Generation(snapshot)) => {
                     format!("generation {} {}\n", snapshot.generation, snapshot.games)
                 }
@@ -52,10 +52,13 @@ impl Rehearsal {
         }
     }
 
-    fn extend(&mut self, pairs: u64) {
+    fn take(&mut self, input: Input) -> JournalEntry {
         self.ask();
-        self.plan.extend(&self.definition, pairs);
+        let mut journal = Journal::new([]);
+        let entry = self.plan.enter(&mut journal, input).unwrap();
+        assert!(self.plan.take_due_input(&self.run, &mut journal));
         self.in_flight.truncate((self.plan.asked() - self.plan.told()) as usize);
+        entry
     }
 
     fn digest(&self) -> String {
@@ -67,75 +70,102 @@ fn book_of(positions: u64) -> String {
     (0..positions).map(|index| opposition_core::openings::generate(9, index).fen() + "\n").collect()
 }
 
-fn with_book(mut spec: Spec, positions: u64, reserved: u64) -> (Spec, BookTexts) {
-    let book = book_of(positions);
-    spec.book = Some(Book { file: Artefact::of(book.as_bytes()), positions, reserved });
-    (spec, BookTexts { book, ..BookTexts::default() })
+/// Of all that a worker gets of the pair, with a list of values for each player even if that is empty.
+fn hash_of(pair: &Pair) -> String {
+    let mut message = opposition_proto::Pair::from(pair);
+    message.first_values.get_or_insert_default();
+    message.second_values.get_or_insert_default();
+    Artefact::of(&message.encode_to_vec()).sha256
 }
 
-/// The expected digests come from the first release's plan, driven in the same way.
+fn on_a_book(run: Run, positions: u64, reserved: u64) -> (Run, BookTexts) {
+    let book = book_of(positions);
+    (with_book(run, &book, reserved), BookTexts { book, ..BookTexts::default() })
+}
+
+/// Recovery asks a stored run's pairs again. So a change to a digest needs a new `OPTIMISER_VERSION`, or is a bug.
 #[test]
-fn pair_numbers_openings_values_and_milestones_are_the_first_releases() {
+fn pair_numbers_openings_values_and_milestones_never_change() {
     let without_book = |spec| (spec, BookTexts::default());
     let runs = [
-        (without_book(tune_spec("games = 5400\nverify = 40\nseed = 3\noptimiser_revision = 1")), None),
-        (
-            with_book(tune_spec("games = 4000\nverify = 40\noptimiser = 'classic'\noptimiser_revision = 1"), 300, 70),
-            None,
-        ),
+        (without_book(tune_spec("games = 5400\nverify = 40\nseed = 3")), None),
+        (on_a_book(tune_spec("games = 4000\nverify = 40\noptimiser = 'classic'"), 300, 70), None),
         (without_book(tune_spec("games = 4000\nverify = 40\noptimiser = 'spsa'")), Some((2090, 11_000))),
-        (with_book(spec("games = 200\nseed = 2\n[opponent]"), 300, 300), Some((50, 150))),
+        (on_a_book(spec("games = 200\nseed = 2\n[opponent]"), 300, 300), Some((50, 150))),
         (without_book(spec("games = 20000\nsprt = [0, 40]\n[opponent]")), None),
     ];
     let digests = runs.map(|((spec, books), extension)| {
         let mut rehearsal = Rehearsal::new(spec, books);
         if let Some((told, pairs)) = extension {
             rehearsal.play_until(told);
-            rehearsal.extend(pairs);
+            rehearsal.take(Input::Extend { pairs });
         }
         rehearsal.play_until(u64::MAX);
         rehearsal.digest()
     });
     assert_eq!(
         digests,
-        ["2832 14c2fd603c49", "2104 af653e366ade", "11182 28919ad4dd7f", "150 ecf7822465f7", "251 4ef429278866",]
+        ["2832 71bd1751e533", "2104 a8e1da1e2a53", "11182 28919ad4dd7f", "150 ecf7822465f7", "251 4ef429278866",]
     );
 }
 
-/// The first release stored this plan after 304 pairs, in the middle of a progress match.
 #[test]
-fn a_plan_of_the_first_release_is_the_plan_that_this_build_has_at_that_point() {
-    let mut rehearsal =
-        Rehearsal::new(tune_spec("games = 4000\nverify = 40\noptimiser = 'spsa'"), BookTexts::default());
-    rehearsal.play_until(304);
-    let stored = Plan::from_json(include_str!("first-release.json"), &rehearsal.definition).unwrap();
-    assert_eq!(stored.purpose(304).unwrap().phase, Phase::Progress);
-    assert_eq!(stored.to_json(), rehearsal.plan.to_json());
+fn a_checkpoint_catches_up_with_the_scores_and_the_journal() {
+    let mut rehearsal = Rehearsal::new(tune_spec("games = 400\nverify = 40"), BookTexts::default());
+    let mut checkpoints = vec![rehearsal.plan.clone()];
+    rehearsal.play_until(120);
+    checkpoints.push(rehearsal.plan.clone());
+    rehearsal.play_until(190);
+    let extension = rehearsal.take(Input::Extend { pairs: 1000 });
+    checkpoints.push(rehearsal.plan.clone());
+    rehearsal.play_until(333);
+    let finish = rehearsal.take(Input::Finish);
+    checkpoints.push(rehearsal.plan.clone());
+    rehearsal.play_until(u64::MAX);
+    assert!(rehearsal.plan.spent() < 400 && rehearsal.plan.is_finished());
+
+    for mut plan in checkpoints {
+        plan.catch_up(&rehearsal.run, vec![extension, finish], &rehearsal.scores);
+        assert_eq!(plan.to_json(), rehearsal.plan.to_json());
+    }
+}
+
+#[test]
+fn an_input_that_would_change_nothing_is_not_entered() {
+    let mut rehearsal = Rehearsal::new(tune_spec("games = 100"), BookTexts::default());
+    let (extension, journal) = (Input::Extend { pairs: 75 }, &mut Journal::new([]));
+    assert_eq!(rehearsal.plan.enter(journal, Input::Extend { pairs: 50 }), None);
+    rehearsal.play_until(u64::MAX);
+    assert_eq!(rehearsal.plan.enter(journal, Input::Finish), None, "the tuning is over");
+    for input in [extension, Input::Finish] {
+        assert_eq!(rehearsal.plan.enter(journal, input).map(|entry| entry.input), Some(input));
+        assert_eq!(rehearsal.plan.enter(journal, input), None);
+    }
 }
 
 #[test]
 fn a_plan_of_a_later_format_is_refused() {
-    let definition = Definition::new(tune_spec("")).unwrap();
-    let json = Plan::new(&definition).to_json();
-    assert_eq!(Plan::from_json(&json, &definition).unwrap().to_json(), json);
-    let error = Plan::from_json(&json.replacen("\"format\":2", "\"format\":3", 1), &definition).unwrap_err();
+    let run = tune_spec("");
+    let json = Plan::new(&run).to_json();
+    assert_eq!(Plan::from_json(&json).unwrap().to_json(), json);
+    let error = Plan::from_json(&json.replacen("\"format\":2", "\"format\":3", 1)).unwrap_err();
     assert!(error.to_string().contains("upgrade"));
 }
 
 #[test]
 fn no_fresh_game_gets_an_opening_that_an_earlier_tune_has_played() {
-    let (spec, mut books) = with_book(tune_spec("games = 100\nverify = 60"), 60, 30);
+    let (spec, mut books) = on_a_book(tune_spec("games = 100\nverify = 60"), 60, 30);
     let tuned_on: Vec<String> = books.book.lines().skip(20).map(str::to_owned).collect();
-    let (definition, list) = Definition::new(spec).unwrap().avoiding(&books.book, &tuned_on, &[]).unwrap();
-    assert_eq!(definition.tests()[0].most_pairs, 20, "only so many are left");
+    let (run, list) = spec.avoiding(&books.book, &tuned_on, &[]).unwrap();
+    assert_eq!(run.fresh_matches()[0].most_pairs, 20, "only so many are left");
 
     let unused: HashSet<String> = books.book.lines().take(20).map(str::to_owned).collect();
-    books.tuned_on_before = list;
-    assert!(books.fit(&definition));
-    let openings = Openings::new(&definition, books);
-    let fresh = (0..20).map(|nth| match openings.allot(Opening::Fresh(nth)) {
-        PairOpening::Fen(fen) => fen,
-        PairOpening::Generated(_) => unreachable!(),
+    books.avoided = list;
+    assert!(books.fit(&run));
+    let openings = Openings::new(&run, books);
+    let fresh = (0..20).map(|nth| match openings.allot(OpeningPlace::Fresh(nth)) {
+        Opening::Fen(fen) => fen,
+        Opening::Generated { .. } => unreachable!(),
     });
     assert_eq!(fresh.collect::<HashSet<_>>(), unused);
 }

@@ -1,13 +1,13 @@
-//! The stage that plays an optimiser's trials, and now and then a small match of its answer against the start.
+//! The phase that plays an optimiser's trials, and now and then a small match of its answer against the start.
 
 use std::collections::VecDeque;
 
-use opposition_optimiser::stats::Pentanomial;
-use opposition_spec::definition::{Definition, LimitId, PROGRESS_MATCHES, Tune, playable};
+use opposition_model::stats::Pentanomial;
+use opposition_model::{MatchupId, PROGRESS_MATCHES, Run, Tune, playable};
 use serde::{Deserialize, Serialize};
 
-use super::optimiser::Optimiser;
-use super::stage::{Milestone, Phase, Request, Supply, Values};
+use super::optimiser::{Optimiser, Snapshot};
+use super::request::{PairKind, Request, Supply, Values};
 
 /// About this many generations of a budget have their answer and population stored.
 const SNAPSHOTS: u64 = 100;
@@ -15,13 +15,13 @@ const SNAPSHOTS: u64 = 100;
 const ASKED_AT_ONCE: usize = 256;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(super) struct TuneStage {
+pub(super) struct TunePhase {
     optimiser: Optimiser,
     /// What the optimiser had spent when its last generation ended.
-    pub spent_by_last_generation: u64,
-    pub progress_is_due: bool,
+    spent_by_last_generation: u64,
+    progress_is_due: bool,
     /// Those that are asked and not complete, the oldest first.
-    pub progress_matches: VecDeque<ProgressMatch>,
+    progress_matches: VecDeque<ProgressMatch>,
     pub ending: Ending,
 }
 
@@ -34,13 +34,20 @@ pub(super) enum Ending {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(super) struct ProgressMatch {
-    pub after_games: u64,
-    pub results: Pentanomial,
+struct ProgressMatch {
+    after_games: u64,
+    results: Pentanomial,
 }
 
-impl TuneStage {
-    pub fn new(optimiser: Optimiser) -> Self {
+/// Something worth storing that a result brought about.
+#[derive(Clone, Debug)]
+pub(crate) enum Milestone {
+    Generation(Snapshot),
+    ProgressMatch { after_games: u64, results: Pentanomial },
+}
+
+impl TunePhase {
+    pub(super) fn new(optimiser: Optimiser) -> Self {
         Self {
             optimiser,
             spent_by_last_generation: 0,
@@ -50,42 +57,47 @@ impl TuneStage {
         }
     }
 
-    pub fn optimiser(&self) -> &Optimiser {
+    pub(super) fn optimiser(&self) -> &Optimiser {
         &self.optimiser
     }
 
-    pub fn answer_and_start(&self, definition: &Definition) -> Values {
-        let parameters = definition.parameters().iter().zip(self.optimiser.answer(tune_of(definition)));
-        parameters.map(|(parameter, answer)| (playable(parameter, answer.value), parameter.start)).unzip()
+    pub(super) fn answer_and_start(&self, run: &Run) -> Values {
+        let parameters = run.parameters().iter().zip(self.optimiser.answer(tune_of(run)));
+        let (answer, start) =
+            parameters.map(|(parameter, answer)| (playable(parameter, answer.value), parameter.start)).unzip();
+        [answer, start]
     }
 
     /// Some of the pairs that can be asked, if there are any.
-    pub fn ask(&mut self, definition: &Definition) -> Vec<Request> {
-        let mut requests = self.ask_progress_match(definition);
-        for (trial, limit) in std::iter::from_fn(|| self.optimiser.ask(tune_of(definition))).take(ASKED_AT_ONCE) {
-            let values = (trial.first, trial.second);
-            requests.push(Request { phase: Phase::Tune, limit, supply: Supply::Tuning(trial.pair), values });
+    pub(super) fn ask(&mut self, run: &Run) -> Vec<Request> {
+        let mut requests = self.ask_progress_match(run);
+        for (trial, matchup) in std::iter::from_fn(|| self.optimiser.ask(tune_of(run))).take(ASKED_AT_ONCE) {
+            let values = [trial.first, trial.second];
+            requests.push(Request { kind: PairKind::Tune, matchup, supply: Supply::Tuning(trial.pair), values });
         }
         requests
     }
 
-    fn ask_progress_match(&mut self, definition: &Definition) -> Vec<Request> {
-        let pairs = progress_pairs(definition);
+    fn ask_progress_match(&mut self, run: &Run) -> Vec<Request> {
+        let pairs = progress_pairs(run);
         if !std::mem::take(&mut self.progress_is_due) || pairs == 0 {
             return Vec::new();
         }
         let after_games = 2 * self.optimiser.spent();
         self.progress_matches.push_back(ProgressMatch { after_games, results: Pentanomial::default() });
-        let values = self.answer_and_start(definition);
-        vec![Request { phase: Phase::Progress, limit: LimitId::OWN, supply: Supply::NextFresh, values }; pairs as usize]
+        let values = self.answer_and_start(run);
+        vec![
+            Request { kind: PairKind::Progress, matchup: MatchupId::FIRST, supply: Supply::NextFresh, values };
+            pairs as usize
+        ]
     }
 
-    pub fn tell(&mut self, definition: &Definition, phase: Phase, score: u8) -> Option<Milestone> {
-        if phase == Phase::Tune {
-            return self.tell_optimiser(tune_of(definition), score);
+    pub(super) fn tell(&mut self, run: &Run, kind: PairKind, score: u8) -> Option<Milestone> {
+        if kind == PairKind::Tune {
+            return self.tell_optimiser(tune_of(run), score);
         }
         self.progress_matches.front_mut()?.results.add(score);
-        let is_complete = |oldest: &mut ProgressMatch| oldest.results.pairs() == progress_pairs(definition);
+        let is_complete = |oldest: &mut ProgressMatch| oldest.results.pairs() == progress_pairs(run);
         let ProgressMatch { after_games, results } = self.progress_matches.pop_front_if(is_complete)?;
         Some(Milestone::ProgressMatch { after_games, results })
     }
@@ -115,15 +127,15 @@ impl TuneStage {
         is_stored.then(|| Milestone::Generation(self.optimiser.snapshot(tune)))
     }
 
-    pub fn extend(&mut self, pairs: u64) {
+    pub(super) fn extend(&mut self, pairs: u64) {
         self.optimiser.extend(pairs);
     }
 }
 
-fn tune_of(definition: &Definition) -> &Tune {
-    definition.tune().expect("only a tune has this stage")
+fn tune_of(run: &Run) -> &Tune {
+    run.tune().expect("only a tune has this phase")
 }
 
-fn progress_pairs(definition: &Definition) -> u64 {
-    tune_of(definition).progress_pairs
+fn progress_pairs(run: &Run) -> u64 {
+    tune_of(run).progress_pairs
 }

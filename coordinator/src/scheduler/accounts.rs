@@ -16,17 +16,17 @@ pub(super) struct Accounts {
 }
 
 impl Accounts {
-    pub fn used_by(&self, owner: &Owner) -> f64 {
+    pub(super) fn used_by(&self, owner: &Owner) -> f64 {
         self.core_seconds.get(owner).copied().unwrap_or(self.level)
     }
 
     /// A negative amount gives back.
-    pub fn charge(&mut self, owner: &Owner, core_seconds: f64) {
+    pub(super) fn charge(&mut self, owner: &Owner, core_seconds: f64) {
         self.core_seconds.insert(owner.clone(), self.used_by(owner) + core_seconds);
     }
 
     /// Takes the owner of each run, and whether that run could use more cores. Those who could not save up no claim.
-    pub fn settle<'a>(&mut self, runs: impl Iterator<Item = (&'a Owner, bool)>) {
+    pub(super) fn settle<'a>(&mut self, runs: impl Iterator<Item = (&'a Owner, bool)>) {
         let mut wants_cores: BTreeMap<&Owner, bool> = BTreeMap::new();
         for (owner, wants) in runs {
             *wants_cores.entry(owner).or_default() |= wants;

@@ -1,21 +1,20 @@
 //! Decides when a play counts, when a pair is played again, and who is to blame when plays differ.
 //!
-//! Stored: the [`AuditRecord`]. Trust and quarantine are the roster's.
+//! Stored: the [`AuditRecord`]. Trust and quarantine are kept with the [`Workers`].
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use opposition_optimiser::stats::{Agreement, Pentanomial};
-use opposition_proto::PairResult;
-use opposition_spec::definition::{Definition, LimitId};
+use opposition_model::stats::{Agreement, Pentanomial};
+use opposition_model::{MatchupId, PairResult, Run};
 use serde::{Deserialize, Serialize};
 
-use super::changes::Play;
-use super::crew::Crew;
-use super::roster::Roster;
+use super::eligibility::Eligibility;
+use super::ids::{RunId, WorkerId};
+use super::play::Play;
 use super::tally::Share;
 use super::window::{Next, OpenPair};
-use super::{RunId, WorkerId};
+use super::workers::Workers;
 
 /// In standard deviations. The test is repeated all through a run, so a p-value of 0.001 would blame the honest.
 const CONCLUSIVE_RESIDUAL: f64 = 7.0;
@@ -34,12 +33,12 @@ pub(crate) struct AuditRecord {
 
 pub(super) struct Audit {
     run: RunId,
-    definition: Arc<Definition>,
+    definition: Arc<Run>,
     record: AuditRecord,
-    has_learnt: bool,
 }
 
 /// What is to happen to a pair, given its plays.
+#[expect(clippy::large_enum_variant, reason = "nearly every ruling counts a play, and none is kept")]
 pub(super) enum Ruling {
     /// Its one play is a new worker's, and counts only when another matches it.
     Hold,
@@ -61,55 +60,50 @@ enum Comparison {
 }
 
 impl Audit {
-    pub fn new(run: RunId, definition: Arc<Definition>, record: AuditRecord) -> Self {
-        Self { run, definition, record, has_learnt: false }
+    pub(super) fn new(run: RunId, definition: Arc<Run>, record: AuditRecord) -> Self {
+        Self { run, definition, record }
     }
 
-    pub fn record(&self) -> &AuditRecord {
+    pub(super) fn record(&self) -> &AuditRecord {
         &self.record
     }
 
-    /// Whether the record has changed since this was last asked.
-    pub fn take_has_learnt(&mut self) -> bool {
-        std::mem::take(&mut self.has_learnt)
-    }
-
-    /// Whether two honest plays of a pair at this limit agree.
-    pub fn is_deterministic_at(&self, limit: LimitId) -> bool {
-        self.definition.is_deterministic_at(limit) && !self.record.is_engine_erratic
+    /// Whether two honest plays of a pair of this matchup agree.
+    pub(super) fn is_deterministic_at(&self, matchup: MatchupId) -> bool {
+        self.definition.is_deterministic_at(matchup) && !self.record.is_engine_erratic
     }
 
     /// `pair` has at least one play.
-    pub fn judge(&mut self, pair: &mut OpenPair, crew: &Crew, roster: &mut Roster) -> Ruling {
-        if !self.is_deterministic_at(pair.purpose.limit) {
+    pub(super) fn judge(&mut self, pair: &mut OpenPair, eligibility: &Eligibility, workers: &mut Workers) -> Ruling {
+        if !self.is_deterministic_at(pair.purpose.matchup) {
             return Ruling::Count(pair.plays[0].clone(), Next::Settled);
         }
-        self.drop_doubtful_faults(pair, roster);
-        let has_witness = crew.has_witness(pair, roster);
+        self.drop_doubtful_faults(pair, workers);
+        let has_witness = eligibility.has_witness(pair, workers);
         let has_chance_fault = pair.plays.iter().any(|play| self.has_chance_fault(play));
         let comparison = if has_chance_fault { Comparison::NotMade } else { compare(&pair.plays) };
         match comparison {
             Comparison::NotMade => {
                 let first = &pair.plays[0];
                 let can_be_checked = has_witness && pair.plays.len() == 1;
-                if can_be_checked && !pair.is_counted && !roster.is_trusted(first.worker) {
+                if can_be_checked && !pair.is_counted && !workers.is_trusted(first.worker) {
                     return Ruling::Hold;
                 }
                 let is_replayed = can_be_checked && !has_chance_fault && pair.is_sampled;
                 Ruling::Count(first.clone(), if is_replayed { Next::NeedsPlay } else { Next::Settled })
             }
             Comparison::Agreed(index) => {
-                self.reward_and_blame(pair, index, roster);
+                self.reward_and_blame(pair, index, workers);
                 // The matter is closed, so a play that is still under way has nothing to add.
                 Ruling::Count(std::mem::take(&mut pair.plays).swap_remove(index), Next::Settled)
             }
-            Comparison::Disputed if pair.plays.len() > 2 && self.definition.needs.runs_engines => {
-                self.note_erratic_engine();
+            Comparison::Disputed if pair.plays.len() > 2 && self.runs_engines() => {
+                self.record.is_engine_erratic = true;
                 Ruling::Count(pair.plays[0].clone(), Next::Settled)
             }
             Comparison::Disputed if has_witness => Ruling::Disputed,
             Comparison::Disputed => {
-                let names: Vec<_> = pair.plays.iter().map(|play| roster.name(play.worker)).collect();
+                let names: Vec<_> = pair.plays.iter().map(|play| workers.name(play.worker)).collect();
                 Ruling::Deadlocked(format!(
                     "workers {} disagree about pair {}; start another worker to decide, then resume",
                     names.join(" and "),
@@ -119,78 +113,76 @@ impl Audit {
         }
     }
 
+    fn runs_engines(&self) -> bool {
+        self.definition.players.iter().any(|player| player.uci().is_some())
+    }
+
     /// An author's engine crashes or hangs by luck, so such a play cannot be compared with another.
     fn has_chance_fault(&self, play: &Play) -> bool {
-        self.definition.needs.runs_engines && play.result.has_fault()
+        self.runs_engines() && play.result.has_fault()
     }
 
     /// Drops a new worker's fault where another has played the pair without one.
     /// Otherwise a worker could escape every audit by reporting faults.
-    fn drop_doubtful_faults(&mut self, pair: &mut OpenPair, roster: &mut Roster) {
+    fn drop_doubtful_faults(&mut self, pair: &mut OpenPair, workers: &mut Workers) {
         if pair.plays.iter().all(|play| self.has_chance_fault(play)) {
             return;
         }
-        let is_doubtful = |play: &mut Play| self.has_chance_fault(play) && !roster.is_trusted(play.worker);
+        let is_doubtful = |play: &mut Play| self.has_chance_fault(play) && !workers.is_trusted(play.worker);
         for play in pair.plays.extract_if(.., is_doubtful).collect::<Vec<_>>() {
-            self.has_learnt = true;
             let faults = self.record.lone_faults.entry(play.worker).or_default();
             *faults += 1;
             if *faults >= MOST_LONE_FAULTS {
                 let reason =
                     format!("it reports faults in {faults} pairs of run {} that others play without", self.run);
-                roster.quarantine(play.worker, reason);
+                workers.quarantine(play.worker, reason);
             }
         }
     }
 
     /// `truth` is the index of a play that another matches.
-    fn reward_and_blame(&mut self, pair: &OpenPair, truth: usize, roster: &mut Roster) {
+    fn reward_and_blame(&mut self, pair: &OpenPair, truth: usize, workers: &mut Workers) {
         let (right, wrong): (Vec<_>, Vec<_>) =
             pair.plays.iter().partition(|play| agree(&play.result, &pair.plays[truth].result));
         for play in &right {
-            roster.confirm(play.worker);
+            workers.confirm(play.worker);
         }
         for play in wrong {
             // When a worker that has matched others before differs, the engine is the likelier cause.
-            if self.definition.needs.runs_engines && roster.is_trusted(play.worker) {
-                self.note_erratic_engine();
+            if self.runs_engines() && workers.is_trusted(play.worker) {
+                self.record.is_engine_erratic = true;
                 continue;
             }
             let reason = format!(
                 "its result for pair {} of run {} differs from those of {} and {}",
                 pair.work.number,
                 self.run,
-                roster.name(right[0].worker),
-                roster.name(right[1].worker)
+                workers.name(right[0].worker),
+                workers.name(right[1].worker)
             );
-            roster.quarantine(play.worker, reason);
+            workers.quarantine(play.worker, reason);
         }
     }
 
-    fn note_erratic_engine(&mut self) {
-        self.record.is_engine_erratic = true;
-        self.has_learnt = true;
-    }
-
     /// In a run that replays cannot check, quarantines a worker whose results differ from the others' beyond doubt.
-    pub fn quarantine_outlier(&self, shares: &BTreeMap<WorkerId, Share>, roster: &mut Roster) {
-        if !self.is_deterministic_at(LimitId::OWN)
-            && let Some(worker) = outlier(shares, roster)
+    pub(super) fn quarantine_outlier(&self, shares: &BTreeMap<WorkerId, Share>, workers: &mut Workers) {
+        if !self.is_deterministic_at(MatchupId::FIRST)
+            && let Some(worker) = outlier(shares, workers)
         {
             let reason = format!("its results in run {} fail the chi-squared test against the others'", self.run);
-            roster.quarantine(worker, reason);
+            workers.quarantine(worker, reason);
         }
     }
 }
 
-fn outlier(shares: &BTreeMap<WorkerId, Share>, roster: &Roster) -> Option<WorkerId> {
-    let shares = shares.iter().filter(|(worker, _)| !roster.is_quarantined(**worker));
-    let (workers, results): (Vec<WorkerId>, Vec<_>) =
+fn outlier(shares: &BTreeMap<WorkerId, Share>, workers: &Workers) -> Option<WorkerId> {
+    let shares = shares.iter().filter(|(worker, _)| !workers.is_quarantined(**worker));
+    let (ids, results): (Vec<WorkerId>, Vec<_>) =
         shares.map(|(worker, share)| (worker, Pentanomial([share.lost, 0, share.level, 0, share.won]))).unzip();
     // Two workers that differ stand out equally, so it takes a third to tell which is wrong.
     let agreement = Agreement::of(&results).filter(|agreement| agreement.residuals.iter().flatten().count() > 2)?;
     let suspect = agreement.suspect()?;
-    (agreement.residuals[suspect]? > CONCLUSIVE_RESIDUAL).then_some(workers[suspect])
+    (agreement.residuals[suspect]? > CONCLUSIVE_RESIDUAL).then_some(ids[suspect])
 }
 
 fn compare(plays: &[Play]) -> Comparison {

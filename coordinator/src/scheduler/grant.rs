@@ -4,15 +4,15 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
+use opposition_model::MatchupId;
 use opposition_proto::MAX_MESSAGE_BYTES;
-use opposition_spec::definition::LimitId;
 
 use super::accounts::Accounts;
-use super::leases::Leases;
-use super::roster::Worker;
-use super::run::Run;
+use super::ids::{LeaseId, RunId, Time};
+use super::lease::Leases;
+use super::run::LoadedRun;
 use super::window::OpenPair;
-use super::{LeaseId, RunId, Time};
+use super::workers::Worker;
 
 const BATCH_TIME: Duration = Duration::from_secs(5);
 /// While another run wants the same workers, batches are short. A run with a narrow window can take only a few pairs
@@ -29,7 +29,7 @@ const UNKNOWN_PAIR_TIME: Duration = Duration::from_secs(2);
 /// Workers report about this often.
 const REPORT_DELAY: Duration = Duration::from_secs(1);
 
-/// Pairs of one run, all at one limit, so that a report tells how long a pair at that limit takes.
+/// Pairs of one run, all of one matchup, so that a report tells how long such a pair takes.
 pub(super) struct Choice {
     pub run: RunId,
     /// Empty if the worker holds enough already.
@@ -38,21 +38,23 @@ pub(super) struct Choice {
 
 /// `None` if no run has pairs for this worker.
 pub(super) fn choose(
-    runs: &BTreeMap<RunId, Run>,
+    runs: &BTreeMap<RunId, LoadedRun>,
     leases: &Leases,
     accounts: &Accounts,
     worker: &Worker,
     skip_runs: &[u64],
 ) -> Option<Choice> {
-    let is_open = |run: &&Run| run.state().is_active() && !skip_runs.contains(&run.id.0) && run.crew().includes(worker);
-    let mut open: Vec<&Run> = runs.values().filter(is_open).collect();
+    let is_open = |run: &&LoadedRun| {
+        run.state().is_active() && !skip_runs.contains(&run.id.0) && run.eligibility().includes(worker)
+    };
+    let mut open: Vec<&LoadedRun> = runs.values().filter(is_open).collect();
     // A priority orders only its owner's runs. Of equals, the run with the fewest leases goes first, then the one that
     // has waited longest.
-    open.sort_by_key(|run| (Reverse(run.priority()), run.leases().len(), run.last_granted()));
+    open.sort_by_key(|run| (Reverse(run.priority), run.leases().len(), run.last_granted()));
     open.sort_by(|one, other| accounts.used_by(&one.owner).total_cmp(&accounts.used_by(&other.owner)));
     let has_several_owners = open.iter().any(|run| run.owner != open[0].owner);
-    let has_rival = |run: &Run| {
-        has_several_owners || open.iter().take(2).any(|top| top.id != run.id && top.priority() >= run.priority())
+    let has_rival = |run: &LoadedRun| {
+        has_several_owners || open.iter().take(2).any(|top| top.id != run.id && top.priority >= run.priority)
     };
     let candidates = || {
         open.iter().map(|run| {
@@ -68,7 +70,7 @@ pub(super) fn choose(
 
 /// A run that the worker could be given.
 struct Candidate<'a> {
-    run: &'a Run,
+    run: &'a LoadedRun,
     worker: &'a Worker,
     leases: &'a Leases,
     batch_time: Duration,
@@ -76,35 +78,35 @@ struct Candidate<'a> {
 
 impl<'a> Candidate<'a> {
     fn replays(&self) -> Option<Choice> {
-        let size = |limit| self.batch_size(limit).min(self.seats().max(REPLAY_BATCH));
+        let size = |matchup| self.batch_size(matchup).min(self.seats().max(REPLAY_BATCH));
         self.pick(self.new_to_worker(self.run.window().replays()), size).filter(|choice| !choice.pairs.is_empty())
     }
 
     /// When new pairs are about to run out, an idle worker plays a copy of a pair that another worker is late with.
     fn copies(&self) -> Option<Choice> {
         // A copy takes a round to play, so with two rounds of new pairs left there is still time.
-        if self.run.window().free().len() >= 2 * self.run.crew().seats() {
+        if self.run.window().free().len() >= 2 * self.run.eligibility().seats() {
             return None;
         }
-        let size = |limit| {
-            let is_slow = self.own_pair_time(limit).is_some_and(|time| time > 2 * pair_time(self.run, limit));
-            if is_slow { 0 } else { self.idle_seats().min(self.batch_size(limit)) }
+        let size = |matchup| {
+            let is_slow = self.own_pair_time(matchup).is_some_and(|time| time > 2 * pair_time(self.run, matchup));
+            if is_slow { 0 } else { self.idle_seats().min(self.batch_size(matchup)) }
         };
         self.pick(self.new_to_worker(self.run.window().stragglers()), size).filter(|choice| !choice.pairs.is_empty())
     }
 
     /// The choice may be empty, which keeps a busy worker from taking a lesser run's pairs.
     fn new_pairs(&self) -> Option<Choice> {
-        self.pick(self.open_pairs(self.run.window().free()), |limit| self.batch_size(limit))
+        self.pick(self.open_pairs(self.run.window().free()), |matchup| self.batch_size(matchup))
     }
 
-    /// The first of `pairs`, and those after it at the same limit, up to the size for that limit.
-    fn pick(&self, pairs: impl Iterator<Item = &'a OpenPair>, size: impl Fn(LimitId) -> usize) -> Option<Choice> {
+    /// The first of `pairs`, and those after it of the same matchup, up to the size for that matchup.
+    fn pick(&self, pairs: impl Iterator<Item = &'a OpenPair>, size: impl Fn(MatchupId) -> usize) -> Option<Choice> {
         let mut pairs = pairs.peekable();
-        let limit = pairs.peek()?.purpose.limit;
+        let matchup = pairs.peek()?.purpose.matchup;
         // The search is cut off, since a window can hold a million pairs.
-        let at_limit = pairs.take(4 * MAX_BATCH).filter(|pair| pair.purpose.limit == limit);
-        Some(Choice { run: self.run.id, pairs: at_limit.take(size(limit)).map(|pair| pair.work.number).collect() })
+        let of_matchup = pairs.take(4 * MAX_BATCH).filter(|pair| pair.purpose.matchup == matchup);
+        Some(Choice { run: self.run.id, pairs: of_matchup.take(size(matchup)).map(|pair| pair.work.number).collect() })
     }
 
     fn open_pairs(&self, numbers: &'a BTreeSet<u64>) -> impl Iterator<Item = &'a OpenPair> + use<'a> {
@@ -121,11 +123,11 @@ impl<'a> Candidate<'a> {
     }
 
     /// The most pairs that the worker should take now.
-    fn batch_size(&self, limit: LimitId) -> usize {
+    fn batch_size(&self, matchup: MatchupId) -> usize {
         let (seats, window) = (self.seats(), self.run.window());
         // Pairs longer than a batch are not fetched ahead: that would save nothing, and fill the window.
-        let rounds = self.own_pair_time(limit).map_or(0, |time| self.batch_time.div_duration_f64(time) as usize);
-        let own_part_of = |pairs: usize| (pairs * seats).div_ceil(self.run.crew().seats().max(seats));
+        let rounds = self.own_pair_time(matchup).map_or(0, |time| self.batch_time.div_duration_f64(time) as usize);
+        let own_part_of = |pairs: usize| (pairs * seats).div_ceil(self.run.eligibility().seats().max(seats));
         // Half its share, so that the next batch can be fetched before this one ends.
         let share = own_part_of(window.len()).div_ceil(2).min(own_part_of(window.free().len()).max(1));
         let ahead = rounds.saturating_mul(seats).min(share);
@@ -137,29 +139,29 @@ impl<'a> Candidate<'a> {
     }
 
     fn seats(&self) -> usize {
-        self.worker.seats(self.run.definition.cores_per_game)
+        self.worker.seats(self.run.cores_per_game())
     }
 
     fn idle_seats(&self) -> usize {
         self.seats().saturating_sub(self.worker.outstanding)
     }
 
-    fn own_pair_time(&self, limit: LimitId) -> Option<Duration> {
-        self.worker.pair_times.get(&(self.run.id, limit)).copied()
+    fn own_pair_time(&self, matchup: MatchupId) -> Option<Duration> {
+        self.worker.pair_times.get(&(self.run.id, matchup)).copied()
     }
 }
 
-/// Until a pair at this limit has been reported, its time is guessed from the run's own limit.
-pub(super) fn pair_time(run: &Run, limit: LimitId) -> Duration {
-    let guess = || run.pair_time(LimitId::OWN).map(|own| own.mul_f64(run.definition.limit(limit).cost.min(1e6)));
-    run.pair_time(limit).or_else(guess).unwrap_or(UNKNOWN_PAIR_TIME)
+/// Until a pair of this matchup has been reported, its time is guessed from the run's own.
+pub(super) fn pair_time(run: &LoadedRun, matchup: MatchupId) -> Duration {
+    let guess = || run.pair_time(MatchupId::FIRST).map(|own| own.mul_f64(run.definition.cost(matchup).min(1e6)));
+    run.pair_time(matchup).or_else(guess).unwrap_or(UNKNOWN_PAIR_TIME)
 }
 
 /// The uncounted pairs whose every holder has taken half as long again as it should, and that can take another.
-pub(super) fn late_pairs(now: Time, run: &Run, leases: &Leases) -> BTreeSet<u64> {
+pub(super) fn late_pairs(now: Time, run: &LoadedRun, leases: &Leases) -> BTreeSet<u64> {
     let is_late = |id: &LeaseId| {
         let lease = &leases[id];
-        now > lease.granted_at + REPORT_DELAY + pair_time(run, lease.limit).mul_f64(1.5 * lease.rounds as f64)
+        now > lease.granted_at + REPORT_DELAY + pair_time(run, lease.matchup).mul_f64(1.5 * lease.rounds as f64)
     };
     let is_straggler = |number: &u64| {
         let pair = run.window().get(*number);

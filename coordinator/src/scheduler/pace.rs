@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::time::Duration;
 
-use opposition_spec::definition::LimitId;
+use opposition_model::MatchupId;
 
-use super::Time;
+use super::ids::Time;
 
 /// The recent speed is taken over this long, or over ten pairs' time if that is longer.
 const RECENT: Duration = Duration::from_secs(20);
@@ -17,17 +17,17 @@ pub(super) struct Pace {
     games: f64,
     counted_until: Time,
     samples: VecDeque<(Duration, f64)>,
-    /// One seat's time for a pair at each limit, averaged over recent reports.
-    pair_times: BTreeMap<LimitId, Duration>,
+    /// One seat's time for a pair of each matchup, averaged over recent reports.
+    pair_times: BTreeMap<MatchupId, Duration>,
 }
 
 impl Pace {
-    pub fn new(now: Time, busy: Duration, games: f64) -> Self {
+    pub(super) fn new(now: Time, busy: Duration, games: f64) -> Self {
         Self { busy, games, counted_until: now, samples: VecDeque::from([(busy, games)]), pair_times: BTreeMap::new() }
     }
 
     /// To be called before the run goes from idle to busy or back.
-    pub fn advance(&mut self, now: Time, was_busy: bool) {
+    pub(super) fn advance(&mut self, now: Time, was_busy: bool) {
         if was_busy {
             self.busy += now.saturating_sub(self.counted_until);
         }
@@ -41,27 +41,27 @@ impl Pace {
         }
     }
 
-    pub fn count_games(&mut self, games: f64) {
+    pub(super) fn count_games(&mut self, games: f64) {
         self.games += games;
     }
 
-    pub fn pair_time(&self, limit: LimitId) -> Option<Duration> {
-        self.pair_times.get(&limit).copied()
+    pub(super) fn pair_time(&self, matchup: MatchupId) -> Option<Duration> {
+        self.pair_times.get(&matchup).copied()
     }
 
-    pub fn note_pair_time(&mut self, limit: LimitId, time: Duration) {
-        self.pair_times.insert(limit, blend(self.pair_time(limit), time));
+    pub(super) fn note_pair_time(&mut self, matchup: MatchupId, time: Duration) {
+        self.pair_times.insert(matchup, blend(self.pair_time(matchup), time));
     }
 
-    pub fn seconds(&self) -> f64 {
+    pub(super) fn seconds(&self) -> f64 {
         self.busy.as_secs_f64()
     }
 
-    pub fn overall_speed(&self) -> f64 {
+    pub(super) fn overall_speed(&self) -> f64 {
         self.speed_since(Duration::ZERO, 0.0)
     }
 
-    pub fn recent_speed(&self) -> f64 {
+    pub(super) fn recent_speed(&self) -> f64 {
         self.samples.front().map_or(0.0, |&(busy, games)| self.speed_since(busy, games))
     }
 

@@ -2,30 +2,34 @@
 
 use std::sync::Arc;
 
-use opposition_proto::Pair;
-use opposition_proto::pair::Opening;
-use prost::Message;
+use opposition_core::Board;
+use opposition_model::{Opening, Pair};
+use opposition_proto::stored::pair_bytes;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct PackedPair {
     pub number: u64,
-    pub opening: Option<Opening>,
     pub keep_moves: bool,
-    /// All of it, with its values.
+    opening: Opening,
+    /// All of it but its matchup, as it is stored and as workers get it.
     encoded: Arc<[u8]>,
 }
 
 impl PackedPair {
-    pub fn new(pair: Pair) -> Self {
-        let encoded = pair.encode_to_vec().into();
-        Self { number: pair.number, opening: pair.opening, keep_moves: pair.keep_moves, encoded }
+    pub(crate) fn new(pair: Pair) -> Self {
+        let encoded = pair_bytes(&pair).into();
+        Self { number: pair.number, keep_moves: pair.keep_moves, opening: pair.opening, encoded }
     }
 
-    pub fn encoded(&self) -> &[u8] {
+    pub(crate) fn encoded(&self) -> &[u8] {
         &self.encoded
     }
 
-    pub fn unpack(&self) -> Pair {
-        Pair::decode(self.encoded()).expect("it was encoded from a pair")
+    /// Whether a worker may report `fen` as this pair's opening. To generate it here would take a search.
+    pub(crate) fn may_start_from(&self, fen: &str) -> bool {
+        match &self.opening {
+            Opening::Fen(asked) => asked == fen,
+            Opening::Generated { .. } => Board::from_fen(fen).is_ok(),
+        }
     }
 }

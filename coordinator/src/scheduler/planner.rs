@@ -1,28 +1,28 @@
 //! Keeps a run's plan fed with results in order, and puts what it asks for into the window.
 //!
-//! Stored: a checkpoint of the plan now and then, every extension, and every counted pair's score. After a crash the
+//! Stored: a checkpoint of the plan now and then, its journal, and every counted pair's score. After a crash the
 //! plan catches up by being told the scores since its checkpoint again.
 
-use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use opposition_spec::definition::{Definition, Kind, LimitId};
+use opposition_model::{MatchupId, Run};
 
-use super::changes::{Changes, Extension};
+use super::changes::Changes;
+use super::ids::RunId;
+use super::packed_pair::PackedPair;
 use super::stored::StoredPlan;
-use super::window::{Next, Window};
-use super::{PackedPair, RunId};
-use crate::plan::{Openings, PairScore, Phase, Plan, Purpose};
+use super::window::Window;
+use crate::plan::{Input, Journal, Openings, PairKind, PairScore, Plan, Purpose};
 
 const LEAST_CHECKPOINT_INTERVAL: u64 = 1024;
 
 pub(super) struct Planner {
     run: RunId,
-    definition: Arc<Definition>,
+    definition: Arc<Run>,
     plan: Plan,
     openings: Openings,
-    /// Those that have not taken effect yet.
-    extensions: VecDeque<Extension>,
+    journal: Journal,
     /// Counted, and waiting for an earlier pair before they are told.
     scores: BTreeMap<u64, PairScore>,
     /// How many of those are tuning pairs at the run's own limit.
@@ -30,10 +30,9 @@ pub(super) struct Planner {
 }
 
 /// What a call of [`Planner::advance`] did.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Advance {
-    Nothing,
-    Moved,
+    KeptItsPairs,
     /// The plan has given up pairs that workers may hold, and will use their numbers again.
     GaveUpPairs,
 }
@@ -49,9 +48,9 @@ enum Mode<'a> {
 
 impl Planner {
     /// Brings the plan up to date with the stored results, and fills the window.
-    pub fn restore(
+    pub(super) fn restore(
         run: RunId,
-        definition: Arc<Definition>,
+        definition: Arc<Run>,
         stored: StoredPlan,
         queue: Vec<PackedPair>,
         window: &mut Window,
@@ -61,7 +60,7 @@ impl Planner {
         let mut planner = Self {
             run,
             openings: Openings::new(&definition, stored.books),
-            extensions: stored.extensions.into_iter().filter(|extension| extension.pairs > plan.budget()).collect(),
+            journal: plan.rest_of(stored.journal),
             scores: stored.scores,
             waiting_tuning_pairs: 0,
             definition,
@@ -85,80 +84,69 @@ impl Planner {
         self.waiting_tuning_pairs = purposes.filter(|&purpose| is_tuning_at_own_limit(purpose)).count() as u64;
     }
 
-    pub fn plan(&self) -> &Plan {
+    pub(super) fn plan(&self) -> &Plan {
         &self.plan
     }
 
     /// How much of the budget has been played, in pairs at the run's own limit.
-    pub fn played_pairs(&self) -> u64 {
+    pub(super) fn played_pairs(&self) -> u64 {
         self.plan.spent() + self.waiting_tuning_pairs
     }
 
     /// The cost of the counted pairs that the plan has not been told yet, in pairs at the run's own limit.
-    pub fn waiting_cost(&self) -> f64 {
+    pub(super) fn waiting_cost(&self) -> f64 {
         // Nearly all are at the limit of the next one, and looking at each would take as long as the window is wide.
         let next = self.plan.purpose(self.plan.told());
-        self.scores.len() as f64 * next.map_or(0.0, |purpose| self.definition.limit(purpose.limit).cost)
+        self.scores.len() as f64 * next.map_or(0.0, |purpose| self.definition.cost(purpose.matchup))
     }
 
-    /// Whether the plan is still to be told of the pair.
-    pub fn wants(&self, number: u64) -> bool {
-        self.plan.purpose(number).is_some()
+    /// Those that are told, and those that wait for an earlier pair.
+    pub(super) fn counted_pairs(&self) -> u64 {
+        self.plan.told() + self.scores.len() as u64
     }
 
     /// Whether the pair has a result that stands.
-    pub fn is_counted(&self, number: u64) -> bool {
+    pub(super) fn is_counted(&self, number: u64) -> bool {
         number < self.plan.told() || self.scores.contains_key(&number)
     }
 
     /// [`Self::advance`] then tells it, once it is next in line.
-    pub fn add_score(&mut self, number: u64, purpose: Purpose, score: PairScore) {
+    pub(super) fn add_score(&mut self, number: u64, purpose: Purpose, score: PairScore) {
         self.scores.insert(number, score);
         self.waiting_tuning_pairs += u64::from(is_tuning_at_own_limit(purpose));
     }
 
-    /// [`Self::advance`] then applies it. A budget that is no larger changes nothing.
-    pub fn extend_to(&mut self, pairs: u64, changes: &mut Changes) {
-        let latest = self.extensions.back().copied();
-        let latest = latest.unwrap_or(Extension { told: self.plan.told(), pairs: self.plan.budget() });
-        if pairs > latest.pairs {
-            let extension = Extension { pairs, ..latest };
-            self.extensions.push_back(extension);
-            changes.extensions.push((self.run, extension));
-        }
-    }
-
-    /// The checkpoint is what tells a replay where this happened.
-    pub fn cut_short(&mut self, changes: &mut Changes) {
-        if self.plan.cut_short() {
-            self.checkpoint(changes);
+    /// [`Self::advance`] then applies it. An input that would change nothing is not entered.
+    pub(super) fn enter(&mut self, input: Input, changes: &mut Changes) {
+        if let Some(entry) = self.plan.enter(&mut self.journal, input) {
+            changes.journal.push((self.run, entry));
         }
     }
 
     /// Tells the plan every result that is next in line, and queues what it asks for.
-    pub fn advance(&mut self, window: &mut Window, changes: &mut Changes) -> Advance {
+    pub(super) fn advance(&mut self, window: &mut Window, changes: &mut Changes) -> Advance {
         self.drive(Mode::Live, window, changes)
     }
 
     fn drive(&mut self, mode: Mode, window: &mut Window, changes: &mut Changes) -> Advance {
-        let mut advance = Advance::Nothing;
+        let mut advance = Advance::KeptItsPairs;
         loop {
             self.fill_window(mode, window, changes);
             let asked_before = self.plan.asked();
-            let is_extended = self.apply_extension();
-            if !is_extended && !self.tell_next(mode, changes) {
+            let took_input = self.plan.take_due_input(&self.definition, &mut self.journal);
+            if !took_input && !self.tell_next(mode, changes) {
                 return advance;
             }
             let has_given_up = self.plan.asked() < asked_before;
             if has_given_up {
                 self.give_up_from(self.plan.asked(), mode, window, changes);
+                advance = Advance::GaveUpPairs;
             }
-            advance = advance.max(if has_given_up { Advance::GaveUpPairs } else { Advance::Moved });
 
             if let Mode::Replay { .. } = mode {
                 continue;
             }
-            if self.plan.is_finished() || is_extended || has_given_up {
+            if self.plan.is_finished() || took_input || has_given_up {
                 self.checkpoint(changes);
             } else if self.plan.told().is_multiple_of(self.checkpoint_interval()) {
                 changes.spare_plans.retain(|(run, _)| *run != self.run);
@@ -169,20 +157,13 @@ impl Planner {
 
     fn fill_window(&mut self, mode: Mode, window: &mut Window, changes: &mut Changes) {
         for job in self.plan.ask(&self.definition).filter(|job| !self.scores.contains_key(&job.number)) {
-            let work = PackedPair::new(job.to_pair(&self.definition, &self.openings));
-            if !matches!(mode, Mode::Replay { queued } if queued.contains(&job.number)) {
+            let purpose = job.purpose;
+            let work = PackedPair::new(job.into_pair(&self.definition, &self.openings));
+            if !matches!(mode, Mode::Replay { queued } if queued.contains(&work.number)) {
                 changes.queued.push((self.run, work.clone()));
             }
-            window.add(work, job.purpose);
+            window.add(work, purpose);
         }
-    }
-
-    /// Whether one was due.
-    fn apply_extension(&mut self) -> bool {
-        let is_due = |next: &mut Extension| next.told <= self.plan.told() || self.plan.is_finished();
-        let Some(extension) = self.extensions.pop_front_if(is_due) else { return false };
-        self.plan.extend(&self.definition, extension.pairs);
-        true
     }
 
     /// Whether the result was there.
@@ -199,11 +180,7 @@ impl Planner {
     }
 
     fn give_up_from(&mut self, from: u64, mode: Mode, window: &mut Window, changes: &mut Changes) {
-        // A match never uses these numbers again, so it can still find out whether a breakdown in one repeats.
-        let is_match = matches!(self.definition.kind, Kind::Match(_));
-        for pair in window.drop_from(from).filter(|pair| is_match && pair.breakdown.is_some()) {
-            window.put_back(pair, Next::NeedsPlay);
-        }
+        window.drop_from(from);
         changes.forget_from(self.run, from);
         // In a replay, the stored pairs with these numbers are the ones that took their place.
         if let Mode::Live = mode {
@@ -226,5 +203,5 @@ impl Planner {
 }
 
 fn is_tuning_at_own_limit(purpose: Purpose) -> bool {
-    purpose.phase == Phase::Tune && purpose.limit == LimitId::OWN
+    purpose.kind == PairKind::Tune && purpose.matchup == MatchupId::FIRST
 }

@@ -1,5 +1,7 @@
 //! Why the scheduler turns down a worker's call.
 
+use opposition_proto::Malformed;
+
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub(crate) enum Rejection {
     /// Only this call is at fault.
@@ -11,4 +13,10 @@ pub(crate) enum Rejection {
     /// The worker should give up.
     #[error("this worker is quarantined: {0}")]
     Quarantined(String),
+}
+
+impl From<Malformed> for Rejection {
+    fn from(problem: Malformed) -> Self {
+        Self::Malformed(problem.to_string())
+    }
 }

@@ -3,14 +3,16 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use opposition_spec::definition::Definition;
-use opposition_spec::status::{Fault, State};
+use opposition_model::Run;
+use opposition_model::status::State;
 
 use super::audit::AuditRecord;
-use super::changes::{Extension, LeaseRecord, Play};
-use super::tally::Share;
-use super::{PackedPair, RunId, WorkerId};
-use crate::plan::{BookTexts, PairScore, Plan};
+use super::changes::LeaseRecord;
+use super::ids::RunId;
+use super::packed_pair::PackedPair;
+use super::play::Play;
+use super::tally::StoredTally;
+use crate::plan::{BookTexts, JournalEntry, PairScore, Plan};
 
 /// What commands have asked of a run.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -30,7 +32,7 @@ pub(crate) struct Steering {
 
 pub(crate) struct StoredRun {
     pub id: RunId,
-    pub definition: Arc<Definition>,
+    pub definition: Arc<Run>,
     pub owner: Option<String>,
     pub plan: StoredPlan,
     /// The pairs that are asked and not counted.
@@ -46,15 +48,8 @@ pub(crate) struct StoredPlan {
     pub books: BookTexts,
     /// `None` if the run has to be replayed from its start.
     pub checkpoint: Option<Plan>,
-    pub extensions: Vec<Extension>,
+    /// All of it, the oldest entry first.
+    pub journal: Vec<JournalEntry>,
     /// The score of every counted pair from the checkpoint on.
     pub scores: BTreeMap<u64, PairScore>,
-}
-
-#[derive(Debug, PartialEq)]
-pub(crate) struct StoredTally {
-    pub shares: BTreeMap<WorkerId, Share>,
-    /// By the number of their pair.
-    pub faults: BTreeMap<u64, Vec<Fault>>,
-    pub seconds: f64,
 }

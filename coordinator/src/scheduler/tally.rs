@@ -6,14 +6,13 @@ use std::collections::{BTreeMap, VecDeque};
 use std::ops::RangeBounds;
 use std::time::Duration;
 
-use opposition_spec::definition::Definition;
-use opposition_spec::status::{Fault, Faults};
+use opposition_model::Run;
+use opposition_model::status::{Faults, Forfeit};
 
-use super::changes::Play;
+use super::ids::{Time, WorkerId};
 use super::pace::Pace;
-use super::stored::StoredTally;
-use super::{Time, WorkerId};
-use crate::plan::{Phase, Purpose};
+use super::play::Play;
+use crate::plan::{PairKind, Purpose};
 
 /// A run pauses when over a tenth of its recent games end in a fault. It takes this many to tell,
 const FEWEST_GAMES_TO_JUDGE: usize = 40;
@@ -29,7 +28,7 @@ pub(crate) struct Share {
 }
 
 impl Share {
-    pub fn add(&mut self, half_points: u8) {
+    pub(crate) fn add(&mut self, half_points: u8) {
         match half_points {
             ..2 => self.lost += 1,
             2 => self.level += 1,
@@ -38,10 +37,18 @@ impl Share {
     }
 }
 
+#[derive(Debug, PartialEq)]
+pub(crate) struct StoredTally {
+    pub shares: BTreeMap<WorkerId, Share>,
+    /// By the number of their pair.
+    pub faults: BTreeMap<u64, Vec<Forfeit>>,
+    pub seconds: f64,
+}
+
 pub(super) struct Tally {
     shares: BTreeMap<WorkerId, Share>,
     /// By the number of their pair.
-    faults: BTreeMap<u64, Vec<Fault>>,
+    faults: BTreeMap<u64, Vec<Forfeit>>,
     recent: RecentFaults,
     pub pace: Pace,
 }
@@ -56,7 +63,7 @@ struct RecentFaults {
 
 impl Tally {
     /// `cost_so_far` is that of all counted pairs, in pairs at the run's own limit.
-    pub fn restore(now: Time, stored: StoredTally, cost_so_far: f64) -> Self {
+    pub(super) fn restore(now: Time, stored: StoredTally, cost_so_far: f64) -> Self {
         Self {
             shares: stored.shares,
             faults: stored.faults,
@@ -65,20 +72,20 @@ impl Tally {
         }
     }
 
-    pub fn shares(&self) -> &BTreeMap<WorkerId, Share> {
+    pub(super) fn shares(&self) -> &BTreeMap<WorkerId, Share> {
         &self.shares
     }
 
-    pub fn faults_in(&self, pairs: impl RangeBounds<u64>) -> Faults {
+    pub(super) fn faults_in(&self, pairs: impl RangeBounds<u64>) -> Faults {
         self.faults.range(pairs).flat_map(|(_, faults)| faults).copied().collect()
     }
 
-    pub fn faulty_pairs(&self) -> impl Iterator<Item = u64> {
+    pub(super) fn faulty_pairs(&self) -> impl ExactSizeIterator<Item = u64> {
         self.faults.keys().copied()
     }
 
     /// Returns whether the pair has any faults, or had some before.
-    pub fn set_faults(&mut self, pair: u64, faults: &[Fault]) -> bool {
+    pub(super) fn set_faults(&mut self, pair: u64, faults: &[Forfeit]) -> bool {
         if faults.is_empty() {
             return self.faults.remove(&pair).is_some();
         }
@@ -86,23 +93,22 @@ impl Tally {
         true
     }
 
-    pub fn count(&mut self, definition: &Definition, purpose: Purpose, play: &Play) {
-        if purpose.phase != Phase::Progress {
+    pub(super) fn count(&mut self, definition: &Run, purpose: Purpose, play: &Play) {
+        if purpose.kind != PairKind::Progress {
             self.shares.entry(play.worker).or_default().add(play.result.score());
         }
-        self.pace.count_games(2.0 * definition.limit(purpose.limit).cost);
-        for game in play.result.games() {
-            let is_fault = game.termination().is_fault();
-            self.recent.add(is_fault);
-            if is_fault {
+        self.pace.count_games(2.0 * definition.cost(purpose.matchup));
+        for game in &play.result.games {
+            self.recent.add(game.termination.is_fault());
+            if let Some(fault) = &game.fault {
                 let name = &definition.players[game.loser()].name;
-                self.recent.latest = format!("{} by {name} ({})", game.termination().describe(), game.fault);
+                self.recent.latest = format!("{} by {name} ({})", game.termination.describe(), fault.summary);
             }
         }
     }
 
     /// Why the run should pause, if its engines fail too often.
-    pub fn fault_alarm(&self) -> Option<String> {
+    pub(super) fn fault_alarm(&self) -> Option<String> {
         let RecentFaults { games, faults, latest } = &self.recent;
         let games = games.len();
         (games >= FEWEST_GAMES_TO_JUDGE && 10 * faults > games).then(|| {
@@ -113,7 +119,7 @@ impl Tally {
         })
     }
 
-    pub fn forget_recent_faults(&mut self) {
+    pub(super) fn forget_recent_faults(&mut self) {
         self.recent = RecentFaults::default();
     }
 }

@@ -3,10 +3,7 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::time::Duration;
 
-use opposition_proto::Batch;
-
-use super::leases::Grant;
-use super::{RunId, Scheduler, Time, WorkerId};
+use super::ids::{RunId, Time, WorkerId};
 
 /// How long a request waits before it is answered with no work.
 const LONGEST_WAIT: Duration = Duration::from_secs(10);
@@ -17,7 +14,7 @@ const REVIEW_INTERVAL: Duration = Duration::from_secs(1);
 pub(crate) struct Ticket(u64);
 
 pub(super) struct Waiter {
-    ticket: Ticket,
+    pub ticket: Ticket,
     pub worker: WorkerId,
     /// Runs that it does not want now, since it is still building their engines.
     pub skip_runs: Vec<u64>,
@@ -35,24 +32,40 @@ pub(super) struct Waiters {
 }
 
 impl Waiters {
-    pub fn add(&mut self, now: Time, worker: WorkerId, skip_runs: Vec<u64>) -> Ticket {
+    pub(super) fn add(&mut self, now: Time, worker: WorkerId, skip_runs: Vec<u64>) -> Ticket {
         self.tickets_issued += 1;
         let ticket = Ticket(self.tickets_issued);
         self.ready.push_back(Waiter { ticket, worker, skip_runs, gives_up_at: now + LONGEST_WAIT });
         ticket
     }
 
+    pub(super) fn next_ready(&mut self) -> Option<Waiter> {
+        self.ready.pop_front()
+    }
+
+    /// They keep their places at the head of the line.
+    pub(super) fn put_back(&mut self, unserved: Vec<Waiter>) {
+        for waiter in unserved.into_iter().rev() {
+            self.ready.push_front(waiter);
+        }
+    }
+
+    /// Its worker holds enough for now.
+    pub(super) fn set_aside(&mut self, waiter: Waiter) {
+        self.full.entry(waiter.worker).or_default().push(waiter);
+    }
+
     /// The worker holds fewer pairs than before.
-    pub fn wake(&mut self, worker: WorkerId) {
+    pub(super) fn wake(&mut self, worker: WorkerId) {
         self.ready.extend(self.full.remove(&worker).unwrap_or_default());
     }
 
-    pub fn is_anyone_preparing(&self, run: RunId) -> bool {
+    pub(super) fn is_anyone_preparing(&self, run: RunId) -> bool {
         self.ready.iter().chain(self.full.values().flatten()).any(|waiter| waiter.skip_runs.contains(&run.0))
     }
 
     /// Now and then, makes everyone ready again, and returns those who have waited long enough.
-    fn review(&mut self, now: Time) -> Vec<Ticket> {
+    pub(super) fn review(&mut self, now: Time) -> Vec<Ticket> {
         if now < self.next_review {
             return Vec::new();
         }
@@ -61,33 +74,5 @@ impl Waiters {
         let (expired, waiting): (VecDeque<_>, _) = self.ready.drain(..).partition(|waiter| now >= waiter.gives_up_at);
         self.ready = waiting;
         expired.into_iter().map(|waiter| waiter.ticket).collect()
-    }
-}
-
-impl Scheduler {
-    /// The requests that can be answered now. Those that have waited too long, or whose caller `has_hung_up`, get an
-    /// empty batch.
-    pub fn answer_waiters(&mut self, now: Time, has_hung_up: impl Fn(Ticket) -> bool) -> Vec<(Ticket, Batch)> {
-        let expired = self.waiters.review(now);
-        let mut answers: Vec<_> = expired.into_iter().map(|ticket| (ticket, Batch::default())).collect();
-        let mut unserved = Vec::new();
-        while self.runs.values().any(|run| run.has_pairs_to_give())
-            && let Some(waiter) = self.waiters.ready.pop_front()
-        {
-            if has_hung_up(waiter.ticket) {
-                answers.push((waiter.ticket, Batch::default()));
-                continue;
-            }
-            match self.grant(now, &waiter) {
-                Grant::Batch(batch) => answers.push((waiter.ticket, batch)),
-                Grant::NoRoom => self.waiters.full.entry(waiter.worker).or_default().push(waiter),
-                Grant::Nothing => unserved.push(waiter),
-            }
-        }
-        // They keep their places at the head of the line.
-        for waiter in unserved.into_iter().rev() {
-            self.waiters.ready.push_front(waiter);
-        }
-        answers
     }
 }

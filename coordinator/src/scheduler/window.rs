@@ -1,12 +1,13 @@
 //! The pairs of a run that are asked and not yet settled, and which of them can be handed out.
 //!
 //! Stored: each uncounted pair (the queue), its held plays, and the leases. The three sets follow from those.
-//! A replay of a pair that is already counted, or given up, is not stored, and a crash drops it.
+//! A replay of a pair that is already counted is not stored, and a crash drops it.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::changes::Play;
-use super::{LeaseId, PackedPair, WorkerId};
+use super::ids::{LeaseId, WorkerId};
+use super::packed_pair::PackedPair;
+use super::play::Play;
 use crate::plan::Purpose;
 
 /// A pair that is not counted yet, or that is being played again.
@@ -24,7 +25,7 @@ pub(super) struct OpenPair {
 }
 
 impl OpenPair {
-    pub fn was_played_by(&self, worker: WorkerId) -> bool {
+    pub(super) fn was_played_by(&self, worker: WorkerId) -> bool {
         self.plays.iter().any(|play| play.worker == worker)
     }
 }
@@ -48,39 +49,35 @@ pub(super) struct Window {
 }
 
 impl Window {
-    pub fn len(&self) -> usize {
+    pub(super) fn len(&self) -> usize {
         self.pairs.len()
     }
 
-    pub fn get(&self, number: u64) -> Option<&OpenPair> {
+    pub(super) fn get(&self, number: u64) -> Option<&OpenPair> {
         self.pairs.get(&number)
     }
 
-    pub fn free(&self) -> &BTreeSet<u64> {
+    pub(super) fn free(&self) -> &BTreeSet<u64> {
         &self.free
     }
 
-    pub fn replays(&self) -> &BTreeSet<u64> {
+    pub(super) fn replays(&self) -> &BTreeSet<u64> {
         &self.replays
     }
 
-    pub fn stragglers(&self) -> &BTreeSet<u64> {
+    pub(super) fn stragglers(&self) -> &BTreeSet<u64> {
         &self.stragglers
     }
 
-    pub fn has_pairs_to_give(&self) -> bool {
+    pub(super) fn has_pairs_to_give(&self) -> bool {
         !(self.free.is_empty() && self.replays.is_empty() && self.stragglers.is_empty())
     }
 
-    pub fn has_breakdown(&self) -> bool {
-        self.pairs.values().any(|pair| pair.breakdown.is_some())
-    }
-
-    pub fn played_numbers(&self) -> Vec<u64> {
+    pub(super) fn played_numbers(&self) -> Vec<u64> {
         self.pairs.iter().filter(|(_, pair)| !pair.plays.is_empty()).map(|(&number, _)| number).collect()
     }
 
-    pub fn add(&mut self, work: PackedPair, purpose: Purpose) {
+    pub(super) fn add(&mut self, work: PackedPair, purpose: Purpose) {
         let pair = OpenPair {
             work,
             purpose,
@@ -94,13 +91,13 @@ impl Window {
     }
 
     /// Takes a pair out to change it. [`Self::put_back`] must follow.
-    pub fn take(&mut self, number: u64) -> Option<OpenPair> {
+    pub(super) fn take(&mut self, number: u64) -> Option<OpenPair> {
         self.withdraw(number);
         self.pairs.remove(&number)
     }
 
     /// A settled pair leaves the window once nobody holds it.
-    pub fn put_back(&mut self, pair: OpenPair, next: Next) {
+    pub(super) fn put_back(&mut self, pair: OpenPair, next: Next) {
         let number = pair.work.number;
         if pair.holders.is_empty() {
             match next {
@@ -112,28 +109,28 @@ impl Window {
         self.pairs.insert(number, pair);
     }
 
-    pub fn hand_out(&mut self, number: u64, lease: LeaseId) {
+    pub(super) fn hand_out(&mut self, number: u64, lease: LeaseId) {
         self.withdraw(number);
         self.pairs.get_mut(&number).expect("only open pairs are leased").holders.push(lease);
     }
 
-    /// Adds a play from the store. `Run::follow_roster` then decides what the pair needs.
-    pub fn restore_play(&mut self, play: Play) {
+    /// Adds a play from the store. `LoadedRun::follow_workers` then decides what the pair needs.
+    pub(super) fn restore_play(&mut self, play: Play) {
         if let Some(pair) = self.pairs.get_mut(&play.result.number) {
             pair.plays.push(play);
         }
     }
 
-    pub fn set_stragglers(&mut self, numbers: BTreeSet<u64>) {
+    pub(super) fn set_stragglers(&mut self, numbers: BTreeSet<u64>) {
         self.stragglers = numbers;
     }
 
     /// Drops the pairs that the plan no longer wants. Their numbers may be used again.
-    pub fn drop_from(&mut self, from: u64) -> impl Iterator<Item = OpenPair> + use<> {
+    pub(super) fn drop_from(&mut self, from: u64) {
+        self.pairs.split_off(&from);
         for numbers in [&mut self.free, &mut self.replays, &mut self.stragglers] {
             numbers.split_off(&from);
         }
-        self.pairs.split_off(&from).into_values()
     }
 
     fn withdraw(&mut self, number: u64) {

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use opposition_spec::status::QueryResult;
+use opposition_model::status::QueryResult;
 use sqlx::{AssertSqlSafe, Column, Executor, PgConnection, SqlSafeStr, Statement};
 use tokio_stream::StreamExt;
 

@@ -1,6 +1,7 @@
 //! Books, networks and engine binaries, kept in chunks under their hash.
 
-use opposition_proto::{Artefact, CHUNK_BYTES};
+use opposition_model::Artefact;
+use opposition_proto::CHUNK_BYTES;
 use sqlx::PgConnection;
 
 use super::types::Count;
@@ -8,7 +9,7 @@ use super::{Result, Store};
 
 impl Store {
     /// An interrupted call leaves some chunks, which the next completes.
-    pub async fn put_artefact(&self, bytes: &[u8]) -> Result<Artefact> {
+    pub(crate) async fn put_artefact(&self, bytes: &[u8]) -> Result<Artefact> {
         let artefact = Artefact::of(bytes);
         if self.has_artefact(&artefact).await? {
             return Ok(artefact);
@@ -26,7 +27,7 @@ impl Store {
         Ok(artefact)
     }
 
-    pub async fn has_artefact(&self, artefact: &Artefact) -> Result<bool> {
+    pub(crate) async fn has_artefact(&self, artefact: &Artefact) -> Result<bool> {
         let Count(size) =
             sqlx::query_scalar("select coalesce(sum(octet_length(data)), 0) from private.artefacts where sha256 = $1")
                 .bind(&artefact.sha256)
@@ -36,7 +37,7 @@ impl Store {
     }
 
     /// `None` past the last chunk.
-    pub async fn artefact_chunk(&self, artefact: &Artefact, index: i32) -> Result<Option<Vec<u8>>> {
+    pub(crate) async fn artefact_chunk(&self, artefact: &Artefact, index: i32) -> Result<Option<Vec<u8>>> {
         chunk(&mut *self.pool.acquire().await?, artefact, index).await
     }
 }

@@ -7,7 +7,7 @@ use serde_json::value::RawValue;
 use sqlx::{AssertSqlSafe, PgConnection};
 use tokio_stream::StreamExt;
 
-use super::migration::{Opener, schema_of};
+use super::migration::{Opener, schema_of, upgrade};
 use super::{Database, Result, Store, StoreError};
 
 const FORMAT: u32 = 1;
@@ -135,8 +135,8 @@ impl Store {
                     rows += 1;
                 }
                 Line::End { rows: written } if written == rows => {
+                    upgrade(&mut db).await?;
                     db.commit().await?;
-                    self.migrate().await?;
                     self.recover_keys().await?;
                     return Ok(rows);
                 }

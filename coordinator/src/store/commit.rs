@@ -1,7 +1,7 @@
 //! Stores what the scheduler has decided: one transaction, and one statement for each kind of change.
 
-use opposition_spec::status::State;
-use prost::Message;
+use opposition_model::status::{State, Waiting};
+use opposition_proto::stored::offer_bytes;
 use sqlx::types::Json;
 use sqlx::{Connection, PgConnection};
 
@@ -10,7 +10,7 @@ use super::{Lead, Result, events, logs, milestones, pairs, parse_state, replays,
 use crate::scheduler::{Changes, LeaseRecord, RunId, RunRecord, WorkerRecord};
 
 impl Lead {
-    pub async fn commit(&mut self, changes: &Changes) -> Result<()> {
+    pub(crate) async fn commit(&mut self, changes: &Changes) -> Result<()> {
         if changes.is_empty() {
             return Ok(());
         }
@@ -71,13 +71,16 @@ async fn grant(db: &mut PgConnection, leases: &[LeaseRecord]) -> Result<()> {
 }
 
 async fn save_plans(db: &mut PgConnection, changes: &Changes) -> Result<()> {
-    for (run, extension) in &changes.extensions {
-        sqlx::query("insert into private.extensions (run, told, pairs) values ($1, $2, $3)")
-            .bind(run)
-            .bind(Count(extension.told))
-            .bind(Count(extension.pairs))
-            .execute(&mut *db)
-            .await?;
+    for (run, entry) in &changes.journal {
+        sqlx::query(
+            "insert into private.journal (run, position, told, input)
+             select $1, coalesce(max(position), 0) + 1, $2, $3 from private.journal where run = $1",
+        )
+        .bind(run)
+        .bind(Count(entry.told))
+        .bind(Json(entry.input))
+        .execute(&mut *db)
+        .await?;
     }
     for (run, plan) in &changes.checkpoints {
         save_checkpoint(db, *run, plan).await?;
@@ -98,20 +101,20 @@ async fn save_workers(db: &mut PgConnection, workers: &[WorkerRecord]) -> Result
     }
     sqlx::query(
         "insert into private.workers as w
-             (id, name, threads, nps, introduction, offer, state, confirmed, reason, last_seen)
-         select *, now() from unnest($1::bigint[], $2::text[], $3::bigint[], $4::bigint[], $5::bytea[], $6::bytea[],
-                                     $7::text[], $8::bigint[], $9::text[])
+             (id, name, threads, nps, introduction, state, confirmed, reason, last_seen)
+         select *, now() from unnest($1::bigint[], $2::text[], $3::bigint[], $4::bigint[], $5::bytea[],
+                                     $6::text[], $7::bigint[], $8::text[])
          on conflict (id) do update
-         set offer = excluded.offer, state = excluded.state, confirmed = greatest(w.confirmed, excluded.confirmed),
-             reason = excluded.reason, last_seen = case when excluded.state = 'lost' then w.last_seen else now() end",
+         set introduction = excluded.introduction, state = excluded.state, reason = excluded.reason,
+             confirmed = greatest(w.confirmed, excluded.confirmed),
+             last_seen = case when excluded.state = 'lost' then w.last_seen else now() end",
     )
     .bind(column(workers, WorkerRecord::id))
-    .bind(column(workers, |worker| worker.introduction().name.as_str()))
-    .bind(column(workers, |worker| Count(worker.introduction().threads.into())))
-    .bind(column(workers, |worker| Count(worker.introduction().nps)))
-    .bind(column(workers, |worker| worker.introduction().encode_to_vec()))
-    .bind(column(workers, |worker| worker.offer.encode_to_vec()))
-    .bind(column(workers, |worker| worker.state.name()))
+    .bind(column(workers, |worker| worker.offer.name.as_str()))
+    .bind(column(workers, |worker| Count(worker.offer.threads.into())))
+    .bind(column(workers, |worker| Count(worker.offer.nps)))
+    .bind(column(workers, |worker| offer_bytes(&worker.offer)))
+    .bind(column(workers, |worker| <&str>::from(worker.state)))
     .bind(column(workers, |worker| Count(worker.confirmed)))
     .bind(column(workers, |worker| worker.reason.as_deref()))
     .execute(db)
@@ -126,7 +129,7 @@ async fn save_run(db: &mut PgConnection, run: &RunRecord) -> Result<()> {
              message = case when steered = $2 and state in ('queued', 'running', 'verifying') then $4 else message end,
              notice = $5, waiting = $6, audit = $7, generation = $8, games = $9, games_left = $10,
              games_per_second = $11, pentanomial = $12, claims = case when needs_replay then claims else $13 end,
-             rungs = $14, faults = $15, seconds = $16, updated_at = now()
+             rungs = $14, faults = $15, seconds = $16, waiting_reason = $17, updated_at = now()
          where id = $1
          returning nullif(state, (select state from private.runs where id = $1))",
     )
@@ -135,7 +138,7 @@ async fn save_run(db: &mut PgConnection, run: &RunRecord) -> Result<()> {
     .bind(run.state.name())
     .bind(&run.message)
     .bind(&run.notice)
-    .bind(&run.waiting)
+    .bind(run.waiting.as_ref().map(Waiting::to_string))
     .bind(Json(&run.audit))
     .bind(Count(run.generation))
     .bind(Count(run.games))
@@ -146,6 +149,7 @@ async fn save_run(db: &mut PgConnection, run: &RunRecord) -> Result<()> {
     .bind(Json(&run.rungs))
     .bind(run.faults.map(Count))
     .bind(run.seconds)
+    .bind(run.waiting.as_ref().map(Json))
     .fetch_optional(&mut *db)
     .await?;
     match new_state.flatten().as_deref().map(parse_state).transpose()? {

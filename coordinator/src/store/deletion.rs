@@ -12,9 +12,9 @@ const TABLES_OF_A_RUN: [&str; 15] = [
     "answers",
     "archive",
     "checkpoints",
-    "extensions",
     "faults",
     "held",
+    "journal",
     "leases",
     "logs",
     "members",
@@ -28,7 +28,7 @@ const TABLES_OF_A_RUN: [&str; 15] = [
 
 impl Store {
     /// All of them or none.
-    pub async fn delete_runs(&self, runs: &[RunId], who: &str) -> Result<()> {
+    pub(crate) async fn delete_runs(&self, runs: &[RunId], who: &str) -> Result<()> {
         let mut transaction = self.begin_numbering().await?;
         let db = &mut *transaction;
         check_unneeded(db, runs).await?;
@@ -37,6 +37,8 @@ impl Store {
             let statement = format!("delete from private.{table} where run = any($1)");
             sqlx::query(AssertSqlSafe(statement)).bind(runs).execute(&mut *db).await?;
         }
+        let of_tests = "delete from private.tests where id in (select family from private.runs where id = any($1))";
+        sqlx::query(of_tests).bind(runs).execute(&mut *db).await?;
         let query = sqlx::query_as("delete from private.runs where id = any($1) returning id, name, files");
         let deleted: Vec<(RunId, String, Option<Vec<String>>)> = query.bind(runs).fetch_all(&mut *db).await?;
         for (run, name, files) in deleted {
@@ -91,7 +93,7 @@ async fn check_unneeded(db: &mut PgConnection, runs: &[RunId]) -> Result<()> {
 async fn check_whole_tests(db: &mut PgConnection, runs: &[RunId]) -> Result<()> {
     let query = sqlx::query_scalar(
         "select string_agg(id::text, ' ' order by id) from private.runs
-         where test_verdict is not null and family in (select family from private.runs where id = any($1))
+         where family in (select t.id from private.tests t join private.runs r on r.family = t.id where r.id = any($1))
          group by family having bool_or(id <> all($1)) order by family",
     );
     match query.bind(runs).fetch_optional(db).await? {

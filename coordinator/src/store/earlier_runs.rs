@@ -1,50 +1,51 @@
 //! Finds the runs whose openings a new one should avoid.
 
-use opposition_spec::definition::Definition;
-use opposition_spec::status::State;
+use opposition_model::Run;
+use opposition_model::status::State;
 
 use super::types::Count;
 use super::{Result, Store, parse_state};
 use crate::scheduler::RunId;
 
 /// A run with a book, or a stage that is still to come.
-pub struct EarlierRun {
+pub(crate) struct EarlierRun {
     /// `None` while it may still play on.
     pub ended: Option<RunId>,
-    pub definition: Definition,
+    pub run: Run,
 }
 
 impl Store {
-    pub async fn has_a_tune(&self) -> Result<bool> {
+    pub(crate) async fn has_a_tune(&self) -> Result<bool> {
         let query = sqlx::query_scalar("select exists (select from private.runs where kind = 'tune')");
         Ok(query.fetch_one(&self.pool).await?)
     }
 
     /// The run that an earlier try of this submission has made.
-    pub async fn submitted_with(&self, key: u64) -> Result<Option<RunId>> {
+    pub(crate) async fn submitted_with(&self, key: u64) -> Result<Option<RunId>> {
         let query = sqlx::query_scalar("select id from private.runs where submit_key = $1");
         Ok(query.bind(Count(key)).fetch_optional(&self.pool).await?)
     }
 
     /// The matches and self-play runs that have a book, and the players of `new`.
-    pub async fn runs_of_the_same_players(&self, new: &Definition) -> Result<Vec<EarlierRun>> {
+    pub(crate) async fn runs_of_the_same_players(&self, new: &Run) -> Result<Vec<EarlierRun>> {
         let commits: Vec<String> =
             new.tested().engines.into_iter().map(|engine| engine.commit.unwrap_or_default()).collect();
         // The commits only narrow the search.
         let query = sqlx::query_as(
-            "select id, state, spec, later_stages from private.runs
+            "select r.id, state, spec, coalesce(later_stages, '{}')
+             from private.runs r left join private.tests t on t.id = r.family
              where kind <> 'tune' and (tested->>'book' is not null or later_stages <> '{}')
                and coalesce(tested->'engines'->0->>'commit', '') = any($1)",
         );
         let rows: Vec<(RunId, String, String, Vec<String>)> = query.bind(commits).fetch_all(&self.pool).await?;
         let mut runs = Vec::new();
-        for (run, state, spec, later_stages) in rows {
-            let ended = matches!(parse_state(&state)?, State::Finished | State::Stopped | State::Failed).then_some(run);
+        for (id, state, spec, later_stages) in rows {
+            let ended = matches!(parse_state(&state)?, State::Finished | State::Stopped | State::Failed).then_some(id);
             let to_come = later_stages.into_iter().filter(|_| ended.is_none());
             // A run that cannot be read plays nothing.
-            let definitions = std::iter::once(spec).chain(to_come).flat_map(|spec| Definition::from_json(&spec));
-            let rivals = definitions.filter(|earlier| earlier.book().is_some() && earlier.has_the_players_of(new));
-            runs.extend(rivals.map(|definition| EarlierRun { ended, definition }));
+            let readable = std::iter::once(spec).chain(to_come).flat_map(|spec| Run::from_json(&spec));
+            let rivals = readable.filter(|earlier| earlier.book().is_some() && earlier.has_the_players_of(new));
+            runs.extend(rivals.map(|run| EarlierRun { ended, run }));
         }
         Ok(runs)
     }

@@ -2,7 +2,8 @@
 //!
 //! Both are written in the transaction of the change itself, so that no crash can lose one.
 
-use opposition_spec::status::State;
+use opposition_model::status::State;
+use sqlx::types::Json;
 use sqlx::{FromRow, PgConnection};
 
 use super::{Result, Store};
@@ -16,7 +17,8 @@ pub(crate) struct Notice {
     /// The same in every attempt.
     pub id: String,
     pub run: RunId,
-    pub action: String,
+    /// What the run has come to.
+    pub state: Json<State>,
     /// The post, where it has been written out since its run was to be deleted.
     pub body: Option<String>,
 }
@@ -47,32 +49,33 @@ pub(super) async fn record_halt(db: &mut PgConnection, run: RunId, who: &str, st
 
 impl Store {
     /// From now on these are owed notices too. None is ever taken off, since another coordinator may serve it.
-    pub async fn add_webhooks(&self, hashes: &[[u8; 32]]) -> Result<()> {
+    pub(crate) async fn add_webhooks(&self, hashes: &[[u8; 32]]) -> Result<()> {
         let query = sqlx::query("insert into private.webhooks select unnest($1::bytea[]) on conflict do nothing");
         query.bind(hashes).execute(&self.pool).await?;
         Ok(())
     }
 
     /// What any webhook is owed about these runs.
-    pub async fn notices_about(&self, runs: &[RunId]) -> Result<Vec<Notice>> {
-        let query = sqlx::query_as("select id, run, action, body from private.notices where run = any($1)");
+    pub(crate) async fn notices_about(&self, runs: &[RunId]) -> Result<Vec<Notice>> {
+        let query =
+            sqlx::query_as("select id, run, to_jsonb(action) as state, body from private.notices where run = any($1)");
         Ok(query.bind(runs).fetch_all(&self.pool).await?)
     }
 
-    pub async fn set_notice_body(&self, notice: &Notice, body: &str) -> Result<()> {
+    pub(crate) async fn set_notice_body(&self, notice: &Notice, body: &str) -> Result<()> {
         let query = sqlx::query("update private.notices set body = $2 where id = $1");
         query.bind(&notice.id).bind(body).execute(&self.pool).await?;
         Ok(())
     }
 
     /// The oldest, unless it has failed more often than another: one that is always refused must not hold up the rest.
-    pub async fn next_notice(&self, webhook: &[u8; 32]) -> Result<Option<Notice>> {
-        let query =
-            "select id, run, action, body from private.notices where webhook = $1 order by attempts / 3, at limit 1";
+    pub(crate) async fn next_notice(&self, webhook: &[u8; 32]) -> Result<Option<Notice>> {
+        let query = "select id, run, to_jsonb(action) as state, body from private.notices
+                     where webhook = $1 order by attempts / 3, at limit 1";
         Ok(sqlx::query_as(query).bind(webhook).fetch_optional(&self.pool).await?)
     }
 
-    pub async fn note_attempt(&self, notice: &Notice, was_delivered: bool) -> Result<()> {
+    pub(crate) async fn note_attempt(&self, notice: &Notice, was_delivered: bool) -> Result<()> {
         let statement = if was_delivered {
             "delete from private.notices where id = $1"
         } else {

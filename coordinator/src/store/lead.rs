@@ -28,7 +28,7 @@ pub(super) enum Session<'a> {
 }
 
 impl Session<'_> {
-    pub fn connection(&mut self) -> &mut PgConnection {
+    pub(super) fn connection(&mut self) -> &mut PgConnection {
         match self {
             Self::Shared(connection) => connection,
             Self::Locked(connection) => connection,
@@ -38,7 +38,7 @@ impl Session<'_> {
 
 impl Store {
     /// `None` while another coordinator leads. `whereabouts` tells others how to reach this one.
-    pub async fn try_to_lead(&self, whereabouts: &str) -> Result<Option<Lead>> {
+    pub(crate) async fn try_to_lead(&self, whereabouts: &str) -> Result<Option<Lead>> {
         let mut lead = match &self.backend {
             #[cfg(feature = "embedded")]
             Backend::Embedded(embedded) => Lead::Shared(self.pool.clone(), embedded.folder.clone()),
@@ -61,7 +61,7 @@ impl Store {
 
     /// Returns only when the server is out of reach, or no longer has the leader's `process`, as after a failover. The
     /// leader's own connection cannot tell that from a slow statement.
-    pub async fn wait_for_loss_of(&self, process: i32) -> StoreError {
+    pub(crate) async fn wait_for_loss_of(&self, process: i32) -> StoreError {
         let options = match &self.backend {
             #[cfg(feature = "embedded")]
             Backend::Embedded(_) => return std::future::pending().await,
@@ -85,7 +85,7 @@ impl Store {
         }
     }
 
-    pub async fn leader_whereabouts(&self) -> Result<Option<String>> {
+    pub(crate) async fn leader_whereabouts(&self) -> Result<Option<String>> {
         Ok(sqlx::query_scalar("select whereabouts from private.leader").fetch_optional(&self.pool).await?)
     }
 }
@@ -117,12 +117,12 @@ impl Lead {
     }
 
     /// The server's number for the process that holds the lock.
-    pub async fn process(&mut self) -> Result<i32> {
+    pub(crate) async fn process(&mut self) -> Result<i32> {
         Ok(sqlx::query_scalar("select pg_backend_pid()").fetch_one(self.session().await?.connection()).await?)
     }
 
     /// A leader speaks every second, so the server can free the lock of one that is frozen or cut off.
-    pub async fn allow_silence(&mut self, is_allowed: bool) -> Result<()> {
+    pub(crate) async fn allow_silence(&mut self, is_allowed: bool) -> Result<()> {
         if let Self::Locked(connection) = self {
             sqlx::query(
                 "select set_config('idle_session_timeout', $1, false),
@@ -136,7 +136,7 @@ impl Lead {
     }
 
     /// Does for the embedded database what a server does by itself.
-    pub async fn tidy(&mut self) -> Result<()> {
+    pub(crate) async fn tidy(&mut self) -> Result<()> {
         match self {
             #[cfg(feature = "embedded")]
             Self::Shared(pool, folder) => super::embedded::tidy(pool, folder).await,

@@ -1,37 +1,21 @@
 //! What a scheduler reads: the workers, the runs, and what commands have asked of them.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use opposition_proto::Artefact;
-use opposition_spec::definition::Definition;
+use opposition_model::{Artefact, MatchupId, Run};
+use opposition_proto::stored::{read_offer, read_pair, read_result};
 use sqlx::postgres::PgRow;
 use sqlx::types::Json;
 use sqlx::{FromRow, PgConnection};
 
 use super::types::{Count, column};
-use super::{Lead, Result, StoreError, artefacts, decode, logs, parse_state};
-use crate::plan::{BookTexts, PairScore, Plan};
+use super::{Lead, Result, StoreError, artefacts, logs, parse_state};
+use crate::plan::{BookTexts, Input, JournalEntry, PairScore, Plan};
 use crate::scheduler::{
-    AuditRecord, Extension, LeaseId, LeaseRecord, PackedPair, Play, RunId, Share, Steering, StoredPlan, StoredRun,
-    StoredTally, WorkerId, WorkerRecord, WorkerState, plain_offer,
+    LeaseId, LeaseRecord, PackedPair, Play, RunId, Share, Steering, StoredPlan, StoredRun, StoredTally, WorkerId,
+    WorkerRecord, WorkerState,
 };
-
-#[derive(FromRow)]
-struct WorkerRow {
-    introduction: Vec<u8>,
-    offer: Option<Vec<u8>>,
-    state: String,
-    confirmed: Count,
-    reason: Option<String>,
-}
-
-#[derive(FromRow)]
-struct RunRow {
-    spec: String,
-    owner: Option<String>,
-    audit: Json<AuditRecord>,
-    seconds: f64,
-}
 
 #[derive(FromRow)]
 struct SteeringRow {
@@ -45,36 +29,24 @@ struct SteeringRow {
     is_cut_short: bool,
 }
 
-#[derive(FromRow)]
-struct HeldRow {
-    worker: WorkerId,
-    result: Vec<u8>,
-    details: Option<Vec<u8>>,
-}
-
 impl Lead {
-    pub async fn workers(&mut self) -> Result<Vec<WorkerRecord>> {
-        let rows: Vec<WorkerRow> = sqlx::query_as(
-            "select introduction, offer, state, confirmed, reason from private.workers
+    pub(crate) async fn workers(&mut self) -> Result<Vec<WorkerRecord>> {
+        let rows: Vec<(Vec<u8>, String, Count, Option<String>)> = sqlx::query_as(
+            "select introduction, state, confirmed, reason from private.workers
              where state = 'quarantined' or state <> 'left' and last_seen > now() - interval '1 hour'
              order by id",
         )
         .fetch_all(self.session().await?.connection())
         .await?;
-        let record = |row: WorkerRow| {
-            let offer = match &row.offer {
-                Some(offer) => decode("worker", offer)?,
-                None => plain_offer(decode("worker", &row.introduction)?),
-            };
-            let states = [WorkerState::Active, WorkerState::Quarantined];
-            let state = states.into_iter().find(|known| known.name() == row.state).unwrap_or(WorkerState::Lost);
-            Ok(WorkerRecord { offer, state, confirmed: row.confirmed.0, reason: row.reason })
+        let record = |(introduction, state, Count(confirmed), reason): (Vec<u8>, String, _, _)| {
+            let offer = read_offer(&introduction).map_err(|error| StoreError::unreadable("worker", error))?;
+            Ok(WorkerRecord { offer, state: state.parse().unwrap_or(WorkerState::Lost), confirmed, reason })
         };
         rows.into_iter().map(record).collect()
     }
 
     /// The runs that are active or `loaded`, and with `or_leased` those that still have leases.
-    pub async fn steering(&mut self, loaded: &[RunId], or_leased: bool) -> Result<Vec<Steering>> {
+    pub(crate) async fn steering(&mut self, loaded: &[RunId], or_leased: bool) -> Result<Vec<Steering>> {
         let rows: Vec<SteeringRow> = sqlx::query_as(
             "select id, state, games_total, steered, redo, needs_replay, priority, is_cut_short from private.runs
              where id in (select id from private.runs where state in ('queued', 'running', 'verifying')
@@ -102,70 +74,72 @@ impl Lead {
         rows.into_iter().map(steering).collect()
     }
 
-    pub async fn run(&mut self, id: RunId) -> Result<StoredRun> {
+    pub(crate) async fn run(&mut self, id: RunId) -> Result<StoredRun> {
         let mut session = self.session().await?;
         let db = session.connection();
-        let query = sqlx::query_as("select spec, owner, audit, seconds from private.runs where id = $1");
-        let row: RunRow = query.bind(id).fetch_one(&mut *db).await?;
-        let definition = Definition::from_json(&row.spec).map_err(|error| StoreError::unreadable("spec", error))?;
-        let queue: Vec<(Vec<u8>,)> =
-            rows(db, "select work from private.queue where run = $1 order by pair", id).await?;
+        let query = sqlx::query_as("select owner, audit, seconds from private.runs where id = $1");
+        let (owner, Json(audit), seconds) = query.bind(id).fetch_one(&mut *db).await?;
+        let definition = definition(db, id).await?;
         Ok(StoredRun {
             id,
-            owner: row.owner,
+            owner,
             plan: plan(db, id, &definition).await?,
             definition: Arc::new(definition),
-            queue: queue.iter().map(|(work,)| decode("queue", work).map(PackedPair::new)).collect::<Result<_>>()?,
+            queue: queue(db, id).await?,
             held: held(db, id).await?,
             leases: leases(db, id).await?,
-            audit: row.audit.0,
-            tally: StoredTally {
-                shares: shares(db, id).await?,
-                faults: logs::faults_by_pair(db, id).await?,
-                seconds: row.seconds,
-            },
+            audit,
+            tally: StoredTally { shares: shares(db, id).await?, faults: logs::faults_by_pair(db, id).await?, seconds },
         })
     }
 }
 
-async fn plan(db: &mut PgConnection, run: RunId, definition: &Definition) -> Result<StoredPlan> {
-    let checkpoint = checkpoint(db, run, definition).await?;
-    let extensions: Vec<(Count, Count)> =
-        rows(db, "select told, pairs from private.extensions where run = $1 order by pairs", run).await?;
-    let scores: Vec<(Count, i16, Option<bool>)> =
-        sqlx::query_as("select pair, score, is_drawn from private.pairs where run = $1 and pair >= $2")
-            .bind(run)
-            .bind(Count(checkpoint.as_ref().map_or(0, Plan::told)))
-            .fetch_all(&mut *db)
-            .await?;
+pub(super) async fn definition(db: &mut PgConnection, run: RunId) -> Result<Run> {
+    let query = sqlx::query_scalar::<_, String>("select spec from private.runs where id = $1");
+    let text = query.bind(run).fetch_optional(db).await?.ok_or(StoreError::no_run(run))?;
+    Run::from_json(&text).map_err(|error| StoreError::unreadable("spec", error))
+}
+
+async fn plan(db: &mut PgConnection, run: RunId, definition: &Run) -> Result<StoredPlan> {
+    let checkpoint = checkpoint(db, run).await?;
     Ok(StoredPlan {
         books: books(db, definition).await?,
+        journal: journal(db, run).await?,
+        scores: scores_from(db, run, checkpoint.as_ref().map_or(0, Plan::told)).await?,
         checkpoint,
-        extensions: column(&extensions, |&(Count(told), Count(pairs))| Extension { told, pairs }),
-        scores: scores
-            .into_iter()
-            .map(|(Count(pair), score, is_drawn)| (pair, PairScore { half_points: score as u8, is_drawn }))
-            .collect(),
     })
+}
+
+pub(super) async fn journal(db: &mut PgConnection, run: RunId) -> Result<Vec<JournalEntry>> {
+    let entries: Vec<(Count, Json<Input>)> =
+        rows(db, "select told, input from private.journal where run = $1 order by position", run).await?;
+    Ok(entries.into_iter().map(|(Count(told), Json(input))| JournalEntry { told, input }).collect())
+}
+
+pub(super) async fn scores_from(db: &mut PgConnection, run: RunId, from: u64) -> Result<BTreeMap<u64, PairScore>> {
+    let query = sqlx::query_as("select pair, score, is_drawn from private.pairs where run = $1 and pair >= $2");
+    let scores: Vec<(Count, i16, Option<bool>)> = query.bind(run).bind(Count(from)).fetch_all(db).await?;
+    let by_number = |(Count(pair), score, is_drawn)| (pair, PairScore { half_points: score as u8, is_drawn });
+    Ok(scores.into_iter().map(by_number).collect())
 }
 
 /// The latest, or else the plan with which a run that continues another begins.
-pub(super) async fn checkpoint(db: &mut PgConnection, run: RunId, definition: &Definition) -> Result<Option<Plan>> {
+pub(super) async fn checkpoint(db: &mut PgConnection, run: RunId) -> Result<Option<Plan>> {
     let statement = "select coalesce(plan, first_plan) from private.runs left join private.checkpoints on run = id
                      where id = $1 and coalesce(plan, first_plan) is not null";
     let plans: Vec<(String,)> = rows(db, statement, run).await?;
-    let plan = plans.first().map(|(plan,)| Plan::from_json(plan, definition)).transpose();
+    let plan = plans.first().map(|(plan,)| Plan::from_json(plan)).transpose();
     plan.map_err(|error| StoreError::unreadable("checkpoint", error))
 }
 
-pub(super) async fn book_texts(db: &mut PgConnection, definition: &Definition) -> Result<BookTexts> {
+pub(super) async fn book_texts(db: &mut PgConnection, definition: &Run) -> Result<BookTexts> {
     Ok(BookTexts {
         book: text(db, definition.book().map(|book| &book.file)).await?,
-        tuned_on_before: text(db, definition.tuned_on_before()).await?,
+        avoided: text(db, definition.book().and_then(|book| book.avoided.as_ref())).await?,
     })
 }
 
-async fn books(db: &mut PgConnection, definition: &Definition) -> Result<BookTexts> {
+async fn books(db: &mut PgConnection, definition: &Run) -> Result<BookTexts> {
     let texts = book_texts(db, definition).await?;
     if !texts.fit(definition) {
         return Err(StoreError::unreadable("book", "it is not the one that the spec describes"));
@@ -178,11 +152,18 @@ async fn text(db: &mut PgConnection, file: Option<&Artefact>) -> Result<String> 
     String::from_utf8(artefacts::read(db, file).await?).map_err(|error| StoreError::unreadable("book", error))
 }
 
+async fn queue(db: &mut PgConnection, run: RunId) -> Result<Vec<PackedPair>> {
+    let queue: Vec<(Vec<u8>,)> = rows(db, "select work from private.queue where run = $1 order by pair", run).await?;
+    // A packed pair has no matchup; the plan knows it.
+    let pairs = queue.iter().map(|(work,)| read_pair(work, MatchupId::FIRST).map(PackedPair::new));
+    pairs.collect::<std::result::Result<_, _>>().map_err(|error| StoreError::unreadable("queue", error))
+}
+
 async fn held(db: &mut PgConnection, run: RunId) -> Result<Vec<Play>> {
     let statement = "select worker, result, details from private.held where run = $1 order by pair, worker";
-    let play = |row: HeldRow| {
-        let details = row.details.map(|details| decode("result", &details).map(Box::new)).transpose()?;
-        Ok(Play { worker: row.worker, result: decode("result", &row.result)?, details })
+    let play = |(worker, result, details): (WorkerId, Vec<u8>, Option<Vec<u8>>)| {
+        let result = read_result(&result, details.as_deref());
+        Ok(Play { worker, result: result.map_err(|error| StoreError::unreadable("result", error))? })
     };
     rows(db, statement, run).await?.into_iter().map(play).collect()
 }
@@ -198,7 +179,7 @@ async fn leases(db: &mut PgConnection, run: RunId) -> Result<Vec<LeaseRecord>> {
     }))
 }
 
-async fn shares(db: &mut PgConnection, run: RunId) -> Result<std::collections::BTreeMap<WorkerId, Share>> {
+async fn shares(db: &mut PgConnection, run: RunId) -> Result<BTreeMap<WorkerId, Share>> {
     let statement = "select worker, lost, level, won from private.shares where run = $1 and lost + level + won > 0";
     let shares: Vec<(WorkerId, Count, Count, Count)> = rows(db, statement, run).await?;
     let share = |(worker, Count(lost), Count(level), Count(won))| (worker, Share { lost, level, won });

@@ -1,10 +1,10 @@
 //! Who may bring a database up to this build's schema. That cannot be undone, so it never happens in passing.
 
 use opposition_migrations::MIGRATOR;
-use sqlx::PgConnection;
 use sqlx::migrate::MigrateError;
+use sqlx::{PgConnection, PgTransaction};
 
-use super::{Backend, Result, Store, StoreError};
+use super::{Backend, Result, Store, StoreError, derived};
 
 /// "oppsetup", in ASCII. Without it, one command could take another's half-made database for an older one.
 const SETUP_LOCK: i64 = 0x6f70_7073_6574_7570;
@@ -46,15 +46,28 @@ impl Store {
         }
     }
 
-    pub(super) async fn migrate(&self) -> Result<()> {
-        MIGRATOR.run(&self.pool).await.map_err(migration_error)?;
-        self.complete_released_runs().await
+    async fn migrate(&self) -> Result<()> {
+        if older_schema(&mut *self.pool.acquire().await?).await?.is_none() {
+            return MIGRATOR.run(&self.pool).await.map_err(migration_error);
+        }
+        let mut transaction = self.begin_numbering().await?;
+        upgrade(&mut transaction).await?;
+        Ok(transaction.commit().await?)
     }
 
     /// Makes the tables as they were at an earlier migration.
     pub(super) async fn migrate_to(&self, schema: i64) -> Result<()> {
         MIGRATOR.run_to(schema, &self.pool).await.map_err(migration_error)
     }
+}
+
+/// Brings the tables and all that is in them up to this build. It needs the lock on numbering.
+pub(super) async fn upgrade(db: &mut PgTransaction<'_>) -> Result<()> {
+    if older_schema(db).await?.is_some() {
+        opposition_migrations::upgrade(db).await.map_err(migration_error)?;
+        derived::refresh(db).await?;
+    }
+    Ok(())
 }
 
 /// The last migration that the database has had. `None` if it is new.

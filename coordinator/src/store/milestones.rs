@@ -1,7 +1,7 @@
 //! Stores a tune's generations and progress matches.
 
+use opposition_model::stats::{Pentanomial, Strength};
 use opposition_optimiser::Note;
-use opposition_optimiser::stats::{Pentanomial, Strength};
 use sqlx::PgConnection;
 
 use super::Result;
@@ -90,7 +90,7 @@ async fn save_population(db: &mut PgConnection, run: RunId, snapshot: &Snapshot)
     .bind(column(population, |(member, _)| Count(member.individual)))
     .bind(column(population, |(member, _)| member.origin.name()))
     .bind(column(population, |(member, _)| member.efficiency))
-    .bind(column(population, |(_, limit)| limit_index(*limit)))
+    .bind(column(population, |(_, matchup)| limit_index(*matchup)))
     .bind(population.iter().flat_map(|(member, _)| member.values.iter().copied()).collect::<Vec<_>>())
     .bind(Count(snapshot.answer.len() as u64))
     .execute(db)
@@ -112,7 +112,7 @@ async fn save_archive(db: &mut PgConnection, run: RunId, snapshot: &Snapshot) ->
     .bind(column(archive, |(entry, _)| Count(entry.games)))
     .bind(column(archive, |(entry, _)| entry.efficiency))
     .bind(column(archive, |(entry, _)| Count(entry.injections.into())))
-    .bind(column(archive, |(_, limit)| limit_index(*limit)))
+    .bind(column(archive, |(_, matchup)| limit_index(*matchup)))
     .bind(archive.iter().flat_map(|(entry, _)| entry.values.iter().copied()).collect::<Vec<_>>())
     .bind(Count(snapshot.answer.len() as u64))
     .execute(db)

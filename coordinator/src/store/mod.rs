@@ -5,6 +5,7 @@ mod artefacts;
 mod backup;
 mod commit;
 mod deletion;
+mod derived;
 mod earlier_runs;
 #[cfg(feature = "embedded")]
 mod embedded;
@@ -20,7 +21,6 @@ pub(crate) mod pages;
 mod pairs;
 mod projects;
 mod query;
-mod released_results;
 mod replays;
 mod rewind;
 mod runs;
@@ -46,12 +46,11 @@ use error::Result;
 pub use error::StoreError;
 pub(crate) use events::{COORDINATOR, Notice};
 pub(crate) use lead::Lead;
-pub(crate) use logs::StoredFault;
 use migration::Opener;
 pub(crate) use new_runs::{Family, NewRun};
-use opposition_spec::definition::Definition;
-use opposition_spec::status::State;
-pub(crate) use runs::Course;
+use opposition_model::Run;
+use opposition_model::status::State;
+pub(crate) use runs::Controls;
 pub(crate) use server::{promptly, within};
 use sqlx::PgPool;
 use sqlx::postgres::PgConnectOptions;
@@ -90,7 +89,7 @@ pub(crate) struct Store {
     pool: PgPool,
     backend: Backend,
     /// They never change, and may be large.
-    definitions: Mutex<BTreeMap<RunId, Arc<Definition>>>,
+    definitions: Mutex<BTreeMap<RunId, Arc<Run>>>,
     query_turns: Semaphore,
 }
 
@@ -102,7 +101,7 @@ enum Backend {
 
 impl Store {
     /// Connects to a database of this build's schema. It sets up a new one, and migrates an older one if that is embedded.
-    pub async fn open(database: &Database) -> Result<Self> {
+    pub(crate) async fn open(database: &Database) -> Result<Self> {
         Self::open_as(database, Opener::Command).await
     }
 
@@ -143,17 +142,13 @@ impl Store {
         Ok(transaction)
     }
 
-    pub async fn close(&self) {
+    pub(crate) async fn close(&self) {
         match &self.backend {
             #[cfg(feature = "embedded")]
             Backend::Embedded(embedded) => embedded.stop(&self.pool).await,
             Backend::Server(_) => self.pool.close().await,
         }
     }
-}
-
-fn decode<M: prost::Message + Default>(what: &str, bytes: &[u8]) -> Result<M> {
-    M::decode(bytes).map_err(|error| StoreError::unreadable(what, error))
 }
 
 fn parse_state(name: &str) -> Result<State> {

@@ -1,8 +1,6 @@
 //! What the pages read besides a run's status. The scheduler may share the one connection, so every read is bounded.
 
-use std::collections::HashMap;
-
-use opposition_optimiser::stats::Pentanomial;
+use opposition_model::stats::Pentanomial;
 use serde::Serialize;
 use sqlx::FromRow;
 
@@ -11,19 +9,6 @@ use super::{Result, Store};
 use crate::scheduler::RunId;
 
 const LISTED_WORKERS: i64 = 1000;
-
-/// A match of the answer so far against the start.
-#[derive(Serialize, FromRow)]
-pub(crate) struct Gain {
-    #[serde(skip)]
-    run: RunId,
-    after_games: i64,
-    games: i64,
-    elo: f64,
-    elo_error: f64,
-    low: f64,
-    high: f64,
-}
 
 /// A stored generation's answer, with an entry for each parameter.
 #[derive(FromRow)]
@@ -69,7 +54,7 @@ pub(crate) struct WorkerRow {
 
 impl Store {
     /// Changes whenever a run stores a generation or a progress match, or is steered.
-    pub async fn history_mark(&self, run: RunId) -> Result<String> {
+    pub(crate) async fn history_mark(&self, run: RunId) -> Result<String> {
         let query = sqlx::query_scalar(
             "select concat_ws('-', steered, (select max(told) from private.progress_matches where run = $1),
                                    (select max(generation) from private.answers where run = $1))
@@ -78,27 +63,8 @@ impl Store {
         Ok(query.bind(run).fetch_one(&self.pool).await?)
     }
 
-    pub async fn gains(&self, run: RunId) -> Result<Vec<Gain>> {
-        let query = sqlx::query_as(
-            "select run, games as after_games, 2 * pairs as games, elo, elo_error, elo_low as low, elo_high as high
-             from private.progress_matches where run = $1 order by told",
-        );
-        Ok(query.bind(run).fetch_all(&self.pool).await?)
-    }
-
-    /// The last progress match of each run from `oldest_run` on.
-    pub async fn latest_gains(&self, oldest_run: RunId) -> Result<HashMap<u64, Gain>> {
-        let query = sqlx::query_as::<_, Gain>(
-            "select distinct on (run) run, games as after_games, 2 * pairs as games, elo, elo_error,
-                    elo_low as low, elo_high as high
-             from private.progress_matches where run >= $1 order by run desc, told desc",
-        );
-        let gains = query.bind(oldest_run).fetch_all(&self.pool).await?;
-        Ok(gains.into_iter().map(|gain| (gain.run.0, gain)).collect())
-    }
-
     /// At most `most` answers, spread over the run and ending with the latest.
-    pub async fn past_answers(&self, run: RunId, most: usize) -> Result<Vec<PastAnswer>> {
+    pub(crate) async fn past_answers(&self, run: RunId, most: usize) -> Result<Vec<PastAnswer>> {
         let query = sqlx::query_as(
             "with ranked as (
                  select generation, ceil($2 * cume_dist() over (order by generation)) as stretch
@@ -111,7 +77,7 @@ impl Store {
         Ok(query.bind(run).bind(most as f64).fetch_all(&self.pool).await?)
     }
 
-    pub async fn generation_scores(&self, run: RunId) -> Result<Vec<GenerationScores>> {
+    pub(crate) async fn generation_scores(&self, run: RunId) -> Result<Vec<GenerationScores>> {
         let query = sqlx::query_as(
             "select a.games, m.won, m.level, m.lost, m.injected
              from (select generation,
@@ -126,7 +92,7 @@ impl Store {
         Ok(query.bind(run).fetch_all(&self.pool).await?)
     }
 
-    pub async fn archive_entries(&self, run: RunId) -> Result<Vec<ArchiveEntry>> {
+    pub(crate) async fn archive_entries(&self, run: RunId) -> Result<Vec<ArchiveEntry>> {
         let query = sqlx::query_as(
             "select individual, games, efficiency, injections from private.archive
              where run = $1 order by efficiency desc, individual",
@@ -135,7 +101,7 @@ impl Store {
     }
 
     /// The results of a match's first `pairs` pairs, in stretches of `stride`.
-    pub async fn results_by_stretch(&self, run: RunId, pairs: u64, stride: u64) -> Result<Vec<Pentanomial>> {
+    pub(crate) async fn results_by_stretch(&self, run: RunId, pairs: u64, stride: u64) -> Result<Vec<Pentanomial>> {
         let query = sqlx::query_scalar::<_, Vec<Count>>(
             "select array[count(*) filter (where score = 0), count(*) filter (where score = 1),
                           count(*) filter (where score = 2), count(*) filter (where score = 3),
@@ -147,7 +113,7 @@ impl Store {
     }
 
     /// Those that need attention first, then those at work, then the most recently seen.
-    pub async fn worker_rows(&self) -> Result<Vec<WorkerRow>> {
+    pub(crate) async fn worker_rows(&self) -> Result<Vec<WorkerRow>> {
         let query = sqlx::query_as(
             "select worker, state, reason, threads, nps, pairs, faults, audits,
                     (pairs / greatest(sum(pairs) over (), 1))::float8 as share,

@@ -2,14 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use opposition_proto::{PairDetails, PlayedPair};
-use opposition_spec::definition::{LimitId, label_of_players};
-use prost::Message;
+use opposition_model::{Game, MatchupId, PairResult, label_of_players};
+use opposition_proto::stored::{details_bytes, limits_bytes, read_result, result_bytes};
 use sqlx::PgConnection;
 
-use super::types::{Count, column, limit_index};
-use super::{Result, Store, decode};
-use crate::plan::{PairScore, Phase};
+use super::types::{Count, column, limit_index, matchup_id};
+use super::{Result, Store, StoreError};
+use crate::plan::{PairKind, PairScore};
 use crate::scheduler::{Counted, PackedPair, Play, RunId, Share, WorkerId};
 
 const PAIRS_IN_A_PAGE: i64 = 256;
@@ -18,7 +17,7 @@ const QUEUED_AT_ONCE: usize = 1024;
 
 impl Store {
     /// The next pairs whose moves were kept.
-    pub async fn played_pairs(&self, run: RunId, from_pair: u64) -> Result<Vec<PlayedPair>> {
+    pub(crate) async fn played_pairs(&self, run: RunId, from_pair: u64) -> Result<Vec<PairResult>> {
         let definition = self.definition(run).await?;
         let rows: Vec<(Vec<u8>, Option<Vec<u8>>, i16)> = sqlx::query_as(
             "select games, details, limit_index from private.pairs
@@ -30,28 +29,26 @@ impl Store {
         .fetch_all(&self.pool)
         .await?;
         let played_pair = |(games, details, limit_index): (Vec<u8>, Option<Vec<u8>>, i16)| {
-            let as_assigned = definition.limit(LimitId(limit_index as usize)).assigned.map(|limit| {
-                let mut details = PairDetails::default();
-                details.first_limit = Some(limit);
-                details.second_limit = Some(limit);
-                details
-            });
-            let mut pair = PlayedPair::default();
-            pair.result = Some(decode("game", &games)?);
-            pair.details = details.map(|details| decode("game", &details)).transpose()?.or(as_assigned);
-            Ok(pair)
+            let mut result =
+                read_result(&games, details.as_deref()).map_err(|error| StoreError::unreadable("game", error))?;
+            // A reader knows only the run's first matchup.
+            let matchup = matchup_id(limit_index);
+            if matchup != MatchupId::FIRST {
+                result.played_limits.get_or_insert_with(|| definition.limits(matchup));
+            }
+            Ok(result)
         };
         rows.into_iter().map(played_pair).collect()
     }
 
     /// Each opening that a run has played, once.
-    pub async fn played_openings(&self, run: RunId) -> Result<Vec<String>> {
+    pub(crate) async fn played_openings(&self, run: RunId) -> Result<Vec<String>> {
         let query = sqlx::query_scalar("select distinct opening from private.pairs where run = $1");
         Ok(query.bind(run).fetch_all(&self.pool).await?)
     }
 
     /// Each opening that the tuning games of a run have played, once.
-    pub async fn tuning_openings(&self, run: RunId) -> Result<Vec<String>> {
+    pub(crate) async fn tuning_openings(&self, run: RunId) -> Result<Vec<String>> {
         let query = sqlx::query_scalar("select distinct opening from private.pairs where run = $1 and phase = 'tune'");
         Ok(query.bind(run).fetch_all(&self.pool).await?)
     }
@@ -129,8 +126,8 @@ pub(super) async fn hold(db: &mut PgConnection, held: &[(RunId, Play)]) -> Resul
     .bind(column(held, |(run, _)| *run))
     .bind(column(held, |(_, play)| Count(play.result.number)))
     .bind(column(held, |(_, play)| play.worker))
-    .bind(column(held, |(_, play)| play.result.encode_to_vec()))
-    .bind(column(held, |(_, play)| play.details.as_ref().map(Message::encode_to_vec)))
+    .bind(column(held, |(_, play)| result_bytes(&play.result)))
+    .bind(column(held, |(_, play)| details_bytes(&play.result)))
     .execute(db)
     .await?;
     Ok(())
@@ -153,13 +150,13 @@ pub(super) async fn count(db: &mut PgConnection, pairs: &[Counted]) -> Result<()
     .bind(column(pairs, |pair| i16::from(pair.play.result.score())))
     .bind(column(pairs, |pair| Count(pair.play.result.faults()[0])))
     .bind(column(pairs, |pair| Count(pair.play.result.faults()[1])))
-    .bind(column(pairs, |pair| pair.purpose.phase.name()))
+    .bind(column(pairs, |pair| <&str>::from(pair.purpose.kind)))
     .bind(column(pairs, |pair| pair.play.result.opening.as_str()))
-    .bind(column(pairs, |pair| pair.play.result.games().find_map(super::logs::cause_of_fault)))
-    .bind(column(pairs, kept_games))
-    .bind(column(pairs, |pair| limit_index(pair.purpose.limit)))
-    .bind(column(pairs, |pair| played_limits(pair).map(|limits| label_of_players(&limits))))
-    .bind(column(pairs, kept_details))
+    .bind(column(pairs, |pair| pair.play.result.games.iter().find_map(Game::cause_of_fault)))
+    .bind(column(pairs, |pair| kept(pair).map(result_bytes)))
+    .bind(column(pairs, |pair| limit_index(pair.purpose.matchup)))
+    .bind(column(pairs, |pair| pair.play.result.played_limits.as_ref().map(label_of_players)))
+    .bind(column(pairs, |pair| kept(pair).and_then(limits_bytes)))
     .bind(column(pairs, |pair| PairScore::from(&pair.play.result).is_drawn))
     .execute(&mut *db)
     .await?;
@@ -167,24 +164,9 @@ pub(super) async fn count(db: &mut PgConnection, pairs: &[Counted]) -> Result<()
     add_shares(db, pairs).await
 }
 
-/// A faulty pair keeps its moves too, if its worker has sent them.
-fn kept_games(pair: &Counted) -> Option<Vec<u8>> {
-    let of_fault = pair.play.details.as_ref().and_then(|details| details.faulty_pair.as_ref());
-    of_fault.or(pair.keeps_moves.then_some(&pair.play.result)).map(Message::encode_to_vec)
-}
-
-fn played_limits(pair: &Counted) -> Option<[opposition_proto::Limit; 2]> {
-    let details = pair.play.details.as_ref()?;
-    Some([details.first_limit?, details.second_limit?])
-}
-
-/// What the PGN of a kept pair needs.
-fn kept_details(pair: &Counted) -> Option<Vec<u8>> {
-    let [first, second] = played_limits(pair).filter(|_| pair.keeps_moves || pair.play.result.has_fault())?;
-    let mut details = PairDetails::default();
-    details.first_limit = Some(first);
-    details.second_limit = Some(second);
-    Some(details.encode_to_vec())
+/// The result of a pair whose moves are stored, which those of a faulty one always are.
+fn kept(pair: &Counted) -> Option<&PairResult> {
+    (pair.keeps_moves || pair.play.result.has_fault()).then_some(&pair.play.result)
 }
 
 async fn take_from_queue(db: &mut PgConnection, pairs: &[Counted]) -> Result<()> {
@@ -207,7 +189,7 @@ async fn take_from_queue(db: &mut PgConnection, pairs: &[Counted]) -> Result<()>
 
 async fn add_shares(db: &mut PgConnection, pairs: &[Counted]) -> Result<()> {
     let mut totals: BTreeMap<(RunId, WorkerId), (Share, u64)> = BTreeMap::new();
-    for Counted { run, play, .. } in pairs.iter().filter(|pair| pair.purpose.phase != Phase::Progress) {
+    for Counted { run, play, .. } in pairs.iter().filter(|pair| pair.purpose.kind != PairKind::Progress) {
         let (share, faults) = totals.entry((*run, play.worker)).or_default();
         share.add(play.result.score());
         *faults += play.result.faults().iter().sum::<u64>();

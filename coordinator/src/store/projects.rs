@@ -6,7 +6,7 @@ use super::{Result, Store, StoreError, events};
 
 impl Store {
     /// `files` are the hashes of the artefacts that it needs.
-    pub async fn put_project(&self, project: &RegisteredProject, files: &[String], who: &str) -> Result<()> {
+    pub(crate) async fn put_project(&self, project: &RegisteredProject, files: &[String], who: &str) -> Result<()> {
         let mut transaction = self.begin_numbering().await?;
         let query = sqlx::query_scalar("select unnest(files) from private.projects where name = $1");
         let earlier_files: Vec<String> = query.bind(&project.name).fetch_all(&mut *transaction).await?;
@@ -24,7 +24,7 @@ impl Store {
         Ok(transaction.commit().await?)
     }
 
-    pub async fn remove_project(&self, name: &str, who: &str) -> Result<()> {
+    pub(crate) async fn remove_project(&self, name: &str, who: &str) -> Result<()> {
         let mut transaction = self.begin_numbering().await?;
         let query = sqlx::query_scalar("delete from private.projects where name = $1 returning files");
         let files: Vec<String> = query.bind(name).fetch_optional(&mut *transaction).await?.ok_or_else(no_project)?;
@@ -33,7 +33,7 @@ impl Store {
         Ok(transaction.commit().await?)
     }
 
-    pub async fn projects(&self) -> Result<Vec<RegisteredProject>> {
+    pub(crate) async fn projects(&self) -> Result<Vec<RegisteredProject>> {
         let texts: Vec<String> =
             sqlx::query_scalar("select project from private.projects order by name").fetch_all(&self.pool).await?;
         let read = |text: &String| {
@@ -42,7 +42,7 @@ impl Store {
         texts.iter().map(read).collect()
     }
 
-    pub async fn project(&self, name: &str) -> Result<RegisteredProject> {
+    pub(crate) async fn project(&self, name: &str) -> Result<RegisteredProject> {
         self.projects().await?.into_iter().find(|project| project.name == name).ok_or_else(no_project)
     }
 }

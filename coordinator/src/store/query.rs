@@ -1,6 +1,6 @@
 //! Users' own SQL: one statement, read-only, on the views alone, for a limited time.
 
-use opposition_spec::status::QueryResult;
+use opposition_model::status::QueryResult;
 use sqlx::{Connection, PgConnection};
 
 use super::answer::answer;
@@ -9,7 +9,7 @@ use super::{Backend, Result, Store, StoreError};
 const MAX_QUERY_BYTES: usize = 100_000;
 
 impl Store {
-    pub async fn query(&self, sql: &str, is_admin: bool) -> Result<QueryResult> {
+    pub(crate) async fn query(&self, sql: &str, is_admin: bool) -> Result<QueryResult> {
         if sql.len() > MAX_QUERY_BYTES || sql.contains('\0') {
             return Err(StoreError::Invalid(format!("a query is text of at most {MAX_QUERY_BYTES} bytes")));
         }

@@ -3,13 +3,12 @@
 //! The transaction that stores the quarantine takes back what those runs have claimed, and opens them again. The leader
 //! drops the pairs before it next loads such a run, and the plan then asks for exactly those.
 
-use opposition_spec::definition::Definition;
-use opposition_spec::status::Claim;
+use opposition_model::status::Claim;
 use sqlx::types::Json;
 use sqlx::{Connection, PgConnection};
 
 use super::types::Count;
-use super::{Lead, Result, StoreError, commit, events, load, pairs};
+use super::{Lead, Result, commit, events, load, pairs};
 use crate::plan::Plan;
 use crate::scheduler::RunId;
 
@@ -47,15 +46,14 @@ pub(super) async fn reopen_tainted_runs(db: &mut PgConnection) -> Result<Vec<Run
 
 impl Lead {
     /// The scheduler must not hold the run.
-    pub async fn prepare_replay(&mut self, run: RunId) -> Result<()> {
+    pub(crate) async fn prepare_replay(&mut self, run: RunId) -> Result<()> {
         let mut session = self.session().await?;
         let mut transaction = session.connection().begin().await?;
         let db = &mut *transaction;
-        let query = sqlx::query_scalar("update private.runs set needs_replay = false where id = $1 returning spec");
-        let spec: String = query.bind(run).fetch_one(&mut *db).await?;
-        let definition = Definition::from_json(&spec).map_err(|error| StoreError::unreadable("spec", error))?;
-        let mut plan = load::checkpoint(db, run, &definition).await?.unwrap_or_else(|| Plan::new(&definition));
-        plan.restart_tests(&definition);
+        sqlx::query("update private.runs set needs_replay = false where id = $1").bind(run).execute(&mut *db).await?;
+        let definition = load::definition(db, run).await?;
+        let mut plan = load::checkpoint(db, run).await?.unwrap_or_else(|| Plan::new(&definition));
+        plan.restart_matches(&definition);
 
         // A verification that is played again may take more pairs, whose numbers those after it have had.
         let dropped: Vec<Count> = sqlx::query_scalar(

@@ -2,9 +2,9 @@
 
 use std::sync::{Arc, PoisonError};
 
+use opposition_model::status::State;
+use opposition_model::{OPTIMISER_VERSION, Run};
 use opposition_proto::EditRequest;
-use opposition_spec::definition::Definition;
-use opposition_spec::status::State;
 use sqlx::PgConnection;
 
 use super::types::Count;
@@ -16,7 +16,7 @@ const CACHED_DEFINITIONS: usize = 256;
 
 /// What commands can change of a run.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Course {
+pub(crate) struct Controls {
     pub state: State,
     pub games_total: u64,
     pub redo: bool,
@@ -24,14 +24,12 @@ pub(crate) struct Course {
 }
 
 impl Store {
-    pub async fn definition(&self, run: RunId) -> Result<Arc<Definition>> {
+    pub(crate) async fn definition(&self, run: RunId) -> Result<Arc<Run>> {
         let cache = || self.definitions.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(definition) = cache().get(&run) {
             return Ok(Arc::clone(definition));
         }
-        let query = sqlx::query_scalar::<_, String>("select spec from private.runs where id = $1");
-        let text = query.bind(run).fetch_optional(&self.pool).await?.ok_or(StoreError::no_run(run))?;
-        let definition = Arc::new(Definition::from_json(&text).map_err(|error| StoreError::unreadable("spec", error))?);
+        let definition = Arc::new(load::definition(&mut *self.pool.acquire().await?, run).await?);
         let mut cache = cache();
         if cache.len() >= CACHED_DEFINITIONS {
             cache.pop_first();
@@ -40,23 +38,32 @@ impl Store {
         Ok(definition)
     }
 
-    /// `None` if the run has never been scheduled.
-    pub async fn latest_plan(&self, run: RunId) -> Result<Option<Plan>> {
+    /// The plan of a tune with all that the tune has learnt. `None` if this build cannot work that out.
+    pub(crate) async fn plan_so_far(&self, run: RunId) -> Result<Option<Plan>> {
         let definition = self.definition(run).await?;
-        load::checkpoint(&mut *self.pool.acquire().await?, run, &definition).await
+        let db = &mut *self.pool.acquire().await?;
+        if definition.tune().is_some_and(|tune| tune.optimiser_version != OPTIMISER_VERSION) {
+            return checkpoint_of_last_generation(db, run).await;
+        }
+        let mut plan = load::checkpoint(db, run).await?.unwrap_or_else(|| Plan::new(&definition));
+        // In this order, so that a run which is extended meanwhile never takes a verification's scores for tuning.
+        let journal = load::journal(db, run).await?;
+        let scores = load::scores_from(db, run, plan.told()).await?;
+        tokio::task::block_in_place(|| plan.catch_up(&definition, journal, &scores));
+        Ok(Some(plan))
     }
 
-    pub async fn book_texts(&self, definition: &Definition) -> Result<BookTexts> {
+    pub(crate) async fn book_texts(&self, definition: &Run) -> Result<BookTexts> {
         load::book_texts(&mut *self.pool.acquire().await?, definition).await
     }
 
-    pub async fn owner(&self, run: RunId) -> Result<Option<String>> {
+    pub(crate) async fn owner(&self, run: RunId) -> Result<Option<String>> {
         let query = sqlx::query_scalar("select owner from private.runs where id = $1");
         query.bind(run).fetch_optional(&self.pool).await?.ok_or(StoreError::no_run(run))
     }
 
     /// An empty note removes the old one.
-    pub async fn edit(&self, edit: &EditRequest, who: &str) -> Result<()> {
+    pub(crate) async fn edit(&self, edit: &EditRequest, who: &str) -> Result<()> {
         let run = RunId(edit.run);
         let mut transaction = self.pool.begin().await?;
         sqlx::query(
@@ -81,20 +88,20 @@ impl Store {
         Ok(transaction.commit().await?)
     }
 
-    /// Stores what `decide` makes of the run's course. Nobody else can change the run meanwhile.
-    pub async fn steer<E: From<StoreError>>(
+    /// Stores what `decide` makes of the run's controls. Nobody else can change the run meanwhile.
+    pub(crate) async fn steer<E: From<StoreError>>(
         &self,
         run: RunId,
         who: &str,
-        decide: impl FnOnce(Course) -> Result<Option<Course>, E>,
+        decide: impl FnOnce(Controls) -> Result<Option<Controls>, E>,
     ) -> Result<(), E> {
         let mut transaction = self.begin_numbering().await?;
-        let before = lock_course(&mut transaction, run).await?;
+        let before = lock_controls(&mut transaction, run).await?;
         let Some(after) = decide(before)? else { return Ok(()) };
         if after.state.is_active() {
             stages::require_turn(&mut transaction, run).await?;
         }
-        set_course(&mut transaction, run, after).await?;
+        set_controls(&mut transaction, run, after).await?;
         record_steering(&mut transaction, run, who, before, after).await?;
         stages::follow(&mut transaction, run).await?;
         transaction.commit().await.map_err(StoreError::from)?;
@@ -106,26 +113,43 @@ impl Store {
     }
 }
 
-async fn record_steering(db: &mut PgConnection, run: RunId, who: &str, before: Course, after: Course) -> Result<()> {
+/// The checkpoint of another optimiser cannot catch up, so it serves only if it can be read and is not behind.
+async fn checkpoint_of_last_generation(db: &mut PgConnection, run: RunId) -> Result<Option<Plan>> {
+    let checkpoint = match load::checkpoint(db, run).await {
+        Err(StoreError::Unreadable(_)) => None,
+        other => other?,
+    };
+    let query = sqlx::query_scalar("select generation from private.runs where id = $1");
+    let Count(generation) = query.bind(run).fetch_one(db).await?;
+    Ok(checkpoint.filter(|plan| plan.optimiser().is_some_and(|optimiser| optimiser.generation() >= generation)))
+}
+
+async fn record_steering(
+    db: &mut PgConnection,
+    run: RunId,
+    who: &str,
+    before: Controls,
+    after: Controls,
+) -> Result<()> {
     let action = match after {
-        Course { state, .. } if !state.is_active() => return events::record_halt(db, run, who, state).await,
-        Course { games_total, .. } if games_total > before.games_total => format!("extended to {games_total} games"),
-        Course { is_cut_short: true, .. } if !before.is_cut_short => "ended the tuning".to_owned(),
-        Course { redo: true, .. } if !before.redo => "asked for a redo".to_owned(),
+        Controls { state, .. } if !state.is_active() => return events::record_halt(db, run, who, state).await,
+        Controls { games_total, .. } if games_total > before.games_total => format!("extended to {games_total} games"),
+        Controls { is_cut_short: true, .. } if !before.is_cut_short => "ended the tuning".to_owned(),
+        Controls { redo: true, .. } if !before.redo => "asked for a redo".to_owned(),
         _ => "resumed".to_owned(),
     };
     events::record(db, Some(run), who, &action).await
 }
 
-async fn lock_course(db: &mut PgConnection, run: RunId) -> Result<Course> {
+async fn lock_controls(db: &mut PgConnection, run: RunId) -> Result<Controls> {
     let query =
         sqlx::query_as("select state, games_total, redo, is_cut_short from private.runs where id = $1 for update");
     let row: Option<(String, Count, bool, bool)> = query.bind(run).fetch_optional(db).await?;
     let (state, Count(games_total), redo, is_cut_short) = row.ok_or(StoreError::no_run(run))?;
-    Ok(Course { state: parse_state(&state)?, games_total, redo, is_cut_short })
+    Ok(Controls { state: parse_state(&state)?, games_total, redo, is_cut_short })
 }
 
-async fn set_course(db: &mut PgConnection, run: RunId, course: Course) -> Result<()> {
+async fn set_controls(db: &mut PgConnection, run: RunId, controls: Controls) -> Result<()> {
     sqlx::query(
         "update private.runs
          set state = $2, games_total = $3, redo = $4, is_cut_short = $5, is_held = false,
@@ -133,10 +157,10 @@ async fn set_course(db: &mut PgConnection, run: RunId, course: Course) -> Result
          where id = $1",
     )
     .bind(run)
-    .bind(course.state.name())
-    .bind(Count(course.games_total))
-    .bind(course.redo)
-    .bind(course.is_cut_short)
+    .bind(controls.state.name())
+    .bind(Count(controls.games_total))
+    .bind(controls.redo)
+    .bind(controls.is_cut_short)
     .execute(db)
     .await?;
     Ok(())

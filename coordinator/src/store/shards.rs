@@ -1,7 +1,7 @@
 //! The files that hold the games of self-play runs. Each pair is in exactly one, or else still in the database.
 
+use opposition_model::status::State;
 use opposition_proto::{Artefact, PairRange, Shard};
-use opposition_spec::status::State;
 
 use super::types::Count;
 use super::{Backend, Result, Store, StoreError, events};
@@ -11,7 +11,7 @@ use crate::scheduler::RunId;
 const PAIRS_BETWEEN_VACUUMS: u64 = 5000;
 
 impl Store {
-    pub async fn shards(&self, run: RunId) -> Result<Vec<Shard>> {
+    pub(crate) async fn shards(&self, run: RunId) -> Result<Vec<Shard>> {
         let rows: Vec<(Count, Count, Count, String, Count)> = sqlx::query_as(
             "select first_pair, end_pair, records, sha256, size from private.shards where run = $1 order by first_pair",
         )
@@ -29,7 +29,7 @@ impl Store {
     }
 
     /// The counted pairs that quarantined workers have played, in order.
-    pub async fn tainted_pairs(&self, run: RunId) -> Result<Vec<PairRange>> {
+    pub(crate) async fn tainted_pairs(&self, run: RunId) -> Result<Vec<PairRange>> {
         // This spares a sound run the scan of its pairs.
         if self.tainted_by(run).await?.is_empty() {
             return Ok(Vec::new());
@@ -48,7 +48,7 @@ impl Store {
     }
 
     /// Pauses every self-play run of which more than `most_games` are in the database and in no file.
-    pub async fn pause_uncollected(&self, most_games: u64) -> Result<Vec<RunId>> {
+    pub(crate) async fn pause_uncollected(&self, most_games: u64) -> Result<Vec<RunId>> {
         let mut transaction = self.pool.begin().await?;
         let paused: Vec<RunId> = sqlx::query_scalar(
             "update private.runs r
@@ -69,12 +69,12 @@ impl Store {
     }
 
     /// Lists the shard and drops its pairs' moves, both or neither. Adding the same one again does no harm.
-    pub async fn add_shard(&self, shard: &Shard) -> Result<()> {
+    pub(crate) async fn add_shard(&self, shard: &Shard) -> Result<()> {
         let Shard { first_pair, end_pair, .. } = *shard;
         let run = RunId(shard.run);
         let refuse = |why: &str| StoreError::Invalid(format!("run {run} cannot take this shard: {why}"));
-        let file =
-            shard.file.as_ref().filter(|file| file.is_well_formed()).ok_or_else(|| refuse("its hash is malformed"))?;
+        let file = shard.file.clone().and_then(|file| opposition_model::Artefact::try_from(file).ok());
+        let file = file.ok_or_else(|| refuse("its hash is malformed"))?;
         let mut transaction = self.pool.begin().await?;
         let added = sqlx::query(
             "insert into private.shards (run, first_pair, end_pair, records, sha256, size)

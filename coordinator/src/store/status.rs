@@ -1,7 +1,9 @@
-//! Reads a run's status.
+//! Reads a run's status with its detail.
 
-use opposition_spec::definition::{Definition, playable};
-use opposition_spec::status::{Drift, ParameterStatus, ProgressMatch, Report, RunStatus, Summary, number};
+use std::collections::BTreeMap;
+
+use opposition_model::status::{Detail, Drift, ParameterStatus, ProgressMatch, Status};
+use opposition_model::{MatchupId, Run, playable};
 use sqlx::FromRow;
 use sqlx::types::Json;
 
@@ -9,7 +11,7 @@ use super::types::Count;
 use super::{Result, Store};
 use crate::scheduler::RunId;
 
-/// The latest answer, with an entry for each parameter.
+/// A tune's answer, with an entry for each parameter.
 #[derive(Default, FromRow)]
 struct AnswerRow {
     games: Count,
@@ -21,75 +23,74 @@ struct AnswerRow {
     forecast: Option<f64>,
 }
 
+#[derive(FromRow)]
+struct ProgressMatchRow {
+    run: RunId,
+    games: Count,
+    pairs: Count,
+    elo: f64,
+    elo_error: f64,
+    elo_low: f64,
+    elo_high: f64,
+}
+
 impl Store {
-    pub async fn report(&self, run: RunId) -> Result<Report> {
-        self.past_report(run, None).await
+    pub(crate) async fn status(&self, run: RunId) -> Result<Status> {
+        self.past_status(run, None).await
     }
 
     /// With the values that a tune had after at most `games`.
-    pub async fn past_report(&self, run: RunId, games: Option<u64>) -> Result<Report> {
-        let definition = self.definition(run).await?;
-        // The progress is read first. The answer is then at least as new, so a finished run never shows older values.
-        let Summary { progress, findings, background, .. } = self.summary(run).await?;
+    pub(crate) async fn past_status(&self, id: RunId, games: Option<u64>) -> Result<Status> {
+        let run = self.definition(id).await?;
+        // The state is read first. The answer is then at least as new, so a finished run never shows older values.
+        let status = self.summary(id).await?;
+        let answer = self.answer_after(id, games).await?;
         let query = sqlx::query_scalar("select rungs from private.runs where id = $1");
-        let Json(rungs) = query.bind(run).fetch_one(&self.pool).await?;
-        let latest = sqlx::query_as(
-            "select * from private.answers where run = $1 and games <= coalesce($2, games) order by generation desc limit 1",
-        );
-        let latest = latest.bind(run).bind(games.map(|games| Count(games.min(i64::MAX.cast_unsigned()))));
-        let answer: AnswerRow = latest.fetch_optional(&self.pool).await?.unwrap_or_default();
-        let parameters = answer.parameters(&definition);
-        let drifting = parameters.iter().zip(&answer.drift);
-        let drifts =
-            drifting.filter_map(|(parameter, drift)| Some(Drift::new(parameter.name.clone(), (*drift)?))).collect();
-        let words = definition.words();
-        let by_name = |figure: fn(&ParameterStatus) -> f64| {
-            let entry = |(parameter, words): (&ParameterStatus, &Option<&[String]>)| {
-                let word = words.and_then(|words| words.get(figure(parameter) as usize));
-                (parameter.name.clone(), word.map_or_else(|| number(figure(parameter)), |word| word.as_str().into()))
-            };
-            parameters.iter().zip(&words).map(entry).collect()
-        };
-        let status = RunStatus {
-            progress,
-            players: definition.players.iter().map(|player| player.name.clone()).collect(),
-            limits: definition.players.iter().map(|player| player.limit.unwrap_or_default().to_string()).collect(),
-            seed: definition.seed(),
-            start: by_name(|parameter| parameter.start),
-            values: by_name(|parameter| parameter.value),
-            parameters,
+        let Json(rungs) = query.bind(id).fetch_one(&self.pool).await?;
+        let detail = Detail {
+            players: run.players.each_ref().map(|player| player.name.clone()),
+            limits: run.limits(MatchupId::FIRST).map(|limit| limit.to_string()),
+            seed: run.seed,
+            parameters: answer.parameters(&run),
             forecast: answer.forecast,
-            progress_match: self.latest_progress_match(run).await?,
-            tainted_by: self.tainted_by(run).await?,
+            progress_match: self.progress_matches(id).await?.pop(),
+            tainted_by: self.tainted_by(id).await?,
+            family: self.family(id).await?,
+            values_after_games: run.tune().map(|_| answer.games.0),
+            rungs,
+            drifts: answer.drifts(&run),
         };
-        let mut report = Report::new(status, findings, background);
-        report.family = self.family(run).await?;
-        report.values_after_games = definition.tune().map(|_| answer.games.0);
-        report.rungs = rungs;
-        report.drifts = drifts;
-        Ok(report)
+        Ok(Status { detail: Some(detail), ..status })
     }
 
-    async fn latest_progress_match(&self, run: RunId) -> Result<Option<ProgressMatch>> {
-        let row: Option<(Count, Count, f64, f64, f64, f64)> = sqlx::query_as(
-            "select games, match_games, elo, elo_error, elo_low, elo_high from progress_matches
-             where run = $1 order by games desc limit 1",
-        )
-        .bind(run)
-        .fetch_optional(&self.pool)
-        .await?;
-        Ok(row.map(|(Count(after_games), Count(games), elo, elo_error, low, high)| ProgressMatch {
-            after_games,
-            games,
-            elo,
-            elo_error,
-            low,
-            high,
-        }))
+    /// The last answer within `games`. It is empty before the first generation.
+    async fn answer_after(&self, run: RunId, games: Option<u64>) -> Result<AnswerRow> {
+        let query = sqlx::query_as(
+            "select * from private.answers where run = $1 and games <= coalesce($2, games)
+             order by generation desc limit 1",
+        );
+        let games = games.map(|games| Count(games.min(i64::MAX.cast_unsigned())));
+        Ok(query.bind(run).bind(games).fetch_optional(&self.pool).await?.unwrap_or_default())
+    }
+
+    /// The oldest first.
+    pub(crate) async fn progress_matches(&self, run: RunId) -> Result<Vec<ProgressMatch>> {
+        let query = sqlx::query_as("select * from private.progress_matches where run = $1 order by told");
+        let rows: Vec<ProgressMatchRow> = query.bind(run).fetch_all(&self.pool).await?;
+        Ok(rows.into_iter().map(ProgressMatch::from).collect())
+    }
+
+    /// The last one of each run from `oldest_run` on, by the run's number.
+    pub(crate) async fn latest_progress_matches(&self, oldest_run: RunId) -> Result<BTreeMap<u64, ProgressMatch>> {
+        let query = sqlx::query_as(
+            "select distinct on (run) * from private.progress_matches where run >= $1 order by run desc, told desc",
+        );
+        let rows: Vec<ProgressMatchRow> = query.bind(oldest_run).fetch_all(&self.pool).await?;
+        Ok(rows.into_iter().map(|row| (row.run.0, row.into())).collect())
     }
 
     /// The quarantined workers whose results the run has counted.
-    pub async fn tainted_by(&self, run: RunId) -> Result<Vec<String>> {
+    pub(crate) async fn tainted_by(&self, run: RunId) -> Result<Vec<String>> {
         let query = sqlx::query_scalar(
             "select w.name from private.shares s join private.workers w on w.id = s.worker
              where s.run = $1 and w.state = 'quarantined' and s.lost + s.level + s.won > 0 order by w.name",
@@ -100,8 +101,8 @@ impl Store {
 
 impl AnswerRow {
     /// Before the first generation, each parameter has its start.
-    fn parameters(&self, definition: &Definition) -> Vec<ParameterStatus> {
-        let parameters = definition.parameters().iter().enumerate();
+    fn parameters(&self, run: &Run) -> Vec<ParameterStatus> {
+        let parameters = run.parameters().iter().enumerate();
         parameters
             .map(|(index, parameter)| ParameterStatus {
                 name: parameter.name.clone(),
@@ -115,7 +116,28 @@ impl AnswerRow {
                 note: self.note.get(index).cloned().flatten(),
                 c_end: parameter.c_end,
                 r_end: parameter.r_end,
+                words: parameter.words.clone(),
             })
             .collect()
+    }
+
+    fn drifts(&self, run: &Run) -> Vec<Drift> {
+        let drifts = run.parameters().iter().zip(&self.drift);
+        drifts
+            .filter_map(|(parameter, &drift)| Some(Drift { name: parameter.name.clone(), per_doubling: drift? }))
+            .collect()
+    }
+}
+
+impl From<ProgressMatchRow> for ProgressMatch {
+    fn from(row: ProgressMatchRow) -> Self {
+        Self {
+            after_games: row.games.0,
+            games: 2 * row.pairs.0,
+            elo: row.elo,
+            elo_error: row.elo_error,
+            low: row.elo_low,
+            high: row.elo_high,
+        }
     }
 }

@@ -1,12 +1,14 @@
-//! Lists and finds runs.
+//! Lists and finds runs. A summary is a status without its detail.
 
+use opposition_model::KindName;
+use opposition_model::stats::Verdict;
+use opposition_model::status::{Claim, RunList, State, Status, Tested, Waiting};
 use opposition_proto::FindRunsRequest;
-use opposition_spec::status::{Background, Claim, Progress, Summary, SummaryList, Tested, Verdict};
 use sqlx::types::Json;
 use sqlx::{FromRow, PgConnection, PgTransaction};
 
 use super::types::{Count, counts};
-use super::{Result, Store, StoreError, parse_state};
+use super::{Result, Store, StoreError};
 use crate::scheduler::RunId;
 
 const LISTED_RUNS: u32 = 1000;
@@ -17,8 +19,8 @@ const BAD_VALUE: &str = "22";
 struct SummaryRow {
     run: RunId,
     name: String,
-    state: String,
-    kind: String,
+    state: Json<State>,
+    kind: Json<KindName>,
     optimiser: Option<String>,
     priority: i32,
     generation: Count,
@@ -29,7 +31,7 @@ struct SummaryRow {
     seconds: f64,
     faults: Vec<Count>,
     message: Option<String>,
-    waiting: Option<String>,
+    waiting: Option<Json<Waiting>>,
     claims: Option<Json<Vec<Claim>>>,
     owner: Option<String>,
     note: Option<String>,
@@ -44,12 +46,15 @@ struct SummaryRow {
 
 impl Store {
     /// The newest runs.
-    pub async fn summaries(&self) -> Result<SummaryList> {
+    pub(crate) async fn summaries(&self) -> Result<RunList> {
         self.find_runs(&FindRunsRequest::default()).await
     }
 
     /// The newest of those that meet every condition.
-    pub async fn find_runs(&self, wanted: &FindRunsRequest) -> Result<SummaryList> {
+    pub(crate) async fn find_runs(&self, wanted: &FindRunsRequest) -> Result<RunList> {
+        if let Some(run) = wanted.only_run {
+            return Ok(RunList { runs: vec![self.summary(RunId(run)).await?], unlisted: 0 });
+        }
         let query = sqlx::query_scalar(
             "select id from private.runs
              where ($1::text is null or owner = $1)
@@ -62,17 +67,33 @@ impl Store {
         let mut db = self.begin_reading().await?;
         let found: Vec<RunId> = found.fetch_all(&mut *db).await.map_err(explain_bad_value)?;
         let listed = found.len().min(wanted.limit.unwrap_or(LISTED_RUNS).min(LISTED_RUNS) as usize);
-        let runs = summaries_of(&mut db, &found[..listed]).await?;
+        let mut runs = summaries_of(&mut db, &found[..listed]).await?;
         db.commit().await?;
-        Ok(SummaryList::new(runs, (found.len() - listed) as u64))
+        for status in &mut runs {
+            self.explain_if_unplayable(status).await;
+        }
+        Ok(RunList { runs, unlisted: (found.len() - listed) as u64 })
     }
 
-    pub async fn summary(&self, run: RunId) -> Result<Summary> {
-        summaries_of(&mut *self.pool.acquire().await?, &[run]).await?.pop().ok_or(StoreError::no_run(run))
+    pub(crate) async fn summary(&self, run: RunId) -> Result<Status> {
+        let found = summaries_of(&mut *self.pool.acquire().await?, &[run]).await?.pop();
+        let mut status = found.ok_or(StoreError::no_run(run))?;
+        self.explain_if_unplayable(&mut status).await;
+        Ok(status)
+    }
+
+    /// Whatever paused a run that this build cannot play, its message must say how to carry on.
+    async fn explain_if_unplayable(&self, status: &mut Status) {
+        if status.state == State::Paused
+            && let Ok(run) = self.definition(RunId(status.run)).await
+            && let Some(message) = run.unplayable_message(status.run, opposition_core::bench::signature())
+        {
+            status.message = Some(message);
+        }
     }
 
     /// The runs of the same test or gauntlet, the oldest first.
-    pub async fn family(&self, run: RunId) -> Result<Vec<Summary>> {
+    pub(crate) async fn family(&self, run: RunId) -> Result<Vec<Status>> {
         let mut db = self.begin_reading().await?;
         let members = family(&mut db, run).await?;
         db.commit().await?;
@@ -86,25 +107,33 @@ impl Store {
 }
 
 /// The oldest first.
-pub(super) async fn family(db: &mut PgConnection, run: RunId) -> Result<Vec<Summary>> {
+pub(super) async fn family(db: &mut PgConnection, run: RunId) -> Result<Vec<Status>> {
     let query = "select id from private.runs where family = (select family from private.runs where id = $1)";
     let members: Vec<RunId> = sqlx::query_scalar(query).bind(run).fetch_all(&mut *db).await?;
     Ok(summaries_of(db, &members).await?.into_iter().rev().collect())
 }
 
 /// The newest first.
-async fn summaries_of(db: &mut PgConnection, runs: &[RunId]) -> Result<Vec<Summary>> {
+async fn summaries_of(db: &mut PgConnection, runs: &[RunId]) -> Result<Vec<Status>> {
     let query = sqlx::query_as(
-        r#"select p.*, r.claims, r.owner, r.note, r.tested, r.next_stage, r.replayed_for,
-                  to_jsonb(r.test_verdict) as test_verdict, cardinality(r.later_stages)::bigint as stages_left,
+        r#"select p.run, p.name, p.optimiser, p.priority, p.generation, p.games, p.games_total, p.games_per_second,
+                  p.eta, p.seconds, p.faults, p.message, r.claims, r.owner, r.note, r.tested, r.replayed_for,
+                  to_jsonb(p.state) as state, to_jsonb(p.kind) as kind, to_jsonb(t.verdict) as test_verdict,
+                  case when p.waiting is not null then r.waiting_reason end as waiting,
                   to_char(r.submitted_at at time zone 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS"Z"') as created_at,
                   case when r.state in ('finished', 'stopped', 'failed')
-                       then to_char(r.ended_at at time zone 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS"Z"') end as finished_at
-           from private.runs r join run_progress p on p.run = r.id
+                       then to_char(r.ended_at at time zone 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS"Z"') end as finished_at,
+                  later.next_stage,
+                  case when t.id is null or later.next_stage is not null then 0
+                       else cardinality(t.later_stages) end::bigint as stages_left
+           from private.runs r
+           join run_progress p on p.run = r.id
+           left join private.tests t on t.id = r.family
+           cross join lateral (select min(id) as next_stage from private.runs where family = t.id and id > r.id) later
            where r.id = any($1) and p.run = any($1) order by r.id desc"#,
     );
     let rows: Vec<SummaryRow> = query.bind(runs).fetch_all(db).await?;
-    rows.into_iter().map(SummaryRow::into_summary).collect()
+    Ok(rows.into_iter().map(Status::from).collect())
 }
 
 fn explain_bad_value(error: sqlx::Error) -> StoreError {
@@ -116,36 +145,35 @@ fn explain_bad_value(error: sqlx::Error) -> StoreError {
     }
 }
 
-impl SummaryRow {
-    fn into_summary(self) -> Result<Summary> {
-        let progress = Progress {
-            run: self.run.0,
-            name: self.name,
-            state: parse_state(&self.state)?,
-            kind: self.kind,
-            optimiser: self.optimiser,
-            priority: self.priority,
-            generation: self.generation.0,
-            games: self.games.0,
-            games_total: self.games_total.0,
-            games_per_second: self.games_per_second,
-            eta: self.eta,
-            seconds: self.seconds,
-            faults: counts(&self.faults),
-            message: self.message,
-            verification: None,
-            rating: None,
-        };
-        let mut background = Background::default();
-        background.owner = self.owner;
-        background.note = self.note;
-        background.created_at = Some(self.created_at);
-        background.finished_at = self.finished_at;
-        background.tested = self.tested.map(|tested| tested.0).unwrap_or_default();
-        background.next_stage = self.next_stage.map(|run| run.0);
-        background.stages_left = self.stages_left.0;
-        background.test_verdict = self.test_verdict.map(|verdict| verdict.0);
-        background.replayed_for = self.replayed_for;
-        Ok(Summary::new(progress, self.claims.map(|claims| claims.0).unwrap_or_default(), self.waiting, background))
+impl From<SummaryRow> for Status {
+    fn from(row: SummaryRow) -> Self {
+        Self {
+            run: row.run.0,
+            name: row.name,
+            state: row.state.0,
+            kind: row.kind.0,
+            optimiser: row.optimiser,
+            priority: row.priority,
+            generation: row.generation.0,
+            games: row.games.0,
+            games_total: row.games_total.0,
+            games_per_second: row.games_per_second,
+            eta: row.eta,
+            seconds: row.seconds,
+            faults: counts(&row.faults),
+            message: row.message,
+            waiting: row.waiting.map(|waiting| waiting.0),
+            claims: row.claims.map(|claims| claims.0).unwrap_or_default(),
+            owner: row.owner,
+            note: row.note,
+            created_at: row.created_at,
+            finished_at: row.finished_at,
+            tested: row.tested.map(|tested| tested.0).unwrap_or_default(),
+            next_stage: row.next_stage.map(|run| run.0),
+            stages_left: row.stages_left.0,
+            test_verdict: row.test_verdict.map(|verdict| verdict.0),
+            replayed_for: row.replayed_for,
+            detail: None,
+        }
     }
 }

@@ -4,13 +4,12 @@ use std::cell::RefCell;
 use std::rc::Rc;
 use std::time::Duration;
 
-use opposition_spec::Spec;
-use opposition_spec::definition::Definition;
-use opposition_spec::status::{Caveat, Claim, Report, State};
+use opposition_model::Run;
+use opposition_model::status::{Caveat, Claim, State};
 use tokio::runtime::Runtime;
 
-use super::{Course, Database, Family, Lead, NewRun, Store, StoreError};
-use crate::plan::Phase;
+use super::{Controls, Database, Family, Lead, NewRun, Store, StoreError};
+use crate::plan::PairKind;
 use crate::scheduler::tests::database::{self, RUN};
 use crate::scheduler::tests::world::{Faults, World};
 use crate::scheduler::tests::{of_uci_engines, tune_spec};
@@ -30,8 +29,8 @@ impl Real {
 
     /// Does to both stores what a command does.
     fn steer(&self, world: &mut World, state: State, games_total: u64) {
-        let course = Course { state, games_total, redo: false, is_cut_short: false };
-        self.runtime.block_on(self.store.steer(RUN, "admin", |_| Ok::<_, StoreError>(Some(course)))).unwrap();
+        let controls = Controls { state, games_total, redo: false, is_cut_short: false };
+        self.runtime.block_on(self.store.steer(RUN, "admin", |_| Ok::<_, StoreError>(Some(controls)))).unwrap();
         world.database.steering.games_total = games_total;
         world.database.steer(state);
     }
@@ -69,19 +68,18 @@ struct Seen {
 fn contents(run: StoredRun) -> impl PartialEq + std::fmt::Debug {
     let StoredRun { id, definition, owner, plan, queue, held, mut leases, audit, tally } = run;
     leases.sort_by_key(|lease| lease.id);
-    let plan = (plan.books, plan.checkpoint.map(|plan| plan.to_json()), plan.extensions, plan.scores);
-    (id, definition.spec().clone(), owner, plan, queue, held, leases, audit, tally)
+    let plan = (plan.books, plan.checkpoint.map(|plan| plan.to_json()), plan.journal, plan.scores);
+    (id, definition, owner, plan, queue, held, leases, audit, tally)
 }
 
 /// A world whose every change also goes to a real store.
-fn side_by_side(spec: Spec) -> (Rc<Real>, World) {
-    let definition = Definition::new(spec).unwrap();
+fn side_by_side(definition: Run) -> (Rc<Real>, World) {
     let (folder, runtime) = (tempfile::tempdir().unwrap(), Runtime::new().unwrap());
     let database = Database::Embedded { folder: folder.path().into(), query_command: Vec::new() };
     let store = runtime.block_on(Store::open(&database)).unwrap();
     let run = NewRun {
         key: 1,
-        definition: &definition,
+        run: &definition,
         first_plan: None,
         later_stages: &[],
         family: Family::None,
@@ -134,9 +132,9 @@ fn the_real_store_and_the_simulated_one_load_the_same_after_the_same_commits() {
     real.steer(&mut world, State::Queued, 400);
     real.follow(&mut world, |_| false, seen);
 
-    let report = real.runtime.block_on(real.store.report(RUN)).unwrap();
-    assert_eq!((report.status.progress.state, report.status.progress.games), (State::Finished, 400));
-    assert_eq!(report.findings.verifications.len(), 2);
+    let status = real.runtime.block_on(real.store.status(RUN)).unwrap();
+    assert_eq!((status.state, status.games), (State::Finished, 400));
+    assert_eq!(status.verifications().len(), 2);
     assert!(seen.held && seen.leases && seen.faults && seen.audit, "{seen:?}");
     real.runtime.block_on(real.store.close());
 }
@@ -150,19 +148,40 @@ fn both_stores_drop_the_same_pairs_of_a_liar_and_keep_a_repeated_crash() {
 
     // The lies begin with the first verification, and are found out during the second.
     world.add_worker(2, second);
-    real.follow(&mut world, |world| world.database.count(Phase::Verify) > 0, seen);
+    real.follow(&mut world, |world| world.database.count(PairKind::Verify) > 0, seen);
     world.workers[0].lies = true;
-    real.follow(&mut world, |world| world.database.count(Phase::Verify) > 35, seen);
-    let in_first_verification = world.database.count(Phase::Tune) + 15;
+    real.follow(&mut world, |world| world.database.count(PairKind::Verify) > 35, seen);
+    let in_first_verification = world.database.count(PairKind::Tune) + 15;
     (0..2).for_each(|_| world.add_worker(2, second).crashes_in = vec![in_first_verification; 100]);
     real.follow(&mut world, |world| world.database.steering.needs_replay, seen);
-    let report = || real.runtime.block_on(real.store.report(RUN)).unwrap();
-    assert!(report().findings.verifications.iter().all(|claim| claim.has(Caveat::Tainted)));
+    let status = || real.runtime.block_on(real.store.status(RUN)).unwrap();
+    assert!(status().claims.iter().all(|claim| claim.caveat == Some(Caveat::Tainted)));
     real.follow(&mut world, |_| false, seen);
 
-    let Report { status, findings, background, .. } = report();
-    assert_eq!((status.progress.state, background.replayed_for), (State::Finished, vec!["w1".to_owned()]));
+    let status = status();
+    assert_eq!((status.state, status.replayed_for), (State::Finished, vec!["w1".to_owned()]));
     let faults = |claim: &Claim| (claim.games, claim.fault_kinds.0[0].repeated, claim.fails_by_faults);
-    assert_eq!(findings.verifications.iter().map(faults).collect::<Vec<_>>(), [(60, 1, true), (60, 0, false)]);
+    assert_eq!(status.claims.iter().map(faults).collect::<Vec<_>>(), [(60, 1, true), (60, 0, false)]);
+    real.runtime.block_on(real.store.close());
+}
+
+#[test]
+fn a_run_of_another_arbiter_is_paused_whole_and_its_plan_serves_a_later_tune() {
+    let (real, mut world) = side_by_side(Run { arbiter_version: 0, ..tune_spec("games = 2000") });
+    world.add_worker(4, Duration::from_secs(1));
+    world.run_until(|world| world.database.pairs.len() > 100);
+    let before = real.with_lead(async |lead| lead.run(RUN).await);
+    assert!(!before.leases.is_empty() && before.plan.checkpoint.as_ref().unwrap().told() == 0);
+
+    assert!(real.with_lead(async |lead| lead.pause_if_unplayable(RUN).await));
+    let after = real.with_lead(async |lead| lead.run(RUN).await);
+    assert_eq!(contents(after), contents(StoredRun { leases: Vec::new(), ..before }));
+    let status = real.runtime.block_on(real.store.status(RUN)).unwrap();
+    assert_eq!(status.state, State::Paused);
+    assert!(status.message.unwrap().contains("`opposition tune --from 1`"));
+
+    let plan = real.runtime.block_on(real.store.plan_so_far(RUN)).unwrap().unwrap();
+    let first_gap = (0..).find(|number| !world.database.pairs.contains_key(number));
+    assert_eq!(Some(plan.told()), first_gap);
     real.runtime.block_on(real.store.close());
 }

@@ -2,7 +2,7 @@
 
 mod certificates;
 
-use opposition_spec::status::{TokenInfo, UserToken};
+use opposition_model::status::TokenInfo;
 
 use super::types::Count;
 use super::{Result, Store, StoreError, events};
@@ -16,21 +16,21 @@ pub(crate) struct NewToken<'a> {
 }
 
 impl Store {
-    pub async fn add_token(&self, token: &NewToken<'_>, who: &str) -> Result<u64> {
+    pub(crate) async fn add_token(&self, token: &NewToken<'_>, who: &str) -> Result<u64> {
         let mut transaction = self.begin_numbering().await?;
         let query = sqlx::query_scalar(
             r#"insert into private.tokens (id, sha256, role, name, "user")
                select coalesce(max(id), 0) + 1, $1, $2, $3, $4 from private.tokens
                on conflict (sha256) do update set name = $3 returning id"#,
         );
-        let query = query.bind(token.hash).bind(token.role.name()).bind(token.name).bind(token.user);
+        let query = query.bind(token.hash).bind(token.role.to_string()).bind(token.name).bind(token.user);
         let Count(id) = query.fetch_one(&mut *transaction).await?;
         events::record(&mut transaction, None, who, &format!("made token {id}")).await?;
         transaction.commit().await?;
         Ok(id)
     }
 
-    pub async fn revoke_token(&self, id: u64, who: &str) -> Result<()> {
+    pub(crate) async fn revoke_token(&self, id: u64, who: &str) -> Result<()> {
         let mut transaction = self.pool.begin().await?;
         let query = sqlx::query("update private.tokens set revoked_at = coalesce(revoked_at, now()) where id = $1");
         if query.bind(Count(id)).execute(&mut *transaction).await?.rows_affected() == 0 {
@@ -40,20 +40,25 @@ impl Store {
         Ok(transaction.commit().await?)
     }
 
-    pub async fn tokens(&self) -> Result<Vec<UserToken>> {
+    pub(crate) async fn tokens(&self) -> Result<Vec<TokenInfo>> {
         let rows: Vec<(Count, String, String, String, bool, Option<String>)> = sqlx::query_as(
             r#"select id, role, name, to_json(date_trunc('second', created_at)) #>> '{}', revoked_at is not null, "user"
                from private.tokens order by id"#,
         )
         .fetch_all(&self.pool)
         .await?;
-        let token = |(Count(id), role, name, created_at, revoked, user)| {
-            UserToken::new(TokenInfo { id, role, name, created_at, revoked }, user)
+        let token = |(Count(id), role, name, created_at, revoked, user)| TokenInfo {
+            id,
+            role,
+            name,
+            created_at,
+            revoked,
+            user,
         };
         Ok(rows.into_iter().map(token).collect())
     }
 
-    pub async fn valid_tokens(&self) -> Result<Vec<(TokenHash, Caller)>> {
+    pub(crate) async fn valid_tokens(&self) -> Result<Vec<(TokenHash, Caller)>> {
         let query = sqlx::query_as(
             r#"select sha256, role, "user", coalesce("user", format('token %s (%s)', id, name))
                from private.tokens where revoked_at is null"#,

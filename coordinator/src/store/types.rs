@@ -1,6 +1,6 @@
 //! How our numbers travel to and from PostgreSQL, which has no unsigned type.
 
-use opposition_spec::definition::LimitId;
+use opposition_model::MatchupId;
 use sqlx::encode::IsNull;
 use sqlx::error::BoxDynError;
 use sqlx::postgres::{PgArgumentBuffer, PgHasArrayType, PgTypeInfo, PgValueRef};
@@ -49,9 +49,13 @@ macro_rules! stored_as_bigint {
 
 stored_as_bigint!(Count, RunId, WorkerId, LeaseId);
 
-/// A run has only a few limits.
-pub(super) fn limit_index(limit: LimitId) -> i16 {
-    limit.0 as i16
+/// The column `limit_index`. A run has only a few matchups.
+pub(super) fn limit_index(matchup: MatchupId) -> i16 {
+    matchup.0 as i16
+}
+
+pub(super) fn matchup_id(limit_index: i16) -> MatchupId {
+    MatchupId(limit_index as usize)
 }
 
 /// The values of one column, for a statement that takes many rows through `unnest`.

@@ -7,8 +7,8 @@ use axum::http::header::AUTHORIZATION;
 use axum::http::{HeaderMap, StatusCode};
 use axum::middleware::Next;
 use axum::response::Response;
-pub(crate) use opposition_board::site::Refusal;
-use opposition_board::site::{self, HostNames};
+use opposition_site::HostNames;
+pub(crate) use opposition_site::Refusal;
 use tonic::{Code, Status};
 
 use crate::access::{Caller, Denial};
@@ -64,5 +64,5 @@ pub(super) async fn protect(
     }
     endpoint.gate.count_call(peer)?;
     endpoint.gate.note_page_request();
-    Ok(site::protect(names, request, next).await)
+    Ok(opposition_site::protect(names, request, next).await)
 }

@@ -11,17 +11,16 @@ use axum::http::StatusCode;
 use axum::http::header::CONTENT_TYPE;
 use axum::response::IntoResponse;
 use axum::routing::get;
-use opposition_board::site::HostNames;
-use opposition_proto::Core;
+use opposition_site::HostNames;
 pub(crate) use pages::report;
 
 use crate::app::Endpoint;
-use crate::leader::Standing;
+use crate::leader::Leadership;
 use crate::metrics::Metrics;
 
-pub(crate) fn router(endpoint: Endpoint, names: HostNames, metrics: Arc<Metrics>, core: Core) -> Router {
+pub(crate) fn router(endpoint: Endpoint, names: HostNames, metrics: Arc<Metrics>) -> Router {
     let guard = axum::middleware::from_fn_with_state((endpoint.clone(), names), guard::protect);
-    let guarded = pages::router(endpoint.clone(), core).merge(crate::board::router(endpoint.clone())).layer(guard);
+    let guarded = pages::router(endpoint.clone()).merge(crate::board::router(endpoint.clone())).layer(guard);
     // Probes and scrapers carry no token, and these show nothing of any run.
     Router::new()
         .route("/healthz", get(health))
@@ -37,10 +36,10 @@ async fn health() -> &'static str {
 
 /// Only the leader is ready, so that a load balancer sends workers to it.
 async fn readiness(State(endpoint): State<Endpoint>) -> impl IntoResponse {
-    match *endpoint.app.leader().standing.borrow() {
-        Standing::Leading => (StatusCode::OK, "leading\n"),
-        Standing::Standby => (StatusCode::SERVICE_UNAVAILABLE, "standing by\n"),
-        Standing::Starting | Standing::CutOff => (StatusCode::SERVICE_UNAVAILABLE, "waiting for the database\n"),
+    match *endpoint.app.leader().leadership.borrow() {
+        Leadership::Leading => (StatusCode::OK, "leading\n"),
+        Leadership::Standby => (StatusCode::SERVICE_UNAVAILABLE, "standing by\n"),
+        Leadership::Starting | Leadership::CutOff => (StatusCode::SERVICE_UNAVAILABLE, "waiting for the database\n"),
     }
 }
 

@@ -1,7 +1,7 @@
 //! One JSON object that both Discord and Slack take: each reads its own keys, and skips the other's.
 
+use opposition_model::status::{State, Status};
 use opposition_spec::export;
-use opposition_spec::status::Summary;
 use serde_json::{Value, json};
 
 use crate::store::Notice;
@@ -10,9 +10,9 @@ use crate::store::Notice;
 const MAX_CHARS: usize = 1800;
 
 /// `run` is `None` if it is gone or cannot be read.
-pub(super) fn body(notice: &Notice, run: Option<&Summary>) -> Value {
-    let bare = || format!("run {} has {}", notice.run, notice.action);
-    let text: String = run.map_or_else(bare, |run| text(&notice.action, run)).chars().take(MAX_CHARS).collect();
+pub(super) fn body(notice: &Notice, run: Option<&Status>) -> Value {
+    let bare = || format!("run {} has {}", notice.run, notice.state.0);
+    let text: String = run.map_or_else(bare, |run| text(notice.state.0, run)).chars().take(MAX_CHARS).collect();
     json!({
         // In a code block, nothing is formatted, linked or mentioned, unless backticks end the block.
         "content": format!("```\n{}\n```", text.replace('`', "'")),
@@ -20,19 +20,18 @@ pub(super) fn body(notice: &Notice, run: Option<&Summary>) -> Value {
         "text": text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;"),
         "mrkdwn": false,
         "notice": notice.id,
-        "event": notice.action,
+        "event": notice.state.0,
         "run": notice.run.0,
-        "verdict": run.and_then(Summary::verdict),
-        "test_verdict": run.and_then(|run| run.background.test_verdict),
+        "verdict": run.and_then(Status::verdict),
+        "test_verdict": run.and_then(|run| run.test_verdict),
     })
 }
 
-fn text(action: &str, run: &Summary) -> String {
-    let progress = &run.progress;
-    let owner = run.background.owner.as_ref().map(|owner| format!(" by {owner}")).unwrap_or_default();
-    let conclusion = run.findings.conclusion.as_ref().map(|conclusion| &conclusion.sentence);
-    let remark = progress.message.as_ref().or(conclusion.filter(|_| action == "finished"));
-    let remark = remark.map(|remark| format!(": {remark}")).unwrap_or_default();
-    let result = export::block(run).filter(|_| progress.games > 0).unwrap_or_default();
-    format!("run {}, {}{owner}, has {action}{remark}\n{result}", progress.run, progress.name).trim_end().to_owned()
+/// The run may have gone on from the state that it has `reached`.
+fn text(reached: State, run: &Status) -> String {
+    let owner = run.owner.as_ref().map(|owner| format!(" by {owner}")).unwrap_or_default();
+    let conclusion = (reached == State::Finished).then(|| run.conclusion().sentence);
+    let remark = run.message.clone().or(conclusion).map(|remark| format!(": {remark}")).unwrap_or_default();
+    let result = export::block(run).filter(|_| run.games > 0).unwrap_or_default();
+    format!("run {}, {}{owner}, has {reached}{remark}\n{result}", run.run, run.name).trim_end().to_owned()
 }

@@ -13,6 +13,7 @@ use std::time::Duration;
 use axum::body::Bytes;
 use axum::http::header::{CONTENT_TYPE, USER_AGENT};
 use axum::http::{Request, Uri};
+use backon::{ExponentialBuilder, Retryable};
 use http_body_util::Full;
 use hyper_rustls::HttpsConnectorBuilder;
 use hyper_util::client::legacy::Client;
@@ -20,12 +21,15 @@ use hyper_util::rt::TokioExecutor;
 use tokio::sync::watch;
 use tokio_rustls::rustls::{ClientConfig, RootCertStore};
 
-use crate::leader::Standing;
+use crate::leader::Leadership;
 use crate::scheduler::RunId;
 use crate::store::{Notice, Store, StoreError, promptly};
 
 const POLL: Duration = Duration::from_secs(1);
-const LONGEST_BACKOFF: Duration = Duration::from_secs(300);
+const BACKOFF: ExponentialBuilder = ExponentialBuilder::new()
+    .with_min_delay(Duration::from_secs(2))
+    .with_max_delay(Duration::from_secs(300))
+    .without_max_times();
 const PATIENCE: Duration = Duration::from_secs(20);
 
 type Failure = Box<dyn std::error::Error + Send + Sync>;
@@ -55,20 +59,17 @@ impl Webhook {
     }
 
     /// Posts its notices whenever this coordinator leads.
-    pub(crate) async fn serve(self, store: Arc<Store>, standing: watch::Receiver<Standing>) {
+    pub(crate) async fn serve(self, store: Arc<Store>, leadership: watch::Receiver<Leadership>) {
         opposition_play::secrets::keep(&self.0.to_string());
-        let mut backoff = POLL;
+        let deliver_if_leading = || async {
+            let is_leading = *leadership.borrow() == Leadership::Leading;
+            if is_leading { self.deliver_all(&store).await } else { Ok(()) }
+        };
+        let warn = |error: &Failure, _| tracing::warn!("the webhook at {self:?} was not told: {error}; trying again");
         loop {
-            let is_leading = *standing.borrow() == Standing::Leading;
-            let outcome = if is_leading { self.deliver_all(&store).await } else { Ok(()) };
-            backoff = match outcome {
-                Ok(()) => POLL,
-                Err(error) => {
-                    tracing::warn!("the webhook at {self:?} was not told: {error}; trying again");
-                    (2 * backoff).min(LONGEST_BACKOFF)
-                }
-            };
-            tokio::time::sleep(backoff).await;
+            // It tries for ever, so there is no error to look at.
+            let _ = deliver_if_leading.retry(BACKOFF).notify(warn).await;
+            tokio::time::sleep(POLL).await;
         }
     }
 

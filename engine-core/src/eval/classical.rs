@@ -12,22 +12,22 @@ const FULL_PHASE: i32 = 24;
 const FULL_SCALE: i32 = 16;
 const MAX_DANGER: i32 = 600;
 
-pub struct Classical {
+pub(crate) struct Classical {
     weights: Weights,
     pawns: PawnCache,
 }
 
 impl Classical {
-    pub fn new(params: &Params, hash_kib: usize) -> Classical {
+    pub(crate) fn new(params: &Params, hash_kib: usize) -> Classical {
         Classical { weights: Weights::new(params), pawns: PawnCache::new(hash_kib) }
     }
 
-    pub fn set_params(&mut self, params: &Params) {
+    pub(crate) fn set_params(&mut self, params: &Params) {
         self.weights = Weights::new(params);
         self.pawns.clear();
     }
 
-    pub fn evaluate(&mut self, board: &Board) -> i32 {
+    pub(crate) fn evaluate(&mut self, board: &Board) -> i32 {
         with_best_instructions(
             #[inline(always)]
             || self.add_up(board),

@@ -47,7 +47,7 @@ pub(crate) enum Evaluation {
 
 impl Evaluation {
     /// `hash_kib` is the size of the searcher's table, a hint of how long its searches are.
-    pub fn new(evaluator: &Evaluator, params: &Params, hash_kib: usize) -> Evaluation {
+    pub(crate) fn new(evaluator: &Evaluator, params: &Params, hash_kib: usize) -> Evaluation {
         match evaluator {
             Evaluator::Classical => {
                 Evaluation::Classical(Box::new(Classical::new(params, hash_kib)), ScoreCache::new(hash_kib))
@@ -56,7 +56,7 @@ impl Evaluation {
         }
     }
 
-    pub fn set_params(&mut self, params: &Params) {
+    pub(crate) fn set_params(&mut self, params: &Params) {
         match self {
             Evaluation::Classical(classical, scores) => {
                 classical.set_params(params);
@@ -67,7 +67,7 @@ impl Evaluation {
     }
 
     /// Forgets the scores, so that a search is no quicker for having been made before.
-    pub fn clear(&mut self) {
+    pub(crate) fn clear(&mut self) {
         if let Evaluation::Classical(_, scores) = self {
             scores.clear();
         }
@@ -75,7 +75,7 @@ impl Evaluation {
 
     /// A rough score for much less work, if the evaluator has one.
     #[inline]
-    pub fn glance(&mut self, board: &Board) -> Option<i32> {
+    pub(crate) fn glance(&mut self, board: &Board) -> Option<i32> {
         match self {
             Evaluation::Classical(..) => None,
             Evaluation::Moe(moe) => moe.glance(board),
@@ -84,7 +84,7 @@ impl Evaluation {
 
     /// The score for the side to move. Every other static evaluation goes through here.
     #[inline]
-    pub fn evaluate(&mut self, board: &Board) -> i32 {
+    pub(crate) fn evaluate(&mut self, board: &Board) -> i32 {
         let bounded = |score: i32| score.clamp(-MAX_EVAL, MAX_EVAL);
         match self {
             Evaluation::Classical(classical, scores) => {

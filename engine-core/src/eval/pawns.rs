@@ -6,7 +6,7 @@ use crate::{Bitboard, Board, Colour, Piece, attacks};
 /// The default is the right entry for a board without pawns, so an empty slot needs no mark.
 #[derive(Clone, Copy, Default)]
 #[repr(align(32))]
-pub struct PawnStructure {
+pub(crate) struct PawnStructure {
     /// The whole key, so that two structures are never confused.
     pawns: [Bitboard; 2],
     /// The passed pawns of both sides.
@@ -15,20 +15,20 @@ pub struct PawnStructure {
     pub score: Tapered,
 }
 
-pub struct PawnCache(Box<[PawnStructure]>);
+pub(crate) struct PawnCache(Box<[PawnStructure]>);
 
 impl PawnCache {
-    pub fn new(hash_kib: usize) -> PawnCache {
+    pub(crate) fn new(hash_kib: usize) -> PawnCache {
         let entries = hash_kib.clamp(256, 2048).next_power_of_two() * 2;
         PawnCache(vec![PawnStructure::default(); entries].into())
     }
 
-    pub fn clear(&mut self) {
+    pub(crate) fn clear(&mut self) {
         self.0.fill(PawnStructure::default());
     }
 
     #[inline(always)]
-    pub fn get(&mut self, board: &Board, weights: &Weights) -> &PawnStructure {
+    pub(crate) fn get(&mut self, board: &Board, weights: &Weights) -> &PawnStructure {
         let pawns = Colour::ALL.map(|colour| board.pieces(colour, Piece::Pawn));
         let slot = &mut self.0[pawns[0].hash_with(pawns[1]) & (self.0.len() - 1)];
         if slot.pawns != pawns {

@@ -3,20 +3,20 @@
 /// An entry is a key with the score in its low bits. At least 12 of those choose the slot, so 60 bits are compared.
 const SCORE_BITS: u32 = 16;
 
-pub struct ScoreCache(Box<[u64]>);
+pub(crate) struct ScoreCache(Box<[u64]>);
 
 impl ScoreCache {
-    pub fn new(hash_kib: usize) -> ScoreCache {
+    pub(crate) fn new(hash_kib: usize) -> ScoreCache {
         ScoreCache(vec![0; hash_kib.clamp(64, 256).next_power_of_two() * 64].into())
     }
 
-    pub fn clear(&mut self) {
+    pub(crate) fn clear(&mut self) {
         self.0.fill(0);
     }
 
     /// The score under `key`, or else that of `evaluate`, which must fit in 16 bits.
     #[inline(always)]
-    pub fn get_or(&mut self, key: u64, evaluate: impl FnOnce() -> i32) -> i32 {
+    pub(crate) fn get_or(&mut self, key: u64, evaluate: impl FnOnce() -> i32) -> i32 {
         let slot = &mut self.0[key as usize & (self.0.len() - 1)];
         if (*slot ^ key) >> SCORE_BITS != 0 {
             *slot = key >> SCORE_BITS << SCORE_BITS | u64::from(evaluate() as u16);

@@ -2,20 +2,20 @@ use std::ops::{Add, AddAssign, Mul, Sub};
 
 /// A middlegame and an endgame score in one integer, so that one instruction adds both.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Tapered(i64);
+pub(crate) struct Tapered(i64);
 
 impl Tapered {
-    pub const ZERO: Tapered = Tapered(0);
+    pub(crate) const ZERO: Tapered = Tapered(0);
 
-    pub const fn new(middlegame: i32, endgame: i32) -> Tapered {
+    pub(crate) const fn new(middlegame: i32, endgame: i32) -> Tapered {
         Tapered(((endgame as i64) << 32) + middlegame as i64)
     }
 
-    pub const fn middlegame(self) -> i32 {
+    pub(crate) const fn middlegame(self) -> i32 {
         self.0 as i32
     }
 
-    pub const fn endgame(self) -> i32 {
+    pub(crate) const fn endgame(self) -> i32 {
         // Rounding returns what a negative middlegame score borrowed.
         ((self.0 + (1 << 31)) >> 32) as i32
     }

@@ -8,7 +8,7 @@ use crate::{Params, Piece, Square, params::Id};
 /// The mobility at which a knight, bishop, rook or queen is worth just its material value.
 const USUAL_MOBILITY: [u32; 4] = [4, 6, 6, 12];
 
-pub struct Weights {
+pub(crate) struct Weights {
     /// Material and placement, by piece and by square as its owner sees it.
     pub placement: [[Tapered; 64]; 6],
     /// These three are for knight, bishop, rook and queen.
@@ -43,7 +43,7 @@ pub struct Weights {
 }
 
 impl Weights {
-    pub fn new(params: &Params) -> Weights {
+    pub(crate) fn new(params: &Params) -> Weights {
         let pair = |first| nth_pair(params, first, 0);
         let mobility = array::from_fn(|officer| nth_pair(params, Id::knight_mobility_mg, officer));
         Weights {

@@ -12,18 +12,18 @@ use super::{
 
 /// The router's logits, and then what the pooled mixer adds to each expert's output.
 #[derive(Clone)]
-pub struct Pooled {
+pub(crate) struct Pooled {
     codes: Codes,
     pub sums: [i32; 2 * EXPERTS],
 }
 
 impl Pooled {
-    pub fn new(tables: &Tables) -> Pooled {
+    pub(crate) fn new(tables: &Tables) -> Pooled {
         Pooled { codes: Codes::default(), sums: tables.pooled_bias }
     }
 
     #[inline(always)]
-    pub fn catch_up(&mut self, simd: impl Simd, tables: &Tables, codes: &Codes) {
+    pub(crate) fn catch_up(&mut self, simd: impl Simd, tables: &Tables, codes: &Codes) {
         let mut sums = self.sums;
         for square in self.codes.differences(codes) {
             let old = &tables.pooled[self.codes.at(simd, square) % CODES];
@@ -39,18 +39,18 @@ impl Pooled {
 /// One expert's convolution, in one view.
 #[derive(Clone)]
 #[repr(C, align(64))]
-pub struct Convolution {
+pub(crate) struct Convolution {
     sums: [Cell; CELLS],
     codes: Codes,
 }
 
 impl Convolution {
-    pub fn new(expert: &ExpertTables) -> Convolution {
+    pub(crate) fn new(expert: &ExpertTables) -> Convolution {
         Convolution { sums: [expert.kernel_bias; CELLS], codes: Codes::default() }
     }
 
     #[inline(always)]
-    pub fn catch_up(&mut self, simd: impl Simd, expert: &ExpertTables, codes: &Codes, view: View) {
+    pub(crate) fn catch_up(&mut self, simd: impl Simd, expert: &ExpertTables, codes: &Codes, view: View) {
         let before = self.codes;
         for square in before.differences(codes) {
             let old = &expert.windows[before.at(simd, square) % CODES];
@@ -66,7 +66,7 @@ impl Convolution {
     }
 
     #[inline(always)]
-    pub fn add_head<S: Simd>(&self, simd: S, mut total: S::Total, expert: &ExpertTables) -> S::Total {
+    pub(crate) fn add_head<S: Simd>(&self, simd: S, mut total: S::Total, expert: &ExpertTables) -> S::Total {
         for (rank, weights) in expert.square_head.iter().enumerate() {
             let cells = self.sums[cell_of(8 * rank)..].first_chunk().expect("a rank has eight squares");
             total = simd.add_activated(total, cells, weights);
@@ -77,19 +77,19 @@ impl Convolution {
 
 /// One side's half of the board-wide layer, in one view and king zone.
 #[derive(Clone)]
-pub struct Wide {
+pub(crate) struct Wide {
     sums: Box<[WideRow]>,
     placement: Placement,
 }
 
 impl Wide {
-    pub fn new(tables: &Tables) -> Wide {
+    pub(crate) fn new(tables: &Tables) -> Wide {
         Wide { sums: tables.wide_bias.clone(), placement: Placement::default() }
     }
 
     /// Catches up, and adds what each of these heads makes of the sums to its total.
     #[inline(always)]
-    pub fn read<S: Simd, const N: usize>(
+    pub(crate) fn read<S: Simd, const N: usize>(
         &mut self,
         simd: S,
         rows: &[WideRow],

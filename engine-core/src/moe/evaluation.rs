@@ -87,7 +87,7 @@ impl Outputs {
 }
 
 impl Moe {
-    pub fn new(network: &Network, params: &Params) -> Moe {
+    pub(crate) fn new(network: &Network, params: &Params) -> Moe {
         let tables = network.tables();
         let view =
             |_| ViewSums { pooled: Pooled::new(tables), convolutions: tables.experts.each_ref().map(Convolution::new) };
@@ -100,7 +100,7 @@ impl Moe {
         }
     }
 
-    pub fn set_params(&mut self, params: &Params) {
+    pub(crate) fn set_params(&mut self, params: &Params) {
         self.settings = Settings::new(params);
     }
 
@@ -110,7 +110,7 @@ impl Moe {
     }
 
     #[inline]
-    pub fn evaluate(&mut self, board: &Board) -> i32 {
+    pub(crate) fn evaluate(&mut self, board: &Board) -> i32 {
         self.network.note(Question::Evaluate, board);
         let outputs = self.outputs(board);
         self.settings.centipawns(self.network.tables(), board, outputs.blend())
@@ -118,7 +118,7 @@ impl Moe {
 
     /// A quick and rough score, if the network has a head for that.
     #[inline]
-    pub fn glance(&mut self, board: &Board) -> Option<i32> {
+    pub(crate) fn glance(&mut self, board: &Board) -> Option<i32> {
         let tables = self.network.tables();
         let glance = tables.glance.as_ref()?;
         self.network.note(Question::Glance, board);

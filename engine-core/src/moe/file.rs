@@ -16,7 +16,7 @@ const LARGEST_WEIGHT: f32 = 100.0;
 const REMEDY: &str = "give a file that `opposition train eval` has made";
 
 impl Weights {
-    /// The contents of a network file: of format 1 if that can hold it, so that older programs read it too.
+    /// The contents of a network file. Format 1 implies the smallest shape, and format 2 holds any other.
     pub fn to_bytes(&self) -> Vec<u8> {
         let shape = self.shape();
         let bytes: Vec<[u8; 4]> = self.all().iter().map(|weight| weight.to_le_bytes()).collect();

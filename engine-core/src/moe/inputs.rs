@@ -53,7 +53,7 @@ pub(super) struct Codes {
 
 impl Codes {
     #[inline(always)]
-    pub fn of(board: &Board) -> Codes {
+    pub(crate) fn of(board: &Board) -> Codes {
         let (us, occupied) = (board.side_to_move(), board.occupied().0);
         let [pawns, knights, bishops, rooks, queens, kings] = by_piece(board);
         let (white, black) = (pawn_flags(board, Colour::White), pawn_flags(board, Colour::Black));
@@ -72,12 +72,12 @@ impl Codes {
     }
 
     #[inline(always)]
-    pub fn at(&self, simd: impl Simd, square: Square) -> usize {
+    pub(crate) fn at(&self, simd: impl Simd, square: Square) -> usize {
         usize::from(simd.bits_at(&self.low_bits, square)) | ((self.waiting_side >> square.index() & 1) as usize) << 8
     }
 
     #[inline(always)]
-    pub fn differences(&self, other: &Codes) -> Bitboard {
+    pub(crate) fn differences(&self, other: &Codes) -> Bitboard {
         differences(&self.low_bits, &other.low_bits) | Bitboard(self.waiting_side ^ other.waiting_side)
     }
 }
@@ -117,7 +117,7 @@ pub(super) struct Placement([u64; 8]);
 
 impl Placement {
     #[inline(always)]
-    pub fn of(board: &Board) -> Placement {
+    pub(crate) fn of(board: &Board) -> Placement {
         let [pawns, knights, bishops, rooks, queens, kings] = by_piece(board);
         let (white, black) = (board.by_colour(Colour::White).0, board.by_colour(Colour::Black).0);
         Placement([pawns, knights, bishops, rooks, queens, kings, white, black])
@@ -125,7 +125,7 @@ impl Placement {
 
     /// The input that an occupied square sets in a view.
     #[inline(always)]
-    pub fn at(&self, simd: impl Simd, square: Square, view: View) -> usize {
+    pub(crate) fn at(&self, simd: impl Simd, square: Square, view: View) -> usize {
         let bits = usize::from(simd.bits_at(&self.0, square));
         let side = (bits >> 7) ^ view.colour_index();
         (6 * side + bits.trailing_zeros() as usize) * 64 + view.square(square)
@@ -138,7 +138,7 @@ impl Placement {
 
     /// The inputs that go and those that come on the way to `later`, in pairs. [`PLACEMENTS`] fills a gap.
     #[inline(always)]
-    pub fn changes(&self, simd: impl Simd, later: &Placement, view: View) -> ArrayVec<[u16; 2], 32> {
+    pub(crate) fn changes(&self, simd: impl Simd, later: &Placement, view: View) -> ArrayVec<[u16; 2], 32> {
         let squares = differences(&self.0, &later.0);
         let (mut gone, mut come) = ((squares & self.occupied()).0, (squares & later.occupied()).0);
         let mut changes = ArrayVec::new();
@@ -163,26 +163,26 @@ impl Placement {
 pub(super) struct View(usize);
 
 impl View {
-    pub const COUNT: usize = 4;
+    pub(crate) const COUNT: usize = 4;
 
     #[inline(always)]
-    pub fn of(board: &Board, colour: Colour) -> View {
+    pub(crate) fn of(board: &Board, colour: Colour) -> View {
         View((56 * colour.index()) | (7 * usize::from(board.king(colour).file() < 4)))
     }
 
     #[inline(always)]
-    pub fn square(self, square: Square) -> usize {
+    pub(crate) fn square(self, square: Square) -> usize {
         (square.index() ^ self.0) & 63
     }
 
     /// Below [`View::COUNT`].
     #[inline(always)]
-    pub fn index(self) -> usize {
+    pub(crate) fn index(self) -> usize {
         2 * self.colour_index() + (self.0 & 1)
     }
 
     #[inline(always)]
-    pub fn colour_index(self) -> usize {
+    pub(crate) fn colour_index(self) -> usize {
         self.0 >> 3 & 1
     }
 }

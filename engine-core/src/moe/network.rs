@@ -14,14 +14,10 @@ use crate::{Board, Params};
 /// The largest [`Shape`](super::model::Shape) is smaller.
 const MAX_FILE_BYTES: u64 = 8 << 20;
 
-/// The file of today's network, and that of the [first edition](crate::Edition).
 #[cfg(not(feature = "without-network"))]
-static BUILT_IN_FILES: Option<[&[u8]; 2]> = Some([
-    include_bytes!("../../networks/evaluator.safetensors"),
-    include_bytes!("../../networks/first-evaluator.safetensors"),
-]);
+static BUILT_IN_FILE: Option<&[u8]> = Some(include_bytes!("../../networks/evaluator.safetensors"));
 #[cfg(feature = "without-network")]
-static BUILT_IN_FILES: Option<[&[u8]; 2]> = None;
+static BUILT_IN_FILE: Option<&[u8]> = None;
 
 /// Why a network file was refused, and the remedy.
 #[derive(Debug, thiserror::Error)]
@@ -57,17 +53,11 @@ pub struct Network {
 impl Network {
     /// The network that is compiled in, unless the feature `without-network` has left it out.
     pub fn built_in() -> Option<Network> {
-        static BUILT_IN: LazyLock<Option<Network>> =
-            LazyLock::new(|| BUILT_IN_FILES.map(|[latest, _]| Network::compiled_in(latest)));
+        static BUILT_IN: LazyLock<Option<Network>> = LazyLock::new(|| {
+            let weights = Weights::from_bytes(BUILT_IN_FILE?).expect("the built-in network is valid");
+            Some(Network::new(weights))
+        });
         BUILT_IN.clone()
-    }
-
-    pub(crate) fn of_first_edition() -> Option<Network> {
-        BUILT_IN_FILES.map(|[_, first]| Network::compiled_in(first))
-    }
-
-    fn compiled_in(bytes: &[u8]) -> Network {
-        Network::new(Weights::from_bytes(bytes).expect("a built-in network is valid"))
     }
 
     /// Reads a file that `train eval` has made.

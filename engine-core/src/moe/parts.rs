@@ -24,7 +24,7 @@ pub(super) struct Parts {
 }
 
 impl Parts {
-    pub fn of(weights: &Weights) -> Parts {
+    pub(crate) fn of(weights: &Weights) -> Parts {
         use Tensor::*;
         let is_used = |tensor: Tensor| weights[tensor].iter().any(|&weight| weight != 0.0);
         let differs = |tensor: Tensor| {
@@ -37,7 +37,7 @@ impl Parts {
         Parts { mixer: experts || convolutions || is_used(PooledHeads), experts, convolutions }
     }
 
-    pub fn without(self, part: Option<Ablation>) -> Parts {
+    pub(crate) fn without(self, part: Option<Ablation>) -> Parts {
         match part {
             None => self,
             Some(Ablation::Experts) => Parts { experts: false, ..self },

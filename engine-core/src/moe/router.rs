@@ -71,7 +71,7 @@ pub(super) struct Router {
 }
 
 impl Router {
-    pub fn new(params: &Params) -> Router {
+    pub(crate) fn new(params: &Params) -> Router {
         let biases =
             [params.moe_bias_tactical(), params.moe_bias_strategic(), params.moe_bias_major(), params.moe_bias_minor()];
         Router {
@@ -83,7 +83,7 @@ impl Router {
 
     /// A softmax that is cut down to its two largest terms is the logistic function of their difference.
     #[inline(always)]
-    pub fn route(&self, pooled: &[i32], weights: &[[i32; EXPERTS]; COUNTS], counts: [i32; COUNTS]) -> Route {
+    pub(crate) fn route(&self, pooled: &[i32], weights: &[[i32; EXPERTS]; COUNTS], counts: [i32; COUNTS]) -> Route {
         // Each logit carries its expert in its lowest bits, so that choosing takes no branch.
         let mut keys = [0; EXPERTS];
         for expert in 0..EXPERTS {

@@ -34,7 +34,7 @@ pub(super) struct Settings {
 }
 
 impl Settings {
-    pub fn new(params: &Params) -> Settings {
+    pub(crate) fn new(params: &Params) -> Settings {
         let scales = [
             params.moe_scale_tactical(),
             params.moe_scale_strategic(),
@@ -58,7 +58,7 @@ impl Settings {
 
     /// `blend` is the sum of the experts' scaled logits, each times its weight.
     #[inline(always)]
-    pub fn centipawns(&self, tables: &Tables, board: &Board, blend: i64) -> i32 {
+    pub(crate) fn centipawns(&self, tables: &Tables, board: &Board, blend: i64) -> i32 {
         // Training sees little difference between one won position and another, so the network gives no way forward.
         let us = board.side_to_move();
         let lead = material_of(board, board.by_colour(us)) - material_of(board, board.by_colour(!us));

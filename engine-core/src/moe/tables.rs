@@ -121,7 +121,7 @@ pub(super) struct Tables {
 }
 
 impl Tables {
-    pub fn new(weights: &Weights) -> Tables {
+    pub(crate) fn new(weights: &Weights) -> Tables {
         let (mut codes, shape) = (CodeTables::default(), weights.shape());
         let blocks = shape.width() / WIDTH;
         codes.fill(weights);

@@ -28,7 +28,7 @@ fn random_walk(games: u64) -> Vec<Board> {
         while game.ending().is_none() {
             let (now, moves) = (*game.board(), game.board().legal_moves());
             boards.extend([now, now.play(*moves.choose(&mut random).unwrap())]);
-            boards.extend(now.pass().filter(|_| random.random_ratio(1, 8)));
+            boards.extend(now.null_move().filter(|_| random.random_ratio(1, 8)));
             game.play(*moves.choose(&mut random).unwrap());
         }
     }
@@ -250,7 +250,11 @@ fn bad_files_are_refused_by_name() {
 
 #[test]
 fn the_benchmark_counts_two_experts_for_each_position_that_no_glance_settles() {
-    let result = bench(&Network::of_first_edition().unwrap(), 1, None);
+    let (mut weights, mut random) = (Weights::zeros(Shape::default()), Pcg64::seed_from_u64(1));
+    weights.all_mut().fill_with(|| random.random_range(-0.1..=0.1));
+    weights.set_wdl(&WdlModel::UNFITTED);
+    let without_glance = Network::new(weights);
+    let result = bench(&without_glance, 1, None);
     assert!(result.positions > 10_000);
     assert_eq!(result.uses.iter().sum::<u64>(), 2 * result.positions);
     let result = bench(&Network::built_in().unwrap(), 1, None);

@@ -99,12 +99,12 @@ impl DrawRates {
     const SCORES: usize = 64;
     const STEP: usize = 16;
 
-    pub fn new(model: &WdlModel) -> DrawRates {
+    pub(crate) fn new(model: &WdlModel) -> DrawRates {
         let rate = |material, index| (256.0 * model.chances((index * Self::STEP) as i32, material)[1]) as u8;
         DrawRates((0..=FULL_MATERIAL).map(|material| std::array::from_fn(|index| rate(material, index))).collect())
     }
 
-    pub fn get(&self, score: i32, board: &Board) -> i32 {
+    pub(crate) fn get(&self, score: i32, board: &Board) -> i32 {
         self.0[WdlModel::material(board)][(score.unsigned_abs() as usize / Self::STEP).min(Self::SCORES - 1)].into()
     }
 }

@@ -4,7 +4,6 @@ use crate::{Bitboard, Board, Colour, Piece, Square, text::excerpt};
 
 /// Why a text is not a legal position.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
 pub enum FenError {
     #[error("found {0} fields; a FEN has 6, or 4 without the move counters")]
     FieldCount(usize),

@@ -11,9 +11,11 @@ use table::{COUNT, TUNABLES};
 
 use crate::{rules::PieceValues, text::excerpt};
 
+/// Switches for steps that the search always takes. A values file may name them, to no effect.
+pub const RETIRED_PARAMETERS: &[&str] = &["history_threats", "quiescence_trusts_table", "table_keeps_evaluations"];
+
 /// The declaration of one parameter.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Tunable {
     pub name: &'static str,
     pub default: i32,
@@ -77,11 +79,19 @@ impl Params {
         INDICES.get(name).or_else(|| INDICES.get(name.to_ascii_lowercase().as_str())).copied()
     }
 
+    /// Whether `name` is no tunable, but [`set`](Params::set) accepts and ignores it.
+    pub fn is_retired(name: &str) -> bool {
+        RETIRED_PARAMETERS.iter().any(|retired| retired.eq_ignore_ascii_case(name))
+    }
+
     pub fn get(&self, name: &str) -> Option<i32> {
         Params::index_of(name).map(|index| self.0[index])
     }
 
     pub fn set(&mut self, name: &str, value: i32) -> Result<(), ParamError> {
+        if Params::is_retired(name) {
+            return Ok(());
+        }
         let Some(index) = Params::index_of(name) else {
             let name = excerpt(name);
             let names = TUNABLES.iter().map(|tunable| tunable.name);

@@ -311,172 +311,175 @@ tunables! {
     history_penalty_slope: 327 in 0..=2000, Search 80..=400;
     history_penalty_offset: 76 in 0..=2000, Search 0..=200;
     history_penalty_max: 1303 in 0..=8000, Search 600..=3000;
-    // The weight of what is known of a move after each of the last two, in sixteenths.
-    history_continuation: 14 in 0..=64, Search 4..=28;
+    // The plies that a cutoff counts deeper if the evaluation was below beta, and again if the cutoff is wide.
+    history_surprise: 1 in 0..=4, Search 0..=3;
+    // A cutoff is wide if it beats beta by this much.
+    history_wide_cutoff: 50 in 0..=3000, Search 10..=150;
+    // The sixteenths of a bonus for the table's move when its entry cuts off.
+    history_table: 9 in 0..=32, Search 0..=20;
+    // The sixteenths of a bonus for a move that left no good reply.
+    history_refutation: 9 in 0..=32, Search 0..=20;
+    // The bonus for each centipawn that a move adds to the evaluation.
+    history_evaluation: 4 in 0..=64, Search 0..=12;
+    // The centipawns that having the move is worth in that reckoning.
+    history_tempo: 40 in -200..=200, Search 0..=80;
 
-    // Reverse futility: up to this depth, stop if the evaluation beats beta by the margin for each ply.
+    // Move ordering: the weight of each continuation history, in sixteenths.
+    history_continuation: 14 in 0..=64, Search 4..=28;
+    // The weight of the capture history, in 1/1024.
+    history_noisy: 112 in 0..=1024, Search 20..=260;
+    // What a killer move gets beside its history.
+    killer_bonus: 8000 in 0..=20000, Search 0..=16000;
+    // What a quiet move gets if it gives check from a square that is not attacked.
+    check_bonus: 6872 in 0..=20000, Search 0..=16000;
+    // A capture whose static exchange wins less than this is tried last.
+    exchange_good: -62 in -1000..=1000, Search -150..=50;
+
+    // Reverse futility pruning: up to this depth, stop if the evaluation beats beta by the margin for each ply.
     rfp_depth: 9 in 0..=32, Search 4..=12;
     rfp_margin: 55 in 0..=1000, Search 30..=150;
+    // The sixteenths of the evaluation's correction that are added to the margin.
+    rfp_unrest: 13 in 0..=64, Search 0..=32;
 
-    // Null move. The reduction is in 1/256 ply: a base, a part for each ply of depth and for each pawn above beta.
+    // Razoring: up to this depth, quiescence decides if the evaluation is below alpha by the margin for each ply.
+    razor_depth: 2 in 0..=32, Search 1..=4;
+    razor_margin: 234 in 0..=3000, Search 120..=450;
+
+    // Null move pruning: from this depth, if the evaluation beats beta by the margin, less a part for each ply.
     null_depth: 3 in 1..=128, Search 1..=5;
+    null_margin: 70 in 0..=3000, Search 0..=200;
+    null_margin_per_ply: 8 in 0..=1000, Search 0..=24;
+    // Its reduction is in 1/256 ply: a base, a part for each ply of depth, and one for each pawn above beta.
     null_base: 1000 in 0..=2048, Search 512..=1280;
     null_per_depth: 86 in 0..=256, Search 30..=110;
     null_per_pawn: 109 in 0..=1024, Search 40..=260;
+    // The most centipawns above beta that count.
     null_surplus_max: 647 in 0..=3000, Search 200..=1000;
 
-    // Late move reductions, in 1/256 ply: `base + scale * log2(depth) * log2(move number)`, then the adjustments.
-    lmr_depth: 2 in 2..=128, Search 2..=5;
-    lmr_base: 244 in -1024..=1024, Search 50..=350;
-    lmr_scale: 62 in 0..=256, Search 30..=85;
-    lmr_pv: 245 in 0..=1024, Search 50..=450;
-    lmr_check: 264 in 0..=1024, Search 50..=450;
-    lmr_cut_node: 360 in 0..=1024, Search 0..=512;
-    lmr_not_improving: 207 in 0..=1024, Search 0..=350;
-    lmr_history: 245 in 0..=2048, Search 80..=600;
+    // ProbCut: from this depth, a capture that beats beta by the margin in a shallow search ends the node.
+    probcut_depth: 5 in 5..=1000, Search 5..=8;
+    probcut_margin: 208 in 1..=3000, Search 100..=350;
 
-    // Quiescence skips a capture whose exchange wins less than this, or that leaves the score this far below alpha.
-    quiescence_exchange: 47 in -1000..=1000, Search -60..=100;
-    quiescence_futility: 210 in 0..=3000, Search 120..=480;
-
-    // Static exchange: a capture that wins less than this is tried last. Up to a depth, a move that loses more
-    // than a margin is skipped: times the depth for captures, and times its square for quiet moves.
-    exchange_good: -62 in -1000..=1000, Search -150..=50;
-    exchange_depth: 7 in 0..=32, Search 4..=12;
-    exchange_noisy_margin: 92 in 0..=1000, Search 40..=160;
-    exchange_quiet_margin: 18 in 0..=1000, Search 8..=60;
-
-    // Correction history: how fast it learns, and the centipawns that a full entry adds for the pawns and for each
-    // side's other pieces.
-    correction_rate: 39 in 0..=256, Search 8..=96;
-    correction_pawns: 65 in 0..=1000, Search 30..=200;
-    correction_pieces: 94 in 0..=1000, Search 20..=160;
+    // Internal iterative reductions: from this depth, a PV or cut node with no move from the table loses a ply.
+    unguided_depth: 4 in 2..=1000, Search 2..=8;
 
     // Late move pruning: quiet moves are skipped after `(base + scale * depth * depth) / 16` moves, or twice as many
     // if the position is improving.
     lmp_base: 54 in 0..=4096, Search 30..=130;
     lmp_scale: 11 in 0..=4096, Search 6..=36;
 
-    // Futility: up to this depth, quiet moves are skipped if the evaluation is this far below alpha.
+    // Futility pruning: up to this depth, quiet moves are skipped if the evaluation is this far below alpha.
     futility_depth: 8 in 0..=32, Search 2..=10;
     futility_base: 70 in 0..=3000, Search 10..=150;
     futility_margin: 68 in 0..=1000, Search 25..=120;
+    // Up to this depth, a capture is skipped if its victim leaves the score below alpha by the margin for each ply.
+    futility_noisy_depth: 4 in 0..=32, Search 1..=8;
+    futility_noisy_margin: 110 in 0..=1000, Search 50..=220;
 
-    // Razoring: up to this depth, quiescence decides if the evaluation is below alpha by the margin for each ply.
-    razor_depth: 2 in 0..=32, Search 1..=4;
-    razor_margin: 234 in 0..=3000, Search 120..=450;
+    // History pruning: up to this depth, quiet moves are skipped once their history is below minus the margin for
+    // each ply.
+    history_pruning_depth: 4 in 0..=32, Search 1..=8;
+    history_pruning_margin: 2687 in 0..=20000, Search 1000..=6000;
 
-    // Singular extensions: from this depth, with an entry at most so many plies shallower, the table's move is
-    // extended if all others fall short of it by the margin, in 1/16 for each ply; twice if by the second one more.
+    // SEE pruning: up to this depth, a move is skipped if its static exchange loses more than a margin. That is
+    // multiplied by the depth for captures, and by its square for quiet moves.
+    exchange_depth: 7 in 0..=32, Search 4..=12;
+    exchange_noisy_margin: 92 in 0..=1000, Search 40..=160;
+    exchange_quiet_margin: 18 in 0..=1000, Search 8..=60;
+
+    // Late move reductions, from this depth. In 1/256 ply, they are `base + scale * log2(depth) * log2(move number)`.
+    lmr_depth: 2 in 2..=128, Search 2..=5;
+    lmr_base: 244 in -1024..=1024, Search 50..=350;
+    lmr_scale: 62 in 0..=256, Search 30..=85;
+    // Less at a PV node.
+    lmr_pv: 245 in 0..=1024, Search 50..=450;
+    // Less where a principal variation has been.
+    lmr_was_pv: 160 in 0..=1024, Search 0..=400;
+    // Less for a move that gives check.
+    lmr_check: 264 in 0..=1024, Search 50..=450;
+    // Less for a capture or a promotion.
+    lmr_noisy: 422 in 0..=20000, Search 100..=800;
+    // Less for a move with a good history, and more for one with a bad history.
+    lmr_history: 245 in 0..=2048, Search 80..=600;
+    // Less for each pawn of the evaluation's correction.
+    lmr_unrest: 273 in 0..=2048, Search 0..=600;
+    // More at a cut node.
+    lmr_cut_node: 360 in 0..=1024, Search 0..=512;
+    // More if the position is not improving.
+    lmr_not_improving: 207 in 0..=1024, Search 0..=350;
+    // More for a quiet move if the table's move is a capture or a promotion.
+    lmr_after_noisy: 183 in 0..=1024, Search 0..=400;
+    // More if the replies to the moves before it have often cut off.
+    lmr_easy_replies: 223 in 0..=1024, Search 0..=450;
+    // The sixteenths of a reduction that futility and SEE pruning take off a quiet move's depth.
+    lmr_in_margins: 12 in 0..=32, Search 0..=20;
+    // The re-search is a ply deeper if the reduced search beat the best move by more than this.
+    lmr_deeper_margin: 75 in 0..=1000, Search 20..=150;
+    // The re-search is a ply shallower if the reduced search beat the best move by less than this.
+    lmr_shallower_margin: 10 in 0..=1000, Search 0..=30;
+
+    // Hindsight: a move that was reduced by this many plies gets one back if it has raised the evaluation.
+    hindsight_deeper_plies: 3 in 1..=1000, Search 1..=5;
+    // A move that was reduced by this many plies loses one more if it has lowered the evaluation by the margin.
+    hindsight_shallower_plies: 1 in 1..=1000, Search 1..=4;
+    hindsight_margin: 70 in 0..=3000, Search 10..=180;
+
+    // Singular extensions: from this depth, with an entry that is at most so many plies shallower.
     singular_depth: 5 in 3..=128, Search 4..=9;
     singular_entry_depth: 3 in 0..=16, Search 1..=5;
+    // The table's move is extended if all others fall short of it by this margin, in 1/16 for each ply.
     singular_margin: 22 in 1..=256, Search 10..=64;
+    // It is extended twice if they fall short by this much more.
     singular_double_margin: 20 in 0..=3000, Search 10..=100;
+    // Negative extensions: the plies that it loses if it is not singular, but scored beta.
+    singular_rival_plies: 2 in 0..=3, Search 0..=3;
+    // The plies that it loses at any other cut node.
+    singular_cut_plies: 1 in 0..=3, Search 0..=3;
+    // Up to this depth, it is extended untested if it has cut off although the evaluation is this far below alpha.
+    singular_guess_depth: 3 in 0..=32, Search 0..=7;
+    singular_guess_margin: 25 in 0..=3000, Search 0..=80;
 
-    // Aspiration: from this depth, the root starts with a window this far to each side of the last score, and
-    // widens it by this many sixteenths after each miss.
+    // Quiescence skips a capture whose static exchange wins less than this.
+    quiescence_exchange: 47 in -1000..=1000, Search -60..=100;
+    // It also skips one that leaves the score this far below alpha.
+    quiescence_futility: 210 in 0..=3000, Search 120..=480;
+    // The most moves that it tries in a position.
+    quiescence_moves: 3 in 1..=256, Search 1..=6;
+    // The sixteenths of the way to beta that a score is moved when it cuts off there.
+    quiescence_caution: 6 in 0..=16, Search 0..=12;
+
+    // Correction history: how fast it learns.
+    correction_rate: 39 in 0..=256, Search 8..=96;
+    // The centipawns that a full entry adds, by what it is kept for: pawns, a side's other pieces, the last two moves.
+    correction_pawns: 65 in 0..=1000, Search 30..=200;
+    correction_pieces: 94 in 0..=1000, Search 20..=160;
+    correction_moves: 79 in 0..=1000, Search 20..=160;
+
+    // Lazy evaluation: a network's glance stands if it is this far outside the window.
+    glance_margin: 10 in -1000..=3000, Search -30..=80;
+    // The margin grows by this for each ply of depth.
+    glance_per_ply: 5 in 0..=1000, Search 0..=20;
+    // It also grows by this share of the score, in 1/256.
+    glance_share: 8 in 0..=256, Search 0..=32;
+
+    // Aspiration windows: from this depth, the root starts with a window this far to each side of the last score.
     aspiration_depth: 3 in 2..=128, Search 2..=7;
     aspiration_window: 13 in 1..=3000, Search 8..=50;
+    // The sixteenths by which the window widens after each miss.
     aspiration_growth: 9 in 1..=256, Search 4..=24;
+    // The most plies that the root's search is shortened by, one for each time that it has failed high.
+    aspiration_shortening: 2 in 0..=8, Search 0..=4;
 
-    // Time, in thousandths: of the clock for one move, of the increment, and of that sum for the hard limit.
-    // Games at a node or depth limit never use these, so no preset tunes them.
+    // Time management, in thousandths. Games at a node or depth limit never use it, so no preset tunes it.
+    // A move aims at these shares of the clock and of the increment.
     time_share: 40 in 1..=500;
     time_increment_share: 700 in 0..=1000;
+    // The hard limit, as a share of that aim.
     time_hard_factor: 4000 in 1000..=20000;
-
-    // From here on, no parameter is in a preset: `tune --from` needs a preset to list what it listed in the first release.
-
-    // The thousandths of that time to use if all nodes went to the best move; those to add if none did; and those to
-    // add for each centipawn that the score has just fallen.
+    // The share of the aim to use if all nodes went to the best move.
     time_when_sure: 650 in 100..=2000;
+    // The share to add if none did.
     time_for_doubt: 1100 in 0..=5000;
+    // The share to add for each centipawn that the score has just fallen.
     time_for_fall: 6 in 0..=100;
-
-    // History, further: whether a quiet move is known by the threats on its squares; the sixteenths of a bonus for a
-    // move that left no good reply; the bonus for each centipawn that a move adds to the evaluation, reckoning with
-    // this much for having the move; and the weight of a capture's history in its order, in 1/1024.
-    history_threats: 1 in 0..=1;
-    history_refutation: 9 in 0..=32;
-    history_evaluation: 4 in 0..=64;
-    history_tempo: 40 in -200..=200;
-    history_noisy: 112 in 0..=1024;
-    // Up to this depth, quiet moves are skipped once their history is below minus the margin for each ply.
-    history_pruning_depth: 4 in 0..=32;
-    history_pruning_margin: 2687 in 0..=20000;
-    // What a quiet move that cut off in a sibling gets beside its history.
-    killer_bonus: 8000 in 0..=20000;
-    // And one that gives check from a square that is not attacked.
-    check_bonus: 6872 in 0..=20000;
-    // The sixteenths of a bonus for the table's move when its entry cuts off. The plies that a cutoff counts deeper
-    // if the evaluation was below beta, and again if it beats beta by the margin.
-    history_table: 9 in 0..=32;
-    history_surprise: 1 in 0..=4;
-    history_wide_cutoff: 50 in 0..=3000;
-
-    // Whether the main search stores an evaluation at once, so that a node which is pruned keeps it too.
-    table_keeps_evaluations: 1 in 0..=1;
-
-    // The sixteenths of the evaluation's correction that reverse futility adds to its margin.
-    rfp_unrest: 13 in 0..=64;
-
-    // A null move needs an evaluation above beta by the margin, less a part for each ply.
-    null_margin: 70 in 0..=3000;
-    null_margin_per_ply: 8 in 0..=1000;
-
-    // Up to this depth, a capture is skipped if its victim leaves the score below alpha by the margin for each ply.
-    futility_noisy_depth: 4 in 0..=32;
-    futility_noisy_margin: 110 in 0..=1000;
-
-    // From this depth, a node that matters and has no move from the table is searched one ply less deeply.
-    unguided_depth: 4 in 2..=1000;
-
-    // ProbCut: from this depth, a capture that beats beta by the margin in a shallow search ends the node.
-    probcut_depth: 5 in 5..=1000;
-    probcut_margin: 208 in 1..=3000;
-
-    // Reductions, further: less for a capture, and more for a quiet move if the table's move is a capture. The
-    // sixteenths of a reduction that the margins of quiet moves reckon with. A reduced search that beats the best move
-    // by more than one margin is repeated a ply deeper than usual, and by less than the other a ply shallower.
-    lmr_noisy: 422 in 0..=20000;
-    lmr_after_noisy: 183 in 0..=1024;
-    lmr_in_margins: 12 in 0..=32;
-    lmr_deeper_margin: 75 in 0..=1000;
-    lmr_shallower_margin: 10 in 0..=1000;
-    // Less where a principal variation has been, and for each pawn of the evaluation's correction; more if replies to
-    // earlier moves have often cut off.
-    lmr_was_pv: 160 in 0..=1024;
-    lmr_unrest: 273 in 0..=2048;
-    lmr_easy_replies: 223 in 0..=1024;
-
-    // A move that was reduced by so many plies gets one back if it has raised the evaluation, and loses one more if it
-    // has lowered it by the margin.
-    hindsight_deeper_plies: 3 in 1..=1000;
-    hindsight_shallower_plies: 1 in 1..=1000;
-    hindsight_margin: 70 in 0..=3000;
-
-    // The plies that the table's move loses if it is not singular: where it scored beta, and at other cut nodes.
-    singular_rival_plies: 2 in 0..=3;
-    singular_cut_plies: 1 in 0..=3;
-    // Up to this depth, it is extended untested if it has cut off although the evaluation is this far below alpha.
-    singular_guess_depth: 3 in 0..=32;
-    singular_guess_margin: 25 in 0..=3000;
-
-    // Whether quiescence stands on the table's score where that says more, and the moves that it tries at most.
-    quiescence_trusts_table: 1 in 0..=1;
-    quiescence_moves: 3 in 1..=256;
-    // The sixteenths of the way to beta that a score is moved when it cuts off there.
-    quiescence_caution: 6 in 0..=16;
-
-    // The centipawns that a full entry of the correction history adds for the last two moves.
-    correction_moves: 79 in 0..=1000;
-
-    // The most plies that the root's search is shortened by, one for each time that it has beaten its window.
-    aspiration_shortening: 2 in 0..=8;
-
-    // A network's glance stands if it is this far outside the window: a margin, a part for each ply of depth, and
-    // a share of the score in 1/256.
-    glance_margin: 10 in -1000..=3000;
-    glance_per_ply: 5 in 0..=1000;
-    glance_share: 8 in 0..=256;
 }

@@ -5,7 +5,7 @@ use std::io::BufRead;
 use super::{MAX_LINE_BYTES, Problem};
 use crate::text::{self, LineRead, excerpt};
 
-pub enum Token {
+pub(crate) enum Token {
     Tag(String, String),
     /// A move, a move number, an annotation or a result: see [`Lexer::word`].
     Word,
@@ -17,7 +17,7 @@ pub enum Token {
 
 /// The part of the reader that does not depend on the type of its input, and so is compiled with this crate.
 #[derive(Default)]
-pub struct Lexer {
+pub(crate) struct Lexer {
     line: String,
     word_start: usize,
     position: usize,
@@ -31,16 +31,16 @@ pub struct Lexer {
 
 impl Lexer {
     /// The text of the last [`Token::Word`].
-    pub fn word(&self) -> &str {
+    pub(crate) fn word(&self) -> &str {
         &self.line[self.word_start..self.position]
     }
 
     /// Whether the last word is the move number `1.` at the start of a line, and not Black's `1...`.
-    pub fn is_at_first_move(&self) -> bool {
+    pub(crate) fn is_at_first_move(&self) -> bool {
         self.word_start == 0 && self.line.starts_with("1.") && !self.line[2..].trim_start().starts_with('.')
     }
 
-    pub fn next(&mut self, input: &mut dyn BufRead) -> Token {
+    pub(crate) fn next(&mut self, input: &mut dyn BufRead) -> Token {
         self.try_next(input).unwrap_or_else(Token::Fault)
     }
 

@@ -57,7 +57,7 @@ impl Record {
         let mut board = self.start;
         self.moves.iter().filter_map(move |&mv| {
             let before = board;
-            board = mv.map_or_else(|| before.pass(), |mv| Some(before.play(mv)))?;
+            board = mv.map_or_else(|| before.null_move(), |mv| Some(before.play(mv)))?;
             Some((before, mv?))
         })
     }
@@ -82,7 +82,6 @@ pub struct Error {
 
 /// What is wrong with a game, and the remedy.
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
 pub enum Problem {
     /// The only problem after which nothing more is read.
     #[error("{0}; check that the file is whole")]

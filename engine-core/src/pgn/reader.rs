@@ -234,7 +234,7 @@ fn read_move(board: &Board, word: &str) -> Result<Option<(Option<Move>, Board)>,
     // The lexer splits `exd6e.p.` at its full stops.
     match board.parse_san(word).or_else(|| board.parse_san(word.strip_suffix('e')?).filter(|mv| mv.is_en_passant())) {
         Some(mv) => Ok(Some((Some(mv), board.play(mv)))),
-        None if matches!(word, "--" | "Z0" | "@@@@") => Ok(Some((None, board.pass().ok_or_else(illegal)?))),
+        None if matches!(word, "--" | "Z0" | "@@@@") => Ok(Some((None, board.null_move().ok_or_else(illegal)?))),
         None if is_annotation(word) => Ok(None),
         None => Err(illegal()),
     }

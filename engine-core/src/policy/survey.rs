@@ -27,7 +27,7 @@ pub(super) struct Survey([Side; 2]);
 
 impl Survey {
     #[inline(always)]
-    pub fn new(board: &Board) -> Survey {
+    pub(crate) fn new(board: &Board) -> Survey {
         let mut survey = Survey([map_attacks(board, Colour::White), map_attacks(board, Colour::Black)]);
         for colour in Colour::ALL {
             survey.find_hanging(board, colour);
@@ -36,7 +36,7 @@ impl Survey {
     }
 
     #[inline(always)]
-    pub fn of(&self, colour: Colour) -> &Side {
+    pub(crate) fn of(&self, colour: Colour) -> &Side {
         &self.0[colour.index()]
     }
 
@@ -59,7 +59,7 @@ impl Survey {
 
     /// Whether `colour` could give check from an unguarded square: 1 by the queen, 2 by another piece, 3 by both.
     #[inline(always)]
-    pub fn safe_checks(&self, board: &Board, colour: Colour) -> usize {
+    pub(crate) fn safe_checks(&self, board: &Board, colour: Colour) -> usize {
         let (side, king) = (self.of(colour), board.king(!colour));
         let safe = !self.of(!colour).attacked & !board.by_colour(colour);
         let (diagonal, straight) = (attacks::bishop(king, board.occupied()), attacks::rook(king, board.occupied()));
@@ -72,7 +72,7 @@ impl Survey {
 impl Side {
     /// The cheapest attacker of a square, below 6: none, pawn, minor piece, rook, queen, king.
     #[inline(always)]
-    pub fn cheapest(&self, square: Square) -> usize {
+    pub(crate) fn cheapest(&self, square: Square) -> usize {
         let [pawns, knights, bishops, rooks, queens, king] = self.reach;
         let has = |squares: Bitboard, bit: u32| u32::from(squares.contains(square)) << bit;
         let found = has(pawns, 1) | has(knights | bishops, 2) | has(rooks, 3) | has(queens, 4) | has(king, 5);
@@ -81,7 +81,7 @@ impl Side {
 
     /// The number of attackers of a square, up to 2.
     #[inline(always)]
-    pub fn count(&self, square: Square) -> usize {
+    pub(crate) fn count(&self, square: Square) -> usize {
         usize::from(self.attacked.contains(square)) + usize::from(self.attacked_twice.contains(square))
     }
 }

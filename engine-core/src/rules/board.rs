@@ -225,7 +225,7 @@ impl Board {
 
     /// The position after a null move, or `None` in check.
     #[must_use]
-    pub fn pass(&self) -> Option<Board> {
+    pub fn null_move(&self) -> Option<Board> {
         if self.in_check() {
             return None;
         }

@@ -17,19 +17,19 @@ static KEYS: [[u64; 64]; 14] = {
     keys
 };
 
-pub const BLACK_TO_MOVE: u64 = SplitMix(0).next();
+pub(crate) const BLACK_TO_MOVE: u64 = SplitMix(0).next();
 
 #[inline]
-pub fn piece(colour: Colour, piece: Piece, square: Square) -> u64 {
+pub(crate) fn piece(colour: Colour, piece: Piece, square: Square) -> u64 {
     KEYS[colour.index() * 6 + piece.index()][square.index()]
 }
 
 #[inline]
-pub fn castling(rook: Square) -> u64 {
+pub(crate) fn castling(rook: Square) -> u64 {
     KEYS[CASTLING_ROW][rook.index()]
 }
 
 #[inline]
-pub fn en_passant(square: Square) -> u64 {
+pub(crate) fn en_passant(square: Square) -> u64 {
     KEYS[EN_PASSANT_ROW][square.index()]
 }

@@ -7,20 +7,20 @@ const SLOTS: usize = 4096;
 
 /// By feature (the pawns, White's other pieces, Black's other pieces, the last two moves), its hash, and the side
 /// to move.
-pub struct Corrections([[[i16; 2]; SLOTS]; 4]);
+pub(crate) struct Corrections([[[i16; 2]; SLOTS]; 4]);
 
 impl Corrections {
-    pub fn new() -> Corrections {
+    pub(crate) fn new() -> Corrections {
         Corrections([[[0; 2]; SLOTS]; 4])
     }
 
-    pub fn clear(&mut self) {
+    pub(crate) fn clear(&mut self) {
         self.0.as_flattened_mut().as_flattened_mut().fill(0);
     }
 
     /// The centipawns to add to the evaluation.
     #[inline]
-    pub fn get(&self, board: &Board, precursors: Precursors, params: &Params) -> i32 {
+    pub(crate) fn get(&self, board: &Board, precursors: Precursors, params: &Params) -> i32 {
         let slots = slots(board, precursors);
         let entry = |feature: usize| i32::from(self.0[feature][slots[feature]][board.side_to_move().index()]);
         let for_board = params.correction_pawns() * entry(0) + params.correction_pieces() * (entry(1) + entry(2));
@@ -29,7 +29,7 @@ impl Corrections {
 
     /// Notes that a search of this depth scored `error` more than the corrected evaluation.
     #[inline]
-    pub fn learn(&mut self, board: &Board, precursors: Precursors, error: i32, depth: i32, params: &Params) {
+    pub(crate) fn learn(&mut self, board: &Board, precursors: Precursors, error: i32, depth: i32, params: &Params) {
         let bonus = (error * depth * params.correction_rate() / 16).clamp(-HISTORY_LIMIT / 4, HISTORY_LIMIT / 4);
         for (table, slot) in self.0.iter_mut().zip(slots(board, precursors)) {
             nudge(&mut table[slot][board.side_to_move().index()], bonus);

@@ -34,7 +34,7 @@ struct Line {
 
 impl Thread<'_> {
     /// Searches one ply deeper at a time until a limit is reached. Returns the result and the expected reply.
-    pub fn deepen(&mut self, mut report: Option<&mut dyn FnMut(&Progress)>) -> (SearchResult, Option<Move>) {
+    pub(crate) fn deepen(&mut self, mut report: Option<&mut dyn FnMut(&Progress)>) -> (SearchResult, Option<Move>) {
         let board = self.request.game.board();
         let mut candidates = self.candidates(board);
         if candidates.is_empty() {
@@ -70,7 +70,7 @@ impl Thread<'_> {
             }
             completed = depth;
             others = found;
-            // A later pass may, through the table, score higher than an earlier one.
+            // A later line may, through the table, score higher than an earlier one.
             for line in others.iter_mut() {
                 if line.score > best.score {
                     std::mem::swap(line, &mut best);
@@ -112,18 +112,18 @@ impl Thread<'_> {
 
     /// Finds the best of `moves` and puts it first. `None` if the search stopped before it had a result.
     fn best_line(&mut self, board: &Board, moves: &mut [Move], depth: u8, expected: Option<i32>) -> Option<Line> {
-        // A narrow window around the expected score is faster, and is widened for as long as the score falls outside.
+        // Aspiration windows: a narrow window around the expected score is faster. It widens while the score is outside.
         let mut width = self.params.aspiration_window();
         let (mut alpha, mut beta) = match expected {
             Some(score) if i32::from(depth) >= self.params.aspiration_depth() => (score - width, score + width),
             _ => (-INFINITE, INFINITE),
         };
-        let (mut line, mut rises) = (None, 0);
+        let (mut line, mut fail_highs) = (None, 0);
         loop {
             self.root_moves.clear();
             self.root_moves.extend(moves.iter().copied());
             // A move that is better than expected needs less proof.
-            let depth = (i32::from(depth) - self.params.aspiration_shortening().min(rises)).max(1);
+            let depth = (i32::from(depth) - self.params.aspiration_shortening().min(fail_highs)).max(1);
             let score = self.search_root(board, alpha.max(-INFINITE), beta.min(INFINITE), depth);
             if let Some(&best) = self.variations[0].first() {
                 move_to_front(moves, best);
@@ -134,9 +134,9 @@ impl Thread<'_> {
             }
             width += 1 + width * self.params.aspiration_growth() / 16;
             if score <= alpha {
-                (alpha, rises) = (score - width, 0);
+                (alpha, fail_highs) = (score - width, 0);
             } else {
-                (beta, rises) = (score + width, rises + 1);
+                (beta, fail_highs) = (score + width, fail_highs + 1);
             }
         }
     }

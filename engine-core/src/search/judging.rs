@@ -6,7 +6,7 @@ use super::{table::RawEval, thread::Thread};
 use crate::{Board, eval::Evaluation, score::MAX_EVAL};
 
 #[derive(Clone, Copy)]
-pub struct Judgement {
+pub(crate) struct Judgement {
     /// What the search goes by.
     pub score: i32,
     /// What the table keeps.
@@ -27,7 +27,7 @@ impl Judgement {
 impl Thread<'_> {
     /// Judges a position that is not in check. `known` is its raw evaluation, if that has been made before.
     #[inline]
-    pub fn judge(
+    pub(crate) fn judge(
         &mut self,
         board: &Board,
         ply: usize,
@@ -36,6 +36,7 @@ impl Thread<'_> {
         known: Option<RawEval>,
     ) -> Judgement {
         let (params, correction) = (self.params, self.corrections.get(board, self.precursors(ply), self.params));
+        // Lazy evaluation: far from the window, the network's glance is enough.
         let raw = known.or_else(|| self.evaluation.glance(board).map(|score| RawEval { score, is_glance: true }));
         let is_enough = |&Judgement { score, raw, .. }: &Judgement| {
             let doubt =
@@ -47,13 +48,13 @@ impl Thread<'_> {
     }
 
     #[inline]
-    pub fn evaluate(&mut self, board: &Board) -> RawEval {
+    pub(crate) fn evaluate(&mut self, board: &Board) -> RawEval {
         RawEval { score: self.evaluation.evaluate(board), is_glance: false }
     }
 
     /// A judgement outside check, if making it is about as quick as reading the table.
     #[inline]
-    pub fn judge_if_cheap(&mut self, board: &Board, ply: usize) -> Option<Judgement> {
+    pub(crate) fn judge_if_cheap(&mut self, board: &Board, ply: usize) -> Option<Judgement> {
         let is_cheap = matches!(self.evaluation, Evaluation::Classical(..)) && !board.in_check();
         is_cheap.then(|| self.judge(board, ply, 0..0, 0, None))
     }

@@ -9,7 +9,7 @@ use crate::{Board, Move};
 
 /// A move whose turn has come.
 #[derive(Clone, Copy)]
-pub struct Turn {
+pub(crate) struct Turn {
     pub mv: Move,
     /// 1 for the first move of its node.
     pub count: i32,
@@ -19,37 +19,44 @@ pub struct Turn {
 }
 
 impl Thread<'_> {
-    /// Whether quiet moves from the `count`th on are too unpromising to search.
+    /// Late move pruning and futility pruning: whether the quiet moves from the `count`th on can be skipped.
     #[inline]
-    pub fn are_quiets_hopeless(&self, &Node { alpha, depth, ply, .. }: &Node, count: i32) -> bool {
-        let (params, Some(eval)) = (self.params, self.frames[ply].eval) else { return false };
+    pub(crate) fn are_quiets_hopeless(&self, &Node { alpha, depth, ply, .. }: &Node, count: i32) -> bool {
+        let params = self.params;
+        let Some(eval) = self.frames[ply].eval else { return false };
         let enough = (params.lmp_base() + params.lmp_scale() * depth * depth) << i32::from(self.is_improving(ply));
         let depth = self.likely_depth(depth, count);
         let hope = eval + params.futility_base() + params.futility_margin() * depth;
         16 * count > enough || (depth <= params.futility_depth() && hope <= alpha)
     }
 
-    /// Whether a quiet move's history is so bad that it, and all after it, can be skipped.
+    /// History pruning: whether a quiet move's history is so bad that it, and all after it, can be skipped.
     #[inline]
-    pub fn has_failed_too_often(&self, &Node { depth, .. }: &Node, turn: Turn) -> bool {
+    pub(crate) fn has_failed_too_often(&self, &Node { depth, .. }: &Node, turn: Turn) -> bool {
         let params = self.params;
         turn.mv.is_quiet()
             && depth <= params.history_pruning_depth()
             && turn.history < -params.history_pruning_margin() * depth
     }
 
-    /// Whether a capture would leave the score far below alpha even if it won its victim for nothing.
+    /// Futility pruning: whether a capture would leave the score far below alpha even if it won its victim for nothing.
     #[inline]
-    pub fn gains_too_little(&self, &Node { board, alpha, depth, ply, .. }: &Node, Turn { mv, .. }: Turn) -> bool {
-        let (params, Some(eval)) = (self.params, self.frames[ply].eval) else { return false };
+    pub(crate) fn gains_too_little(
+        &self,
+        &Node { board, alpha, depth, ply, .. }: &Node,
+        Turn { mv, .. }: Turn,
+    ) -> bool {
+        let params = self.params;
+        let Some(eval) = self.frames[ply].eval else { return false };
         !mv.is_quiet()
             && depth <= params.futility_noisy_depth()
             && eval + board.immediate_gain(mv, &self.piece_values) + params.futility_noisy_margin() * depth <= alpha
             && !board.play(mv).in_check()
     }
 
+    /// SEE pruning: whether the static exchange on the move's square loses more than the depth can make up for.
     #[inline]
-    pub fn loses_too_much(&self, &Node { board, depth, .. }: &Node, Turn { mv, count, .. }: Turn) -> bool {
+    pub(crate) fn loses_too_much(&self, &Node { board, depth, .. }: &Node, Turn { mv, count, .. }: Turn) -> bool {
         let params = self.params;
         let depth = if mv.is_quiet() { self.likely_depth(depth, count) } else { depth };
         let margin =
@@ -57,9 +64,9 @@ impl Thread<'_> {
         depth <= params.exchange_depth() && !board.exchange_wins(mv, -margin * depth, &self.piece_values)
     }
 
-    /// The plies by which a late move is first searched less deeply.
+    /// Late move reduction: the plies by which a late move is first searched less deeply.
     #[inline]
-    pub fn reduction(&self, node: &Node, turn: Turn, next: &Board) -> i32 {
+    pub(crate) fn reduction(&self, node: &Node, turn: Turn, next: &Board) -> i32 {
         const FEW_CUTOFFS: i32 = 2;
         let (params, frame) = (self.params, &self.frames[node.ply]);
         if node.depth < params.lmr_depth() || turn.count <= 1 + i32::from(node.is_pv) {
@@ -72,7 +79,7 @@ impl Thread<'_> {
         let parts = self.base_reduction(node.depth, turn.count) + for_kind
             - params.lmr_pv() * i32::from(node.is_pv)
             - params.lmr_was_pv() * i32::from(frame.was_pv)
-            - params.lmr_unrest() * frame.unrest / 100
+            - params.lmr_unrest() * frame.complexity / 100
             + params.lmr_easy_replies() * i32::from(self.frames[node.ply + 1].cutoffs > FEW_CUTOFFS)
             - params.lmr_check() * i32::from(next.in_check())
             + params.lmr_cut_node() * i32::from(node.is_cut)
@@ -81,12 +88,11 @@ impl Thread<'_> {
         parts.max(0) / PLY
     }
 
-    /// The plies to add to a reduced search, now that the evaluation shows what the move has done for its side.
+    /// Hindsight: the plies to add to a reduced search, once the evaluation shows what the move has done for its side.
     #[inline]
-    pub fn hindsight(&self, &Node { depth, ply, .. }: &Node, eval: i32) -> i32 {
-        let (params, Some(earlier)) = (self.params, ply.checked_sub(1).map(|earlier| &self.frames[earlier])) else {
-            return 0;
-        };
+    pub(crate) fn hindsight(&self, &Node { depth, ply, .. }: &Node, eval: i32) -> i32 {
+        let params = self.params;
+        let Some(earlier) = ply.checked_sub(1).map(|earlier| &self.frames[earlier]) else { return 0 };
         let Some(before) = earlier.eval else { return 0 };
         let gain = -eval - before;
         let was_too_much = earlier.reduction >= params.hindsight_deeper_plies() && gain > 0;
@@ -95,12 +101,10 @@ impl Thread<'_> {
         i32::from(was_too_much) - i32::from(was_too_little)
     }
 
-    /// The plies to add to the full search of a move whose reduced search has beaten the best so far by `lead`.
+    /// The plies to add to the re-search of a move whose reduced search has beaten the best so far by `lead`.
     #[inline]
-    pub fn second_look(&self, node: &Node, lead: i32) -> i32 {
-        /// So that a margin this large turns the deeper search off.
-        const LARGEST_LEAD: i32 = 1000;
-        let is_deeper = lead.min(LARGEST_LEAD) > self.params.lmr_deeper_margin() && node.ply < 2 * self.root_depth;
+    pub(crate) fn re_search_adjustment(&self, node: &Node, lead: i32) -> i32 {
+        let is_deeper = lead > self.params.lmr_deeper_margin() && node.ply < 2 * self.root_depth;
         i32::from(is_deeper) - i32::from(lead < self.params.lmr_shallower_margin())
     }
 

@@ -7,14 +7,14 @@ use crate::Move;
 
 /// The first moves of each kind that a node has searched without a cutoff.
 #[derive(Default)]
-pub struct Failures {
+pub(crate) struct Failures {
     quiet: ArrayVec<Move, 32>,
     noisy: ArrayVec<Move, 32>,
 }
 
 impl Failures {
     #[inline]
-    pub fn note(&mut self, mv: Move) {
+    pub(crate) fn note(&mut self, mv: Move) {
         let moves = if mv.is_quiet() { &mut self.quiet } else { &mut self.noisy };
         if !moves.is_full() {
             moves.push(mv);
@@ -23,7 +23,7 @@ impl Failures {
 }
 
 impl Thread<'_> {
-    pub fn learn_from_cutoff(&mut self, node: &Node, best: Move, score: i32, failed: &Failures) {
+    pub(crate) fn learn_from_cutoff(&mut self, node: &Node, best: Move, score: i32, failed: &Failures) {
         let &Node { board, beta, depth, ply, .. } = node;
         let (params, precursors, threats) = (self.params, self.precursors(ply), self.frames[ply].threats);
         // A cutoff that the evaluation did not foresee, or a wide one, teaches as much as a deeper one.
@@ -49,18 +49,18 @@ impl Thread<'_> {
 
     /// The table's move would have cut off again, had it been searched.
     #[inline]
-    pub fn learn_from_table(&mut self, &Node { board, beta, depth, ply, .. }: &Node, entry: Entry) {
+    pub(crate) fn learn_from_table(&mut self, &Node { board, beta, depth, ply, .. }: &Node, entry: Entry) {
         let bonus = self.bonus(depth) * self.params.history_table() / 16;
         if let Some(mv) = entry.best.filter(|&mv| bonus > 0 && entry.score >= beta && mv.is_quiet())
             && board.is_legal(mv)
         {
-            self.history.reward(Quiet::of(board, self.threats(board), mv), self.precursors(ply), bonus);
+            self.history.reward(Quiet::of(board, board.threats(), mv), self.precursors(ply), bonus);
         }
     }
 
     /// No move was good enough here, so the quiet move that led here is a good one.
     #[inline]
-    pub fn learn_from_failure(&mut self, &Node { depth, ply, .. }: &Node) {
+    pub(crate) fn learn_from_failure(&mut self, &Node { depth, ply, .. }: &Node) {
         if let Some(earlier) = ply.checked_sub(1)
             && let Some(mv) = self.frames[earlier].quiet
         {
@@ -71,7 +71,7 @@ impl Thread<'_> {
 
     /// A quiet move that raises the static evaluation is worth trying early.
     #[inline]
-    pub fn learn_from_evaluation(&mut self, ply: usize, eval: i32) {
+    pub(crate) fn learn_from_evaluation(&mut self, ply: usize, eval: i32) {
         if let Some(earlier) = ply.checked_sub(1).map(|earlier| self.frames[earlier])
             && let Some((mv, before)) = earlier.quiet.zip(earlier.eval)
         {

@@ -51,7 +51,7 @@ pub(super) struct TimeBudget {
 
 impl TimeBudget {
     /// `overhead` is what each move loses outside the search.
-    pub fn new(limits: &Limits, overhead: Duration, params: &Params) -> TimeBudget {
+    pub(crate) fn new(limits: &Limits, overhead: Duration, params: &Params) -> TimeBudget {
         let fixed = limits.move_time.map(|time| time.saturating_sub(overhead).max(time / 2));
         let Some(clock) = limits.clock else { return TimeBudget { soft: None, hard: fixed } };
 

@@ -3,10 +3,10 @@
 use crate::Board;
 
 /// Reductions are reckoned in this many parts of a ply.
-pub const PLY: i32 = 256;
+pub(crate) const PLY: i32 = 256;
 
 #[derive(Clone, Copy)]
-pub struct Node<'a> {
+pub(crate) struct Node<'a> {
     pub board: &'a Board,
     pub alpha: i32,
     pub beta: i32,
@@ -21,7 +21,7 @@ pub struct Node<'a> {
 impl Node<'_> {
     /// The child that only tests whether a move scores more than `bar`.
     #[inline]
-    pub fn scout<'b>(&self, board: &'b Board, bar: i32, depth: i32, is_cut: bool) -> Node<'b> {
+    pub(crate) fn null_window<'b>(&self, board: &'b Board, bar: i32, depth: i32, is_cut: bool) -> Node<'b> {
         Node { board, alpha: -bar - 1, beta: -bar, depth, ply: self.ply + 1, is_pv: false, is_cut }
     }
 }

@@ -17,7 +17,7 @@ enum Stage {
     Postponed,
 }
 
-pub struct Picker {
+pub(crate) struct Picker {
     stage: Stage,
     table_move: Option<Move>,
     wants_quiets: bool,
@@ -32,7 +32,7 @@ pub struct Picker {
 impl Picker {
     /// `table_move` need not be legal.
     #[inline]
-    pub fn new(table_move: Option<Move>, wants_quiets: bool) -> Picker {
+    pub(crate) fn new(table_move: Option<Move>, wants_quiets: bool) -> Picker {
         Picker {
             stage: Stage::TableMove,
             table_move,
@@ -45,7 +45,7 @@ impl Picker {
     }
 
     #[inline]
-    pub fn next(&mut self, board: &Board, thread: &Thread, ply: usize) -> Option<Move> {
+    pub(crate) fn next(&mut self, board: &Board, thread: &Thread, ply: usize) -> Option<Move> {
         if self.stage == Stage::TableMove {
             self.stage = Stage::GenerateNoisy;
             if let Some(mv) = self.table_move
@@ -58,7 +58,7 @@ impl Picker {
         if self.stage == Stage::GenerateNoisy {
             self.stage = Stage::Noisy;
             board.add_noisy_moves(&mut self.moves);
-            // Most valuable victim first, then least valuable attacker, unless their histories say otherwise.
+            // MVV-LVA: most valuable victim first, then least valuable attacker, unless their histories say otherwise.
             let (values, weight) = (&thread.piece_values, thread.params.history_noisy());
             let score = |&mv: &Move| {
                 8 * board.immediate_gain(mv, values) - board.mover(mv).index() as i32
@@ -98,7 +98,7 @@ impl Picker {
 
     /// Hands out no more quiet moves.
     #[inline]
-    pub fn skip_quiets(&mut self) {
+    pub(crate) fn skip_quiets(&mut self) {
         self.wants_quiets = false;
         if self.stage == Stage::Quiet {
             self.moves.clear();

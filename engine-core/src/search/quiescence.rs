@@ -1,4 +1,4 @@
-//! The search of captures and promotions that lets a position settle before it is judged.
+//! Quiescence: the search of captures and promotions that lets a position settle before it is judged.
 
 use super::{
     picker::Picker,
@@ -11,7 +11,7 @@ use crate::{
 };
 
 impl Thread<'_> {
-    pub fn quiesce(&mut self, board: &Board, mut alpha: i32, beta: i32, ply: usize) -> i32 {
+    pub(crate) fn quiesce(&mut self, board: &Board, mut alpha: i32, beta: i32, ply: usize) -> i32 {
         if ply >= MAX_PLY {
             return self.evaluate(board).score;
         }
@@ -23,6 +23,7 @@ impl Thread<'_> {
         {
             return self.with_caution(judged.score, beta);
         }
+        // Transposition table cutoff.
         let entry = self.table.probe(board.key(), ply);
         if let Some(entry) = entry
             && entry.settles(alpha, beta)
@@ -34,11 +35,11 @@ impl Thread<'_> {
         if in_check {
             self.frames[ply].threats = Bitboard::EMPTY;
         } else {
-            // The side to move may decline every capture.
+            // Stand pat: the side to move may decline every capture.
             let judged =
                 early.unwrap_or_else(|| self.judge(board, ply, alpha..beta, 0, entry.and_then(|entry| entry.eval)));
             (result.score, result.eval) = (judged.score, Some(judged.raw));
-            if let Some(entry) = entry.filter(|_| self.params.quiescence_trusts_table() == 1) {
+            if let Some(entry) = entry {
                 result.score = entry.improve(result.score);
             }
             if result.score >= beta {
@@ -50,7 +51,7 @@ impl Thread<'_> {
             alpha = alpha.max(result.score);
         }
 
-        let standing = result.score;
+        let stand_pat = result.score;
         let mut picker = Picker::new(entry.and_then(|entry| entry.best), in_check);
         let mut moves_left = self.params.quiescence_moves();
         while let Some(mv) = picker.next(board, self, ply) {
@@ -58,7 +59,7 @@ impl Thread<'_> {
             if escapes_mate && (mv.is_quiet() || moves_left <= 0) {
                 break;
             }
-            if escapes_mate && !self.is_worth_trying(board, mv, standing, alpha) {
+            if escapes_mate && !self.is_worth_trying(board, mv, stand_pat, alpha) {
                 continue;
             }
             if !self.descend(board, Some(mv), ply) {
@@ -96,10 +97,10 @@ impl Thread<'_> {
         score - (score - beta) * self.params.quiescence_caution() / 16
     }
 
-    /// Whether a capture or promotion could lift a position that scores `standing` above `alpha`.
+    /// Delta pruning and SEE pruning: whether a capture or promotion could lift the score from `stand_pat` above `alpha`.
     #[inline]
-    fn is_worth_trying(&self, board: &Board, mv: Move, standing: i32, alpha: i32) -> bool {
-        let hope = standing + board.immediate_gain(mv, &self.piece_values) + self.params.quiescence_futility();
+    fn is_worth_trying(&self, board: &Board, mv: Move, stand_pat: i32, alpha: i32) -> bool {
+        let hope = stand_pat + board.immediate_gain(mv, &self.piece_values) + self.params.quiescence_futility();
         (board.in_check() || hope > alpha)
             && mv.promotion().is_none_or(|piece| piece == Piece::Queen)
             && board.exchange_wins(mv, self.params.quiescence_exchange(), &self.piece_values)

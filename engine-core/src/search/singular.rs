@@ -1,4 +1,4 @@
-//! How much deeper the table's move is searched, by how far it stands out from the others.
+//! Singular extensions: how much deeper the table's move is searched, by how far it stands out from the others.
 
 use std::ops::ControlFlow;
 
@@ -13,7 +13,7 @@ use crate::score::is_decisive;
 impl Thread<'_> {
     /// The plies to add to the table's move if no other comes near it; or a score, if another refutes the node too.
     #[inline]
-    pub fn test_singularity(&mut self, node: &Node, entry: Entry) -> ControlFlow<i32, i32> {
+    pub(crate) fn test_singularity(&mut self, node: &Node, entry: Entry) -> ControlFlow<i32, i32> {
         let (params, &Node { board, beta, depth, ply, is_pv, .. }) = (self.params, node);
         let is_candidate = depth >= params.singular_depth()
             && entry.depth >= depth - params.singular_entry_depth()
@@ -31,10 +31,13 @@ impl Thread<'_> {
         if self.stopped {
             ControlFlow::Break(0)
         } else if score < bar {
+            // Singular extension, or a double one.
             ControlFlow::Continue(1 + i32::from(!is_pv && score < bar - params.singular_double_margin()))
         } else if bar >= beta && !is_pv {
+            // Multi-cut: another move beats beta too.
             ControlFlow::Break(bar)
         } else if entry.score >= beta {
+            // Negative extensions, here and below.
             ControlFlow::Continue(-params.singular_rival_plies())
         } else {
             ControlFlow::Continue(-params.singular_cut_plies() * i32::from(node.is_cut))

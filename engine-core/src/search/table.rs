@@ -17,7 +17,7 @@ const GREATEST_DEPTH: i32 = 126;
 
 /// What a stored score says about the true one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Bound {
+pub(crate) enum Bound {
     /// Nothing: the entry only keeps a static evaluation.
     None,
     Lower,
@@ -27,7 +27,7 @@ pub enum Bound {
 
 /// The evaluator's score, before the search has corrected it.
 #[derive(Clone, Copy)]
-pub struct RawEval {
+pub(crate) struct RawEval {
     pub score: i32,
     pub is_glance: bool,
 }
@@ -44,7 +44,7 @@ impl RawEval {
 }
 
 #[derive(Clone, Copy)]
-pub struct Entry {
+pub(crate) struct Entry {
     pub best: Option<Move>,
     pub score: i32,
     pub eval: Option<RawEval>,
@@ -57,21 +57,21 @@ pub struct Entry {
 impl Entry {
     /// The result of a search that has found nothing yet.
     #[inline]
-    pub fn upper_bound(score: i32, depth: i32, was_pv: bool) -> Entry {
-        // The first edition keeps 0 for a position in check, and reads it after a collision of keys.
+    pub(crate) fn upper_bound(score: i32, depth: i32, was_pv: bool) -> Entry {
+        // A position in check keeps this evaluation. Only a position whose key collides with it reads that.
         let eval = Some(RawEval { score: 0, is_glance: false });
         Entry { best: None, score, eval, depth, bound: Bound::Upper, was_pv }
     }
 
     /// An entry that only saves the evaluator's time.
     #[inline]
-    pub fn of_evaluation(eval: RawEval) -> Entry {
+    pub(crate) fn of_evaluation(eval: RawEval) -> Entry {
         Entry { best: None, score: 0, eval: Some(eval), depth: 0, bound: Bound::None, was_pv: false }
     }
 
     /// Whether the stored score settles a search with this window.
     #[inline]
-    pub fn settles(&self, alpha: i32, beta: i32) -> bool {
+    pub(crate) fn settles(&self, alpha: i32, beta: i32) -> bool {
         match self.bound {
             Bound::None => false,
             Bound::Lower => self.score >= beta,
@@ -82,7 +82,7 @@ impl Entry {
 
     /// A stored bound on the right side of the evaluation is the better guess.
     #[inline]
-    pub fn improve(&self, eval: i32) -> i32 {
+    pub(crate) fn improve(&self, eval: i32) -> i32 {
         if self.settles(eval, eval) && !is_decisive(self.score) { self.score } else { eval }
     }
 }
@@ -127,13 +127,13 @@ struct Bucket {
     keys: [AtomicU16; WAYS],
 }
 
-pub struct Table {
+pub(crate) struct Table {
     buckets: Vec<Bucket>,
     age: AtomicU8,
 }
 
 impl Table {
-    pub fn new(kib: usize) -> Result<Table, TryReserveError> {
+    pub(crate) fn new(kib: usize) -> Result<Table, TryReserveError> {
         let count = kib.max(1).saturating_mul(1024 / size_of::<Bucket>());
         let mut buckets = Vec::new();
         buckets.try_reserve_exact(count)?;
@@ -142,22 +142,22 @@ impl Table {
         Ok(Table { buckets, age: AtomicU8::new(0) })
     }
 
-    pub fn kib(&self) -> usize {
+    pub(crate) fn kib(&self) -> usize {
         self.buckets.len() * size_of::<Bucket>() / 1024
     }
 
-    pub fn clear(&mut self) {
+    pub(crate) fn clear(&mut self) {
         self.buckets.fill_with(Bucket::default);
         self.age = AtomicU8::new(0);
     }
 
     /// Marks all entries as coming from an earlier search, which makes them the first to be replaced.
-    pub fn grow_older(&self) {
+    pub(crate) fn grow_older(&self) {
         self.age.store((self.age.load(Relaxed) + 1) % AGES, Relaxed);
     }
 
     /// The thousandths of the table that the current search has written, from a sample.
-    pub fn permille_full(&self) -> usize {
+    pub(crate) fn permille_full(&self) -> usize {
         let sample = &self.buckets[..self.buckets.len().min(1000)];
         let slots = sample.iter().flat_map(|bucket| &bucket.data).map(|data| Packed(data.load(Relaxed)));
         let fresh = slots.filter(|slot| slot.0 != 0 && slot.searches_ago(self.age.load(Relaxed)) == 0);
@@ -170,7 +170,7 @@ impl Table {
     }
 
     #[inline]
-    pub fn prefetch(&self, key: u64) {
+    pub(crate) fn prefetch(&self, key: u64) {
         let bucket = std::ptr::from_ref(self.bucket(key));
         #[cfg(target_arch = "x86_64")]
         // SAFETY: SSE is part of x86-64, and a prefetch changes nothing that the program can see.
@@ -183,7 +183,7 @@ impl Table {
 
     /// Mates are stored as distances from their own position, and returned as distances from the root.
     #[inline]
-    pub fn probe(&self, key: u64, ply: usize) -> Option<Entry> {
+    pub(crate) fn probe(&self, key: u64, ply: usize) -> Option<Entry> {
         let bucket = self.bucket(key);
         let way = bucket.keys.iter().position(|stored| stored.load(Relaxed) == key as u16)?;
         let packed = Packed(bucket.data[way].load(Relaxed));
@@ -195,7 +195,7 @@ impl Table {
     }
 
     #[inline]
-    pub fn store(&self, key: u64, ply: usize, mut entry: Entry) {
+    pub(crate) fn store(&self, key: u64, ply: usize, mut entry: Entry) {
         let (bucket, age) = (self.bucket(key), self.age.load(Relaxed));
         let slot = |way: usize| Packed(bucket.data[way].load(Relaxed));
         let worth = |way: usize| slot(way).entry().depth - 4 * slot(way).searches_ago(age);

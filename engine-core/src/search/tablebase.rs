@@ -8,7 +8,7 @@ const RELAXED_PLIES: u16 = 40;
 
 impl Thread<'_> {
     /// Drops the root moves that spoil the result, if the tables cover the root.
-    pub fn keep_tablebase_moves(&mut self, moves: &mut MoveList) {
+    pub(crate) fn keep_tablebase_moves(&mut self, moves: &mut MoveList) {
         let board = self.request.game.board();
         let Some(mut rated) = self.tablebases.and_then(|tables| tables.rate_moves(board)) else { return };
         self.tablebase_hits += rated.len() as u64;
@@ -30,14 +30,14 @@ impl Thread<'_> {
 
     /// The position's score, if a capture or pawn move has just led into the tables.
     #[inline]
-    pub fn probe_tablebases(&mut self, board: &Board, ply: usize) -> Option<i32> {
+    pub(crate) fn probe_tablebases(&mut self, board: &Board, ply: usize) -> Option<i32> {
         let wdl = self.tablebases.filter(|_| board.halfmove_clock() == 0)?.probe(board)?;
         self.tablebase_hits += 1;
         Some(score_of(wdl, ply))
     }
 
     /// A root score as it is reported: the tables' verdict outranks anything but a mate.
-    pub fn shown_score(&self, score: i32) -> Score {
+    pub(crate) fn shown_score(&self, score: i32) -> Score {
         match self.root_wdl {
             Some(wdl) if wdl == Wdl::Draw || Score(score).mate_in().is_none() => Score(score_of(wdl, 0)),
             _ => Score(score),

@@ -21,10 +21,10 @@ const POLL_INTERVAL: u64 = 512;
 /// Earlier positions than this cannot recur before the fifty-move rule ends the game.
 const REPEATABLE: usize = 100;
 
-pub type Variation = ArrayVec<Move, MAX_PLY>;
+pub(crate) type Variation = ArrayVec<Move, MAX_PLY>;
 
 /// What a thread keeps between searches, and the buffers that are too large to set up for each.
-pub struct Memory {
+pub(crate) struct Memory {
     pub evaluation: Evaluation,
     history: Box<History>,
     corrections: Box<Corrections>,
@@ -33,7 +33,7 @@ pub struct Memory {
 }
 
 impl Memory {
-    pub fn new(evaluator: &Evaluator, params: &Params, hash_kib: usize) -> Memory {
+    pub(crate) fn new(evaluator: &Evaluator, params: &Params, hash_kib: usize) -> Memory {
         Memory {
             evaluation: Evaluation::new(evaluator, params, hash_kib),
             history: Box::new(History::new()),
@@ -42,7 +42,7 @@ impl Memory {
         }
     }
 
-    pub fn clear(&mut self) {
+    pub(crate) fn clear(&mut self) {
         self.evaluation.clear();
         self.history.clear();
         self.corrections.clear();
@@ -51,7 +51,7 @@ impl Memory {
 
 /// What is known of one position on the current line.
 #[derive(Clone, Copy, Default)]
-pub struct Frame {
+pub(crate) struct Frame {
     /// The static evaluation; `None` in check.
     pub eval: Option<i32>,
     /// The move being searched from here; `None` for a null move.
@@ -66,14 +66,14 @@ pub struct Frame {
     /// How many siblings and cousins of this position have cut off.
     pub cutoffs: i32,
     /// The size of the correction in `eval`. Where the evaluator errs, the search prunes less.
-    pub unrest: i32,
+    pub complexity: i32,
     /// Whether the position is or has been on a principal variation.
     pub was_pv: bool,
     /// The plies by which the search of `played` is reduced.
     pub reduction: i32,
 }
 
-pub struct Thread<'a> {
+pub(crate) struct Thread<'a> {
     pub params: &'a Params,
     pub piece_values: PieceValues,
     pub table: &'a Table,
@@ -86,7 +86,7 @@ pub struct Thread<'a> {
     pub frames: [Frame; MAX_PLY + 2],
     /// The keys of all positions before the current one, from the game and then from the search.
     path: ArrayVec<u64, { REPEATABLE + MAX_PLY }>,
-    /// The root moves that the current pass may choose from, the one to try first at the front.
+    /// The root moves that the line being searched may start with, the one to try first at the front.
     pub root_moves: MoveList,
     pub root_depth: usize,
     /// The score of the root's variation.
@@ -114,7 +114,7 @@ pub struct Thread<'a> {
 }
 
 impl<'a> Thread<'a> {
-    pub fn new(
+    pub(crate) fn new(
         memory: &'a mut Memory,
         params: &'a Params,
         table: &'a Table,
@@ -159,7 +159,7 @@ impl<'a> Thread<'a> {
 
     /// Counts a move from `board` and notes it on the current line. False if the search must stop instead.
     #[inline]
-    pub fn descend(&mut self, board: &Board, played: Option<Move>, ply: usize) -> bool {
+    pub(crate) fn descend(&mut self, board: &Board, played: Option<Move>, ply: usize) -> bool {
         if self.nodes >= self.next_poll && self.poll() {
             return false;
         }
@@ -174,35 +174,29 @@ impl<'a> Thread<'a> {
 
     /// Undoes [`descend`](Thread::descend).
     #[inline]
-    pub fn ascend(&mut self) {
+    pub(crate) fn ascend(&mut self) {
         self.path.pop();
     }
 
     #[inline]
-    pub fn precursors(&self, ply: usize) -> Precursors {
+    pub(crate) fn precursors(&self, ply: usize) -> Precursors {
         [1, 2].map(|back| ply.checked_sub(back).map(|earlier| self.frames[earlier].arrival))
-    }
-
-    /// The attacks by which the history tells quiet moves apart.
-    #[inline]
-    pub fn threats(&self, board: &Board) -> Bitboard {
-        if self.params.history_threats() == 1 { board.threats() } else { Bitboard::EMPTY }
     }
 
     /// Scores the quiet moves of the position at `ply` by their history.
     #[inline]
-    pub fn quiet_scorer(&self, ply: usize) -> impl Fn(Quiet) -> i32 {
+    pub(crate) fn quiet_scorer(&self, ply: usize) -> impl Fn(Quiet) -> i32 {
         self.history.scorer(self.precursors(ply), self.params.history_continuation())
     }
 
     /// Whether the side to move stands better than at its previous turn.
     #[inline]
-    pub fn is_improving(&self, ply: usize) -> bool {
+    pub(crate) fn is_improving(&self, ply: usize) -> bool {
         self.frames[ply].eval > ply.checked_sub(2).and_then(|earlier| self.frames[earlier].eval)
     }
 
     /// The nodes of all threads, as far as the main thread knows.
-    pub fn total_nodes(&self) -> u64 {
+    pub(crate) fn total_nodes(&self) -> u64 {
         self.nodes + self.request.signals.helper_nodes.load(Relaxed)
     }
 
@@ -227,7 +221,7 @@ impl<'a> Thread<'a> {
         self.stopped
     }
 
-    pub fn is_past_soft_limit(&self) -> bool {
+    pub(crate) fn is_past_soft_limit(&self) -> bool {
         let soft = self.budget.soft.map(|soft| thousandths(soft, self.patience));
         self.clock_started.is_some() && self.began.zip(soft).is_some_and(|(at, soft)| at.elapsed() >= soft)
     }
@@ -245,7 +239,7 @@ impl<'a> Thread<'a> {
 
     /// Whether the position counts as drawn. One repetition is enough: what was best once is best again.
     #[inline]
-    pub fn is_draw(&self, board: &Board) -> bool {
+    pub(crate) fn is_draw(&self, board: &Board) -> bool {
         let clock = usize::from(board.halfmove_clock());
         if clock >= 100 {
             return !board.in_check() || board.count_legal_moves() > 0;
@@ -255,7 +249,7 @@ impl<'a> Thread<'a> {
     }
 
     /// Makes the line from `ply` be `mv` followed by the line from the next ply.
-    pub fn extend_variation(&mut self, ply: usize, mv: Move) {
+    pub(crate) fn extend_variation(&mut self, ply: usize, mv: Move) {
         let (head, tail) = self.variations.split_at_mut(ply + 1);
         head[ply].clear();
         head[ply].push(mv);

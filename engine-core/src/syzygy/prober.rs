@@ -7,7 +7,7 @@ use pyrrhic_rs::{DtzProbeValue, EngineAdapter, TableBases, WdlProbeResult};
 use super::{RatedMove, Wdl};
 use crate::{Bitboard, Board, Colour, Piece, Square, attacks};
 
-pub struct Prober {
+pub(crate) struct Prober {
     tables: TableBases<Attacks>,
     /// Root probes are not thread-safe.
     root_lock: Mutex<()>,
@@ -15,16 +15,16 @@ pub struct Prober {
 
 impl Prober {
     /// `paths` are separated by colons. No other prober may exist.
-    pub fn new(paths: &str) -> Option<Prober> {
+    pub(crate) fn new(paths: &str) -> Option<Prober> {
         Some(Prober { tables: TableBases::new(paths).ok()?, root_lock: Mutex::new(()) })
     }
 
-    pub fn wdl(&self, board: &Board) -> Option<Wdl> {
+    pub(crate) fn wdl(&self, board: &Board) -> Option<Wdl> {
         let ([white, black], [p, n, b, r, q, k], en_passant, turn) = unpack(board);
         self.tables.probe_wdl(white, black, k, q, r, b, n, p, en_passant, turn).ok().map(outcome)
     }
 
-    pub fn rate_moves(&self, board: &Board) -> Option<Vec<RatedMove>> {
+    pub(crate) fn rate_moves(&self, board: &Board) -> Option<Vec<RatedMove>> {
         let _alone = self.root_lock.lock().unwrap_or_else(PoisonError::into_inner);
         let ([white, black], [p, n, b, r, q, k], en_passant, turn) = unpack(board);
         let clock = board.halfmove_clock().min(100).into();

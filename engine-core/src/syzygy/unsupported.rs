@@ -3,18 +3,18 @@
 use super::{RatedMove, Wdl};
 use crate::Board;
 
-pub enum Prober {}
+pub(crate) enum Prober {}
 
 impl Prober {
-    pub fn new(_paths: &str) -> Option<Prober> {
+    pub(crate) fn new(_paths: &str) -> Option<Prober> {
         None
     }
 
-    pub fn wdl(&self, _: &Board) -> Option<Wdl> {
+    pub(crate) fn wdl(&self, _: &Board) -> Option<Wdl> {
         match *self {}
     }
 
-    pub fn rate_moves(&self, _: &Board) -> Option<Vec<RatedMove>> {
+    pub(crate) fn rate_moves(&self, _: &Board) -> Option<Vec<RatedMove>> {
         match *self {}
     }
 }

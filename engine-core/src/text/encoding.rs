@@ -13,13 +13,13 @@ const CHUNK_BYTES: u64 = 64 * 1024;
 /// The detector's hint is a country's domain. One of western Europe makes Latin-1 its answer when in doubt.
 const WESTERN_EUROPE: &[u8] = b"de";
 
-pub struct Decoder<R> {
+pub(crate) struct Decoder<R> {
     source: BufReader<DecodeReaderBytes<R, Vec<u8>>>,
     text: Cursor<String>,
 }
 
 impl<R: Read> Decoder<R> {
-    pub fn new(source: R) -> Decoder<R> {
+    pub(crate) fn new(source: R) -> Decoder<R> {
         let source = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(source);
         Decoder { source: BufReader::new(source), text: Cursor::default() }
     }
@@ -40,6 +40,19 @@ impl<R: Read> Decoder<R> {
             self.source.consume(1);
         }
         Ok(chunk)
+    }
+}
+
+/// The byte-order mark that UTF-16 text beginning with `head` lacks; nothing for any other text.
+///
+/// The decoding libraries do not look for UTF-16 without a mark. It shows in the zero halves of its ASCII characters.
+pub(crate) fn missing_utf16_mark(head: &[u8]) -> &'static [u8] {
+    let zeros = |offset| head.iter().skip(offset).step_by(2).filter(|&&byte| byte == 0).count();
+    match head {
+        [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] => &[],
+        _ if zeros(1) > zeros(0) + head.len() / 32 => &[0xFF, 0xFE],
+        _ if zeros(0) > zeros(1) + head.len() / 32 => &[0xFE, 0xFF],
+        _ => &[],
     }
 }
 

@@ -15,8 +15,6 @@ use std::{
 use encoding::Decoder;
 use flate2::read::MultiGzDecoder;
 
-use crate::compat;
-
 /// Why a file could not be read.
 #[derive(Debug, thiserror::Error)]
 pub enum TextError {
@@ -67,7 +65,7 @@ pub fn decode<R: Read + Send + 'static>(source: R) -> io::Result<impl BufRead + 
         _ => Box::new(source),
     };
     let (head, source) = peek(source, 256)?;
-    Ok(Decoder::new(compat::missing_utf16_mark(&head).chain(source)))
+    Ok(Decoder::new(encoding::missing_utf16_mark(&head).chain(source)))
 }
 
 /// The first bytes of a stream, and the whole stream.

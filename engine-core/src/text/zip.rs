@@ -10,15 +10,15 @@ use zip::{CompressionMethod, ZipArchive};
 
 use super::excerpt;
 
-pub const MAGIC: &[u8] = b"PK\x03\x04";
+pub(crate) const MAGIC: &[u8] = b"PK\x03\x04";
 
-pub struct OnlyFile {
+pub(crate) struct OnlyFile {
     content: CrcReader<Box<dyn Read + Send>>,
     checksum: u32,
 }
 
 impl OnlyFile {
-    pub fn open(file: File) -> io::Result<OnlyFile> {
+    pub(crate) fn open(file: File) -> io::Result<OnlyFile> {
         let mut archive = ZipArchive::new(BufReader::new(file))?;
         let name = only_name(archive.file_names())?;
         // This refuses an entry that has a password, or is neither stored nor deflated.

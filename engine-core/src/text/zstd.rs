@@ -7,14 +7,14 @@ use ruzstd::decoding::{
     errors::{FrameDecoderError, ReadFrameHeaderError},
 };
 
-pub struct Frames<R> {
+pub(crate) struct Frames<R> {
     source: BufReader<R>,
     /// `None` between frames.
     frame: Option<FrameDecoder>,
 }
 
 impl<R: Read> Frames<R> {
-    pub fn new(source: R) -> Frames<R> {
+    pub(crate) fn new(source: R) -> Frames<R> {
         Frames { source: BufReader::new(source), frame: None }
     }
 

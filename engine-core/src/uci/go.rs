@@ -7,7 +7,7 @@ use crate::{Board, Clock, Colour, Limits, Move, text::excerpt};
 const NUMERIC: [&str; 9] = ["wtime", "btime", "winc", "binc", "movestogo", "movetime", "depth", "nodes", "mate"];
 
 #[derive(Default)]
-pub struct Go {
+pub(crate) struct Go {
     pub limits: Limits,
     pub mate: Option<i32>,
     pub only: Vec<Move>,
@@ -17,7 +17,7 @@ pub struct Go {
 
 impl Go {
     /// Reads what it can and complains of the rest, since a GUI waits for a move whatever it sent.
-    pub fn parse(words: &[&str], board: &Board, mut complain: impl FnMut(String)) -> Go {
+    pub(crate) fn parse(words: &[&str], board: &Board, mut complain: impl FnMut(String)) -> Go {
         let mut go = Go::default();
         let (mut remaining, mut clock) = (None, Clock::default());
         let mut meant_a_limit = false;

@@ -14,7 +14,7 @@ use crate::{
 };
 
 /// One `go`, from its start to `bestmove`.
-pub struct Job {
+pub(crate) struct Job {
     pub game: Game,
     pub go: Go,
     pub signals: Arc<Signals>,
@@ -29,7 +29,7 @@ pub struct Job {
 }
 
 impl Job {
-    pub fn run(self, mut searcher: Searcher) -> Searcher {
+    pub(crate) fn run(self, mut searcher: Searcher) -> Searcher {
         let Job { game, go, signals, lines, overhead, .. } = &self;
         let (limits, only, mate, tablebases) = (&go.limits, &go.only[..], go.mate, self.tablebases.as_ref());
         let request = Request { game, limits, signals, lines: *lines, only, mate, overhead: *overhead, tablebases };

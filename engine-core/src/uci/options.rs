@@ -29,7 +29,7 @@ fn parse_check(name: &str, value: &str) -> Result<bool, String> {
 }
 
 /// The settings that are not the searcher's own.
-pub struct Options {
+pub(crate) struct Options {
     pub evaluator: Evaluator,
     /// Why the last `EvalFile` was refused. No other evaluator stands in for it.
     pub network_error: Option<String>,
@@ -47,7 +47,7 @@ pub struct Options {
 }
 
 impl Options {
-    pub fn new(lists_tunables: bool) -> Options {
+    pub(crate) fn new(lists_tunables: bool) -> Options {
         Options {
             evaluator: Evaluator::default(),
             network_error: None,
@@ -63,12 +63,12 @@ impl Options {
         }
     }
 
-    pub fn new_searcher(&self) -> Searcher {
+    pub(crate) fn new_searcher(&self) -> Searcher {
         Searcher::new(&self.params, self.evaluator.clone(), HASH.default * 1024)
     }
 
     /// The `option` lines. Tunables can always be set, but would swamp a GUI's dialog, so are listed only on request.
-    pub fn declarations(&self) -> Vec<String> {
+    pub(crate) fn declarations(&self) -> Vec<String> {
         let spin = |Spin { name, default, range }| {
             format!("{name} type spin default {default} min {} max {}", range.start(), range.end())
         };
@@ -96,7 +96,7 @@ impl Options {
         lines.into_iter().map(|line| format!("option name {line}")).collect()
     }
 
-    pub fn set(&mut self, name: &str, value: &str, searcher: &mut Searcher) -> Result<(), String> {
+    pub(crate) fn set(&mut self, name: &str, value: &str, searcher: &mut Searcher) -> Result<(), String> {
         match name.to_ascii_lowercase().as_str() {
             "hash" => {
                 let mib = HASH.parse(value)?;
@@ -133,7 +133,7 @@ impl Options {
                 self.policy_file.insert(loaded).as_ref().map_err(String::clone)?;
             }
             "listtunables" => self.lists_tunables = parse_check("ListTunables", value)?,
-            _ if Params::index_of(name).is_some() => {
+            _ if Params::index_of(name).is_some() || Params::is_retired(name) => {
                 let number =
                     value.parse().map_err(|_| format!("{name} takes a whole number, not `{}`", excerpt(value)))?;
                 self.params.set(name, number).map_err(|error| error.to_string())?;

@@ -2,7 +2,7 @@
 
 use crate::{Board, Game, text::excerpt};
 
-pub fn parse(words: &[&str]) -> Result<Game, String> {
+pub(crate) fn parse(words: &[&str]) -> Result<Game, String> {
     let (setup, moves) = match words.iter().position(|&word| word == "moves") {
         Some(index) => (&words[..index], &words[index + 1..]),
         None => (words, &[][..]),
@@ -14,7 +14,7 @@ pub fn parse(words: &[&str]) -> Result<Game, String> {
     });
     for &text in moves {
         let board = *game.board();
-        match (board.parse_uci(text), board.pass()) {
+        match (board.parse_uci(text), board.null_move()) {
             (Some(mv), _) => game.play(mv),
             (None, Some(passed)) if text == "0000" => game = Game::new(passed),
             _ => return Err(format!("`{}` is not a legal move in {}", excerpt(text), board.fen())),

@@ -9,7 +9,7 @@ use std::{
 use super::{Output, bench_line, go::Go, job::Job, options::Options, position};
 use crate::{Board, Game, Searcher, search::Signals, text::excerpt};
 
-pub struct Session {
+pub(crate) struct Session {
     output: Output,
     options: Options,
     /// `None` after a bad `position`, so that no move is offered for a position that the GUI does not have.
@@ -28,14 +28,14 @@ struct RunningSearch {
 }
 
 impl Session {
-    pub fn new(output: Output, lists_tunables: bool) -> Session {
+    pub(crate) fn new(output: Output, lists_tunables: bool) -> Session {
         let options = Options::new(lists_tunables);
         let (game, searcher) = (Some(Game::new(Board::start())), Some(options.new_searcher()));
         Session { output, options, game, searcher, search: None, deferred: Vec::new() }
     }
 
     /// Carries out one line. As the protocol asks, unknown words before a command are skipped.
-    pub fn obey(&mut self, line: &str) -> ControlFlow<()> {
+    pub(crate) fn obey(&mut self, line: &str) -> ControlFlow<()> {
         let line = line.trim_start_matches('\u{FEFF}').trim();
         let words: Vec<&str> = line.split_whitespace().collect();
         for (index, &command) in words.iter().enumerate() {
@@ -108,7 +108,7 @@ impl Session {
     }
 
     /// Waits for a search that will end by itself, and stops any other. Then applies the deferred options.
-    pub fn finish_search(&mut self) {
+    pub(crate) fn finish_search(&mut self) {
         if self.search.as_ref().is_some_and(|search| search.is_endless || search.signals.pondering.load(Relaxed)) {
             self.signal(|signals| signals.stop.store(true, Relaxed));
         }

@@ -41,6 +41,24 @@ fn every_parameter_of_the_eval_preset_matters() {
 }
 
 #[test]
+fn presets_hold_every_parameter_that_a_tune_can_measure() {
+    let in_presets: Vec<_> = Preset::ALL.into_iter().flat_map(Preset::parameters).map(|row| row.name).collect();
+    let names = Params::tunables().iter().map(|tunable| tunable.name);
+    let left_out: Vec<_> = names.filter(|name| !in_presets.contains(name) && !name.starts_with("time_")).collect();
+    assert_eq!(left_out, ["pawn", "moe_mop_up"]);
+}
+
+#[test]
+fn a_retired_parameter_is_accepted_and_changes_nothing() {
+    let mut params = Params::default();
+    for name in ["history_threats", "Quiescence_Trusts_Table", "table_keeps_evaluations"] {
+        assert_eq!(params.set(name, 0), Ok(()));
+        assert_eq!(Params::index_of(name), None);
+    }
+    assert_eq!(params, Params::default());
+}
+
+#[test]
 fn presets_lie_within_what_the_engine_accepts() {
     assert!((190..=230).contains(&Preset::Eval.parameters().len()));
     for preset in Preset::ALL {

@@ -84,8 +84,15 @@ fn a_game_does_not_depend_on_what_the_searcher_did_before() {
 
 /// A coordinator gives a run of the built-in engine only to workers with this number, so change it on purpose.
 #[test]
-fn the_engine_plays_as_it_did() {
+fn the_signature_is_pinned() {
     assert_eq!(bench::signature(), 13_498);
+}
+
+/// The signature is too short to meet rare cases. A change that moves these counts must move the signature too.
+#[test]
+fn the_bench_counts_are_pinned() {
+    assert_eq!(bench::run(Evaluator::default()).nodes, 1_956_033);
+    assert_eq!(bench::run(Evaluator::Classical).nodes, 2_310_434);
 }
 
 #[test]
@@ -113,7 +120,7 @@ fn every_parameter_of_the_search_preset_matters() {
     let outcome = |name, value, game| {
         let mut params = Params::default();
         params.set(name, value).unwrap();
-        Searcher::new(&params, Evaluator::Classical, 256).search(game, &Limits { depth: Some(10), ..Limits::default() })
+        Searcher::new(&params, Evaluator::default(), 256).search(game, &Limits { depth: Some(10), ..Limits::default() })
     };
     for p in opposition_core::Preset::Search.parameters() {
         assert!(games.iter().any(|game| outcome(p.name, p.min, game) != outcome(p.name, p.max, game)), "{p:?}");

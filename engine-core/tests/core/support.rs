@@ -7,15 +7,15 @@ use opposition_core::{Board, Evaluator, Game, Limits, Params, Searcher};
 use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64;
 
-pub const START: &str = "rnbqkbnr/pppppppp/8/8/8/8/PPPPPPPP/RNBQKBNR w KQkq - 0 1";
-pub const KIWIPETE: &str = "r3k2r/p1ppqpb1/bn2pnp1/3PN3/1p2P3/2N2Q1p/PPPBBPPP/R3K2R w KQkq - 0 1";
+pub(crate) const START: &str = "rnbqkbnr/pppppppp/8/8/8/8/PPPPPPPP/RNBQKBNR w KQkq - 0 1";
+pub(crate) const KIWIPETE: &str = "r3k2r/p1ppqpb1/bn2pnp1/3PN3/1p2P3/2N2Q1p/PPPBBPPP/R3K2R w KQkq - 0 1";
 
-pub fn board(fen: &str) -> Board {
+pub(crate) fn board(fen: &str) -> Board {
     Board::from_fen(fen).unwrap_or_else(|error| panic!("{fen}: {error}"))
 }
 
 /// The game from `fen` after moves in algebraic notation.
-pub fn game(fen: &str, moves: &str) -> Game {
+pub(crate) fn game(fen: &str, moves: &str) -> Game {
     let mut game = Game::new(board(fen));
     for san in moves.split_whitespace() {
         game.play(game.board().parse_san(san).unwrap_or_else(|| panic!("{san} in {:?}", game.board())));
@@ -23,12 +23,12 @@ pub fn game(fen: &str, moves: &str) -> Game {
     game
 }
 
-pub fn random(seed: u64) -> Pcg64 {
+pub(crate) fn random(seed: u64) -> Pcg64 {
     Pcg64::seed_from_u64(seed)
 }
 
 /// Random moves to the end of the game: from the standard start for even seeds, and a Chess960 one for odd seeds.
-pub fn random_game(seed: u64) -> Game {
+pub(crate) fn random_game(seed: u64) -> Game {
     let mut random = random(seed);
     let shuffled =
         cozy_chess::Board::double_chess960_startpos(random.random_range(0..960), random.random_range(0..960));
@@ -42,7 +42,7 @@ pub fn random_game(seed: u64) -> Game {
 }
 
 /// Every position of some random games, the last ones included.
-pub fn random_positions(games: u64) -> Vec<Board> {
+pub(crate) fn random_positions(games: u64) -> Vec<Board> {
     let mut boards = Vec::new();
     for game in (0..games).map(random_game) {
         boards.push(*game.start());
@@ -53,19 +53,19 @@ pub fn random_positions(games: u64) -> Vec<Board> {
     boards
 }
 
-pub fn nodes(nodes: u64) -> Limits {
+pub(crate) fn nodes(nodes: u64) -> Limits {
     Limits { nodes: Some(nodes), ..Limits::default() }
 }
 
-pub fn searcher() -> Searcher {
+pub(crate) fn searcher() -> Searcher {
     Searcher::new(&Params::default(), Evaluator::Classical, 256)
 }
 
-pub fn test_data(name: &str) -> PathBuf {
+pub(crate) fn test_data(name: &str) -> PathBuf {
     Path::new(&std::env::var_os("OPPOSITION_TEST_DATA").expect("set OPPOSITION_TEST_DATA")).join(name)
 }
 
-pub fn file_with(bytes: impl AsRef<[u8]>) -> tempfile::NamedTempFile {
+pub(crate) fn file_with(bytes: impl AsRef<[u8]>) -> tempfile::NamedTempFile {
     let file = tempfile::NamedTempFile::new().unwrap();
     fs::write(file.path(), bytes).unwrap();
     file

@@ -25,7 +25,7 @@ fn zip(files: &[(&str, &[u8])]) -> Vec<u8> {
 }
 
 /// The ways in which a text with `\n` line ends may have been saved.
-pub fn saved_forms(clean: &str) -> Vec<Vec<u8>> {
+pub(crate) fn saved_forms(clean: &str) -> Vec<Vec<u8>> {
     let mut forms = Vec::new();
     for line_end in ["\n", "\r\n", "\r"] {
         let text = clean.replace('\n', line_end);

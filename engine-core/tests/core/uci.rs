@@ -10,13 +10,13 @@ use opposition_core::{Params, uci};
 use crate::support::*;
 
 /// The engine at the other end of two pipes.
-pub struct Engine {
+pub(crate) struct Engine {
     input: PipeWriter,
     output: Receiver<String>,
 }
 
 impl Engine {
-    pub fn start() -> Engine {
+    pub(crate) fn start() -> Engine {
         let ((commands, input), (answers, engine_output)) = (io::pipe().unwrap(), io::pipe().unwrap());
         let (sender, output) = mpsc::channel();
         thread::spawn(move || uci::run(BufReader::new(commands), engine_output));
@@ -25,7 +25,7 @@ impl Engine {
     }
 
     /// Sends commands, and returns the answers up to the first that starts with `last`.
-    pub fn ask(&mut self, commands: &str, last: &str) -> Vec<String> {
+    pub(crate) fn ask(&mut self, commands: &str, last: &str) -> Vec<String> {
         writeln!(self.input, "{commands}").unwrap();
         let mut lines: Vec<String> = Vec::new();
         while !lines.last().is_some_and(|line| line.starts_with(last)) {
@@ -36,13 +36,13 @@ impl Engine {
     }
 
     /// The last `info` line and the best move.
-    pub fn search(&mut self, commands: &str) -> (String, String) {
+    pub(crate) fn search(&mut self, commands: &str) -> (String, String) {
         let lines = self.ask(commands, "bestmove");
         (lines[lines.len() - 2].clone(), field(&lines[lines.len() - 1], "bestmove").into())
     }
 }
 
-pub fn field<'a>(line: &'a str, name: &str) -> &'a str {
+pub(crate) fn field<'a>(line: &'a str, name: &str) -> &'a str {
     line.split(' ').skip_while(|&word| word != name).nth(1).unwrap_or_else(|| panic!("no {name} in `{line}`"))
 }
 

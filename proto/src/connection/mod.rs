@@ -28,6 +28,7 @@ use verifier::{Expected, Verifier};
 use crate::MAX_MESSAGE_BYTES;
 use crate::control_client::ControlClient;
 use crate::fleet_client::FleetClient;
+use crate::protocol::name_protocol;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 const KEEPALIVE: Duration = Duration::from_secs(10);
@@ -142,8 +143,7 @@ impl Address {
         ControlClient::new(self.connection()).max_decoding_message_size(MAX_MESSAGE_BYTES)
     }
 
-    /// A connection for several clients to share. It connects at its first call, and again after every break.
-    pub fn connection(&self) -> Connection {
+    fn connection(&self) -> Connection {
         InterceptedService::new(MapErr::new(self.endpoint.connect_lazy(), status_of), self.bearer.clone())
     }
 }
@@ -187,12 +187,13 @@ fn status_of(error: transport::Error) -> Status {
     status
 }
 
-/// Adds the token to every call.
+/// Adds the token and the number of the protocol to every call.
 #[derive(Clone)]
 pub struct Bearer(Option<MetadataValue<Ascii>>);
 
 impl Interceptor for Bearer {
     fn call(&mut self, mut request: Request<()>) -> Result<Request<()>, Status> {
+        name_protocol(request.metadata_mut());
         if let Some(header) = &self.0 {
             request.metadata_mut().insert("authorization", header.clone());
         }

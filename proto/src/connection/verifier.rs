@@ -82,7 +82,7 @@ pub(super) struct Verifier {
 }
 
 impl Verifier {
-    pub fn new(expected: Expected, own_authorities: RootCertStore) -> Self {
+    pub(crate) fn new(expected: Expected, own_authorities: RootCertStore) -> Self {
         let algorithms = tls_provider().signature_verification_algorithms;
         Self { expected, own_authorities, by_authorities: OnceLock::new(), algorithms }
     }

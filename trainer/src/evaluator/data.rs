@@ -12,7 +12,7 @@ use std::{
 
 use opposition_core::record::{self, Record};
 
-use crate::error::{Error, WriteError};
+use crate::error::Error;
 
 const MAGIC: [u8; 8] = *b"OPPODATA";
 const VERSION: u64 = 1;
@@ -131,7 +131,7 @@ pub(super) struct DataWriter {
 
 impl DataWriter {
     /// Starts a file, or carries on with one that the same `job` has started.
-    pub fn open(path: &Path, job: u64) -> Result<DataWriter, Error> {
+    pub(crate) fn open(path: &Path, job: u64) -> Result<DataWriter, Error> {
         let opened = File::options().read(true).write(true).create(true).truncate(false).open(path);
         let mut file =
             opened.map_err(|cause| Error::in_file(path, format!("{cause}; name a file that can be written")))?;
@@ -143,7 +143,7 @@ impl DataWriter {
         }
         let mut header = Header { records: 0, job, consumed: 0 };
         if file.metadata().map_err(Error::reading(path))?.len() == 0 {
-            header.write(&mut file).map_err(WriteError::of(path))?;
+            header.write(&mut file).map_err(Error::writing(path))?;
         } else {
             let taken =
                 |_| Error::in_file(path, "it holds something else than whole training records; name another file");
@@ -155,16 +155,16 @@ impl DataWriter {
         Ok(DataWriter { path: path.into(), file, header })
     }
 
-    pub fn records(&self) -> u64 {
+    pub(crate) fn records(&self) -> u64 {
         self.header.records
     }
 
-    pub fn consumed(&self) -> u64 {
+    pub(crate) fn consumed(&self) -> u64 {
         self.header.consumed
     }
 
     /// Adds the records that came of the next `consumed` items of the input.
-    pub fn append(&mut self, records: &[Record], consumed: u64) -> Result<(), Error> {
+    pub(crate) fn append(&mut self, records: &[Record], consumed: u64) -> Result<(), Error> {
         let packed: Vec<Packed> = records.iter().map(Record::to_bytes).collect();
         let mut write = || {
             self.file.seek(SeekFrom::Start(offset_of(self.header.records)))?;
@@ -174,7 +174,7 @@ impl DataWriter {
             self.header.consumed += consumed;
             self.header.write(&mut self.file)
         };
-        Ok(write().map_err(WriteError::of(&self.path))?)
+        write().map_err(Error::writing(&self.path))
     }
 }
 

@@ -28,11 +28,11 @@ pub(super) struct Model {
 }
 
 impl Model {
-    pub fn zeros(shape: Shape) -> Model {
+    pub(crate) fn zeros(shape: Shape) -> Model {
         Model { weights: Weights::zeros(shape), tables: CodeTables::default() }
     }
 
-    pub fn of(weights: &Weights) -> Model {
+    pub(crate) fn of(weights: &Weights) -> Model {
         let mut tables = CodeTables::default();
         tables.fill(weights);
         Model { weights: weights.clone(), tables }
@@ -50,7 +50,7 @@ pub(super) struct Tally {
 }
 
 impl Tally {
-    pub fn merge(&mut self, other: &Tally) {
+    pub(crate) fn merge(&mut self, other: &Tally) {
         self.positions += other.positions;
         self.error += other.error;
         self.loss += other.loss;
@@ -85,7 +85,7 @@ pub(super) struct Pass {
 
 impl Pass {
     /// A network whose square heads are zero and stay so need not have its convolutions computed.
-    pub fn new(shape: Shape, has_convolutions: bool) -> Pass {
+    pub(crate) fn new(shape: Shape, has_convolutions: bool) -> Pass {
         let cells = [[0.0; CHANNELS]; CELLS];
         Pass {
             convolutions: [cells; 2],
@@ -101,7 +101,7 @@ impl Pass {
 
     /// Returns the network's output, a logit, and adds the loss to `tally`.
     #[inline(always)]
-    pub fn forward(
+    pub(crate) fn forward(
         &mut self,
         model: &Model,
         objective: &Objective,
@@ -205,7 +205,7 @@ impl Pass {
 
     /// Adds the gradient of the position that [`forward`](Pass::forward) has just seen.
     #[inline(always)]
-    pub fn backward(&mut self, weights: &Weights, inputs: &Inputs, gradient: &mut Model) {
+    pub(crate) fn backward(&mut self, weights: &Weights, inputs: &Inputs, gradient: &mut Model) {
         for occupant in &inputs.occupants {
             add(&mut gradient.tables.pooled[occupant.code], &self.slopes);
         }

@@ -10,7 +10,7 @@ use super::{
     sample::{Sample, Sampler, holds_positions},
     teacher::Scorer,
 };
-use crate::{error::WriteError, threads::search_in_parallel};
+use crate::threads::search_in_parallel;
 
 /// A teacher starts afresh for each run of this many positions, so labels do not depend on the number of threads.
 const CHUNK: usize = 4096;
@@ -97,7 +97,7 @@ pub fn label(
     if seen == 0 {
         drop(writer);
         if done_before == 0 {
-            std::fs::remove_file(&job.out).map_err(WriteError::of(&job.out))?;
+            std::fs::remove_file(&job.out).map_err(Error::writing(&job.out))?;
         }
         let problem = sampler.first_problem.map(|problem| format!(" ({problem})")).unwrap_or_default();
         return Err(Error::Input(format!(

@@ -18,7 +18,6 @@ const WEIGHT_DECAY: f32 = 0.05;
 
 /// What kind of network a training starts from at random. The default is the smallest mixture of experts.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Design {
     pub shape: Shape,
     /// Nothing but the board-wide layer and one head, as most engines have it.
@@ -101,7 +100,7 @@ pub(super) struct Optimiser {
 
 impl Optimiser {
     /// Starts from a network of the design's shape, or else at random.
-    pub fn new(seed: u64, start: Option<&Weights>, design: Design, without: Option<Ablation>) -> Optimiser {
+    pub(crate) fn new(seed: u64, start: Option<&Weights>, design: Design, without: Option<Ablation>) -> Optimiser {
         let (parts, shape) = (parts(design, without), design.shape);
         let zeros = vec![0.0; parts.last().map_or(0, |part| part.parameters.end)];
         let (mut parameters, mut random) = (zeros.clone(), Pcg64Mcg::seed_from_u64(seed));
@@ -119,20 +118,20 @@ impl Optimiser {
     }
 
     /// Whether the convolutions have an effect, or can come to have one.
-    pub fn has_convolutions(&self) -> bool {
+    pub(crate) fn has_convolutions(&self) -> bool {
         let is_alive =
             |part: &Part| part.rate > 0.0 || self.state[0][part.parameters.clone()].iter().any(|&x| x != 0.0);
         self.parts.iter().filter(|part| part.tensor == Tensor::SquareHeads).any(is_alive)
     }
 
     #[cfg(test)]
-    pub fn trained_parts(&self) -> Vec<(Tensor, Range<usize>)> {
+    pub(crate) fn trained_parts(&self) -> Vec<(Tensor, Range<usize>)> {
         self.parts.iter().filter(|part| part.rate > 0.0).map(|part| (part.tensor, part.parameters.clone())).collect()
     }
 
     /// Adds up the parts, and keeps the heads within what the integer network can hold.
     #[inline(always)]
-    pub fn write_weights(&mut self, weights: &mut Weights) {
+    pub(crate) fn write_weights(&mut self, weights: &mut Weights) {
         let (parameters, count) = (&mut self.state[0], weights.all().len());
         weights.all_mut().copy_from_slice(&parameters[..count]);
         for part in &self.parts[Tensor::ALL.len()..] {
@@ -153,7 +152,7 @@ impl Optimiser {
 
     /// The gradient of the parameters, given that of the weights.
     #[inline(always)]
-    pub fn gather(&mut self, gradient: &Weights) -> &[f32] {
+    pub(crate) fn gather(&mut self, gradient: &Weights) -> &[f32] {
         let (own, shared) = self.slopes.split_at_mut(gradient.all().len());
         own.copy_from_slice(gradient.all());
         shared.fill(0.0);
@@ -170,7 +169,7 @@ impl Optimiser {
 
     /// Takes step number `step`, counted from 0. `scale` turns the summed gradient into a mean.
     #[inline(always)]
-    pub fn step(&mut self, gradient: &Weights, scale: f32, rate: f32, step: u64) {
+    pub(crate) fn step(&mut self, gradient: &Weights, scale: f32, rate: f32, step: u64) {
         self.gather(gradient);
         let warmed = |memory: f32| 1.0 - libm::powf(memory, (step + 1) as f32);
         let correction = warmed(VARIANCE_MEMORY).sqrt() / warmed(MOMENTUM);

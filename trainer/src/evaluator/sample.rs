@@ -47,12 +47,12 @@ pub(super) struct Sampler {
 }
 
 impl Sampler {
-    pub fn new(seed: u64, every: u32) -> Sampler {
+    pub(crate) fn new(seed: u64, every: u32) -> Sampler {
         Sampler { random: Pcg64Mcg::seed_from_u64(seed), every: every.max(1), broken_games: 0, first_problem: None }
     }
 
     /// Visits quiet positions of PGN games, and every quiet position of EPD or FEN files as it stands.
-    pub fn run(&mut self, inputs: &[PathBuf], visit: &mut Visit) -> Result<(), Error> {
+    pub(crate) fn run(&mut self, inputs: &[PathBuf], visit: &mut Visit) -> Result<(), Error> {
         for path in inputs {
             let flow = if holds_positions(path)? { positions(path, visit)? } else { self.games(path, visit)? };
             if flow.is_break() {

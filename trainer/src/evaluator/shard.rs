@@ -1,7 +1,7 @@
 //! Turns self-play games into a file of records.
 
 use opposition_core::{Board, Colour, record::Outcome};
-use opposition_proto::{GameResult, PairResult, played_move::Score};
+use opposition_model::{Game, PairResult, Score};
 
 use super::{
     data::{Packed, file_of},
@@ -21,10 +21,8 @@ impl ShardFile {
 
     /// Adds the quiet positions of both games, each with its mover's score and the game's result.
     pub fn add(&mut self, pair: &PairResult) {
-        let (Ok(opening), Some(one), Some(other)) = (Board::from_fen(&pair.opening), &pair.as_white, &pair.as_black)
-        else {
-            return;
-        };
+        let Ok(opening) = Board::from_fen(&pair.opening) else { return };
+        let [one, other] = &pair.games;
         let same_moves = one.moves.iter().zip(&other.moves).take_while(|(a, b)| a.bits == b.bits).count();
         self.add_game(opening, one, Colour::White, 0);
         // The first game has the positions up to where they part.
@@ -32,9 +30,9 @@ impl ShardFile {
     }
 
     /// `first_player` is the colour whose points the game's score counts.
-    fn add_game(&mut self, mut board: Board, game: &GameResult, first_player: Colour, skipped_plies: usize) {
+    fn add_game(&mut self, mut board: Board, game: &Game, first_player: Colour, skipped_plies: usize) {
         // The result of a game that an engine's fault has ended says nothing of its positions.
-        let moves = if game.termination().is_fault() { &[][..] } else { &game.moves };
+        let moves = if game.termination.is_fault() { &[][..] } else { &game.moves };
         for (ply, played) in moves.iter().enumerate() {
             let Some(mv) = board.move_from_bits(played.bits) else { return };
             if let Some(Score::Centipawns(score)) = played.score

@@ -30,7 +30,7 @@ pub(super) struct DataSet {
 }
 
 impl DataSet {
-    pub fn new(files: Vec<DataFile>) -> Result<DataSet, Error> {
+    pub(crate) fn new(files: Vec<DataFile>) -> Result<DataSet, Error> {
         let blocks_of = |(file, data): (usize, &DataFile)| {
             let end = data.records();
             (0..end).step_by(BLOCK as usize).map(move |start| Block { file, records: start..end.min(start + BLOCK) })
@@ -51,22 +51,22 @@ impl DataSet {
         Ok(set)
     }
 
-    pub fn training_records(&self) -> u64 {
+    pub(crate) fn training_records(&self) -> u64 {
         size(&self.training)
     }
 
-    pub fn held_out(&self) -> Result<Vec<Record>, Error> {
+    pub(crate) fn held_out(&self) -> Result<Vec<Record>, Error> {
         self.held_out.iter().flat_map(|block| self.files[block.file].read(block.records.clone())).collect()
     }
 
     /// Names the record that did not unpack. Shuffled records no longer know their file.
-    pub fn find_damage(&self) -> Error {
+    pub(crate) fn find_damage(&self) -> Error {
         let found = self.files.iter().flat_map(DataFile::iter).find_map(Result::err);
         found.unwrap_or_else(|| Error::Failed("a file of records changed while it was read; run this again".into()))
     }
 
     /// The stream of all passes, from its record number `position` on.
-    pub fn stream(&self, seed: u64, position: u64) -> Stream<'_> {
+    pub(crate) fn stream(&self, seed: u64, position: u64) -> Stream<'_> {
         Stream { set: self, seed, position, window: Vec::new(), unread: 0 }
     }
 }
@@ -85,7 +85,7 @@ pub(super) struct Stream<'a> {
 
 impl Stream<'_> {
     /// Replaces `batch` with the next `count` records.
-    pub fn read(&mut self, count: usize, batch: &mut Vec<Packed>) -> Result<(), Error> {
+    pub(crate) fn read(&mut self, count: usize, batch: &mut Vec<Packed>) -> Result<(), Error> {
         batch.clear();
         while batch.len() < count {
             if self.unread == 0 {

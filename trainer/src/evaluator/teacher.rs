@@ -9,7 +9,8 @@ use opposition_core::{
     Board, Evaluator, Game, Limits, Params, Searcher,
     record::{Outcome, Record},
 };
-use opposition_play::uci::{Engine, EngineError, Score};
+use opposition_model::Score;
+use opposition_play::uci::{Engine, EngineError};
 
 use super::{
     Error, LabelJob,
@@ -34,7 +35,7 @@ pub(super) enum Scorer {
 }
 
 impl Scorer {
-    pub fn start(job: &LabelJob) -> Result<Scorer, Error> {
+    pub(crate) fn start(job: &LabelJob) -> Result<Scorer, Error> {
         let hash_kib = Searcher::hash_kib_for(&job.limits);
         match &job.teacher {
             Teacher::Builtin(_) if job.successors > 0 => {
@@ -52,7 +53,7 @@ impl Scorer {
     }
 
     /// The records that come of the samples; none where there is a mate. Earlier calls have no bearing on them.
-    pub fn score(&mut self, samples: &[Sample]) -> Result<Vec<Record>, Error> {
+    pub(crate) fn score(&mut self, samples: &[Sample]) -> Result<Vec<Record>, Error> {
         match self {
             Scorer::Builtin { searcher, limits } => {
                 searcher.new_game();

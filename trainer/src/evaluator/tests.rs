@@ -118,9 +118,10 @@ fn check_gradient(design: Design) {
 fn the_engine_computes_what_was_trained() {
     let folder = tempfile::tempdir().unwrap();
     data_file(folder.path(), 3000);
-    let job = TrainJob { epochs: 1, learning_rate: 0.005, ..train_job(folder.path(), "net") };
+    let mut job = TrainJob { epochs: 1, learning_rate: 0.005, ..train_job(folder.path(), "net") };
     for design in [wide_design(), Design { is_plain: true, ..wide_design() }] {
-        train_design(&job, design, |_| proceed(())).unwrap();
+        job.design = design;
+        train(&job, |_| proceed(())).unwrap();
         let network = Network::load(&job.out).unwrap();
         assert_eq!(network.weights().shape(), design.shape);
         assert_eq!(network.weights()[Tensor::PooledHeads].iter().all(|&weight| weight == 0.0), design.is_plain);
@@ -168,6 +169,7 @@ fn train_job(folder: &Path, out: &str) -> TrainJob {
         data,
         out,
         from: None,
+        design: Design::default(),
         without: None,
         epochs: 3,
         batch: 512,

@@ -1,13 +1,6 @@
 //! The training loop.
 
-use std::{
-    array::from_fn,
-    f32::consts::PI,
-    io::{ErrorKind, Write},
-    ops::ControlFlow,
-    path::PathBuf,
-    time::Duration,
-};
+use std::{array::from_fn, f32::consts::PI, io::ErrorKind, ops::ControlFlow, path::PathBuf, time::Duration};
 
 use opposition_core::{
     moe::{
@@ -25,11 +18,11 @@ use super::{
     gradient::{Model, Pass, Tally, unfold},
     loss::Objective,
     optimiser::{Design, Optimiser},
+    save,
     shuffle::DataSet,
 };
 use crate::{
     checkpoint::{Checkpoint, Layout, RestoreError},
-    file::replace,
     threads::in_parallel,
 };
 
@@ -49,6 +42,8 @@ pub struct TrainJob {
     pub out: PathBuf,
     /// Start from this network instead of at random.
     pub from: Option<Network>,
+    /// A job that starts from a network keeps that network's shape.
+    pub design: Design,
     /// A part that is not trained, and has no effect in a network that starts at random.
     pub without: Option<Ablation>,
     /// Passes over the data.
@@ -94,7 +89,7 @@ impl State {
 
     fn save(&self, checkpoint: &mut Checkpoint) -> Result<(), Error> {
         let [parameters, means, squares] = &self.optimiser.state;
-        Ok(checkpoint.save(self.step, vec![parameters, means, squares, &self.usage])?)
+        checkpoint.save(self.step, vec![parameters, means, squares, &self.usage])
     }
 
     /// Changes nothing if there is no checkpoint yet.
@@ -159,13 +154,13 @@ fn learn(learners: &mut [Learner], model: &Model, objective: &Objective, batch: 
 }
 
 impl TrainJob {
-    fn fingerprint(&self, files: &[DataFile], design: Design) -> u64 {
-        let TrainJob { from, without, epochs, batch, learning_rate, result_weight, seed, .. } = self;
+    fn fingerprint(&self, files: &[DataFile]) -> u64 {
+        let TrainJob { from, design, without, epochs, batch, learning_rate, result_weight, seed, .. } = self;
         let files: Vec<_> = files.iter().map(DataFile::identity).collect();
         let settings =
             format!("{files:?} {from:?} {without:?} {epochs} {batch} {learning_rate} {result_weight} {seed}");
-        // The default adds nothing, so that the first release's checkpoints still fit.
-        fingerprint(&if design == Design::default() { settings } else { format!("{settings} {design:?}") })
+        // Checkpoints store this text's hash, so it must stay as it is.
+        fingerprint(&if *design == Design::default() { settings } else { format!("{settings} {design:?}") })
     }
 
     /// The objective and the learning rate of a step.
@@ -182,22 +177,14 @@ impl TrainJob {
 /// Trains a network and writes it. If `report` breaks, this saves a checkpoint and returns `None`.
 pub fn train(
     job: &TrainJob,
-    report: impl FnMut(&TrainProgress) -> ControlFlow<()>,
-) -> Result<Option<Assessment>, Error> {
-    train_design(job, Design::default(), report)
-}
-
-/// As [`train`], for any design. A job that starts from a network keeps that network's shape.
-pub fn train_design(
-    job: &TrainJob,
-    design: Design,
     mut report: impl FnMut(&TrainProgress) -> ControlFlow<()>,
 ) -> Result<Option<Assessment>, Error> {
+    let design = job.design;
     let start = job.from.as_ref().map(Network::weights);
     let shape = start.map_or(design.shape, Weights::shape);
     let files = job.data.iter().map(|path| DataFile::open(path)).collect::<Result<Vec<_>, _>>()?;
     let checkpoint_path = job.out.with_added_extension("checkpoint");
-    let mut checkpoint = Checkpoint::new(checkpoint_path, State::layout(), job.fingerprint(&files, design).to_string());
+    let mut checkpoint = Checkpoint::new(checkpoint_path, State::layout(), job.fingerprint(&files).to_string());
     let data = DataSet::new(files)?;
     let held_out = data.held_out()?;
     let pass_length = data.training_records();
@@ -253,7 +240,7 @@ pub fn train_design(
     }
 
     model.weights.set_wdl(&WdlModel::UNFITTED);
-    replace(&job.out, |file| file.write_all(&model.weights.to_bytes()))?;
+    save(&model.weights, &job.out)?;
     checkpoint.remove()?;
     let network = Network::load(&job.out).map_err(|error| Error::Failed(error.to_string()))?;
     Ok(Some(assess(&network, &held_out, job.result_weight)))

@@ -5,8 +5,7 @@
 
 use opposition_core::record::Record;
 use opposition_core::{Board, Colour, Move};
-use opposition_proto::played_move::Score;
-use opposition_proto::{GameResult, PairResult};
+use opposition_model::{Game, PairResult, Score};
 
 const NO_SQUARE: u8 = 64;
 const BLACK_TO_MOVE: u8 = 128;
@@ -27,20 +26,18 @@ impl ViriformatFile {
 
     /// Adds both games, but none that repeats the other or that an engine's fault has ended.
     pub fn add(&mut self, pair: &PairResult) {
-        let (Ok(opening), Some(one), Some(other)) = (Board::from_fen(&pair.opening), &pair.as_white, &pair.as_black)
-        else {
-            return;
-        };
+        let Ok(opening) = Board::from_fen(&pair.opening) else { return };
+        let [one, other] = &pair.games;
         self.add_game(opening, one, one.score);
         if !one.moves.iter().map(|played| played.bits).eq(other.moves.iter().map(|played| played.bits)) {
             self.add_game(opening, other, 2 - other.score);
         }
     }
 
-    fn add_game(&mut self, opening: Board, game: &GameResult, half_points_of_white: u32) {
-        let is_usable = !game.termination().is_fault() && !game.moves.is_empty();
+    fn add_game(&mut self, opening: Board, game: &Game, half_points_of_white: u8) {
+        let is_usable = !game.termination.is_fault() && !game.moves.is_empty();
         let Some(moves) = scored_moves(opening, game).filter(|_| is_usable) else { return };
-        self.bytes.extend(packed_board(&opening, half_points_of_white as u8));
+        self.bytes.extend(packed_board(&opening, half_points_of_white));
         self.bytes.extend(moves);
         self.bytes.extend([0; 4]);
         self.positions += game.moves.len() as u64;
@@ -63,7 +60,7 @@ fn packed_board(board: &Board, result: u8) -> [u8; 32] {
 }
 
 /// `None` if a move is not legal.
-fn scored_moves(mut board: Board, game: &GameResult) -> Option<Vec<u8>> {
+fn scored_moves(mut board: Board, game: &Game) -> Option<Vec<u8>> {
     let mut bytes = Vec::with_capacity(4 * game.moves.len());
     for played in &game.moves {
         let mv = board.move_from_bits(played.bits)?;
@@ -92,23 +89,29 @@ fn packed_move(mv: Move) -> u16 {
 
 #[cfg(test)]
 mod tests {
-    use opposition_proto::{PlayedMove, Termination};
+    use opposition_model::{PlayedMove, Termination};
 
     use super::*;
 
-    fn game(mut board: Board, moves: &[(&str, Option<Score>)], score: u32) -> GameResult {
+    fn game(mut board: Board, moves: &[(&str, Option<Score>)], score: u8) -> Game {
         let play = |&(text, score): &(&str, Option<Score>)| {
             let mv = board.parse_uci(text).unwrap();
             board = board.play(mv);
             PlayedMove { bits: mv.to_bits().into(), score, ..PlayedMove::default() }
         };
-        GameResult { score, moves: moves.iter().map(play).collect(), ..GameResult::default() }
+        Game { moves: moves.iter().map(play).collect(), ..Game::new(score, Termination::Checkmate, moves.len() as u32) }
     }
 
-    fn file_of(opening: &Board, as_white: GameResult, as_black: GameResult) -> ViriformatFile {
-        let (as_white, as_black) = (Some(as_white), Some(as_black));
+    fn file_of(opening: &Board, as_white: Game, as_black: Game) -> ViriformatFile {
         let mut file = ViriformatFile::default();
-        file.add(&PairResult { opening: opening.fen(), as_white, as_black, ..PairResult::default() });
+        file.add(&PairResult {
+            number: 0,
+            opening: opening.fen(),
+            games: [as_white, as_black],
+            digest: 0,
+            played_limits: None,
+            warnings: Vec::new(),
+        });
         file
     }
 
@@ -129,7 +132,7 @@ mod tests {
     fn special_moves_are_marked_and_the_result_is_whites() {
         let opening = Board::from_fen("r3k3/6P1/8/8/3pP3/8/8/4K3 b q e3 0 40").unwrap();
         let moves = [("d4e3", None), ("g7g8n", None), ("e8c8", None)];
-        let crashed = GameResult { termination: Termination::Crash.into(), ..game(opening, &moves[..1], 0) };
+        let crashed = Game { termination: Termination::Crash, ..game(opening, &moves[..1], 0) };
         let bytes = file_of(&opening, crashed, game(opening, &moves, 2)).bytes;
         assert_eq!(bytes[24..32], [128 + 20, 0, 40, 0, 0, 0, 0, 0]);
         let words: Vec<u16> = bytes[32..].chunks(4).map(|unit| u16::from_le_bytes([unit[0], unit[1]])).collect();

@@ -3,7 +3,6 @@
 use std::{
     array::from_fn,
     collections::BTreeMap,
-    io::Write,
     ops::{ControlFlow, Range, RangeInclusive},
     path::PathBuf,
     sync::{
@@ -19,7 +18,7 @@ use opposition_core::{
 };
 
 use super::wdl_curve::{Counts, fit};
-use crate::{Error, file::replace, threads::search_in_parallel};
+use crate::{Error, threads::search_in_parallel};
 
 /// Beyond this a game is decided, and tells nothing more of the model.
 const LARGEST_SCORE: i32 = 1500;
@@ -64,7 +63,7 @@ pub fn fit_wdl(job: &WdlJob, mut report: impl FnMut(u64) -> ControlFlow<()>) -> 
     let model = fit(&counts);
     let mut weights = job.network.weights().clone();
     weights.set_wdl(&model);
-    replace(&job.out, |file| file.write_all(&weights.to_bytes()))?;
+    super::save(&weights, &job.out)?;
     Ok(Some(check(&model, &fresh)))
 }
 

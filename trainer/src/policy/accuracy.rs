@@ -136,9 +136,9 @@ struct Frequencies(Vec<u64>);
 impl Frequencies {
     fn place_and_count(&mut self, board: &Board, played: Move) -> usize {
         let slot = |mv: Move| board.piece_on(mv.from()).map_or(0, Piece::index) * OUTPUTS + output_of(board, mv);
-        let standing = |mv: Move| (self.0[slot(mv)], slot(mv), mv.promotion());
-        let own = standing(played);
-        let place = board.legal_moves().into_iter().filter(|&mv| standing(mv) > own).count();
+        let rank = |mv: Move| (self.0[slot(mv)], slot(mv), mv.promotion());
+        let own = rank(played);
+        let place = board.legal_moves().into_iter().filter(|&mv| rank(mv) > own).count();
         self.0[slot(played)] += 1;
         place
     }

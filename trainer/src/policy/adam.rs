@@ -35,28 +35,28 @@ struct Stretch<'a> {
 }
 
 impl Adam {
-    pub fn new(network: Network) -> Adam {
+    pub(crate) fn new(network: Network) -> Adam {
         Adam { network, means: Network::zeroed(), squares: Network::zeroed() }
     }
 
     /// The names of [`tensors`](Adam::tensors).
-    pub fn tensor_names(&self) -> Vec<String> {
+    pub(crate) fn tensor_names(&self) -> Vec<String> {
         let tables = self.network.tables();
         let names_in = |group| tables.iter().map(move |(table, _, _)| format!("{group}.{table}"));
         ["weights", "means", "squares"].into_iter().flat_map(names_in).collect()
     }
 
-    pub fn tensors(&self) -> Vec<&[f32]> {
+    pub(crate) fn tensors(&self) -> Vec<&[f32]> {
         let tables = [&self.network, &self.means, &self.squares].into_iter().flat_map(Network::tables);
         tables.map(|(_, _, numbers)| numbers).collect()
     }
 
-    pub fn tensors_mut(&mut self) -> Vec<&mut [f32]> {
+    pub(crate) fn tensors_mut(&mut self) -> Vec<&mut [f32]> {
         [&mut self.network, &mut self.means, &mut self.squares].into_iter().flat_map(Network::tables_mut).collect()
     }
 
     /// Applies the sum of the gradients, and clears them.
-    pub fn step(&mut self, gradients: Vec<&mut Network>, rate: f32) {
+    pub(crate) fn step(&mut self, gradients: Vec<&mut Network>, rate: f32) {
         let threads = gradients.len();
         let widths: Vec<usize> = self.network.tables().iter().map(|&(_, width, _)| width).collect();
         let mut gradients: Vec<_> = gradients.into_iter().map(|sum| sum.tables_mut().into_iter()).collect();

@@ -21,12 +21,12 @@ pub struct Filter {
     /// Parts of names, in any case; one must match.
     pub players: Vec<String>,
     /// How the game ended for the player; one must match.
-    pub results: Vec<Outcome>,
+    pub results: Vec<PlayerResult>,
 }
 
 /// How a game ended for one player.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Outcome {
+pub enum PlayerResult {
     Win,
     Draw,
     Loss,
@@ -38,9 +38,9 @@ impl Filter {
         let rating = rating.filter(|&rating: &u32| rating > 0);
         let name = record.tag(["White", "Black"][colour.index()]).unwrap_or_default();
         let outcome = match (record.result, colour) {
-            ("1-0", Colour::White) | ("0-1", Colour::Black) => Some(Outcome::Win),
-            ("1-0" | "0-1", _) => Some(Outcome::Loss),
-            ("1/2-1/2", _) => Some(Outcome::Draw),
+            ("1-0", Colour::White) | ("0-1", Colour::Black) => Some(PlayerResult::Win),
+            ("1-0" | "0-1", _) => Some(PlayerResult::Loss),
+            ("1/2-1/2", _) => Some(PlayerResult::Draw),
             _ => None,
         };
         let is_named = |part: &String| name.to_lowercase().contains(&part.to_lowercase());

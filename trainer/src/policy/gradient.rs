@@ -31,13 +31,13 @@ struct OriginError {
 }
 
 impl Backpropagator {
-    pub fn new() -> Self {
+    pub(crate) fn new() -> Self {
         let (inputs, activity) = Default::default();
         Self { sum: Network::zeroed(), loss: 0.0, hits: 0, inputs, activity, errors: Vec::new(), origins: Vec::new() }
     }
 
     /// Adds the gradient for `played`, a legal move.
-    pub fn add(&mut self, network: &Network, board: &Board, played: Move) {
+    pub(crate) fn add(&mut self, network: &Network, board: &Board, played: Move) {
         self.inputs.read(board);
         network.run(&self.inputs, &mut self.activity);
         let wanted = self.inputs.choice_of(played).expect("the move is legal");

@@ -2,6 +2,7 @@
 
 mod accuracy;
 mod adam;
+mod checkpoint_1;
 mod forgetting;
 mod games;
 mod gradient;
@@ -14,16 +15,15 @@ use std::path::Path;
 
 pub use accuracy::{Accuracy, Hits, TestReport, test};
 pub use forgetting::{Comparison, Method, compare};
-pub use games::{Filter, Outcome, Reading};
+pub use games::{Filter, PlayerResult, Reading};
 use opposition_core::policy::Network;
 pub use repertoire::{MAX_LESSONS, Repertoire};
 pub use training::{Progress, Trained, Training};
 
-pub use crate::compat::PolicyError as Error;
-use crate::file;
+use crate::Error;
 
-/// Writes a network, gzipped if the name ends in `.gz`. An older file is replaced only by a whole one.
+/// Writes a network, gzipped if the name ends in `.gz`. An existing file is replaced only by a whole one.
 pub fn save(network: &Network, path: &Path) -> Result<(), Error> {
     let gzip = path.extension().is_some_and(|extension| extension == "gz");
-    Ok(file::replace(path, |file| network.write(file, gzip))?)
+    opposition_files::replace(path, |file| network.write(file, gzip)).map_err(Error::writing(path))
 }

@@ -98,17 +98,17 @@ fn an_interrupted_training_ends_in_the_same_network() {
     training.seed = 2;
     assert!(refuses(&training, "other games or options"));
 
-    let version_1 = as_version_1(&std::fs::read(&training.checkpoint).unwrap());
-    std::fs::write(&training.checkpoint, &version_1).unwrap();
+    let format_1 = in_format_1(&std::fs::read(&training.checkpoint).unwrap());
+    std::fs::write(&training.checkpoint, &format_1).unwrap();
     assert!(refuses(&training, "other games or options"));
     training.seed = 1;
     assert!(finish(&training).unwrap() == whole);
-    std::fs::write(&training.checkpoint, &version_1[..version_1.len() - 1]).unwrap();
+    std::fs::write(&training.checkpoint, &format_1[..format_1.len() - 1]).unwrap();
     assert!(refuses(&training, "not a whole checkpoint"));
 }
 
-/// A checkpoint as the first release wrote it. A real one is too large to keep as a sample.
-fn as_version_1(checkpoint: &[u8]) -> Vec<u8> {
+/// The same checkpoint in format 1. A real one is too large to keep as a sample.
+fn in_format_1(checkpoint: &[u8]) -> Vec<u8> {
     let fields = SafeTensors::read_metadata(checkpoint).unwrap().1.metadata().clone().unwrap();
     let (job, step) = (&fields["job"], &fields["step"]);
     let header = format!("{{\"format\":\"opposition-policy-checkpoint 1\",\"plan\":{job},\"blocks\":{step}}}\n");

@@ -17,7 +17,6 @@ use super::adam::{Adam, random_network};
 use super::games::{self, Filter, Reading};
 use super::gradient::Backpropagator;
 use crate::checkpoint::{Checkpoint, Layout, RestoreError};
-use crate::compat;
 use crate::threads::in_parallel;
 
 /// The positions that are shuffled together; all that is ever held in memory.
@@ -238,7 +237,7 @@ impl<'a> Session<'a> {
 /// Returns the number of blocks that the checkpoint has learnt.
 fn restore(adam: &mut Adam, checkpoint: &Checkpoint, job: &serde_json::Value) -> Result<u64, Error> {
     let restored = match checkpoint.restore(adam.tensors_mut()) {
-        Err(RestoreError::Damaged) => compat::restore_policy_1(checkpoint.path(), job, adam.tensors_mut()),
+        Err(RestoreError::Damaged) => super::checkpoint_1::restore(checkpoint.path(), job, adam.tensors_mut()),
         restored => restored,
     };
     restored.map_err(|why| {

@@ -1,14 +1,14 @@
 //! A worker's dealings with its coordinator.
 
-use opposition_proto::{PairResult, Player, Rules};
+use opposition_model::{Matchup, Offer, PairResult, Player, cpu_feature_key};
 use opposition_worker::WorkerError;
 use tonic::Status;
 
 use crate::coordinator::Coordinator;
 use crate::support::*;
 
-fn quick() -> Rules {
-    rules(builtin(), builtin())
+fn quick() -> Matchup {
+    matchup(builtin(), builtin())
 }
 
 fn sorted_results(coordinator: &Coordinator) -> Vec<PairResult> {
@@ -20,19 +20,21 @@ fn sorted_results(coordinator: &Coordinator) -> Vec<PairResult> {
 #[test]
 fn every_pair_of_several_runs_is_reported_once_as_it_is_played_alone() {
     let coordinator = Coordinator::new();
-    let runs = [quick(), rules(builtin(), Player { limit: nodes(30), ..builtin() })];
-    // More runs than a worker remembers.
-    for batch in 0..20 {
+    let runs = [quick(), matchup(builtin(), Player { own_limit: nodes(30), ..builtin() })];
+    // More matchups than a worker remembers.
+    for batch in 0..36 {
         coordinator.queue(batch, &runs[batch as usize % 2], 2 * batch..2 * batch + 2);
     }
-    assert_eq!(coordinator.work_off().pairs, 40);
+    assert_eq!(coordinator.work_off().pairs, 72);
     let mut players = runs.each_ref().map(pair_player);
     let expected: Vec<_> =
-        (0..40).map(|number| players[number as usize / 2 % 2].play(&pair(number)).unwrap()).collect();
+        (0..72).map(|number| players[number as usize / 2 % 2].play(&pair(number)).unwrap()).collect();
     assert_eq!(sorted_results(&coordinator), expected);
     let state = coordinator.state();
-    assert_eq!((state.joins[0].threads, &state.joins[0].core), (2, &Some(opposition_worker::core())));
-    assert!(state.joins[0].nps > 0 && state.has_left);
+    let offer = Offer::try_from(state.joins[0].clone()).unwrap();
+    assert_eq!((offer.threads, offer.core), (2, opposition_play::core()));
+    assert_eq!(offer.cpu_features.contains(&cpu_feature_key("SSE2")), cfg!(target_arch = "x86_64"));
+    assert!(offer.nps > 0 && state.has_left);
 }
 
 #[test]
@@ -82,14 +84,14 @@ fn a_long_lease_is_reported_in_parts_and_draining_hands_back_the_rest() {
     let played = coordinator.outcome_of(worker).unwrap().pairs;
     assert!(sorted_results(&coordinator).iter().map(|result| result.number).eq(0..played), "no started pair is lost");
     let state = coordinator.state();
-    assert_eq!(state.batches[0].1.len() as u64, 20_000 - played);
+    assert_eq!(state.batches[0].pairs.len() as u64, 20_000 - played);
     assert!(state.heartbeats.iter().any(|heartbeat| heartbeat.leases == [1]));
 }
 
 #[test]
 fn the_pairs_of_an_ended_lease_are_dropped() {
     let coordinator = Coordinator::new();
-    coordinator.queue(1, &rules(builtin(), Player { limit: clock("5"), ..builtin() }), 0..1000);
+    coordinator.queue(1, &matchup(builtin(), Player { own_limit: clock("5"), ..builtin() }), 0..1000);
     let worker = coordinator.start_worker();
     coordinator.wait_until("it plays", |state| state.heartbeats.iter().any(|heartbeat| heartbeat.leases == [1]));
     coordinator.state().leases.clear();
@@ -102,14 +104,25 @@ fn the_pairs_of_an_ended_lease_are_dropped() {
 #[test]
 fn a_malformed_pair_or_unknown_player_is_refused_and_other_runs_go_on() {
     let coordinator = Coordinator::new();
-    coordinator.queue(1, &rules(builtin(), Player { engine: None, ..builtin() }), 0..2);
+    coordinator.queue(1, &quick(), 0..2);
+    let unknown = serde_json::to_string(&quick()).unwrap().replace("classical", "oracle");
+    coordinator.state().matchups.insert((1, 0), unknown);
     coordinator.queue(2, &quick(), 2..4);
-    coordinator.state().batches[1].1.iter_mut().for_each(|pair| pair.opening = None);
+    coordinator.state().batches[1].pairs.fill(Vec::new());
     coordinator.queue(3, &quick(), 4..6);
     assert_eq!(coordinator.work_off().pairs, 2);
     let mut refusals = coordinator.state().refusals.clone();
-    refusals.sort_by_key(|refusal| refusal.run);
-    assert!(refusals[0].reason.contains("does not know") && refusals[1].reason.contains("no opening"), "{refusals:?}");
+    refusals.sort_by_key(|&(run, _)| run);
+    let [(_, of_player), (_, of_pair)] = &refusals[..] else { panic!("{refusals:?}") };
+    assert!(of_player.reason.contains("does not know") && of_pair.reason.contains("no opening"), "{refusals:?}");
+}
+
+#[test]
+fn a_worker_leaves_a_coordinator_of_another_protocol() {
+    let coordinator = Coordinator::new();
+    coordinator.state().protocol -= 1;
+    let error = coordinator.outcome_of(coordinator.start_worker()).unwrap_err();
+    assert!(error.to_string().contains("upgrade the coordinator"), "{error}");
 }
 
 #[test]

@@ -2,18 +2,16 @@
 
 use std::fs;
 
-use opposition_proto::player::Engine;
-use opposition_proto::uci::Source;
-use opposition_proto::{Artefact, Binary, Git, Player, Rules, Uci};
+use opposition_model::{Artefact, Binary, Engine, Git, Matchup, Player, Rules, Source, Uci};
 
 use crate::coordinator::Coordinator;
 use crate::support::*;
 
 /// Notes where it was started from, and logs.
-pub const NOTING_ENGINE: &str = r#"echo "$0" >> "$SCRATCH/starts"; exec "$ENGINE" "Log=$SCRATCH/log""#;
+pub(crate) const NOTING_ENGINE: &str = r#"echo "$0" >> "$SCRATCH/starts"; exec "$ENGINE" "Log=$SCRATCH/log""#;
 
-pub fn against_builtin(source: Source, player: Player) -> Rules {
-    rules(Player { engine: Some(Engine::Uci(Uci { source: Some(source), restart: false })), ..player }, builtin())
+pub(crate) fn against_builtin(source: Source, player: Player) -> Matchup {
+    matchup(Player { engine: Engine::Uci(Uci::new(source)), ..player }, builtin())
 }
 
 fn store(coordinator: &Coordinator, bytes: Vec<u8>) -> Artefact {
@@ -23,19 +21,19 @@ fn store(coordinator: &Coordinator, bytes: Vec<u8>) -> Artefact {
 }
 
 /// A script that the coordinator has, and that is also at the path it names.
-pub fn binary(coordinator: &Coordinator, body: &str) -> Source {
-    let file = Some(store(coordinator, fs::read(coordinator.scratch.script("engine", body)).unwrap()));
-    Source::Binary(Binary { file, path: coordinator.scratch.text("engine") })
+pub(crate) fn binary(coordinator: &Coordinator, body: &str) -> Source {
+    let file = store(coordinator, fs::read(coordinator.scratch.script("engine", body)).unwrap());
+    Source::Binary(Binary { path: coordinator.scratch.text("engine"), ..stored_binary(file) })
 }
 
-pub fn starts(coordinator: &Coordinator) -> Vec<String> {
+pub(crate) fn starts(coordinator: &Coordinator) -> Vec<String> {
     fs::read_to_string(coordinator.scratch.path("starts")).unwrap_or_default().lines().map(str::to_owned).collect()
 }
 
-fn refusal(coordinator: &Coordinator, rules: &Rules) -> String {
-    coordinator.queue(1, rules, 0..2);
+fn refusal(coordinator: &Coordinator, matchup: &Matchup) -> String {
+    coordinator.queue(1, matchup, 0..2);
     assert_eq!(coordinator.work_off().pairs, 0);
-    std::mem::take(&mut coordinator.state().refusals).remove(0).reason
+    std::mem::take(&mut coordinator.state().refusals).remove(0).1.reason
 }
 
 #[test]
@@ -44,8 +42,8 @@ fn nothing_is_fetched_built_or_run_without_permission() {
     coordinator.config.allow_engines = false;
     let network = Some(store(&coordinator, b"weights".into()));
     for source in [binary(&coordinator, NOTING_ENGINE), Source::Git(coordinator.scratch.commit_engine(1, "true"))] {
-        let rules = against_builtin(source, Player { network: network.clone(), ..external(&[]) });
-        assert!(refusal(&coordinator, &rules).contains("--allow-engines"));
+        let matchup = against_builtin(source, Player { network: network.clone(), ..external(&[]) });
+        assert!(refusal(&coordinator, &matchup).contains("--allow-engines"));
     }
     assert_eq!(
         (coordinator.state().downloads, starts(&coordinator), coordinator.scratch.builds()),
@@ -57,10 +55,10 @@ fn nothing_is_fetched_built_or_run_without_permission() {
 fn a_binary_and_its_network_are_downloaded_once_and_verified() {
     let coordinator = Coordinator::new();
     let network = Some(store(&coordinator, b"weights".into()));
-    let rules = against_builtin(binary(&coordinator, NOTING_ENGINE), Player { network, ..external(&[]) });
+    let matchup = against_builtin(binary(&coordinator, NOTING_ENGINE), Player { network, ..external(&[]) });
     coordinator.scratch.script("engine", "exit # another engine at the same path");
     let downloads_after_a_pair = || {
-        coordinator.queue(1, &rules, 0..1);
+        coordinator.queue(1, &matchup, 0..1);
         assert_eq!(coordinator.work_off().pairs, 1);
         coordinator.state().downloads
     };
@@ -76,14 +74,14 @@ fn a_binary_and_its_network_are_downloaded_once_and_verified() {
 #[test]
 fn a_binary_runs_in_place_until_its_author_rebuilds_it() {
     let coordinator = Coordinator::new();
-    let rules = against_builtin(binary(&coordinator, NOTING_ENGINE), external(&[("Fault", "crash")]));
-    coordinator.queue(1, &rules, 0..1);
+    let matchup = against_builtin(binary(&coordinator, NOTING_ENGINE), external(&[("Fault", "crash")]));
+    coordinator.queue(1, &matchup, 0..1);
     let worker = coordinator.start_worker();
     coordinator.wait_until("a pair is played", |state| state.results.len() == 1);
     let before = starts(&coordinator);
     assert!(before.iter().all(|path| *path == coordinator.scratch.text("engine")), "{before:?}");
     coordinator.scratch.script("engine", "exit");
-    coordinator.queue(1, &rules, 1..2);
+    coordinator.queue(1, &matchup, 1..2);
     coordinator.wait_until("another is played", |state| state.results.len() == 2);
     let after = starts(&coordinator).split_off(before.len());
     assert!(
@@ -100,7 +98,7 @@ fn a_binary_runs_in_place_until_its_author_rebuilds_it() {
 fn a_run_that_cannot_be_served_is_refused_with_the_reason() {
     let coordinator = Coordinator::new();
     let reason = |source, settings: &[_]| refusal(&coordinator, &against_builtin(source, external(settings)));
-    let stored = |file| Source::Binary(Binary { file: Some(file), path: String::new() });
+    let stored = |file| Source::Binary(stored_binary(file));
     let foreign = store(&coordinator, [b"\x7fELF".as_slice(), &[0; 60]].concat());
     assert!(reason(stored(foreign), &[]).contains("could not be started"));
     let swapped = Artefact::of(b"promised");
@@ -110,7 +108,8 @@ fn a_run_that_cannot_be_served_is_refused_with_the_reason() {
     assert!(reason(binary(&coordinator, NOTING_ENGINE), &[("Contempt", "16")]).contains("no option `Contempt`"));
     assert!(reason(binary(&coordinator, NOTING_ENGINE), &[("Threads", "3")]).contains("only 2"));
     assert!(
-        reason(Source::Git(Git { bench: 2, ..coordinator.scratch.commit_engine(1, "true") }), &[]).contains("not 2")
+        reason(Source::Git(Git { bench: Some(2), ..coordinator.scratch.commit_engine(1, "true") }), &[])
+            .contains("not 2")
     );
     assert!(reason(Source::Git(coordinator.scratch.commit_engine(1, "false")), &[]).contains("could not build"));
 }
@@ -121,7 +120,7 @@ fn other_runs_are_served_while_an_engine_builds() {
     let gate = coordinator.scratch.text("gate");
     let git = coordinator.scratch.commit_engine(1, &format!("until [ -e '{gate}' ]; do sleep 0.05; done"));
     coordinator.queue(1, &against_builtin(Source::Git(git), external(&[])), 0..1);
-    coordinator.queue(2, &rules(builtin(), builtin()), 1..2);
+    coordinator.queue(2, &matchup(builtin(), builtin()), 1..2);
     let worker = coordinator.start_worker();
     coordinator.wait_until("the other run is played", |state| state.results.len() == 1 && state.leases.is_empty());
     assert_eq!(coordinator.state().lease_requests.last().unwrap().skip_runs, [1]);
@@ -146,14 +145,16 @@ fn an_engine_takes_as_many_cores_as_it_has_threads() {
 fn the_next_batch_is_fetched_early_and_an_abort_hands_back_all_and_kills_engines() {
     let mut coordinator = Coordinator::new();
     coordinator.config.threads = 1;
-    coordinator.config.scale_clocks = true;
     coordinator.config.low_priority = true;
-    let hanging = Player { limit: clock("1000"), ..external(&[("Fault", "hang"), ("Fault Ply", "0")]) };
-    let rules = Rules { reference_nps: u64::MAX, ..against_builtin(binary(&coordinator, NOTING_ENGINE), hanging) };
-    coordinator.queue(1, &rules, 0..1);
+    let hanging = Player { own_limit: clock("1000"), ..external(&[("Fault", "hang"), ("Fault Ply", "0")]) };
+    let matchup = Matchup {
+        rules: Rules { reference_nps: Some(u64::MAX), ..Rules::default() },
+        ..against_builtin(binary(&coordinator, NOTING_ENGINE), hanging)
+    };
+    coordinator.queue(1, &matchup, 0..1);
     let worker = coordinator.start_worker();
     wait_until("the engine hangs", || !coordinator.scratch.receivers_of("go wtime 10000000 ").is_empty());
-    coordinator.queue(1, &rules, 1..2);
+    coordinator.queue(1, &matchup, 1..2);
     coordinator.wait_until("the next batch is fetched", |state| state.leases.len() == 2);
 
     let engine = coordinator.scratch.receivers_of("go").remove(0);

@@ -3,9 +3,9 @@
 mod coordinator;
 mod fleet;
 mod fleet_engines;
-#[path = "../../play/tests/play/misbehaving.rs"]
+mod matchups;
+#[path = "../../../play/tests/play/misbehaving.rs"]
 mod misbehaving;
 #[allow(dead_code, reason = "the other crate's tests use more of it")]
-#[path = "../../play/tests/play/support.rs"]
+#[path = "../../../play/tests/play/support.rs"]
 mod support;
-mod work;

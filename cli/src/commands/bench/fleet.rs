@@ -18,7 +18,7 @@ use crate::session::{Purpose, Session};
 use crate::worker::WorkerOptions;
 
 #[derive(Args)]
-pub struct FleetArgs {
+pub(crate) struct FleetArgs {
     /// Simulated workers, each with a connection of its own
     #[arg(long, value_name = "N", default_value_t = 10_000, value_parser = clap::value_parser!(u32).range(1..=100_000))]
     workers: u32,
@@ -30,14 +30,14 @@ pub struct FleetArgs {
     seconds: u64,
 }
 
-pub async fn run(globals: &Globals, args: FleetArgs) -> Result<()> {
+pub(crate) async fn run(globals: &Globals, args: FleetArgs) -> Result<()> {
     raise_open_file_limit();
     let mut fleet = Fleet::new(args.workers, args.rate);
     let resolved = resolve(globals, fleet.draft(), &WorkerOptions::default())?;
     let token = new_token();
     let listen = |port| {
         let grpc = Some(SocketAddr::from((Ipv4Addr::LOCALHOST, port)).into());
-        Purpose::Schedule(Listeners { grpc, token: Some(token.clone()), ..Listeners::default() }, Default::default())
+        Purpose::listen(Listeners { grpc, token: Some(token.clone()), ..Listeners::default() })
     };
 
     let first_term = async |session: &mut Session| {
@@ -78,7 +78,7 @@ pub async fn run(globals: &Globals, args: FleetArgs) -> Result<()> {
 /// `None` for a remote coordinator.
 async fn own_port(session: &mut Session) -> Result<Option<u16>> {
     let Some(coordinator) = session.own_coordinator() else { return Ok(None) };
-    if coordinator.leader().await?.as_ref() != Some(&coordinator.door) {
+    if coordinator.leader().await?.as_ref() != Some(&coordinator.local_address) {
         bail!("another coordinator leads this database; name it with --coordinator");
     }
     Ok(coordinator.grpc_address.map(|address| address.port()))
@@ -92,7 +92,7 @@ fn workers_command(url: &str, token: Option<&str>) -> Result<Command> {
     Ok(command)
 }
 
-pub fn simulate_workers(globals: &Globals) -> Result<()> {
+pub(crate) fn simulate_workers(globals: &Globals) -> Result<()> {
     raise_open_file_limit();
     fleet::obey(&globals.remote()?.context("no coordinator")?)
 }

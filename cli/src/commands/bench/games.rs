@@ -7,7 +7,8 @@ use clap::Args;
 use opposition_bench::bare_loop;
 use opposition_coordinator::offline::OfflineRun;
 use opposition_core::Preset;
-use opposition_spec::Draft;
+use opposition_model::Limit;
+use opposition_spec::{Draft, TuneDraft};
 use serde::Serialize;
 
 use crate::foreground::{self, Start};
@@ -18,7 +19,7 @@ use crate::session::{Purpose, Session};
 use crate::worker::WorkerOptions;
 
 #[derive(Args)]
-pub struct GamesArgs {
+pub(crate) struct GamesArgs {
     /// The tune's games
     #[arg(long, value_name = "N", default_value_t = 4000)]
     games: u64,
@@ -42,27 +43,23 @@ struct GamesReport {
     ratio: f64,
 }
 
-pub async fn run(globals: &Globals, args: GamesArgs) -> Result<()> {
-    let mut draft = Draft::default();
+pub(crate) async fn run(globals: &Globals, args: GamesArgs) -> Result<()> {
+    let mut draft = Draft::of_tune(TuneDraft { preset: Some(args.preset), verify: Some(0), ..TuneDraft::default() });
     draft.name = Some("bench games".to_owned());
-    draft.preset = Some(args.preset);
     draft.games = Some(args.games);
-    draft.verify = Some(0);
-    draft.limit.nodes = Some(args.nodes);
+    draft.limit = Some(Limit::of_nodes(args.nodes));
     let resolved = resolve(globals, draft, &args.worker)?;
-    let games = resolved.spec.games;
+    let games = resolved.run.games;
     let same_run = OfflineRun::new(&resolved)?;
 
     let tune = async |session: &mut Session| {
         let started = Instant::now();
         let status =
             foreground::run(session, globals, Start::New(resolved.into()), &args.worker, foreground::ignore_progress)
-                .await?
-                .status;
+                .await?;
         let seconds = started.elapsed().as_secs_f64();
-        foreground::require_end(globals, &status.progress)?;
-        let query =
-            format!("select (2 * score)::integer from game_pairs where run = {} order by pair", status.progress.run);
+        foreground::require_end(globals, &status)?;
+        let query = format!("select (2 * score)::integer from game_pairs where run = {} order by pair", status.run);
         Ok((seconds, session.query(&query).await?))
     };
     let (seconds, played) = Session::with(globals, Purpose::play(), tune).await?;

@@ -1,5 +1,5 @@
 //! The arguments and the output of the benchmarks in `opposition-bench`.
 
-pub mod fleet;
-pub mod games;
-pub mod optimisers;
+pub(crate) mod fleet;
+pub(crate) mod games;
+pub(crate) mod optimisers;

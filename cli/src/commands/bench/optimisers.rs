@@ -5,14 +5,14 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::{Args, value_parser};
 use opposition_bench::study::{Entrant, Problem, RealGames, Study, UciEngine};
-use opposition_spec::MAX_GAMES;
+use opposition_model::MAX_GAMES;
 
 use crate::globals::{Globals, thread_count, threads_or_all};
 use crate::output::{emit, remark};
 use crate::run_options::split_option;
 
 #[derive(Args)]
-pub struct OptimisersArgs {
+pub(crate) struct OptimisersArgs {
     /// Tune the built-in engine instead of a simulated one; this takes most of an hour of CPU time
     #[arg(long)]
     real: bool,
@@ -23,8 +23,8 @@ pub struct OptimisersArgs {
     #[arg(long, value_name = "LIST", value_delimiter = ',')]
     problems: Vec<Problem>,
     /// guided, ladder (as `tune --for`), classic or spsa, each with any settings after colons: x3 (times the cost),
-    /// window=N; for guided no-opposites, no-archive, no-history, no-population or revision=1; for classic
-    /// no-opposites, no-history and revision=1; for spsa c=SHARE_OF_INTERVAL and r=RATE
+    /// window=N; for guided no-opposites, no-archive, no-history or no-population; for classic no-opposites and
+    /// no-history; for spsa c=SHARE_OF_INTERVAL and r=RATE
     #[arg(long, value_name = "LIST", value_delimiter = ',')]
     optimisers: Vec<Entrant>,
     /// Runs of each optimiser on each problem [default: 8, or 3 to compare on real games]
@@ -71,7 +71,7 @@ pub struct OptimisersArgs {
     plot: Option<PathBuf>,
 }
 
-pub fn run(globals: &Globals, args: OptimisersArgs) -> Result<()> {
+pub(crate) fn run(globals: &Globals, args: OptimisersArgs) -> Result<()> {
     if let Some(plot) = &args.plot {
         let inputs = [&args.book, &args.engine, &args.params, &args.journal].into_iter().flatten();
         crate::out_file::OutFile::check(plot)?.must_not_replace(inputs.map(PathBuf::as_path))?;

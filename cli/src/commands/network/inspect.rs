@@ -2,18 +2,18 @@
 
 use anyhow::Result;
 use clap::{Args, value_parser};
+use opposition_core::Params;
 use opposition_core::moe::{self, Expert, Opinion};
-use opposition_core::{Board, Params};
 use serde_json::json;
 
 use super::{NetworkOption, Part, percent};
-use crate::failure::bad_input;
+use crate::commands::chess::position;
 use crate::globals::Globals;
 use crate::output::emit;
 use crate::render;
 
 #[derive(Args)]
-pub struct EvalArgs {
+pub(crate) struct EvalArgs {
     /// The position [default: the start]
     #[arg(long)]
     fen: Option<String>,
@@ -22,7 +22,7 @@ pub struct EvalArgs {
 }
 
 #[derive(Args)]
-pub struct BenchArgs {
+pub(crate) struct BenchArgs {
     /// The self-play games whose searches are replayed
     #[arg(long, value_name = "N", default_value_t = 8, value_parser = value_parser!(u64).range(1..=100_000))]
     games: u64,
@@ -33,8 +33,8 @@ pub struct BenchArgs {
     network: NetworkOption,
 }
 
-pub fn eval(globals: &Globals, args: &EvalArgs) -> Result<()> {
-    let board = args.fen.as_deref().map_or(Ok(Board::start()), Board::from_fen).map_err(bad_input)?;
+pub(crate) fn eval(globals: &Globals, args: &EvalArgs) -> Result<()> {
+    let board = position(args.fen.as_deref())?;
     let network = args.network.load()?;
     let (verdict, model) = (network.explain(&Params::default(), &board), network.wdl());
     let (score, [win, draw, loss]) = (model.normalise(verdict.score, &board), model.per_mille(verdict.score, &board));
@@ -54,7 +54,7 @@ pub fn eval(globals: &Globals, args: &EvalArgs) -> Result<()> {
     })
 }
 
-pub fn bench(globals: &Globals, args: &BenchArgs) -> Result<()> {
+pub(crate) fn bench(globals: &Globals, args: &BenchArgs) -> Result<()> {
     let network = args.network.load()?;
     let result = moe::bench(&network, args.games, args.without.map(Into::into));
     let (positions, backend) = (result.positions, network.backend().name());

@@ -1,18 +1,15 @@
 //! The commands of the mixture-of-experts evaluator.
 
-mod collect;
-pub mod data;
-mod data_folder;
-mod generate;
-pub mod inspect;
-pub mod train;
+pub(crate) mod export;
+pub(crate) mod inspect;
+pub(crate) mod label;
+pub(crate) mod train;
 
 use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::{Args, ValueEnum};
 use opposition_core::moe::{Ablation, Network};
-use opposition_trainer::evaluator::Error;
 
 use crate::failure::bad_input;
 
@@ -50,10 +47,6 @@ impl From<Part> for Ablation {
             Part::Convolutions => Self::Convolutions,
         }
     }
-}
-
-fn from_trainer(error: Error) -> anyhow::Error {
-    if matches!(error, Error::Input(_)) { bad_input(error) } else { error.into() }
 }
 
 fn percent(share: f64) -> String {

@@ -8,7 +8,7 @@ use opposition_core::moe::{Expert, Network, model::Shape};
 use opposition_trainer::evaluator::{self, Assessment, Bin, Design, Routing, TrainJob, WdlJob};
 use serde_json::json;
 
-use super::{NetworkOption, Part, USUAL_NODES, from_trainer, percent};
+use super::{NetworkOption, Part, USUAL_NODES, percent};
 use crate::failure::{Unfinished, bad_input};
 use crate::globals::{Globals, thread_count, threads_or_all};
 use crate::out_file::{OutFile, must_not_replace};
@@ -17,7 +17,7 @@ use crate::progress::{Progress, interrupted};
 use crate::render;
 
 #[derive(Args)]
-pub struct EvalArgs {
+pub(crate) struct EvalArgs {
     /// Files that `data label` or `data generate` has made
     #[arg(required = true, value_name = "FILE")]
     data: Vec<PathBuf>,
@@ -62,7 +62,7 @@ pub struct EvalArgs {
 }
 
 #[derive(Args)]
-pub struct WdlArgs {
+pub(crate) struct WdlArgs {
     #[command(flatten)]
     network: NetworkOption,
     /// The same network, with the fitted model
@@ -97,15 +97,14 @@ fn network_file(out: &Path) -> Result<PathBuf> {
     Ok(out.canonicalize().unwrap_or_else(|_| out.to_owned()))
 }
 
-pub fn eval(globals: &Globals, args: EvalArgs) -> Result<()> {
+pub(crate) fn eval(globals: &Globals, args: EvalArgs) -> Result<()> {
     must_not_replace(&args.out, args.data.iter().map(PathBuf::as_path))?;
-    let mut design = Design::default();
-    design.shape = Shape::new(args.width, args.king_zones).map_err(bad_input)?.with_glance(args.glance);
-    design.is_plain = args.plain;
+    let shape = Shape::new(args.width, args.king_zones).map_err(bad_input)?.with_glance(args.glance);
     let job = TrainJob {
         data: args.data,
         out: network_file(&args.out)?,
         from: args.from.as_deref().map(Network::load).transpose().map_err(bad_input)?,
+        design: Design { shape, is_plain: args.plain },
         without: args.without.map(Into::into),
         epochs: args.epochs,
         batch: args.batch as usize,
@@ -115,13 +114,12 @@ pub fn eval(globals: &Globals, args: EvalArgs) -> Result<()> {
         threads: threads_or_all(args.threads),
     };
     let mut progress = Progress::new("positions")?;
-    let trained = evaluator::train_design(&job, design, |now| {
+    let trained = evaluator::train(&job, |now| {
         let held_out = now.held_out_loss.map(|loss| format!(", held out {loss:.5}")).unwrap_or_default();
         progress.show(now.positions, Some(now.total_positions), &format!(", loss {:.5}{held_out}", now.loss))
     });
     drop(progress);
-    let Assessment { positions, loss, quantised_loss, routing } =
-        trained.map_err(from_trainer)?.ok_or_else(interrupted)?;
+    let Assessment { positions, loss, quantised_loss, routing } = trained?.ok_or_else(interrupted)?;
 
     let name = args.out.display().to_string();
     let kinds = || Expert::ALL.into_iter().zip(routing).filter(|(_, routing)| routing.positions > 0);
@@ -148,7 +146,7 @@ pub fn eval(globals: &Globals, args: EvalArgs) -> Result<()> {
     })
 }
 
-pub fn wdl(globals: &Globals, args: &WdlArgs) -> Result<()> {
+pub(crate) fn wdl(globals: &Globals, args: &WdlArgs) -> Result<()> {
     /// The rates of a smaller bin are mostly noise.
     const FEWEST_POSITIONS: u64 = 1000;
     let job = WdlJob {
@@ -163,8 +161,7 @@ pub fn wdl(globals: &Globals, args: &WdlArgs) -> Result<()> {
     let mut progress = Progress::new("games")?;
     let fitted = evaluator::fit_wdl(&job, |games| progress.show(games, Some(args.games + args.verify), ""));
     drop(progress);
-    let mut bins =
-        fitted.map_err(from_trainer)?.ok_or_else(|| Unfinished("interrupted; nothing was written".to_owned()))?;
+    let mut bins = fitted?.ok_or_else(|| Unfinished("interrupted; nothing was written".to_owned()))?;
     bins.retain(|bin| bin.positions >= FEWEST_POSITIONS);
 
     let (name, largest_error) = (args.out.display().to_string(), bins.iter().map(Bin::error).reduce(f64::max));

@@ -15,7 +15,7 @@ use crate::out_file::OutFile;
 use crate::output::emit;
 
 #[derive(Args)]
-pub struct BookArgs {
+pub(crate) struct BookArgs {
     /// Where to write it: as games if the name ends in .pgn, and otherwise as a FEN a line
     #[arg(long, value_name = "FILE")]
     out: PathBuf,
@@ -35,7 +35,7 @@ pub struct BookArgs {
     net: NetOption,
 }
 
-pub fn run(globals: &Globals, args: &BookArgs) -> Result<()> {
+pub(crate) fn run(globals: &Globals, args: &BookArgs) -> Result<()> {
     let network = args.net.load()?;
     let file = OutFile::check(&args.out)?;
     file.must_not_replace(args.net.net.as_deref())?;

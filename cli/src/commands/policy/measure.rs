@@ -7,13 +7,13 @@ use anyhow::Result;
 use clap::Args;
 use opposition_trainer::policy::{self, Hits, Method};
 
-use super::{FilterOptions, NetOption, explain, percent, warn_of_broken_games};
+use super::{FilterOptions, NetOption, percent, warn_of_broken_games};
 use crate::globals::{Globals, thread_count, threads_or_all};
 use crate::output::emit;
 use crate::render;
 
 #[derive(Args)]
-pub struct TestArgs {
+pub(crate) struct TestArgs {
     /// Games in PGN: plain, gzip or zstd
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
@@ -27,7 +27,7 @@ pub struct TestArgs {
 }
 
 #[derive(Args)]
-pub struct CompareArgs {
+pub(crate) struct CompareArgs {
     /// Games in PGN that the network has not learnt
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
@@ -38,10 +38,9 @@ pub struct CompareArgs {
     net: NetOption,
 }
 
-pub fn test(globals: &Globals, args: &TestArgs) -> Result<()> {
+pub(crate) fn test(globals: &Globals, args: &TestArgs) -> Result<()> {
     let (network, started) = (args.net.load()?, Instant::now());
-    let report =
-        policy::test(&network, &args.files, &args.filter.filter(), threads_or_all(args.threads)).map_err(explain)?;
+    let report = policy::test(&network, &args.files, &args.filter.filter(), threads_or_all(args.threads))?;
     warn_of_broken_games(&report.reading);
     let mut object = serde_json::to_value(&report)?;
     object["seconds"] = started.elapsed().as_secs_f64().into();
@@ -60,8 +59,8 @@ pub fn test(globals: &Globals, args: &TestArgs) -> Result<()> {
     })
 }
 
-pub fn compare(globals: &Globals, args: &CompareArgs) -> Result<()> {
-    let comparison = policy::compare(&*args.net.load()?, &args.files, args.lessons.into()).map_err(explain)?;
+pub(crate) fn compare(globals: &Globals, args: &CompareArgs) -> Result<()> {
+    let comparison = policy::compare(&*args.net.load()?, &args.files, args.lessons.into())?;
     emit(globals, &comparison, |comparison| {
         let cells = |(name, method): (&str, &Method)| {
             vec![

@@ -2,20 +2,20 @@
 
 mod book;
 mod measure;
-pub mod play;
+pub(crate) mod play;
 mod teach;
-pub mod train;
+pub(crate) mod train;
 
 use std::borrow::Cow;
 use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::{Args, Subcommand, ValueEnum};
-use opposition_core::Board;
 use opposition_core::policy::{Network, Predictor};
-use opposition_trainer::policy::{Error, Filter, Hits, Outcome, Reading};
+use opposition_trainer::policy::{Filter, Hits, PlayerResult, Reading};
 use serde_json::json;
 
+use super::chess::position;
 use crate::failure::bad_input;
 use crate::globals::Globals;
 use crate::output::{emit, remark};
@@ -24,7 +24,7 @@ use crate::render;
 const MOVES_SHOWN: usize = 8;
 
 #[derive(Subcommand)]
-pub enum PolicyCommand {
+pub(crate) enum PolicyCommand {
     /// Name the move that a strong player would make
     Predict(PredictArgs),
     /// Measure how often the predicted move was played
@@ -38,7 +38,7 @@ pub enum PolicyCommand {
 }
 
 #[derive(Args)]
-pub struct PredictArgs {
+pub(crate) struct PredictArgs {
     /// The position [default: the start]
     #[arg(long)]
     fen: Option<String>,
@@ -89,16 +89,16 @@ enum GameResult {
 impl FilterOptions {
     fn filter(&self) -> Filter {
         let outcome = |result: &GameResult| match result {
-            GameResult::Win => Outcome::Win,
-            GameResult::Draw => Outcome::Draw,
-            GameResult::Loss => Outcome::Loss,
+            GameResult::Win => PlayerResult::Win,
+            GameResult::Draw => PlayerResult::Draw,
+            GameResult::Loss => PlayerResult::Loss,
         };
         let (players, results) = (self.player.clone(), self.result.iter().map(outcome).collect());
         Filter { min_rating: self.min_rating, max_rating: self.max_rating, players, results }
     }
 }
 
-pub fn run(globals: &Globals, command: PolicyCommand) -> Result<()> {
+pub(crate) fn run(globals: &Globals, command: PolicyCommand) -> Result<()> {
     match command {
         PolicyCommand::Predict(args) => predict(globals, &args),
         PolicyCommand::Test(args) => measure::test(globals, &args),
@@ -124,17 +124,6 @@ fn predict(globals: &Globals, args: &PredictArgs) -> Result<()> {
             .collect();
         format!("{best}\n\n{}", render::table(&["move", "output", "probability"], &rows))
     })
-}
-
-fn position(fen: Option<&str>) -> Result<Board> {
-    fen.map_or(Ok(Board::start()), Board::from_fen).map_err(bad_input)
-}
-
-fn explain(error: Error) -> anyhow::Error {
-    match error {
-        Error::Input(problem) => bad_input(problem),
-        error => error.into(),
-    }
 }
 
 fn warn_of_broken_games(reading: &Reading) {

@@ -11,14 +11,14 @@ use opposition_trainer::policy::{Repertoire, save};
 use serde::Serialize;
 use serde_json::json;
 
-use super::{NetOption, explain, position};
+use super::{NetOption, position};
 use crate::failure::bad_input;
 use crate::globals::Globals;
 use crate::out_file::OutFile;
 use crate::output::{emit, remark};
 
 #[derive(Args)]
-pub struct TeachArgs {
+pub(crate) struct TeachArgs {
     /// The position [default: the start]
     #[arg(long, conflicts_with = "repertoire")]
     fen: Option<String>,
@@ -51,13 +51,13 @@ enum Side {
 }
 
 impl RepertoireOptions {
-    pub fn file(&self) -> Option<&Path> {
+    pub(crate) fn file(&self) -> Option<&Path> {
         self.repertoire.as_deref()
     }
 
-    pub fn read(&self) -> Result<Option<Repertoire>> {
+    pub(crate) fn read(&self) -> Result<Option<Repertoire>> {
         let side = self.side.map(|side| Colour::ALL[side as usize]);
-        self.repertoire.as_ref().map(|path| Repertoire::read(path, side)).transpose().map_err(explain)
+        Ok(self.repertoire.as_ref().map(|path| Repertoire::read(path, side)).transpose()?)
     }
 }
 
@@ -71,7 +71,7 @@ pub(super) struct RepertoireReport {
 }
 
 impl RepertoireReport {
-    pub fn in_words(&self) -> String {
+    pub(crate) fn in_words(&self) -> String {
         let Self { positions, known, corrections, .. } = self;
         format!("it plays the repertoire in {known} of {positions} positions; corrections: {corrections}\n")
     }
@@ -100,7 +100,7 @@ pub(super) fn teach_repertoire(teacher: &mut Teacher, repertoire: &Repertoire) -
     }
 }
 
-pub fn run(globals: &Globals, args: &TeachArgs) -> Result<()> {
+pub(crate) fn run(globals: &Globals, args: &TeachArgs) -> Result<()> {
     OutFile::check(&args.out)?.must_not_replace(args.repertoire.file())?;
     let Some(repertoire) = args.repertoire.read()? else { return teach_move(globals, args) };
     let mut teacher = Teacher::new(args.net.load()?.into_owned());

@@ -11,7 +11,7 @@ use opposition_trainer::policy::{self, Trained, Training, save};
 use serde_json::json;
 
 use super::teach::{RepertoireOptions, teach_repertoire};
-use super::{FilterOptions, explain, hits_in_words, percent, warn_of_broken_games};
+use super::{FilterOptions, hits_in_words, percent, warn_of_broken_games};
 use crate::failure::{Unfinished, bad_input};
 use crate::globals::{Globals, thread_count, threads_or_all};
 use crate::out_file::OutFile;
@@ -28,7 +28,7 @@ const EXAMPLES: &str = "Examples:
 
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
-pub struct TrainArgs {
+pub(crate) struct TrainArgs {
     /// Games in PGN: plain, gzip or zstd
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
@@ -91,7 +91,7 @@ impl TrainArgs {
 }
 
 /// Blocks its thread until the training ends; call it inside the runtime, which listens for Ctrl-C.
-pub fn run(globals: &Globals, args: &TrainArgs) -> Result<()> {
+pub(crate) fn run(globals: &Globals, args: &TrainArgs) -> Result<()> {
     OutFile::check(&args.out)?
         .must_not_replace(args.files.iter().map(PathBuf::as_path).chain(args.repertoire.file()))?;
     let (training, repertoire) = (args.training()?, args.repertoire.read()?);
@@ -101,7 +101,7 @@ pub fn run(globals: &Globals, args: &TrainArgs) -> Result<()> {
         None => progress.flow(),
     });
     drop(progress);
-    let Some(Trained { network, reading, positions, held_out }) = outcome.map_err(explain)? else {
+    let Some(Trained { network, reading, positions, held_out }) = outcome? else {
         let advice = if training.checkpoint.exists() { "; repeat the command with --resume to carry on" } else { "" };
         return Err(Unfinished(format!("interrupted{advice}")).into());
     };

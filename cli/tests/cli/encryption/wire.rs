@@ -1,6 +1,5 @@
 //! What crosses the network between two hosts.
 
-use std::os::unix::fs::PermissionsExt;
 use std::process::Command;
 
 use super::NOT_OF_TOKEN;
@@ -53,9 +52,8 @@ impl Fleet {
         wait_until("tcpdump listens", || tcpdump.log().contains("listening on"));
 
         let _coordinator = near.coordinator(&format!("--listen {scheme}0.0.0.0:7171 --http {scheme}0.0.0.0:7172"));
-        let program = format!("#!/bin/sh\n{}exec '{ENGINE}'\n", IN_THE_PROGRAM.repeat(1000));
-        far.write("engine.sh", &program);
-        std::fs::set_permissions(far.path("engine.sh"), std::fs::Permissions::from_mode(0o755)).unwrap();
+        let program = format!("{}exec '{ENGINE}'", IN_THE_PROGRAM.repeat(1000));
+        far.write_program("engine.sh", &program);
         let admin = format!("--coordinator {} --token-file admin.token", address(scheme));
         far.text(&format!("match cmd=./engine.sh builtin --games 2 --nodes 50 --no-preflight --detach {admin}"));
         // The hosts share their files, and a worker downloads only what it cannot find.

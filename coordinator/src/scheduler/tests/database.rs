@@ -3,16 +3,16 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use opposition_spec::definition::Definition;
-use opposition_spec::status::{Fault, State};
+use opposition_model::Run;
+use opposition_model::status::{Forfeit, State};
 
-use crate::plan::{BookTexts, Milestone, Phase, Plan};
+use crate::plan::{BookTexts, JournalEntry, Milestone, PairKind, Plan};
 use crate::scheduler::*;
 
-pub const RUN: RunId = RunId(1);
+pub(crate) const RUN: RunId = RunId(1);
 
-pub struct Database {
-    pub definition: Arc<Definition>,
+pub(crate) struct Database {
+    pub definition: Arc<Run>,
     pub books: BookTexts,
     pub steering: Steering,
     pub record: Option<RunRecord>,
@@ -22,24 +22,24 @@ pub struct Database {
     /// The answer after each stored number of told pairs.
     pub answers: BTreeMap<u64, Vec<f64>>,
     pub logs: Vec<LogRecord>,
-    faults: BTreeMap<u64, (WorkerId, Vec<Fault>)>,
+    faults: BTreeMap<u64, (WorkerId, Vec<Forfeit>)>,
     queue: BTreeMap<u64, PackedPair>,
     leases: BTreeMap<LeaseId, LeaseRecord>,
-    extensions: Vec<Extension>,
+    journal: Vec<JournalEntry>,
     checkpoint: Option<String>,
 }
 
 impl Database {
-    pub fn new(definition: Definition) -> Self {
+    pub(crate) fn new(definition: Run) -> Self {
         Self {
             steering: Steering {
                 run: RUN,
                 state: State::Queued,
-                games_total: definition.games(),
+                games_total: definition.games,
                 steered: 0,
                 redo: false,
                 needs_replay: false,
-                priority: definition.priority(),
+                priority: definition.priority,
                 is_cut_short: false,
             },
             definition: Arc::new(definition),
@@ -53,15 +53,14 @@ impl Database {
             faults: BTreeMap::new(),
             queue: BTreeMap::new(),
             leases: BTreeMap::new(),
-            extensions: Vec::new(),
+            journal: Vec::new(),
             checkpoint: None,
         }
     }
 
-    pub fn commit(&mut self, changes: Changes) {
-        assert!(
-            !changes.is_empty() || changes.counted.is_empty() && changes.held.is_empty() && changes.queued.is_empty()
-        );
+    pub(crate) fn commit(&mut self, changes: Changes) {
+        let needs_a_record = !(changes.counted.is_empty() && changes.queued.is_empty() && changes.given_up.is_empty());
+        assert!(!(needs_a_record && changes.is_empty()), "the real store would skip these changes");
         let quarantines = changes.quarantines();
         for (_, from) in changes.given_up {
             self.delete_from(from);
@@ -92,7 +91,7 @@ impl Database {
                 assert!(self.answers.insert(told, values).is_none(), "a generation was stored twice");
             }
         }
-        self.extensions.extend(changes.extensions.into_iter().map(|(_, extension)| extension));
+        self.journal.extend(changes.journal.into_iter().map(|(_, entry)| entry));
         self.checkpoint = changes.checkpoints.into_iter().map(|(_, plan)| plan).next_back().or(self.checkpoint.take());
         self.workers.extend(changes.workers.into_iter().map(|worker| (worker.id(), worker)));
         self.logs.extend(changes.logs);
@@ -114,34 +113,34 @@ impl Database {
         self.held.retain(|(pair, _), _| *pair < from);
     }
 
-    pub fn steer(&mut self, state: State) {
+    pub(crate) fn steer(&mut self, state: State) {
         self.steering.state = state;
         self.steering.steered += 1;
     }
 
-    pub fn quarantined(&self) -> Vec<u64> {
+    pub(crate) fn quarantined(&self) -> Vec<u64> {
         self.workers.iter().filter(|(_, worker)| worker.state == WorkerState::Quarantined).map(|(id, _)| id.0).collect()
     }
 
     /// The pairs of a match or a verification, from a number on, that a quarantined worker played.
-    pub fn tainted_fresh_pairs(&self, from: u64) -> impl Iterator<Item = &Counted> {
+    pub(crate) fn tainted_fresh_pairs(&self, from: u64) -> impl Iterator<Item = &Counted> {
         let quarantined = self.quarantined();
         let is_tainted =
-            move |pair: &&Counted| pair.purpose.phase == Phase::Verify && quarantined.contains(&pair.play.worker.0);
+            move |pair: &&Counted| pair.purpose.kind == PairKind::Verify && quarantined.contains(&pair.play.worker.0);
         self.pairs.range(from..).map(|(_, pair)| pair).filter(is_tainted)
     }
 
-    pub fn prepare_replay(&mut self) {
-        let mut plan = Plan::from_json(self.checkpoint.as_ref().unwrap(), &self.definition).unwrap();
-        plan.restart_tests(&self.definition);
+    pub(crate) fn prepare_replay(&mut self) {
+        let mut plan = Plan::from_json(self.checkpoint.as_ref().unwrap()).unwrap();
+        plan.restart_matches(&self.definition);
         let tainted: BTreeMap<_, _> =
-            self.tainted_fresh_pairs(plan.told()).map(|pair| (pair.play.result.number, pair.purpose.limit)).collect();
-        let is_after_a_tainted_test = |pair: &Counted| {
-            pair.purpose.phase == Phase::Verify
-                && tainted.values().min().is_some_and(|&limit| pair.purpose.limit > limit)
+            self.tainted_fresh_pairs(plan.told()).map(|pair| (pair.play.result.number, pair.purpose.matchup)).collect();
+        let is_after_a_tainted_match = |pair: &Counted| {
+            pair.purpose.kind == PairKind::Verify
+                && tainted.values().min().is_some_and(|&matchup| pair.purpose.matchup > matchup)
         };
         self.pairs.retain(|number, pair| {
-            *number < plan.told() || !(tainted.contains_key(number) || is_after_a_tainted_test(pair))
+            *number < plan.told() || !(tainted.contains_key(number) || is_after_a_tainted_match(pair))
         });
         let quarantined = self.quarantined();
         self.faults.retain(|pair, (worker, _)| *pair < plan.told() || !quarantined.contains(&worker.0));
@@ -151,7 +150,7 @@ impl Database {
         self.steering.needs_replay = false;
     }
 
-    pub fn rewind(&mut self) {
+    pub(crate) fn rewind(&mut self) {
         let quarantined = self.quarantined();
         let first = self.pairs.iter().find(|(_, pair)| quarantined.contains(&pair.play.worker.0));
         let from = *first.expect("a quarantined worker's pair was counted").0;
@@ -165,24 +164,24 @@ impl Database {
         self.steer(State::Queued);
     }
 
-    pub fn count(&self, phase: Phase) -> u64 {
-        self.pairs.values().filter(|pair| pair.purpose.phase == phase).count() as u64
+    pub(crate) fn count(&self, kind: PairKind) -> u64 {
+        self.pairs.values().filter(|pair| pair.purpose.kind == kind).count() as u64
     }
 
     /// Those that a new scheduler is given.
-    pub fn load_workers(&self) -> Vec<WorkerRecord> {
+    pub(crate) fn load_workers(&self) -> Vec<WorkerRecord> {
         self.workers.values().filter(|worker| worker.state != WorkerState::Left).cloned().collect()
     }
 
-    pub fn load(&self) -> StoredRun {
-        let checkpoint = self.checkpoint.as_ref().map(|plan| Plan::from_json(plan, &self.definition).unwrap());
+    pub(crate) fn load(&self) -> StoredRun {
+        let checkpoint = self.checkpoint.as_ref().map(|plan| Plan::from_json(plan).unwrap());
         let told = checkpoint.as_ref().map_or(0, Plan::told);
         let mut tally = StoredTally {
             shares: BTreeMap::new(),
             faults: self.faults.iter().map(|(&pair, (_, faults))| (pair, faults.clone())).collect(),
             seconds: self.record.as_ref().map_or(0.0, |record| record.seconds),
         };
-        for pair in self.pairs.values().filter(|pair| pair.purpose.phase != Phase::Progress) {
+        for pair in self.pairs.values().filter(|pair| pair.purpose.kind != PairKind::Progress) {
             tally.shares.entry(pair.play.worker).or_default().add(pair.play.result.score());
         }
         StoredRun {
@@ -192,7 +191,7 @@ impl Database {
             plan: StoredPlan {
                 books: self.books.clone(),
                 checkpoint,
-                extensions: self.extensions.clone(),
+                journal: self.journal.clone(),
                 scores: self.pairs.range(told..).map(|(&number, pair)| (number, (&pair.play.result).into())).collect(),
             },
             queue: self.queue.values().cloned().collect(),

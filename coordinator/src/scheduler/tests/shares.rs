@@ -3,10 +3,11 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::time::Duration;
 
-use opposition_proto::{Assignment, HeartbeatRequest, LeaseRequest, ReportRequest};
+use opposition_model::Pair;
+use opposition_proto::{HeartbeatRequest, LeaseRequest, ReportRequest};
 
 use super::world::{offer, play};
-use super::{SECOND, holding, spec};
+use super::{Database, SECOND, spec};
 use crate::scheduler::{RunId, Scheduler, Steering, StoredRun, Time};
 
 struct Entry {
@@ -22,8 +23,8 @@ struct Machine {
     seats: usize,
     slowness: u32,
     is_asking: bool,
-    waiting: VecDeque<(u64, u64, Assignment)>,
-    playing: Vec<(u64, u64, Assignment, Time)>,
+    waiting: VecDeque<(u64, u64, Pair)>,
+    playing: Vec<(u64, u64, Pair, Time)>,
 }
 
 /// The core-seconds that each owner gets from the last submission on. Nothing crashes, so nothing is stored.
@@ -33,21 +34,21 @@ fn core_seconds(entries: &[Entry], until: Time) -> BTreeMap<&'static str, f64> {
     let mut machines =
         [(16, 1), (8, 2), (3, 1), (1, 3)].map(|(seats, slowness)| Machine { seats, slowness, ..Machine::default() });
     for (id, machine) in (0..).zip(&machines) {
-        scheduler.enrol(Time::ZERO, offer(id, machine.seats)).unwrap();
+        scheduler.join(Time::ZERO, offer(id, machine.seats)).unwrap();
     }
     let last_submission = entries.iter().map(|entry| entry.submitted_at).max().unwrap();
     let (mut used, mut tickets, mut now) = (BTreeMap::new(), BTreeMap::new(), Time::ZERO);
     while now < until {
         for (run, entry) in (0..).zip(entries).filter(|(_, entry)| entry.submitted_at == now) {
-            let database = holding(spec("games = 1000000\n[play]\ntc = '1+0.01'\n[opponent]"));
+            let database = Database::new(spec("games = 1000000\n[play]\ntc = '1+0.01'\n[opponent]"));
             scheduler.load(now, StoredRun { id: RunId(run), owner: Some(entry.owner.into()), ..database.load() });
             scheduler.steer(now, Steering { run: RunId(run), priority: entry.priority, ..database.steering });
         }
         for (worker, machine) in (0..).zip(&mut machines) {
             let pair_time = |run: u64| entries[run as usize].pair_time * machine.slowness;
             for (lease, run, pair, _) in machine.playing.extract_if(.., |game| game.3 <= now) {
-                let (results, play_micros) = (vec![play(&pair)], pair_time(run).as_micros() as u64);
-                scheduler.report(now, ReportRequest { worker, lease, results, play_micros }, Vec::new()).unwrap();
+                let (results, play_micros) = (vec![(&play(&pair)).into()], pair_time(run).as_micros() as u64);
+                scheduler.report(now, ReportRequest { worker, lease, results, play_micros }).unwrap();
             }
             while machine.playing.len() < machine.seats
                 && let Some((lease, run, pair)) = machine.waiting.pop_front()
@@ -70,7 +71,7 @@ fn core_seconds(entries: &[Entry], until: Time) -> BTreeMap<&'static str, f64> {
         for (ticket, batch) in scheduler.answer_waiters(now, |_| false) {
             let machine = &mut machines[tickets.remove(&ticket).unwrap() as usize];
             machine.is_asking = false;
-            machine.waiting.extend(batch.assignments.into_iter().map(|pair| (batch.lease, batch.run, pair)));
+            machine.waiting.extend(batch.read_pairs().unwrap().into_iter().map(|pair| (batch.lease, batch.run, pair)));
         }
         scheduler.take_changes(now);
         now += STEP;

@@ -4,25 +4,28 @@ use std::collections::{BTreeMap, VecDeque};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::time::Duration;
 
-use opposition_proto::*;
+use opposition_model::{Game, Offer, Opening, Pair, PairResult, Termination};
+use opposition_proto::{Batch, HeartbeatRequest, LeaseRequest, ReportRequest};
 use rand::{Rng, RngExt, SeedableRng};
 use rand_pcg::Pcg64;
 
 use super::database::{Database, RUN};
-use crate::scheduler::{Changes, HEARTBEAT, Rejection, Scheduler, Ticket, Time, WorkerId, plain_offer};
+use crate::scheduler::lease::HEARTBEAT;
+use crate::scheduler::{Changes, Rejection, Scheduler, Ticket, Time, WorkerId};
 
 const OPENING: &str = "4k3/8/8/8/8/8/4P3/4K3 w - - 0 1";
 
 /// Chances in each step.
 #[derive(Clone, Copy, Default)]
-pub struct Faults {
+pub(crate) struct Faults {
     pub crash: f64,
     pub death: f64,
     pub freeze: f64,
     pub lost_reply: f64,
 }
 
-pub struct Worker {
+#[derive(Default)]
+pub(crate) struct Worker {
     pub id: u64,
     pub seats: usize,
     pub pair_time: Duration,
@@ -32,8 +35,6 @@ pub struct Worker {
     pub crashes_in: Vec<u64>,
     /// Its games differ from everyone else's, as if the engine were not deterministic.
     pub differs: bool,
-    /// It offers only what a worker of the first release does.
-    pub is_old: bool,
     pub frozen_until: Time,
     pub busy: Duration,
     pub reported: u64,
@@ -41,8 +42,8 @@ pub struct Worker {
     has_joined: bool,
     is_asking: bool,
     next_heartbeat: Time,
-    waiting: VecDeque<(u64, Assignment)>,
-    playing: Vec<(u64, Assignment, Time)>,
+    waiting: VecDeque<(u64, Pair)>,
+    playing: Vec<(u64, Pair, Time)>,
     unreported: Vec<(u64, PairResult)>,
 }
 
@@ -54,7 +55,7 @@ enum Reply {
     Ended(Vec<u64>),
 }
 
-pub struct World {
+pub(crate) struct World {
     pub database: Database,
     pub scheduler: Scheduler,
     pub workers: Vec<Worker>,
@@ -72,59 +73,50 @@ pub struct World {
 }
 
 /// A pure function of the pair, in which larger first values tend to win.
-pub fn play(assignment: &Assignment) -> PairResult {
-    let pair = assignment.pair.as_ref().unwrap();
+pub(crate) fn play(pair: &Pair) -> PairResult {
     let mut hasher = DefaultHasher::new();
-    assignment.limit.hash(&mut hasher);
+    pair.matchup.0.hash(&mut hasher);
     pair.opening.hash(&mut hasher);
-    let [first, second] = pair.values();
-    first.iter().chain(&second).for_each(|value| value.to_bits().hash(&mut hasher));
+    let [first, second] = &pair.values;
+    first.iter().chain(second).for_each(|value| value.to_bits().hash(&mut hasher));
     let digest = hasher.finish();
     let is_better = first.first() >= second.first();
     let score = |bits: u64| [0, 1, 2, if is_better { 2 } else { 0 }][bits as usize % 4];
     let opening = match &pair.opening {
-        Some(pair::Opening::Fen(fen)) => fen,
-        _ => OPENING,
+        Opening::Fen(fen) => fen,
+        Opening::Generated { .. } => OPENING,
     };
     PairResult {
         number: pair.number,
         opening: opening.into(),
-        as_white: game(score(digest)),
-        as_black: game(score(digest >> 8)),
+        games: [game(score(digest)), game(score(digest >> 8))],
         digest,
+        played_limits: None,
+        warnings: Vec::new(),
     }
 }
 
-pub fn game(score: u32) -> Option<GameResult> {
-    let termination = if score == 1 { Termination::Repetition } else { Termination::Checkmate };
-    Some(GameResult { score, termination: termination.into(), ..GameResult::default() })
+pub(crate) fn game(score: u8) -> Game {
+    Game::new(score, if score == 1 { Termination::Repetition } else { Termination::Checkmate }, 0)
 }
 
-pub fn introduction(id: u64, seats: usize) -> JoinRequest {
-    JoinRequest {
+pub(crate) fn offer(id: u64, seats: usize) -> Offer {
+    Offer {
         worker: id,
         name: format!("w{id}"),
         threads: seats as u32,
-        core: Some(super::core()),
+        core: opposition_play::core(),
         allow_engines: true,
-        ..JoinRequest::default()
+        ..Offer::default()
     }
-}
-
-/// What a worker of this build offers.
-pub fn offer(id: u64, seats: usize) -> Offer {
-    let mut offer = plain_offer(introduction(id, seats));
-    offer.arbiters = opposition_play::ARBITERS.into();
-    offer.features = opposition_play::FEATURES.iter().map(|&feature| feature.into()).collect();
-    offer
 }
 
 impl World {
-    pub fn new(database: Database, seed: u64) -> Self {
+    pub(crate) fn new(database: Database, seed: u64) -> Self {
         Self::watched(database, seed, Box::new(|_| {}))
     }
 
-    pub fn watched(database: Database, seed: u64, on_commit: Box<dyn FnMut(&Changes)>) -> Self {
+    pub(crate) fn watched(database: Database, seed: u64, on_commit: Box<dyn FnMut(&Changes)>) -> Self {
         let mut world = Self {
             scheduler: Scheduler::new(Time::ZERO, 0, Vec::new()),
             database,
@@ -142,37 +134,18 @@ impl World {
         world
     }
 
-    pub fn add_worker(&mut self, seats: usize, pair_time: Duration) -> &mut Worker {
+    pub(crate) fn add_worker(&mut self, seats: usize, pair_time: Duration) -> &mut Worker {
         let worker = self.new_worker(seats, pair_time);
         self.workers.push_mut(worker)
     }
 
     fn new_worker(&mut self, seats: usize, pair_time: Duration) -> Worker {
         self.workers_made += 1;
-        Worker {
-            id: self.workers_made,
-            seats,
-            pair_time,
-            lies: false,
-            claims_crashes: false,
-            crashes_in: Vec::new(),
-            differs: false,
-            is_old: false,
-            frozen_until: Time::ZERO,
-            busy: Duration::ZERO,
-            reported: 0,
-            is_refused: false,
-            has_joined: false,
-            is_asking: false,
-            next_heartbeat: Time::ZERO,
-            waiting: VecDeque::new(),
-            playing: Vec::new(),
-            unreported: Vec::new(),
-        }
+        Worker { id: self.workers_made, seats, pair_time, ..Worker::default() }
     }
 
     /// A new coordinator, which knows only what was committed.
-    pub fn restart(&mut self) {
+    pub(crate) fn restart(&mut self) {
         self.scheduler = Scheduler::new(self.now, self.random.next_u64(), self.database.load_workers());
         self.tickets.clear();
         self.workers.iter_mut().for_each(|worker| worker.is_asking = false);
@@ -193,7 +166,7 @@ impl World {
         self.scheduler.steer(self.now, self.database.steering);
     }
 
-    pub fn commit(&mut self) {
+    pub(crate) fn commit(&mut self) {
         let mut changes = self.scheduler.take_changes(self.now);
         changes.checkpoints.extend(changes.spare_plans.drain(..).map(|(run, plan)| (run, plan.to_json())));
         (self.on_commit)(&changes);
@@ -201,11 +174,11 @@ impl World {
     }
 
     /// Runs until the run is no longer active.
-    pub fn run(&mut self) {
+    pub(crate) fn run(&mut self) {
         self.run_until(|_| false);
     }
 
-    pub fn run_until(&mut self, is_done: impl Fn(&Self) -> bool) {
+    pub(crate) fn run_until(&mut self, is_done: impl Fn(&Self) -> bool) {
         let deadline = self.now + 20_000 * self.step;
         while self.database.steering.state.is_active() && !is_done(self) {
             assert!(self.now < deadline, "the run is stuck");
@@ -213,7 +186,7 @@ impl World {
         }
     }
 
-    pub fn advance(&mut self) {
+    pub(crate) fn advance(&mut self) {
         self.now += self.step;
         self.follow_commands();
         let mut replies = Vec::new();
@@ -270,15 +243,14 @@ impl World {
             Reply::Joined(has_joined) => worker.has_joined = has_joined,
             Reply::Refused => worker.is_refused = true,
             Reply::Batch(batch) => {
-                assert!(!worker.is_old || batch.assignments.iter().all(|assignment| assignment.limit.is_none()));
-                worker.waiting.extend(batch.assignments.into_iter().map(|assignment| (batch.lease, assignment)));
+                worker.waiting.extend(batch.read_pairs().unwrap().into_iter().map(|pair| (batch.lease, pair)));
             }
             Reply::Ended(leases) => worker.waiting.retain(|(lease, _)| !leases.contains(lease)),
             Reply::Reported { lease, pairs, ended } => {
                 let Database { pairs: counted, held, definition, .. } = &self.database;
                 let is_stored =
                     |pair: &u64| counted.contains_key(pair) || held.contains_key(&(*pair, WorkerId(worker.id)));
-                let may_be_dropped = ended || definition.spec().sprt.is_some() || worker.claims_crashes;
+                let may_be_dropped = ended || definition.sprt().is_some() || worker.claims_crashes;
                 assert!(may_be_dropped || pairs.iter().all(is_stored), "an acknowledged pair is lost");
                 worker.reported += pairs.len() as u64;
                 worker.unreported.retain(|(of, result)| *of != lease || !pairs.contains(&result.number));
@@ -296,14 +268,14 @@ impl Worker {
             let mut result = play(&pair);
             if self.lies {
                 let score = if result.score() == 4 { 0 } else { 2 };
-                (result.as_white, result.as_black) = (game(score), game(score));
+                result.games = [game(score), game(score)];
             }
             if self.differs {
                 result.digest ^= self.id;
             }
             let crash = self.crashes_in.iter().position(|&number| number == result.number);
             if crash.map(|index| self.crashes_in.remove(index)).is_some() || self.claims_crashes {
-                result.as_white = Some(GameResult { termination: Termination::Crash.into(), ..GameResult::default() });
+                result.games[0] = Game::new(0, Termination::Crash, 0);
             }
             self.unreported.push((lease, result));
         }
@@ -324,17 +296,14 @@ impl Worker {
             _ => Reply::Refused,
         };
         if !self.has_joined {
-            let offer =
-                if self.is_old { plain_offer(introduction(self.id, self.seats)) } else { offer(self.id, self.seats) };
-            return vec![scheduler.enrol(now, offer).map_or_else(refusal, |_| Reply::Joined(true))];
+            return vec![scheduler.join(now, offer(self.id, self.seats)).map_or_else(refusal, |_| Reply::Joined(true))];
         }
         let mut replies = Vec::new();
         for results in self.unreported.chunk_by(|one, other| one.0 == other.0) {
             let (lease, pairs) = (results[0].0, results.iter().map(|(_, result)| result.number).collect());
             let play_micros = (self.pair_time * results.len() as u32).as_micros() as u64;
-            let results = results.iter().map(|(_, result)| result.clone()).collect();
-            let reply =
-                scheduler.report(now, ReportRequest { worker: self.id, lease, results, play_micros }, Vec::new());
+            let results = results.iter().map(|(_, result)| result.into()).collect();
+            let reply = scheduler.report(now, ReportRequest { worker: self.id, lease, results, play_micros });
             replies.push(reply.map_or_else(refusal, |reply| Reply::Reported { lease, pairs, ended: reply.ended }));
         }
         if now >= self.next_heartbeat {

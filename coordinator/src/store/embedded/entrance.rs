@@ -28,17 +28,17 @@ pub(super) struct Entrance {
 
 impl Entrance {
     #[cfg(any(not(unix), test))]
-    pub fn port() -> Self {
+    pub(crate) fn port() -> Self {
         Self { listen: ServerListen::tcp(), _socket_folder: None }
     }
 
     #[cfg(not(unix))]
-    pub fn to(_folder: &Path) -> Result<Self> {
+    pub(crate) fn to(_folder: &Path) -> Result<Self> {
         Ok(Self::port())
     }
 
     #[cfg(unix)]
-    pub fn to(folder: &Path) -> Result<Self> {
+    pub(crate) fn to(folder: &Path) -> Result<Self> {
         use std::os::unix::fs::PermissionsExt;
 
         let is_short = |path: &Path| path.to_str().is_some_and(|path| path.len() <= LONGEST_SOCKET_FOLDER);
@@ -57,7 +57,7 @@ impl Entrance {
         Ok(Self { listen: ServerListen::unix(socket_folder.path()), _socket_folder: Some(socket_folder) })
     }
 
-    pub fn is_open_to_all(&self) -> bool {
+    pub(crate) fn is_open_to_all(&self) -> bool {
         matches!(self.listen, ServerListen::Tcp { .. })
     }
 }

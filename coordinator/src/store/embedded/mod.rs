@@ -34,7 +34,7 @@ pub(super) struct Embedded {
 }
 
 impl Embedded {
-    pub async fn start(folder: &Path, query_command: &[OsString]) -> Result<(PgPool, Self)> {
+    pub(crate) async fn start(folder: &Path, query_command: &[OsString]) -> Result<(PgPool, Self)> {
         let folder = std::path::absolute(folder).map_err(failure)?;
         folder::prepare(&folder)?;
         let entrance = Entrance::to(&folder)?;
@@ -55,11 +55,11 @@ impl Embedded {
         Ok((pool, Self { server, folder, _entrance: entrance, query_command: query_command.to_vec() }))
     }
 
-    pub fn begin_copy_before_migration(&self, schema: i64) -> Result<SafetyCopy> {
+    pub(crate) fn begin_copy_before_migration(&self, schema: i64) -> Result<SafetyCopy> {
         SafetyCopy::begin(&self.folder, schema)
     }
 
-    pub async fn stop(&self, pool: &PgPool) {
+    pub(crate) async fn stop(&self, pool: &PgPool) {
         // Every start is a recovery, and this leaves it nothing to replay.
         let _ = sqlx::raw_sql("checkpoint").execute(pool).await;
         pool.close().await;

@@ -32,12 +32,12 @@ impl SafetyCopy {
         Ok(Self { writer: BufWriter::new(GzEncoder::new(file, Compression::fast())), path })
     }
 
-    pub fn writer(&mut self) -> &mut impl Write {
+    pub(crate) fn writer(&mut self) -> &mut impl Write {
         &mut self.writer
     }
 
     /// Returns once the whole copy is on disk.
-    pub fn keep(self) -> Result<()> {
+    pub(crate) fn keep(self) -> Result<()> {
         let Self { writer, path } = self;
         let finish = || -> io::Result<()> {
             let file = writer.into_inner()?.finish()?;

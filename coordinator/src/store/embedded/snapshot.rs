@@ -5,7 +5,7 @@ use std::process::Stdio;
 use std::time::Duration;
 use std::{fs, io};
 
-use opposition_spec::status::QueryResult;
+use opposition_model::status::QueryResult;
 use sqlx::PgPool;
 use tokio::io::AsyncWriteExt;
 
@@ -24,7 +24,7 @@ const LOG: &str = "pg_wal";
 const CONTROL_FILE: &str = "global/pg_control";
 
 impl Embedded {
-    pub async fn query(&self, pool: &PgPool, sql: &str) -> Result<QueryResult> {
+    pub(crate) async fn query(&self, pool: &PgPool, sql: &str) -> Result<QueryResult> {
         let snapshot = self.snapshot(pool).await?;
         let (program, arguments) = self.query_command.split_first().ok_or_else(|| failure("no query command"))?;
         let mut command = tokio::process::Command::new(program);

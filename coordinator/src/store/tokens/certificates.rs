@@ -15,7 +15,7 @@ const PRESENT_KEY: &str =
 
 impl Store {
     /// Makes it if there is none.
-    pub async fn identity(&self) -> Result<Identity> {
+    pub(crate) async fn identity(&self) -> Result<Identity> {
         self.recover_keys().await?;
         let mut transaction = self.begin_numbering().await?;
         if let Some(pem) = sqlx::query_scalar(PRESENT_KEY).fetch_optional(&mut *transaction).await? {
@@ -46,7 +46,7 @@ impl Store {
     }
 
     /// Copies the key, if the database has one, to where a restore by this account will find it.
-    pub async fn keep_key(&self) -> Result<()> {
+    pub(crate) async fn keep_key(&self) -> Result<()> {
         let has_table = sqlx::query_scalar("select to_regclass('secret.keys') is not null");
         if !has_table.fetch_one(&self.pool).await? {
             return Ok(());
@@ -62,7 +62,7 @@ impl Store {
     }
 
     /// Gives restored certificates the keys that this account has kept.
-    pub async fn recover_keys(&self) -> Result<()> {
+    pub(crate) async fn recover_keys(&self) -> Result<()> {
         let keyless = "select fingerprint from private.certificates except select fingerprint from secret.keys";
         for fingerprint in sqlx::query_scalar::<_, String>(keyless).fetch_all(&self.pool).await? {
             let kept = std::fs::read_to_string(key_file(&fingerprint)).ok().and_then(|pem| parse(pem).ok());

@@ -8,8 +8,8 @@ use axum::http::header::CONTENT_TYPE;
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use axum::{Json, Router};
+use opposition_proto::FindRunsRequest;
 use opposition_proto::steer_request::Action;
-use opposition_proto::{Core, FindRunsRequest};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::sync::{Mutex, MutexGuard};
@@ -32,14 +32,13 @@ type Answer<T = Response> = Result<T, Refusal>;
 
 struct Api {
     endpoint: Endpoint,
-    core: Core,
     /// Pages read one at a time, so that however many are open, the scheduler waits for one query at most.
     turn: Mutex<()>,
 }
 
 type Shared = State<Arc<Api>>;
 
-pub(super) fn router(endpoint: Endpoint, core: Core) -> Router {
+pub(super) fn router(endpoint: Endpoint) -> Router {
     Router::new()
         .route("/access", get(access))
         .route("/branches", get(list_branches))
@@ -55,7 +54,7 @@ pub(super) fn router(endpoint: Endpoint, core: Core) -> Router {
                 .quality(CompressionLevel::Fastest)
                 .compress_when(SizeAbove::new(COMPRESSED_FROM_BYTES)),
         )
-        .with_state(Arc::new(Api { endpoint, core, turn: Mutex::new(()) }))
+        .with_state(Arc::new(Api { endpoint, turn: Mutex::new(()) }))
 }
 
 impl Api {
@@ -70,7 +69,7 @@ impl Api {
 async fn access(State(api): Shared, headers: HeaderMap) -> Json<Value> {
     let reader = caller(&api.endpoint, &headers).ok().filter(|caller| caller.require(Role::Reader).is_ok());
     let user = reader.as_ref().and_then(|caller| caller.user.as_deref());
-    Json(json!({ "role": reader.as_ref().map(|caller| caller.role.name()), "user": user }))
+    Json(json!({ "role": reader.as_ref().map(|caller| caller.role.to_string()), "user": user }))
 }
 
 #[derive(Deserialize)]
@@ -83,17 +82,15 @@ struct Search {
 }
 
 async fn list_runs(State(api): Shared, Query(search): Query<Search>, headers: HeaderMap) -> Answer {
-    let mut wanted = FindRunsRequest::default();
-    wanted.user = search.user;
-    wanted.search = search.search;
-    wanted.verdict = search.verdict;
-    wanted.since = search.since;
-    wanted.limit = search.limit;
+    let Search { user, search, verdict, since, limit } = search;
     let (store, turn) = api.reader(&headers).await?;
-    let list = store.find_runs(&wanted).await?;
-    let gains = store.latest_gains(RunId(list.runs.last().map_or(0, |oldest| oldest.progress.run))).await?;
+    let list = store.find_runs(&FindRunsRequest { user, search, verdict, since, limit, only_run: None }).await?;
+    let oldest = RunId(list.runs.last().map_or(0, |oldest| oldest.run));
+    let gains = store.latest_progress_matches(oldest).await?;
     drop(turn);
-    Ok(Json(json!({ "runs": list.runs, "unlisted": list.unlisted, "gains": gains })).into_response())
+    let mut answer = list.to_json();
+    answer["gains"] = json!(gains);
+    Ok(Json(answer).into_response())
 }
 
 async fn show_run(State(api): Shared, Path(run): Path<u64>, Query(known): Query<Known>, headers: HeaderMap) -> Answer {
@@ -126,7 +123,7 @@ struct Submission {
 
 async fn submit(State(api): Shared, headers: HeaderMap, Json(submission): Json<Submission>) -> Answer<Json<Value>> {
     let caller = caller(&api.endpoint, &headers)?;
-    let (run, warnings) = api.endpoint.app.submit_typed(&caller, submission.key, &submission.spec, &api.core).await?;
+    let (run, warnings) = api.endpoint.app.submit_typed(&caller, submission.key, &submission.spec).await?;
     Ok(Json(json!({ "run": run.0, "warnings": warnings })))
 }
 

@@ -2,7 +2,7 @@
 
 use axum::Router;
 use include_dir::{Dir, include_dir};
-use opposition_board::site::Assets;
+use opposition_site::Assets;
 
 static PAGES: Dir = include_dir!("$CARGO_MANIFEST_DIR/pages");
 static ASSETS: Assets = Assets::new(&PAGES);

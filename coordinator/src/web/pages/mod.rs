@@ -4,13 +4,13 @@ mod api;
 mod assets;
 mod report;
 mod run_view;
+mod tune_view;
 
 use axum::Router;
-use opposition_proto::Core;
 pub(crate) use report::report;
 
 use crate::app::Endpoint;
 
-pub(super) fn router(endpoint: Endpoint, core: Core) -> Router {
-    assets::router().nest("/api", api::router(endpoint, core))
+pub(super) fn router(endpoint: Endpoint) -> Router {
+    assets::router().nest("/api", api::router(endpoint))
 }

@@ -18,7 +18,7 @@ const IMPORT: &str = r#" from "./"#;
 
 pub(crate) async fn report(store: &Store, run: RunId) -> Result<String, StoreError> {
     let view = RunView::read(store, run, &Known::default()).await?;
-    let title = escape(&view.progress.progress.name);
+    let title = escape(&view.status.name);
     let tune = view.detail.as_ref().and_then(|detail| detail.tune.as_ref());
     let values = tune.and_then(|tune| tune.exports.first()).map(|(_, text)| escape(text)).unwrap_or_default();
     // Without a `<`, no text can end the element that holds the data.

@@ -4,10 +4,10 @@ use super::{ACTIVATION_ONE, Cell, Simd, Work};
 use crate::Square;
 
 #[derive(Clone, Copy)]
-pub struct Avx2(());
+pub(crate) struct Avx2(());
 
 impl Avx2 {
-    pub fn detect() -> Option<Avx2> {
+    pub(crate) fn detect() -> Option<Avx2> {
         let has_bmi = is_x86_feature_detected!("bmi1") && is_x86_feature_detected!("bmi2");
         (has_bmi && is_x86_feature_detected!("avx2") && is_x86_feature_detected!("popcnt")).then_some(Avx2(()))
     }

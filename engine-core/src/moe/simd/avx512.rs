@@ -4,10 +4,10 @@ use super::{ACTIVATION_ONE, Cell, Simd, Work, avx2::Avx2};
 use crate::Square;
 
 #[derive(Clone, Copy)]
-pub struct Avx512(Avx2);
+pub(crate) struct Avx512(Avx2);
 
 impl Avx512 {
-    pub fn detect() -> Option<Avx512> {
+    pub(crate) fn detect() -> Option<Avx512> {
         let has_all = is_x86_feature_detected!("avx512f")
             && is_x86_feature_detected!("avx512bw")
             && is_x86_feature_detected!("avx512dq")

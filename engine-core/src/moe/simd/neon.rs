@@ -4,10 +4,10 @@ use super::{ACTIVATION_ONE, Cell, Simd, Work};
 use crate::Square;
 
 #[derive(Clone, Copy)]
-pub struct Neon(());
+pub(crate) struct Neon(());
 
 impl Neon {
-    pub fn detect() -> Option<Neon> {
+    pub(crate) fn detect() -> Option<Neon> {
         is_aarch64_feature_detected!("neon").then_some(Neon(()))
     }
 

@@ -4,7 +4,7 @@ use super::{ACTIVATION_ONE, Cell, LANES, Simd, Work};
 use crate::Square;
 
 #[derive(Clone, Copy)]
-pub struct Scalar;
+pub(crate) struct Scalar;
 
 impl Scalar {
     #[inline(never)]

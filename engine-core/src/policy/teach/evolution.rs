@@ -47,13 +47,19 @@ pub(super) struct Search<'a> {
 }
 
 impl<'a> Search<'a> {
-    pub fn new(network: &'a mut Network, pool: &'a Pool, lesson: &'a Case, wanted: usize, random: SplitMix) -> Self {
+    pub(crate) fn new(
+        network: &'a mut Network,
+        pool: &'a Pool,
+        lesson: &'a Case,
+        wanted: usize,
+        random: SplitMix,
+    ) -> Self {
         let gap = shortfall(&lesson.drives, wanted);
         Search { network, pool, lesson, wanted, gap, random, activity: Activity::default(), undo: Vec::new() }
     }
 
     /// The fittest candidate, if it meets the first goal. The network is left as it was.
-    pub fn run(mut self) -> Option<Genome> {
+    pub(crate) fn run(mut self) -> Option<Genome> {
         let mut population: Vec<(Fitness, Genome)> = Vec::new();
         for _ in 0..GENERATIONS {
             let mut next: Vec<_> = population.iter().take(SURVIVORS).cloned().collect();

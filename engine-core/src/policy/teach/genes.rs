@@ -42,7 +42,7 @@ pub(super) enum Place {
 }
 
 impl Place {
-    pub fn within(self, network: &mut Network) -> &mut f32 {
+    pub(crate) fn within(self, network: &mut Network) -> &mut f32 {
         match self {
             Place::BoardWeight { input, neuron } => &mut network.board_weights[input][neuron],
             Place::BoardThreshold(neuron) => &mut network.board_thresholds[0][neuron],
@@ -61,7 +61,7 @@ pub(super) struct Pool {
 }
 
 impl Pool {
-    pub fn new(network: &Network, sample: &Sample, lesson: &Case, wanted: usize) -> Pool {
+    pub(crate) fn new(network: &Network, sample: &Sample, lesson: &Case, wanted: usize) -> Pool {
         let mut rivals: Vec<usize> = (0..lesson.drives.len())
             .filter(|&index| index != wanted && lesson.drives[index] >= lesson.drives[wanted])
             .collect();
@@ -75,12 +75,12 @@ impl Pool {
     }
 
     /// The genes that a genome uses, with their amounts.
-    pub fn active<'a>(&'a self, genome: &'a Genome) -> impl Iterator<Item = (&'a Gene, f32)> + Clone {
+    pub(crate) fn active<'a>(&'a self, genome: &'a Genome) -> impl Iterator<Item = (&'a Gene, f32)> + Clone {
         self.genes.iter().zip(genome.iter().copied()).filter(|&(_, amount)| amount != 0.0)
     }
 
     /// Changes the network, and notes the old values in `undo`, oldest first.
-    pub fn edit(&self, genome: &Genome, network: &mut Network, undo: &mut Vec<(Place, f32)>) {
+    pub(crate) fn edit(&self, genome: &Genome, network: &mut Network, undo: &mut Vec<(Place, f32)>) {
         for (gene, amount) in self.active(genome) {
             for &(place, share) in &gene.edits {
                 let weight = place.within(network);
@@ -90,19 +90,19 @@ impl Pool {
         }
     }
 
-    pub fn apply(&self, genome: &Genome, network: &mut Network) -> Vec<Change> {
+    pub(crate) fn apply(&self, genome: &Genome, network: &mut Network) -> Vec<Change> {
         self.edit(genome, network, &mut Vec::new());
         self.active(genome).map(|(gene, amount)| Change { neuron: gene.neuron, part: gene.part, amount }).collect()
     }
 
     /// Whether the outputs that were edited still have `a > 0` and `T < Σ w`.
-    pub fn is_allowed(&self, genome: &Genome, network: &Network) -> bool {
+    pub(crate) fn is_allowed(&self, genome: &Genome, network: &Network) -> bool {
         let mut outputs = self.active(genome).filter_map(|(gene, _)| gene.output.as_ref());
         outputs.all(|&(output, _)| network.steepnesses[output] >= MIN_STEEPNESS && network.headroom(output) > 0.0)
     }
 
     /// The weighted sum of the squared changes of all drives in the sample, to first order.
-    pub fn disturbance(&self, genome: &Genome) -> f32 {
+    pub(crate) fn disturbance(&self, genome: &Genome) -> f32 {
         let row_sum = |row: &Vec<f32>| row.iter().zip(genome).map(|(product, amount)| product * amount).sum::<f32>();
         self.interference
             .iter()

@@ -38,29 +38,29 @@ pub(super) struct Case {
 }
 
 impl Case {
-    pub fn new(network: &Network, board: &Board) -> Case {
+    pub(crate) fn new(network: &Network, board: &Board) -> Case {
         let (inputs, mut activity) = (Arc::new(Inputs::new(board)), Activity::default());
         network.run(&inputs, &mut activity);
         let outputs = inputs.choices.iter().map(|choice| choice.output as u16).collect();
         Case { key: board.key(), inputs, outputs, hidden: activity.hidden, drives: activity.drives, weight: 1.0 }
     }
 
-    pub fn choice_for(&self, output: usize) -> Option<usize> {
+    pub(crate) fn choice_for(&self, output: usize) -> Option<usize> {
         self.outputs.iter().position(|&enabled| usize::from(enabled) == output)
     }
 
-    pub fn top(&self) -> Option<usize> {
+    pub(crate) fn top(&self) -> Option<usize> {
         highest(&self.drives)
     }
 
     /// How much it matters that a choice's drive changes: the slope of its sigmoid, times the position's weight.
-    pub fn sensitivity(&self, choice: usize) -> f32 {
+    pub(crate) fn sensitivity(&self, choice: usize) -> f32 {
         let output = sigmoid(self.drives[choice]) as f32;
         self.weight * output * (1.0 - output)
     }
 
     /// How each drive changes for a unit more of one board neuron.
-    pub fn slopes(&self, network: &Network, neuron: usize, scratch: &mut Activity) -> Vec<f32> {
+    pub(crate) fn slopes(&self, network: &Network, neuron: usize, scratch: &mut Activity) -> Vec<f32> {
         scratch.hidden = self.hidden;
         scratch.hidden[neuron] += 1.0;
         network.run_from_hidden(&self.inputs, scratch);
@@ -73,7 +73,7 @@ impl Case {
 pub(super) struct Sample(pub Vec<Case>);
 
 impl Sample {
-    pub fn new(network: &Network) -> Sample {
+    pub(crate) fn new(network: &Network) -> Sample {
         let (mut predictor, mut random) = (Predictor::new(network), SplitMix(0));
         let (mut cases, mut seen) = (Vec::new(), HashSet::new());
         // A network that knows a single game never reaches the full number.
@@ -93,7 +93,7 @@ impl Sample {
         Sample(cases)
     }
 
-    pub fn protect(&mut self, network: &Network, board: &Board) {
+    pub(crate) fn protect(&mut self, network: &Network, board: &Board) {
         match self.0.iter_mut().find(|case| case.key == board.key()) {
             Some(case) => case.weight = PROTECTED_WEIGHT,
             None => self.0.push(Case { weight: PROTECTED_WEIGHT, ..Case::new(network, board) }),
@@ -101,7 +101,7 @@ impl Sample {
     }
 
     /// Catches up with a changed network, and returns the share of other positions whose top move is new.
-    pub fn refresh(&mut self, network: &Network, lesson: &Case) -> f64 {
+    pub(crate) fn refresh(&mut self, network: &Network, lesson: &Case) -> f64 {
         let (mut activity, mut changed) = (Activity::default(), 0);
         for case in &mut self.0 {
             network.run(&case.inputs, &mut activity);
@@ -115,7 +115,7 @@ impl Sample {
     /// The change of an output's weights that adds 1 to its sum for `hidden`, and least to its sums elsewhere.
     ///
     /// That is a least-squares problem, solved by conjugate gradients. The change sums to zero, so `T < Σ w` stays true.
-    pub fn narrowest_direction(&self, hidden: &Wide, output: Option<usize>) -> Wide {
+    pub(crate) fn narrowest_direction(&self, hidden: &Wide, output: Option<usize>) -> Wide {
         let weigh = |case: &Case| {
             let choice = output.and_then(|output| case.choice_for(output));
             let own = choice.map_or(0.0, |choice| case.sensitivity(choice));

@@ -1,0 +1,44 @@
+//! `submit`, and `--detach` of other commands: leaves runs to a fleet.
+
+use anyhow::Result;
+use opposition_spec::Resolved;
+use opposition_spec::project::Audience;
+use serde_json::json;
+
+use crate::foreground;
+use crate::globals::Globals;
+use crate::output::{emit, remark};
+use crate::resolve::resolve;
+use crate::run_options::TuneOptions;
+use crate::session::{Session, Succession};
+use crate::worker::WorkerOptions;
+
+pub(crate) async fn submit(globals: &Globals, options: TuneOptions) -> Result<()> {
+    let resolved = resolve(globals, options.into_draft(Audience::Fleet)?, &WorkerOptions::default())?;
+    queue(globals, &resolved).await
+}
+
+/// Submits a run, and leaves it to a fleet.
+pub(crate) async fn queue(globals: &Globals, resolved: &Resolved) -> Result<()> {
+    let submit = async |session: &mut Session| {
+        let run = session.submit(resolved).await?;
+        // The coordinator may have drawn another seed.
+        session.run(run).await?.introduce().into_iter().for_each(remark);
+        Ok(run)
+    };
+    let run = Session::ask(globals, submit).await?;
+    emit(globals, &json!({ "run": run }), |_| format!("queued run {run}\n"))
+}
+
+/// The same for a test or a gauntlet.
+pub(crate) async fn queue_family(globals: &Globals, matches: &[Resolved], succession: Succession) -> Result<()> {
+    for resolved in matches {
+        remark(format!("{}: seed {}", resolved.run.name, resolved.run.seed));
+    }
+    let submit = async |session: &mut Session| session.submit_family(matches, succession).await;
+    let runs = Session::ask(globals, submit).await?;
+    let command = if succession == Succession::Stages { "test" } else { "match" };
+    remark(format!("to follow it: opposition {command} --resume {}{}", runs[0], foreground::same_place(globals)));
+    let lines = runs.iter().map(|run| format!("queued run {run}\n")).collect();
+    emit(globals, &json!({ "run": runs[0], "runs": runs }), |_| lines)
+}

@@ -1,0 +1,65 @@
+//! Polls a run and shows its progress, until it ends or pauses.
+
+use std::time::Duration;
+
+use anyhow::{Result, bail};
+use opposition_model::status::{Status, Waiting};
+
+use super::bar::Bar;
+use super::local_worker::LocalWorker;
+use crate::session::Session;
+
+const POLL: Duration = Duration::from_millis(500);
+/// Polls come faster at first and near the end, so that a short run is not kept waiting.
+const QUICK_POLL: Duration = Duration::from_millis(25);
+/// Until this process's worker has joined, a run waits for the other workers alone.
+const TIME_TO_JOIN: Duration = Duration::from_secs(3);
+
+/// Work to do whenever there is news of a run. It may be broken off at any point.
+pub(crate) trait OnProgress: AsyncFnMut(&mut Session, &Status) -> Result<()> {}
+
+impl<F: AsyncFnMut(&mut Session, &Status) -> Result<()>> OnProgress for F {}
+
+pub(crate) async fn ignore_progress(_: &mut Session, _: &Status) -> Result<()> {
+    Ok(())
+}
+
+pub(crate) async fn wait(session: &mut Session, run: u64) -> Result<()> {
+    follow(session, run, None, ignore_progress).await
+}
+
+pub(super) async fn follow(
+    session: &mut Session,
+    run: u64,
+    mut worker: Option<&mut LocalWorker>,
+    mut on_progress: impl OnProgress,
+) -> Result<()> {
+    let (mut bar, mut interval) = (Bar::new(), QUICK_POLL);
+    loop {
+        let status = session.summary(run).await?;
+        session.set_patient(true);
+        on_progress(session, &status).await?;
+        if !status.state.is_active() {
+            return Ok(());
+        }
+        if session.own_coordinator().is_some_and(|coordinator| coordinator.has_failed()) {
+            bail!("the coordinator has stopped unexpectedly; nothing is lost, and `--resume {run}` carries on");
+        }
+        if let Some(worker) = &mut worker {
+            worker.serve(session).await?;
+            if let Some(unserved @ Waiting::Unserved { .. }) = &status.waiting
+                && worker.has_been_up_for(TIME_TO_JOIN)
+            {
+                bail!("{unserved}");
+            }
+        }
+        if bar.wants_progress_match(&status) {
+            let detail = session.status(run).await?.detail;
+            bar.set_progress_match(detail.and_then(|detail| detail.progress_match));
+        }
+        bar.show(&status);
+        let is_near_the_end = status.eta.is_some_and(|eta| eta < 1.0);
+        interval = if is_near_the_end { 2 * QUICK_POLL } else { POLL.min(interval * 3 / 2) };
+        tokio::time::sleep(interval).await;
+    }
+}

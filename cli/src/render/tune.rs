@@ -1,0 +1,66 @@
+//! A tune's values and verifications as text for people.
+
+use std::fmt::Write;
+
+use opposition_model::status::{Detail, Drift, ParameterStatus, ProgressMatch, RungStatus, Status};
+
+use super::{claim, count, progress_match, significant, table};
+
+pub(super) fn tune(status: &Status, detail: &Detail) -> String {
+    let limit = status.limit();
+    let is_verified = status.result().is_some();
+    let mut text = format!("\n{}\n", values(&detail.parameters));
+    if detail.rungs.len() > 1 {
+        text += &ladder(&detail.rungs, &detail.drifts);
+    }
+    for verification in status.verifications() {
+        text += &claim(&format!("tuned against start, on fresh openings at {}", verification.limit), verification);
+    }
+    if !is_verified && let Some(latest @ ProgressMatch { after_games, games, .. }) = &detail.progress_match {
+        let elo = progress_match(latest);
+        let _ = writeln!(text, "after {after_games} games: {elo}, on {games} fresh games against the start at {limit}");
+    }
+    let _ = writeln!(text, "{}", status.conclusion().sentence);
+    if is_verified && let Some(elo) = detail.forecast {
+        let _ = writeln!(text, "as much tuning again should add about {elo:.0} Elo at {limit}");
+    }
+    text
+}
+
+/// Where the CPU time went, and what the rungs disagreed about.
+fn ladder(rungs: &[RungStatus], drifts: &[Drift]) -> String {
+    let share = |rung: &RungStatus| {
+        format!("{:.0}% at {} ({})", 100.0 * rung.cost_share, rung.limit, count(rung.games, "game"))
+    };
+    let mut text = format!("the tuning time went: {}\n", rungs.iter().map(share).collect::<Vec<_>>().join(", "));
+    let drift = |drift: &Drift| {
+        let sign = if drift.per_doubling > 0.0 { "+" } else { "" };
+        format!("{} {sign}{}", drift.name, significant(drift.per_doubling, 2))
+    };
+    if drifts.is_empty() {
+        text += "no parameter is shown to depend on the limit\n";
+    } else {
+        let drifts = drifts.iter().map(drift).collect::<Vec<_>>().join(", ");
+        let _ = writeln!(text, "best values that depend on the limit, for each doubling of it: {drifts}");
+    }
+    text
+}
+
+fn values(parameters: &[ParameterStatus]) -> String {
+    let row = |parameter: &ParameterStatus| {
+        let (start, value) = if parameter.integer {
+            (parameter.start_text(), parameter.value_text())
+        } else {
+            (significant(parameter.start, 4), significant(parameter.value, 4))
+        };
+        vec![
+            parameter.name.clone(),
+            start,
+            value,
+            parameter.uncertainty.map(|sigma| format!("± {}", significant(sigma, 2))).unwrap_or_default(),
+            if parameter.is_choice() { String::new() } else { format!("{}..{}", parameter.min, parameter.max) },
+            parameter.note.clone().unwrap_or_default(),
+        ]
+    };
+    table(&["parameter", "start", "value", "", "interval", ""], &parameters.iter().map(row).collect::<Vec<_>>())
+}

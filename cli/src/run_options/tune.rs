@@ -1,0 +1,114 @@
+//! The options of `tune` and `submit`.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use clap::Args;
+use opposition_core::Preset;
+use opposition_model::Limit;
+use opposition_spec::project::{self, Audience, Project};
+use opposition_spec::{Draft, EngineKind, OptimiserName, ParameterList, TuneDraft, VerifyAt};
+
+use super::RunOptions;
+use crate::output::{remark, warn};
+
+#[derive(Args, Default, PartialEq)]
+pub(crate) struct TuneOptions {
+    /// A spec, as `opposition init` writes it
+    #[arg(value_name = "SPEC.toml")]
+    spec: Option<PathBuf>,
+    /// The limit that the engine plays at. Cheaper games are used where they tell the same, and it is verified at this
+    #[arg(long = "for", value_name = "LIMIT", conflicts_with = "limit")]
+    target: Option<Limit>,
+    /// A budget in core-hours, verification included
+    #[arg(long, value_name = "H", conflicts_with = "games")]
+    hours: Option<f64>,
+    /// Tune a ready-made set of the built-in engine's parameters
+    #[arg(long)]
+    preset: Option<Preset>,
+    /// What to tune: OpenBench or fishtest lines, weather-factory's JSON, or just names
+    #[arg(long, value_name = "FILE")]
+    params: Option<PathBuf>,
+    /// Tune this UCI engine, given as a path or as a player such as git=URL,rev=dev [default: the project's, or else the built-in one]
+    #[arg(long, value_name = "PATH")]
+    engine: Option<String>,
+    /// The built-in engine's evaluator: classical or moe
+    #[arg(long, value_name = "EVALUATOR")]
+    eval: Option<String>,
+    /// guided (the default), classic or spsa
+    #[arg(long, alias = "optimizer")]
+    optimiser: Option<OptimiserName>,
+    /// Fresh games of the answer against the start; 0 skips them [default: 1000]
+    #[arg(long, value_name = "N")]
+    verify: Option<u64>,
+    /// Verify at another limit too; may be repeated. `none` leaves out the usual check at eight times the nodes
+    #[arg(long, value_name = "LIMIT")]
+    verify_at: Vec<VerifyAt>,
+    /// Pairs in flight; a fleet needs at least one for each core
+    #[arg(long, value_name = "N")]
+    window: Option<u64>,
+    /// Start from the values and the history of another tune, for the parameters that both have
+    #[arg(long, value_name = "RUN")]
+    from: Option<u64>,
+    #[command(flatten)]
+    pub run: RunOptions,
+}
+
+impl TuneOptions {
+    /// The project whose engine is tuned, unless a spec or another engine is meant.
+    fn project(&self) -> Result<Option<Project>> {
+        Ok(match &self.spec {
+            Some(file) if file.ends_with(project::FILE_NAME) => Some(Project::read(file)?),
+            None if self.engine.is_none() && self.preset.is_none() && self.eval.is_none() => {
+                Project::find(&std::env::current_dir()?)?
+            }
+            _ => None,
+        })
+    }
+
+    /// What the options then override.
+    fn first_draft(&self, audience: Audience) -> Result<Draft> {
+        let Some(project) = self.project()? else {
+            return Ok(self.spec.as_deref().map(Draft::read).transpose()?.unwrap_or_default());
+        };
+        let inputs: Vec<&Path> = self.params.iter().chain(&self.run.basic.book).map(PathBuf::as_path).collect();
+        project.require_committed(&inputs, "")?;
+        remark(format!("tuning the engine of {}", project.path().display()));
+        let has_own_limit = self.target.is_some() || self.run.basic.limit().is_some();
+        let (draft, warnings) =
+            if has_own_limit { project.tune(audience) } else { project.tune_for_last_stage(audience) }?;
+        warn(&warnings);
+        Ok(draft)
+    }
+
+    pub(crate) fn into_draft(self, audience: Audience) -> Result<Draft> {
+        let mut draft = self.first_draft(audience)?;
+        draft.override_tune(TuneDraft {
+            preset: self.preset,
+            parameters: self.params.as_deref().map(ParameterList::read).transpose()?.unwrap_or_default(),
+            optimiser: self.optimiser,
+            verify: self.verify,
+            verify_at: self.verify_at,
+            window: self.window,
+            from: self.from,
+            target: self.target,
+            hours: self.hours,
+            ..TuneDraft::default()
+        })?;
+        match self.engine {
+            Some(player) if is_written_player(&player) => draft.engine.set_all(&player)?,
+            Some(path) => draft.engine.kind = EngineKind::Command(path.into()),
+            None => {}
+        }
+        if let Some(evaluator) = self.eval {
+            draft.set_evaluator_of_all(&evaluator);
+        }
+        self.run.apply(&mut draft)?;
+        Ok(draft)
+    }
+}
+
+/// Anything else is the path of a program.
+fn is_written_player(text: &str) -> bool {
+    text == "builtin" || ["cmd=", "git=", "builtin,"].iter().any(|start| text.starts_with(start))
+}

@@ -1,0 +1,100 @@
+//! What a tune searches, at which limits, and how its answer is verified.
+
+use opposition_optimiser::{Answer, Config, Method};
+use serde::{Deserialize, Serialize};
+
+use super::{Run, Tunables};
+use crate::Limit;
+use crate::stats::Sprt;
+
+/// A tune pauses this often to play its answer so far against its start.
+pub const PROGRESS_MATCHES: u64 = 7;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Tune {
+    pub method: Method,
+    /// The version of the optimiser that the run began with.
+    pub optimiser_version: u32,
+    pub parameters: Tunables,
+    /// The most pairs that may be asked and not yet told.
+    pub window: u64,
+    pub search: Search,
+    /// The size of each progress match.
+    pub progress_pairs: u64,
+    /// Of the match of the answer against the start, at the run's own limit. With 0 there is none.
+    pub verify_games: u64,
+    /// Ends that match early.
+    pub sprt: Option<Sprt>,
+    pub further_verifications: Vec<FurtherVerification>,
+    /// The earlier run whose values this one starts from.
+    pub from: Option<u64>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case", deny_unknown_fields)]
+pub enum Search {
+    /// Every tuning game is played at the run's own limit.
+    AtOneLimit,
+    /// The run's own limit is the target, and rung 0. Rung `n` has the matchup `n`.
+    Ladder { cheaper_rungs: Vec<Rung> },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Rung {
+    pub limit: Limit,
+    /// How many of its games cost as much as one at the target.
+    pub ratio: u32,
+}
+
+/// A match of the answer against the start at another limit than the run's own.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct FurtherVerification {
+    pub limit: Limit,
+    pub games: u64,
+    /// Of one of its games, in games at the run's own limit.
+    pub cost: f64,
+}
+
+impl Search {
+    /// Of every rung, from the target's 1. `None` unless it is a ladder.
+    pub fn ratios(&self) -> Option<Vec<u32>> {
+        let Self::Ladder { cheaper_rungs } = self else { return None };
+        Some(std::iter::once(1).chain(cheaper_rungs.iter().map(|rung| rung.ratio)).collect())
+    }
+}
+
+impl Tune {
+    pub fn cheaper_rungs(&self) -> &[Rung] {
+        match &self.search {
+            Search::AtOneLimit => &[],
+            Search::Ladder { cheaper_rungs } => cheaper_rungs,
+        }
+    }
+
+    /// See [`Search::ratios`].
+    pub fn ratios(&self) -> Option<Vec<u32>> {
+        self.search.ratios()
+    }
+
+    /// The parameters' answers, from those of the optimiser.
+    pub fn answers(&self, of_coordinates: &[Answer]) -> Vec<Answer> {
+        let space = self.parameters.space();
+        space.rounded(space.answers(of_coordinates))
+    }
+}
+
+impl Run {
+    /// What a tune's optimiser is made from. Its parameters are the coordinates of [`Tunables::space`].
+    pub fn optimiser_config(&self) -> Option<Config> {
+        self.tune().map(|tune| Config {
+            method: tune.method,
+            parameters: tune.parameters.space().coordinates(),
+            pairs: self.games / 2,
+            window: tune.window,
+            seed: self.seed,
+        })
+    }
+}

@@ -1,0 +1,59 @@
+//! Which state a run is in, and why it waits.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+use strum::{Display, EnumString, IntoStaticStr};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display, EnumString, IntoStaticStr)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum State {
+    Queued,
+    Running,
+    Verifying,
+    Paused,
+    Finished,
+    Stopped,
+    Failed,
+}
+
+impl State {
+    /// Whether workers are given its games.
+    pub fn is_active(self) -> bool {
+        matches!(self, Self::Queued | Self::Running | Self::Verifying)
+    }
+
+    pub fn name(self) -> &'static str {
+        self.into()
+    }
+}
+
+/// Why none of an active run's games is being played.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Waiting {
+    NoWorker,
+    /// There are workers, and none can play it. This is one of them, with its reason.
+    Unserved {
+        worker: String,
+        reason: String,
+    },
+    /// A worker is getting its engines ready.
+    Preparing,
+    /// Its owner has given that run a higher priority.
+    Behind {
+        run: u64,
+    },
+}
+
+impl fmt::Display for Waiting {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::NoWorker => f.write_str("waiting for a worker"),
+            Self::Unserved { worker, reason } => write!(f, "no worker can serve this run; {worker}: {reason}"),
+            Self::Preparing => f.write_str("building or fetching its engines"),
+            Self::Behind { run } => write!(f, "waiting behind run {run}, which has a higher priority"),
+        }
+    }
+}

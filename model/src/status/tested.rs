@@ -1,0 +1,39 @@
+//! The engines and the book of a run, as people are shown them.
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use crate::Fork;
+
+/// Its JSON is stored, and the SQL views read it.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Tested {
+    /// The first player and the second. In a tune they are the same.
+    pub engines: Vec<EngineInfo>,
+    /// The name of its file.
+    pub book: Option<String>,
+    /// The name of the project's stage that the run is.
+    pub stage: Option<String>,
+    /// Where the branch left its base branch, if the base was chosen so.
+    pub fork: Option<Fork>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct EngineInfo {
+    pub name: String,
+    pub commit: Option<String>,
+    /// The first line of the commit's message.
+    pub subject: Option<String>,
+    pub bench: Option<u64>,
+    /// Each value is text, as it is sent to the engine.
+    pub options: Map<String, Value>,
+}
+
+impl EngineInfo {
+    /// Such as `Threads=1 Hash=16`.
+    pub fn options_in_words(&self) -> String {
+        let word = |(name, value): (&String, &Value)| format!("{name}={}", value.as_str().unwrap_or_default());
+        self.options.iter().map(word).collect::<Vec<_>>().join(" ")
+    }
+}

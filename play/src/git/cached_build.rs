@@ -1,0 +1,187 @@
+//! Builds each commit once, and keeps the result in the cache.
+
+use std::env::consts::{ARCH, OS};
+use std::fs::{self, File, TryLockError};
+use std::io;
+use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use opposition_model::{Artefact, Git, Refusal};
+use tempfile::TempDir;
+
+use super::commit::Commit;
+use super::compile::{EXE, compile};
+use super::repository::{Repository, is_commit_id, temporary_folder};
+use super::signature::Signature;
+use super::toolchain::Mentions;
+use super::{Build, network};
+use crate::cache::{Cache, CacheEntry, hash_file};
+use crate::cpu;
+use crate::error::refuse;
+use crate::os::STOP_CHECK_INTERVAL;
+
+/// The files of a build's entry, beside the program and its signature.
+const BUILD_LOG_FILE: &str = "build.log";
+const MESSAGE_FILE: &str = "message";
+/// The one file of a source's entry. With it, the key of a build can be worked out without fetching the source.
+const MENTIONS_FILE: &str = "mentions";
+
+/// Builds a full commit id, or finds it in the cache, and checks its bench. The program stays there while the entry lives.
+pub fn build_commit(
+    git: &Git,
+    network: Option<&Path>,
+    cache: &Cache,
+    stop: &AtomicBool,
+) -> Result<(Build, CacheEntry), Refusal> {
+    if !is_commit_id(&git.commit) {
+        refuse!(Run, "the revision {:?} of {} is not a full commit id", git.commit, git.url);
+    }
+    let network_hash = match network {
+        Some(path) => hash_file(path).map_err(|error| network::unreadable(path, &error))?.sha256,
+        None => String::new(),
+    };
+    let [committed_network, dir] = [&git.committed_network, &git.dir].map(|path| path.as_deref().unwrap_or_default());
+    let source = format!("{:?}", (&git.url, &git.commit, network_hash, committed_network, dir, &git.make));
+    let name = format!("{} at {:.12}", git.url, git.commit);
+    let task = Task { git, network, cache, stop, source, name };
+    let found = match task.cached()? {
+        Some(found) => found,
+        None => {
+            let _turn = await_turn(cache, stop)?;
+            // A neighbour may have made this very build while we waited.
+            task.cached()?.map_or_else(|| task.build(), Ok)?
+        }
+    };
+    if let Some(bench) = git.bench {
+        found.signature.require(bench, &task.name)?;
+    }
+    let build = Build {
+        program: found.entry.folder.join(EXE),
+        bench: found.signature.nodes(),
+        bench_in_message: found.commit.bench,
+        subject: found.commit.subject,
+    };
+    Ok((build, found.entry))
+}
+
+struct Task<'a> {
+    git: &'a Git,
+    network: Option<&'a Path>,
+    cache: &'a Cache,
+    stop: &'a AtomicBool,
+    /// All that the run says about the build.
+    source: String,
+    /// For messages.
+    name: String,
+}
+
+/// A build in the cache.
+struct Found {
+    entry: CacheEntry,
+    commit: Commit,
+    signature: Signature,
+}
+
+impl Task<'_> {
+    fn cached(&self) -> Result<Option<Found>, Refusal> {
+        let Some(mentions) = self.read_entry(&key("source", &self.source), read_mentions) else { return Ok(None) };
+        let Some(mut found) = self.read_entry(&self.build_key(&mentions), |entry| self.read_build(entry)) else {
+            return Ok(None);
+        };
+        // One bad reading, as on a machine that was short of memory, must not condemn the build for good.
+        if self.git.bench.is_some() && found.signature.nodes() != self.git.bench {
+            found.signature = self.sign(&found.entry.folder, &found.commit)?;
+        }
+        Ok(Some(found))
+    }
+
+    /// A damaged entry is removed.
+    fn read_entry<T>(&self, key: &str, read: impl FnOnce(CacheEntry) -> io::Result<T>) -> Option<T> {
+        let entry = self.cache.get(key)?;
+        let folder = entry.folder.clone();
+        read(entry).inspect_err(|_| self.cache.discard(&folder)).ok()
+    }
+
+    fn read_build(&self, entry: CacheEntry) -> io::Result<Found> {
+        entry.folder.join(EXE).metadata()?;
+        let commit = Commit::from_message(&self.git.commit, &fs::read_to_string(entry.folder.join(MESSAGE_FILE))?);
+        Ok(Found { signature: Signature::read(&entry.folder)?, commit, entry })
+    }
+
+    /// Unlike machines may share a cache, and most engines build for the processor that they find.
+    fn build_key(&self, mentions: &Mentions) -> String {
+        let machine = (ARCH, OS, cpu::present(), mentions.toolchain(self.stop));
+        key("build", &format!("{} {machine:?}", self.source))
+    }
+
+    fn build(&self) -> Result<Found, Refusal> {
+        let Self { git, cache, stop, name, .. } = self;
+        let of_cache = |error| cache.error(error);
+        tracing::info!("building {name}");
+        let workspace = plain_folder(cache)?;
+        let source = workspace.path().join("source");
+        fs::create_dir(&source).map_err(of_cache)?;
+        let repository = Repository::new(&git.url, &source, stop)?;
+        repository.check_out(&git.commit)?;
+        let message = repository.message(&git.commit)?;
+        let mentions = Mentions::find(&repository, &git.make)?;
+        let build_key = self.build_key(&mentions);
+        let network = network::for_build(&repository, git, self.network, workspace.path(), name)?;
+        let compiled = compile(&source, git, network.as_deref(), name, stop)?;
+
+        let draft = cache.draft()?;
+        let program = draft.path().join(EXE);
+        // Windows syncs only what is open for writing.
+        let sync = |_| File::options().read(true).write(cfg!(windows)).open(&program)?.sync_all();
+        fs::copy(&compiled.program, &program).and_then(sync).map_err(of_cache)?;
+        // Games are played without the source, so the bench must do without it too.
+        drop(workspace);
+        self.sign(draft.path(), &Commit::from_message(&git.commit, &message))?;
+        fs::write(draft.path().join(BUILD_LOG_FILE), compiled.log).map_err(of_cache)?;
+        fs::write(draft.path().join(MESSAGE_FILE), message).map_err(of_cache)?;
+        let entry = cache.publish(draft, &build_key)?;
+
+        let draft = cache.draft()?;
+        fs::write(draft.path().join(MENTIONS_FILE), mentions.to_text()).map_err(of_cache)?;
+        cache.publish(draft, &key("source", &self.source))?;
+        self.read_build(entry).map_err(of_cache)
+    }
+
+    /// Runs the bench of the program in `folder`, and keeps the result there.
+    fn sign(&self, folder: &Path, commit: &Commit) -> Result<Signature, Refusal> {
+        let expected = self.git.bench.or(commit.bench);
+        let signature = Signature::measure(&folder.join(EXE), expected, &self.name, self.stop)?;
+        if signature.varies() {
+            tracing::warn!("the bench of {} varies from run to run, so it is not used to check builds", self.name);
+        }
+        signature.write(folder).map_err(|error| self.cache.error(error))?;
+        Ok(signature)
+    }
+}
+
+/// The number is the version of the entries' layout.
+fn key(kind: &str, what: &str) -> String {
+    format!("{kind}-3-{}", Artefact::of(what.as_bytes()).sha256)
+}
+
+fn read_mentions(entry: CacheEntry) -> io::Result<Mentions> {
+    fs::read_to_string(entry.folder.join(MENTIONS_FILE)).map(|text| Mentions::from_text(&text))
+}
+
+/// One build at a time for each cache, since a build takes every core.
+fn await_turn(cache: &Cache, stop: &AtomicBool) -> Result<File, Refusal> {
+    let lock = cache.build_lock()?;
+    while matches!(lock.try_lock(), Err(TryLockError::WouldBlock)) {
+        if stop.load(Ordering::Relaxed) {
+            refuse!(Passing, "the build was interrupted");
+        }
+        std::thread::sleep(STOP_CHECK_INTERVAL);
+    }
+    Ok(lock)
+}
+
+/// A folder to build in: within the cache, unless a space or the like in its path would break the Makefile.
+fn plain_folder(cache: &Cache) -> Result<TempDir, Refusal> {
+    let draft = cache.draft()?;
+    if network::is_plain(draft.path()) { Ok(draft) } else { temporary_folder() }
+}

@@ -1,0 +1,50 @@
+//! Engines from git: finds the commits that are meant, and builds them as OpenBench does, by `make EXE=` and `bench`.
+
+mod cached_build;
+mod commit;
+mod compile;
+mod compiler;
+mod credentials;
+mod fork;
+mod history;
+mod network;
+mod remote;
+mod repository;
+mod signature;
+mod toolchain;
+mod work_tree;
+
+use std::path::{Path, PathBuf};
+
+pub use cached_build::build_commit;
+pub use commit::Commit;
+pub use credentials::set_credentials_aside;
+pub use fork::ForkPoint;
+pub use history::History;
+pub use network::is_lfs_pointer;
+use opposition_model::{Git, Refusal};
+pub use remote::{branches, commit_at, resolve};
+pub use work_tree::{Tip, WorkTree};
+
+use crate::cache::Cache;
+use crate::os::NEVER_STOP;
+
+/// An engine in the cache, and what is known of its source.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Build {
+    /// The output of its build lies beside it, in `build.log`.
+    pub program: PathBuf,
+    /// The first line of the commit's message.
+    pub subject: String,
+    /// The node count that `bench` prints, if it prints one and always the same.
+    pub bench: Option<u64>,
+    /// The node count that the commit's message promises, as in `Bench: 6,035,984`.
+    pub bench_in_message: Option<u64>,
+}
+
+/// Like [`build_commit`], where `git.commit` may be any revision, and the program need not stay in the cache.
+pub fn build(git: &Git, network: Option<&Path>, cache_dir: &Path) -> Result<Build, Refusal> {
+    let git = Git { commit: resolve(&git.url, &git.commit)?, ..git.clone() };
+    let (build, _) = build_commit(&git, network, &Cache::open(cache_dir)?, &NEVER_STOP)?;
+    Ok(build)
+}

@@ -1,0 +1,107 @@
+//! An author's own clone: its names for commits, its remotes, and what is not committed.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use opposition_model::Refusal;
+
+use super::history::History;
+use super::repository::{ambiguous, is_commit_id};
+
+/// An author who is offline should not wait long.
+const PATIENCE_WITH_REMOTES: Duration = Duration::from_secs(20);
+
+pub struct WorkTree(History);
+
+/// Where one copy of a branch ends.
+pub struct Tip {
+    /// `None` for the clone's own branch.
+    pub remote: Option<String>,
+    pub commit: String,
+}
+
+impl WorkTree {
+    /// `None` if the folder is in no repository.
+    pub fn around(folder: &Path) -> Option<Self> {
+        let top = Self(History::of(folder.to_owned())).ask(&["rev-parse", "--show-toplevel"])?;
+        Some(Self(History::of(top.into())))
+    }
+
+    pub fn top(&self) -> &Path {
+        self.0.folder()
+    }
+
+    pub fn history(&self) -> &History {
+        &self.0
+    }
+
+    /// The origin's URL, with any credentials that it has.
+    pub fn origin(&self) -> Option<String> {
+        self.ask(&["config", "--get", "remote.origin.url"])
+    }
+
+    /// `None` on a detached head.
+    pub fn branch(&self) -> Option<String> {
+        self.ask(&["symbolic-ref", "--quiet", "HEAD"])?.strip_prefix("refs/heads/").map(str::to_owned)
+    }
+
+    /// The full id for anything that git takes as a commit, such as `HEAD~1`, or for a branch of the origin's.
+    ///
+    /// Git would prefer a tag to a branch of the same name. That is refused.
+    pub fn find(&self, revision: &str) -> Result<Option<String>, Refusal> {
+        let name = revision.split(['~', '^']).next().unwrap_or_default();
+        let reference = |full: String| self.commit_id(&full).map(|commit| (full, commit));
+        let branch = reference(format!("refs/heads/{name}")).or_else(|| {
+            // The origin's HEAD is no rival of ours.
+            (name != "HEAD").then(|| reference(format!("refs/remotes/origin/{name}"))).flatten()
+        });
+        let meanings = [branch, reference(format!("refs/tags/{name}")), reference(format!("refs/remotes/{name}"))];
+        let meanings: Vec<_> = meanings.into_iter().flatten().collect();
+        if let Some(((first, _), (second, _))) = meanings.iter().zip(meanings.iter().skip(1)).find(|(a, b)| a.1 != b.1)
+        {
+            return Err(ambiguous(name, first, second));
+        }
+        Ok(self.commit_id(revision).or_else(|| self.commit_id(&format!("origin/{revision}"))))
+    }
+
+    /// The clone's own branch of this name, and each remote's as it was last fetched.
+    pub fn tips(&self, branch: &str) -> Vec<Tip> {
+        let remotes = self.0.git(&["remote"]).unwrap_or_default();
+        let tip = |remote: Option<&str>| {
+            let folder = remote.map_or_else(|| "heads".to_owned(), |remote| format!("remotes/{remote}"));
+            let commit = self.commit_id(&format!("refs/{folder}/{branch}"))?;
+            Some(Tip { remote: remote.map(str::to_owned), commit })
+        };
+        std::iter::once(None).chain(remotes.lines().map(Some)).filter_map(tip).collect()
+    }
+
+    /// Where a remote's branch ends at present. Its commits are fetched, but no name in the clone changes.
+    pub fn present_tip(&self, remote: &str, branch: &str) -> Option<String> {
+        let repository = self.0.repository().ok()?.within(PATIENCE_WITH_REMOTES);
+        let name = format!("refs/heads/{branch}");
+        let listing = repository.git(&["ls-remote", "--", remote, &name]).ok()?;
+        let (commit, _) = listing.lines().filter_map(|line| line.split_once('\t')).find(|line| line.1 == name)?;
+        self.commit_id(commit).or_else(|| {
+            let only_objects = ["--refmap=", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules"];
+            repository
+                .git(&[&["fetch", "--quiet", "--no-auto-gc"], &only_objects[..], &["--", remote, &name]].concat())
+                .ok()?;
+            self.commit_id(commit)
+        })
+    }
+
+    /// The tracked files that differ from the commit which is checked out.
+    pub fn uncommitted_files(&self) -> Result<Vec<PathBuf>, Refusal> {
+        self.0.repository()?.paths(&["diff", "--name-only", "--ignore-submodules=untracked", "HEAD", "--"])
+    }
+
+    fn commit_id(&self, revision: &str) -> Option<String> {
+        let commit = format!("{revision}^{{commit}}");
+        self.ask(&["rev-parse", "--quiet", "--verify", "--end-of-options", &commit]).filter(|id| is_commit_id(id))
+    }
+
+    /// The last line that git prints, if it succeeds.
+    fn ask(&self, arguments: &[&str]) -> Option<String> {
+        self.0.git(arguments).ok()?.lines().rfind(|line| !line.is_empty()).map(str::to_owned)
+    }
+}

@@ -1,0 +1,88 @@
+//! A run's book, from a file or from its engine.
+
+use std::collections::HashSet;
+use std::path::Path;
+
+use opposition_core::Board;
+use opposition_model::{Artefact, BookPart};
+
+use super::player::Prepared;
+use crate::error::ensure;
+use crate::{Draft, KindDraft, SelfPlayDraft, SpecError};
+
+/// A book as it is stored.
+pub(super) struct BookText {
+    /// One FEN a line, all different.
+    pub text: String,
+    pub is_chess960: bool,
+    pub positions: u64,
+}
+
+/// As many as a book may hold.
+const MOST_GENERATED_OPENINGS: u64 = 5_000_000;
+
+impl BookText {
+    /// The book that the draft names, if it does.
+    pub(crate) fn of_file(draft: &Draft, warnings: &mut Vec<String>) -> Result<Option<Self>, SpecError> {
+        // A stored run's part is one of its own book.
+        let part = draft.sources.book_part.filter(|_| draft.sources.stored.is_none());
+        draft.book.as_deref().map(|path| Self::read(path, part, warnings)).transpose()
+    }
+
+    /// The book that the engine of `side` makes, if it is asked to.
+    pub(crate) fn of_engine(
+        draft: &Draft,
+        side: &Prepared,
+        positions: u64,
+        seed: u64,
+    ) -> Result<Option<Self>, SpecError> {
+        let KindDraft::SelfPlay(SelfPlayDraft { genfens: Some(extra), .. }) = &draft.kind else { return Ok(None) };
+        ensure(draft.book.is_none(), "the openings come from a book or from `genfens`; remove one")?;
+        ensure(
+            positions <= MOST_GENERATED_OPENINGS,
+            format!(
+                "`genfens` serves at most {} games; play several runs, each with its own seed",
+                2 * MOST_GENERATED_OPENINGS
+            ),
+        )?;
+        let lacking =
+            || SpecError::new("`genfens` needs a UCI engine that runs on this machine; name one with --player");
+        let launch = side.launch.as_ref().ok_or_else(lacking)?;
+        let openings = opposition_play::generate_openings(launch, positions as usize, seed, extra)
+            .map_err(SpecError::from_other)?;
+        let text = openings.iter().map(|board| board.fen() + "\n").collect();
+        Ok(Some(Self { text, is_chess960: openings.iter().any(Board::is_chess960), positions }))
+    }
+
+    fn read(path: &Path, part: Option<BookPart>, warnings: &mut Vec<String>) -> Result<Self, SpecError> {
+        let book = opposition_core::book::Book::read(path).map_err(SpecError::from_other)?;
+        let name = path.display();
+        let mut seen = HashSet::new();
+        let mut text = String::new();
+        // A position's own key decides its part, so parts of two books that overlap share no opening either.
+        let is_in_part = |key: u64| part.is_none_or(|BookPart(number, parts)| key % parts == number - 1);
+        for board in book.openings.iter().filter(|board| seen.insert(board.key()) && is_in_part(board.key())) {
+            text.push_str(&board.fen());
+            text.push('\n');
+        }
+        if seen.len() < book.openings.len() {
+            warnings.push(format!("{name}: {} repeated openings are left out", book.openings.len() - seen.len()));
+        }
+        if let Some(line) = book.first_chess960_line {
+            warnings.push(format!(
+                "{name}:{line}: these castling rights are possible only in Chess960, so the whole run is played as \
+                 Chess960; if that is not meant, correct or remove the line"
+            ));
+        }
+        let positions = text.lines().count() as u64;
+        ensure(
+            positions > 0,
+            format!("{name} has too few openings for each stage to have its own; use a larger book"),
+        )?;
+        Ok(Self { text, is_chess960: book.first_chess960_line.is_some(), positions })
+    }
+
+    pub(crate) fn artefact(&self) -> Artefact {
+        Artefact::of(self.text.as_bytes())
+    }
+}

@@ -1,0 +1,164 @@
+//! Builds and tries engines on the machine that submits a run.
+
+use std::cell::RefCell;
+use std::path::{Path, PathBuf};
+
+use opposition_model::Git;
+use opposition_play::git;
+use opposition_play::preflight::{Candidate, Report};
+use opposition_play::uci::{EngineLog, Launch};
+
+use super::engines::{Built, Conditions, Declarations, Engines, Examination, Subject, usual_reference_nps};
+use crate::SpecError;
+
+/// Where a [`Draft`](crate::Draft) has its engines built and tried.
+pub struct Machine {
+    cache_folder: PathBuf,
+    engine_log: Option<EngineLog>,
+    /// Of the worker that this machine runs. `None` is one on every core.
+    threads: Option<usize>,
+    announce_build: fn(&str),
+    /// Both players may be one commit.
+    last_announced: RefCell<String>,
+    /// Engines that have been identified, and wait for their trial. Starting one often takes longer than trying it.
+    started: RefCell<Vec<(Launch, Candidate)>>,
+}
+
+impl Machine {
+    /// Builds are kept in `cache_folder`, where a worker of this machine finds them.
+    pub fn new(cache_folder: PathBuf) -> Self {
+        Self {
+            cache_folder,
+            engine_log: None,
+            threads: None,
+            announce_build: |_| {},
+            last_announced: RefCell::default(),
+            started: RefCell::default(),
+        }
+    }
+
+    #[must_use]
+    pub fn with_engine_log(self, engine_log: Option<EngineLog>) -> Self {
+        Self { engine_log, ..self }
+    }
+
+    /// Clocks are then meant for this machine with so many cores busy, so that a worker here plays them as they are.
+    #[must_use]
+    pub fn playing_on(self, threads: usize) -> Self {
+        Self { threads: Some(threads), ..self }
+    }
+
+    /// `announce_build` is called with a commit's id before that is built, which can take minutes.
+    #[must_use]
+    pub fn announcing_builds(self, announce_build: fn(&str)) -> Self {
+        Self { announce_build, ..self }
+    }
+
+    fn start(&self, launch: &Launch) -> Result<Candidate, SpecError> {
+        let mut launch = launch.clone();
+        launch.log.clone_from(&self.engine_log);
+        Candidate::start(launch).map_err(SpecError::from_other)
+    }
+
+    fn take_or_start(&self, launch: &Launch) -> Result<Candidate, SpecError> {
+        let mut started = self.started.borrow_mut();
+        match started.iter().position(|(earlier, _)| is_same_process(earlier, launch)) {
+            Some(index) => Ok(started.remove(index).1),
+            None => self.start(launch),
+        }
+    }
+}
+
+impl Engines for Machine {
+    fn reference_nps(&self) -> u64 {
+        self.threads.map_or_else(usual_reference_nps, opposition_play::measure_nps)
+    }
+
+    fn pin(&self, url: &str, revision: &str) -> Result<String, SpecError> {
+        git::resolve(url, revision).map_err(SpecError::from_other)
+    }
+
+    fn build(&self, source: &Git, network: Option<&Path>) -> Result<Built, SpecError> {
+        if self.last_announced.replace(source.commit.clone()) != source.commit {
+            (self.announce_build)(&source.commit);
+        }
+        let build = git::build(source, network, &self.cache_folder).map_err(|error| match error.log.as_str() {
+            "" => SpecError::from_other(&error),
+            log => SpecError::new(format!("{error}\nThe whole log:\n{log}")),
+        })?;
+        Ok(Built {
+            program: build.program,
+            bench: build.bench,
+            bench_in_message: build.bench_in_message,
+            subject: Some(build.subject),
+        })
+    }
+
+    fn identify(&self, launch: &Launch) -> Result<Declarations, SpecError> {
+        if !self.started.borrow().iter().any(|(earlier, _)| is_same_process(earlier, launch)) {
+            let candidate = self.start(launch)?;
+            self.started.borrow_mut().push((launch.clone(), candidate));
+        }
+        let started = self.started.borrow();
+        let (_, candidate) =
+            started.iter().find(|(earlier, _)| is_same_process(earlier, launch)).expect("it has started");
+        let identity = candidate.identity().clone();
+        let names = identity.options.iter().map(|option| &option.name);
+        let real_ranges = names.filter_map(|name| Some((name.clone(), candidate.real_range(name)?))).collect();
+        Ok(Declarations { identity, real_ranges })
+    }
+
+    fn examine(&self, subjects: &[Subject], conditions: &Conditions) -> Result<Examination, SpecError> {
+        let distinct = match subjects {
+            [first, second] if is_same_player(first, second) => &subjects[..1],
+            _ => subjects,
+        };
+        let candidates = distinct.iter().map(|subject| self.take_or_start(subject.launch));
+        let candidates = candidates.collect::<Result<Vec<_>, _>>()?;
+        let results = std::thread::scope(|scope| {
+            let trials = candidates.into_iter().zip(distinct);
+            let threads: Vec<_> = trials
+                .map(|(candidate, subject)| scope.spawn(move || try_out(candidate, subject, conditions)))
+                .collect();
+            threads
+                .into_iter()
+                .map(|thread| thread.join().expect("a trial does not panic"))
+                .collect::<Result<Vec<_>, _>>()
+        })?;
+        let (reports, sensible_limits): (Vec<Report>, Vec<usize>) = results.into_iter().unzip();
+        let both = reports.first().zip(reports.last()).filter(|_| subjects.len() == 2);
+        Ok(Examination {
+            warning: both.and_then(|(first, second)| first.warning_if_alike(second)),
+            // Two subjects that are the same player share one trial.
+            findings: reports.iter().cycle().take(subjects.len()).map(|report| report.findings.clone()).collect(),
+            sensible_limits: sensible_limits.into_iter().min().unwrap_or(0),
+        })
+    }
+}
+
+/// Also returns at how many of the cheaper limits the engine plays sensibly.
+fn try_out(candidate: Candidate, subject: &Subject, conditions: &Conditions) -> Result<(Report, usize), SpecError> {
+    let trial =
+        candidate.into_trial(subject.player, subject.limit, subject.network, conditions.ranges, conditions.chess960);
+    let mut trial = trial.map_err(SpecError::from_other)?;
+    let report = trial.examine().map_err(SpecError::from_other)?;
+    if conditions.needs_scores && report.lacks_scores() {
+        return Err(SpecError::new(format!(
+            "{} prints no scores, so its games cannot be training data; have it print `info score cp N` before each \
+             `bestmove`",
+            subject.player.name
+        )));
+    }
+    Ok((report, conditions.cheaper_limits.iter().take_while(|limit| trial.plays_sensibly_at(limit)).count()))
+}
+
+fn is_same_process(one: &Launch, other: &Launch) -> bool {
+    one.program == other.program && one.args == other.args && one.dir == other.dir
+}
+
+fn is_same_player(one: &Subject, other: &Subject) -> bool {
+    is_same_process(one.launch, other.launch)
+        && one.network == other.network
+        && one.player.options == other.player.options
+        && one.limit == other.limit
+}
