@@ -32,3 +32,7 @@ where finish.told is not null;
 
 -- A worker's introduction holds all that it offers.
 alter table private.workers drop offer;
+
+-- No worker that was connected speaks the new protocol, so nothing should wait for one.
+update private.workers set state = 'lost' where state = 'active';
+delete from private.leases;

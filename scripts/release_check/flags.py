@@ -12,8 +12,10 @@ OPTION = re.compile(r"^ {2,6}(?:(-\w), )?(--[\w-]+)( \[?<)?(.*(?:\n(?: {7,}.*)?$
 
 def commands(place: Place, command: str = "") -> Iterator[str]:
     yield command
-    listing = place.text(f"{command} --help").partition("\nCommands:\n")[2].partition("\n\n")[0]
-    for name in re.findall(r"^  (\S+)", listing, re.MULTILINE):
+    help_text = place.text(f"{command} --help")
+    # The commands stand under headings, between the usage and the first option.
+    listing = help_text.partition("<COMMAND>\n")[2].partition("\nOptions:\n")[0]
+    for name in re.findall(r"^  ([a-z][\w-]*)  ", listing, re.MULTILINE):
         if name != "help":
             yield from commands(place, f"{command} {name}".strip())
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from . import breaks, flags, offline, routes, session, sources, storage, views
 from .compare import differences
-from .programs import Broken, Build, Place, Server
+from .programs import Broken, Build, Place, Server, wait_until
 from .session import Session
 
 
@@ -80,6 +80,14 @@ class Checks:
         for commit in sources.RELEASES:
             played = self.session_of(sources.release(commit, self.cache)).host
             yield from (f"{commit}: {problem}" for problem in storage.check_stored(played, self.ours, self.folder()))
+
+    def check_old_worker(self) -> Iterator[str]:
+        """A worker of the last release is told to upgrade"""
+        old, new = self.places()
+        with new.serving() as server, old.working_for(server) as worker:
+            wait_until("the worker has ended", lambda: worker.process.poll() is not None, [])
+        if "upgrade this worker" not in old.log():
+            yield f"it said: {old.log()}"
 
     def check_upgrade(self) -> Iterator[str]:
         """The last release's tune of a UCI engine, cut off by a kill, ends as it would have"""

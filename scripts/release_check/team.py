@@ -29,7 +29,7 @@ COMMANDS = [
     "status --search noted --since 2020-01-01",
     "rerun {test} --games 4",
     "match builtin builtin,nodes=20 builtin,nodes=30 --nodes 10 --games 4",
-    "tune --params ../uci.txt --for N=600 --games 16 --verify 4",
+    "tune --params ../uci.txt --for N=600 --games 16 --verify 4 --seed 1",
     "project add",
     "project list",
 ]

@@ -22,9 +22,7 @@ use crate::worker::WorkerOptions;
 
 const USUAL_GAMES: u64 = 10_000;
 
-const EXAMPLES: &str = "Without a limit, each move gets 5000 nodes.
-
-Examples:
+const EXAMPLES: &str = "Examples:
   opposition data generate --games 100000 --out data    # beside a project file, its engine plays
   opposition data generate --player cmd=./my-engine --nodes 5000 --format viriformat --games 100000 --out data
   opposition data generate --player git=URL --genfens --format viriformat --out data --coordinator HOST:7171
@@ -32,7 +30,7 @@ Examples:
   opposition train eval shards/*.data --out next.safetensors";
 
 #[derive(Args)]
-#[command(after_help = EXAMPLES)]
+#[command(after_help = EXAMPLES, mut_arg("nodes", |flag| flag.help("Nodes a move [default: 5000]")))]
 pub(crate) struct GenerateArgs {
     /// The folder for the files
     #[arg(long, value_name = "DIR")]
