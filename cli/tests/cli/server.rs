@@ -147,7 +147,7 @@ fn a_newer_database_is_refused_untouched() {
 #[test]
 #[ignore = "needs a PostgreSQL server"]
 fn a_backup_moves_a_paused_tune_to_a_server_and_back() {
-    const TUNE: &str = "tune --games 2000 --nodes 50 --verify 20 --book book.epd --threads 1";
+    const TUNE: &str = "tune --games 2000 --nodes 50 --verify 20 --book book.epd --seed 1 --threads 1";
     let (laptop, server) = (Place::new(), Postgres::start());
     let fens = (1..=40).map(|index| opposition_core::openings::generate(1, index).fen() + "\n");
     laptop.write("book.epd", fens.collect::<String>());
