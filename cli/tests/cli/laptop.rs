@@ -1,0 +1,1 @@
+//! A laptop plays its queue.

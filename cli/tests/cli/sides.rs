@@ -1,0 +1,1 @@
+//! Settings for one side, fixed games and round robins.

@@ -1,0 +1,1 @@
+//! No run waits for ever.
