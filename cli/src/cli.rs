@@ -49,7 +49,7 @@ pub(crate) enum Command {
     #[cfg(feature = "coordinator")]
     #[command(flatten)]
     Full(crate::commands::Command),
-    /// Play a coordinator's games until stopped
+    /// Play this machine's queue until it is empty, or a coordinator's games until stopped
     Worker(WorkerArgs),
     /// Print a shell's completion script
     #[command(

@@ -14,7 +14,7 @@ const UNDECIDED: u8 = 4;
 
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
-struct BadInput(String);
+pub(crate) struct BadInput(String);
 
 /// The command has printed its result, and that result is not a success.
 #[derive(Debug, thiserror::Error)]

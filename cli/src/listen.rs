@@ -20,15 +20,28 @@ pub(crate) struct ListenOptions {
     /// Where workers and commands connect; beyond loopback with TLS, unless it begins with http:// [coordinator: 127.0.0.1:7171]
     #[arg(long, value_name = "ADDR", env = "OPPOSITION_LISTEN", value_parser = listen_address)]
     listen: Option<ListenAddress>,
-    /// Where the pages, /healthz and /metrics are served, likewise [default: 127.0.0.1:7172, or a free port]
-    #[arg(long, value_name = "ADDR", env = "OPPOSITION_HTTP", value_parser = listen_address)]
-    http: Option<ListenAddress>,
+    #[command(flatten)]
+    pages: PagesOption,
     /// Show this PEM certificate chain, instead of the one that the coordinator makes
     #[arg(long, value_name = "FILE", env = "OPPOSITION_TLS_CERT", requires = "tls_key")]
     tls_cert: Option<PathBuf>,
     /// The certificate's PEM key
     #[arg(long, value_name = "FILE", env = "OPPOSITION_TLS_KEY", requires = "tls_cert")]
     tls_key: Option<PathBuf>,
+}
+
+#[derive(Args, Clone, Copy)]
+pub(crate) struct PagesOption {
+    /// Where a coordinator of this process serves the pages, /healthz and /metrics; beyond loopback with TLS, unless it begins with http:// [default: 127.0.0.1:7172, or a free port]
+    #[arg(long, value_name = "ADDR", env = "OPPOSITION_HTTP", value_parser = listen_address)]
+    http: Option<ListenAddress>,
+}
+
+impl PagesOption {
+    /// For a command that no worker joins from outside.
+    pub(crate) fn alone(self, globals: &Globals) -> Result<Listeners> {
+        ListenOptions { listen: None, pages: self, tls_cert: None, tls_key: None }.for_tune(globals)
+    }
 }
 
 fn listen_address(text: &str) -> Result<ListenAddress, String> {
@@ -57,7 +70,7 @@ impl ListenOptions {
         let admits_account = token.is_none() && self.listen.is_some_and(ListenAddress::is_loopback);
         Ok(Listeners {
             grpc: self.listen,
-            http: self.http.map_or_else(|| vec![loopback(HTTP_PORT), loopback(0)], |address| vec![address]),
+            http: self.pages.http.map_or_else(|| vec![loopback(HTTP_PORT), loopback(0)], |address| vec![address]),
             open_pages: false,
             token,
             account: if admits_account { globals.account()? } else { None },

@@ -59,9 +59,15 @@ pub(crate) fn remark_part(text: impl Display) {
     }
 }
 
+/// A command gives each warning once, however many stages or matches it holds for.
 #[cfg(feature = "coordinator")]
 pub(crate) fn warn(warnings: &[String]) {
-    for warning in warnings {
+    use std::collections::BTreeSet;
+    use std::sync::{Mutex, PoisonError};
+
+    static GIVEN: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
+    let mut given = GIVEN.lock().unwrap_or_else(PoisonError::into_inner);
+    for warning in warnings.iter().filter(|&warning| given.insert(warning.clone())) {
         remark(format_args!("warning: {warning}"));
     }
 }

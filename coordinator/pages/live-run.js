@@ -1,7 +1,7 @@
 // A run's live page.
 import { asRefusal, request, requestJson } from "./api.js";
 import { download, html } from "./dom.js";
-import { isActive } from "./results.js";
+import { isActive, isOver } from "./results.js";
 import { runDrawer } from "./run.js";
 import { Steering } from "./steering.js";
 import { Task } from "./task.js";
@@ -14,6 +14,15 @@ const REST_FACTOR = 100;
 const LONGEST_REST_MS = 120_000;
 /** A browser lets a page write to the clipboard only for a few seconds after a click. */
 const COPY_PATIENCE_MS = 3000;
+
+/**
+ * The run that the buttons act on: on the page of a stage that has passed, the one that its test has come to.
+ * @param {RunView} view
+ */
+function stageInPlay({ progress, family }) {
+  if (progress.state !== "finished" || progress.next_stage === null) return progress;
+  return family.find((stage) => stage.run > progress.run && !isOver(stage)) ?? progress;
+}
 
 /**
  * @param {App} app
@@ -40,7 +49,7 @@ export function runPage(app, run) {
     if (thisLoad < loadShown) return;
     loadShown = thisLoad;
     if (detail) restsUntil = asked + Math.min(LONGEST_REST_MS, REST_FACTOR * (performance.now() - asked));
-    if (latest.progress.state !== view?.progress.state) steering.noteNewState();
+    if (!view || stageInPlay(latest).state !== stageInPlay(view).state) steering.noteNewState();
     view = { ...latest, detail: detail ?? view?.detail };
   }
 
@@ -70,8 +79,8 @@ export function runPage(app, run) {
       );
       const unsaved = warning(saving.problem && `The report was not saved: ${saving.problem}.`);
       return drawRun(view, {
-        buttons: group("buttons", links, steering.buttons(view.progress)),
-        messages: [unsaved, ...steering.messages(view.progress)],
+        buttons: group("buttons", links, steering.buttons(stageInPlay(view))),
+        messages: [unsaved, ...steering.messages(stageInPlay(view))],
       });
     },
   };

@@ -72,10 +72,10 @@ function decision(sprt, { fails_by_faults }) {
 function time(progress, sprt) {
   if (!isActive(progress))
     return { answer: duration(progress.seconds), reason: "The time for which workers played it." };
-  if (progress.eta === null)
+  if (progress.expected_eta === null)
     return { answer: "Waiting for games", reason: sentence(progress.waiting ?? "no worker has reported lately") };
-  const reason = sprt ? "At most: the test ends when its LLR reaches a bound." : "At the present speed.";
-  return { answer: `${duration(progress.eta)} left`, reason };
+  const reason = sprt ? "If its LLR drifts on as it has, to a bound or the last game." : "At the present speed.";
+  return { answer: `${duration(progress.expected_eta)} left`, reason };
 }
 
 /**

@@ -112,7 +112,7 @@ function runsTable({ runs, gains }) {
         style: "number wide-only",
         cell: (run) => run.games_per_second > 0 && speed(run.games_per_second),
       },
-      { title: "Left", style: "number wide-only", cell: ({ eta }) => eta !== null && duration(eta) },
+      { title: "Left", style: "number wide-only", cell: ({ expected_eta: eta }) => eta !== null && duration(eta) },
       { title: "Elo", style: "number", cell: (run) => gainCell(run, gains[run.run]) },
     ],
     runs,
@@ -121,7 +121,7 @@ function runsTable({ runs, gains }) {
 
 /** @param {Status} progress */
 function nameCell(progress) {
-  const { run, name, optimiser, owner, note, message, games, games_total, eta } = progress;
+  const { run, name, optimiser, owner, note, message, games, games_total, expected_eta: eta } = progress;
   const kind = optimiser ? `${optimiser} tune` : sprtOf(progress) ? "SPRT" : kindOf(progress);
   // An Elo alone would hide that a tune fails at another limit.
   const isMixed = progress.verifications.length > 1 && progress.outcome !== "gain";
@@ -129,7 +129,7 @@ function nameCell(progress) {
     message ?? (isMixed || progress.fails_by_faults ? progress.conclusion : ratingOf(progress) && progress.caveat);
   const faults = describeFaults(progress);
   const failsElsewhere = progress.test_verdict === "H0" && progress.verdict === "H1";
-  const left = eta === null ? "" : `, ${sprtOf(progress) ? "at most " : ""}${duration(eta)} left`;
+  const left = eta === null ? "" : `, ${sprtOf(progress) ? "about " : ""}${duration(eta)} left`;
   return html(
     "div",
     {},

@@ -1,10 +1,11 @@
 //! `delete`: removes runs for good, after asking.
 
+use std::collections::BTreeMap;
 use std::io::BufRead;
 
 use anyhow::Result;
 use clap::Args;
-use opposition_model::status::RunList;
+use opposition_model::status::{RunList, Status};
 use opposition_proto::RunRefs;
 use serde_json::json;
 
@@ -23,22 +24,30 @@ pub(crate) struct DeleteArgs {
     yes: bool,
 }
 
-pub(crate) async fn delete(globals: &Globals, DeleteArgs { mut runs, yes }: DeleteArgs) -> Result<()> {
-    runs.sort_unstable();
-    runs.dedup();
+pub(crate) async fn delete(globals: &Globals, DeleteArgs { runs: named, yes }: DeleteArgs) -> Result<()> {
     let delete = async |session: &mut Session| {
-        let mut doomed = Vec::new();
-        for &run in &runs {
-            doomed.push(session.summary(run).await?);
-        }
+        let doomed = with_later_stages(session, named).await?;
+        let runs: Vec<u64> = doomed.keys().copied().collect();
         if !yes {
-            remark_part(render::runs(&RunList { runs: doomed, unlisted: 0 }));
+            remark_part(render::runs(&RunList { runs: doomed.into_values().collect(), unlisted: 0 }));
             tokio::task::block_in_place(|| confirm(runs.len()))?;
         }
-        session.call(async |client| client.delete(RunRefs { runs: runs.clone() }).await).await
+        session.call(async |client| client.delete(RunRefs { runs: runs.clone() }).await).await?;
+        Ok(runs)
     };
-    Session::ask(globals, delete).await?;
+    let runs = Session::ask(globals, delete).await?;
     emit(globals, &json!({ "deleted": runs }), |_| format!("deleted {}\n", render::count(runs.len() as u64, "run")))
+}
+
+/// A test has the number of its first stage, and goes whole.
+async fn with_later_stages(session: &mut Session, mut runs: Vec<u64>) -> Result<BTreeMap<u64, Status>> {
+    let mut found = BTreeMap::new();
+    while let Some(run) = runs.pop() {
+        let status = session.summary(run).await?;
+        runs.extend(status.next_stage);
+        found.insert(run, status);
+    }
+    Ok(found)
 }
 
 fn confirm(runs: usize) -> Result<()> {

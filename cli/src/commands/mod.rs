@@ -56,9 +56,9 @@ pub(crate) enum Command {
     Status(status::StatusArgs),
     /// Show a run's failed builds and faulty games, with the commands that repeat them
     Logs { run: u64 },
-    /// Hand out no more of a run's games for now
+    /// Hand out no more games of a run or a test for now
     Pause { run: u64 },
-    /// Carry on a paused run, or extend one
+    /// Carry on a paused run or test, or extend a run
     #[command(after_help = "Example:
   opposition resume 7 --games 40000")]
     Resume {
@@ -69,11 +69,11 @@ pub(crate) enum Command {
     },
     /// End a tune now, and verify its values
     Finish { run: u64 },
-    /// End a run for good, keeping its results
+    /// End a run or a test for good, keeping its results
     Stop { run: u64 },
     /// Play a run again from before a quarantined worker's first pair
     Redo { run: u64 },
-    /// Change a run's name, note or priority
+    /// Change the name, note or priority of a run or a test
     #[command(after_help = "Example:
   opposition edit 7 --note 'try again after the merge' --priority -1")]
     Edit(steer::EditArgs),
@@ -83,7 +83,7 @@ pub(crate) enum Command {
 Example:
   opposition rerun 7 --tc 40+0.4 --option Hash=64")]
     Rerun(rerun::RerunArgs),
-    /// Delete runs that have ended, with their games
+    /// Delete runs or tests that have ended, with their games
     Delete(delete::DeleteArgs),
     /// Write a tune's values into the engine's source
     Apply(apply::ApplyArgs),
@@ -129,9 +129,10 @@ Example:
     },
     /// Write a project file, or a spec of one run
     Init(init::InitArgs),
-    /// Work out Elo and LLR from pentanomial counts
-    #[command(after_help = "Example:
-  opposition stats 60,480,1000,580,80 --sprt 0,5")]
+    /// Work out Elo and LLR from pentanomial counts, or what an SPRT will cost
+    #[command(after_help = "Examples:
+  opposition stats 60,480,1000,580,80 --sprt 0,5
+  opposition stats --sprt 0,5")]
     Stats(chess::StatsArgs),
     /// Check an opening book and print its positions
     Book { file: PathBuf },
@@ -191,6 +192,8 @@ pub(crate) enum Train {
 
 #[derive(Subcommand)]
 pub(crate) enum Bench {
+    /// The speed of a revision of your engine over its base's
+    Speed(bench::speed::SpeedArgs),
     /// The network's time for a position, along real searches
     Eval(network::inspect::BenchArgs),
     /// A tune's games a second, beside a bare loop over the same games
@@ -236,6 +239,7 @@ pub(crate) async fn run(globals: &Globals, command: Command) -> Result<()> {
         Command::Stats(args) => chess::stats(globals, &args),
         Command::Book { file } => chess::book(globals, &file),
         Command::Perft(args) => chess::perft(globals, &args),
+        Command::Bench(Bench::Speed(args)) => bench::speed::run(globals, &args),
         Command::Bench(Bench::Games(args)) => bench::games::run(globals, args).await,
         Command::Bench(Bench::Optimisers(args)) => bench::optimisers::run(globals, args),
         Command::Bench(Bench::Fleet(args)) => bench::fleet::run(globals, args).await,

@@ -27,10 +27,15 @@ pub(crate) struct EditArgs {
 pub(crate) async fn steer(globals: &Globals, run: u64, action: Action, games: Option<u64>) -> Result<()> {
     let steer = async |session: &mut Session| {
         session.steer(run, action, games).await?;
-        session.summary(run).await
+        let mut status = session.summary(run).await?;
+        while let Some(next) = status.succeeded_by().filter(|_| games.is_none() && action != Action::Redo) {
+            status = session.summary(next).await?;
+        }
+        Ok(status)
     };
     let status = Session::ask(globals, steer).await?;
-    emit(globals, &status.to_json(), |_| format!("run {run} is {}\n", status.state))
+    let of_test = if status.run == run { "" } else { ", the test's present stage," };
+    emit(globals, &status.to_json(), |_| format!("run {}{of_test} is {}\n", status.run, status.state))
 }
 
 pub(crate) async fn finish(globals: &Globals, run: u64) -> Result<()> {

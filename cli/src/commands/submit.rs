@@ -1,4 +1,4 @@
-//! `submit`, and `--detach` of other commands: leaves runs to a fleet.
+//! `submit`, and `--detach` of other commands: leaves runs to a fleet, or to `opposition worker` on this machine.
 
 use anyhow::Result;
 use opposition_spec::Resolved;
@@ -8,14 +8,20 @@ use serde_json::json;
 use crate::foreground;
 use crate::globals::Globals;
 use crate::output::{emit, remark};
-use crate::resolve::resolve;
+use crate::resolve::{audience, resolve};
 use crate::run_options::TuneOptions;
-use crate::session::{Session, Succession};
+use crate::session::{Session, Succession, folder_serves_fleet};
 use crate::worker::WorkerOptions;
 
 pub(crate) async fn submit(globals: &Globals, options: TuneOptions) -> Result<()> {
-    let resolved = resolve(globals, options.into_draft(Audience::Fleet)?, &WorkerOptions::default())?;
+    let resolved = resolve(globals, options.into_draft(audience_when_queued(globals)?)?, &WorkerOptions::default())?;
     queue(globals, &resolved).await
+}
+
+/// Who will build the engines of a run that is only queued: a fleet if there is one, or else `opposition worker` here.
+pub(crate) fn audience_when_queued(globals: &Globals) -> Result<Audience> {
+    let has_fleet = audience(globals)? == Audience::Fleet || folder_serves_fleet(globals)?;
+    Ok(if has_fleet { Audience::Fleet } else { Audience::ThisMachine })
 }
 
 /// Submits a run, and leaves it to a fleet.
@@ -38,6 +44,9 @@ pub(crate) async fn queue_family(globals: &Globals, matches: &[Resolved], succes
     let submit = async |session: &mut Session| session.submit_family(matches, succession).await;
     let runs = Session::ask(globals, submit).await?;
     let command = if succession == Succession::Stages { "test" } else { "match" };
+    if audience_when_queued(globals)? == Audience::ThisMachine {
+        remark(format!("to play the whole queue: opposition worker{}", foreground::same_place(globals)));
+    }
     remark(format!("to follow it: opposition {command} --resume {}{}", runs[0], foreground::same_place(globals)));
     let lines = runs.iter().map(|run| format!("queued run {run}\n")).collect();
     emit(globals, &json!({ "run": runs[0], "runs": runs }), |_| lines)

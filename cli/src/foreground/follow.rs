@@ -9,11 +9,9 @@ use super::bar::Bar;
 use super::local_worker::LocalWorker;
 use crate::session::Session;
 
-const POLL: Duration = Duration::from_millis(500);
+pub(super) const POLL: Duration = Duration::from_millis(500);
 /// Polls come faster at first and near the end, so that a short run is not kept waiting.
 const QUICK_POLL: Duration = Duration::from_millis(25);
-/// Until this process's worker has joined, a run waits for the other workers alone.
-const TIME_TO_JOIN: Duration = Duration::from_secs(3);
 
 /// Work to do whenever there is news of a run. It may be broken off at any point.
 pub(crate) trait OnProgress: AsyncFnMut(&mut Session, &Status) -> Result<()> {}
@@ -48,7 +46,7 @@ pub(super) async fn follow(
         if let Some(worker) = &mut worker {
             worker.serve(session).await?;
             if let Some(unserved @ Waiting::Unserved { .. }) = &status.waiting
-                && worker.has_been_up_for(TIME_TO_JOIN)
+                && worker.has_had_time_to_join()
             {
                 bail!("{unserved}");
             }

@@ -57,15 +57,14 @@ pub(super) async fn play(
     on_progress: impl OnProgress,
 ) -> Result<Status> {
     introduce(session, run).await?;
-    let mut worker = LocalWorker::new(globals, worker, run)?;
+    let mut worker = LocalWorker::for_run(globals, worker, run)?;
     let followed = signals.first.run_until_cancelled(follow(session, run, Some(&mut worker), on_progress)).await;
 
     session.set_patient(false);
-    if followed.is_none() && !session.is_remote() {
-        remark("interrupted: finishing the games under way; a second Ctrl-C gives them up");
-        worker.drain(&signals.second).await;
+    if followed.is_none() {
+        worker.drain(session, &signals.second).await;
     }
-    worker.abort().await;
+    worker.end().await;
     let is_left_alone = on_signal == OnSignal::Detach || matches!(followed, Some(Ok(())));
     let paused = if is_left_alone { Ok(()) } else { pause_if_active(session, run).await };
     followed.transpose()?;

@@ -17,16 +17,18 @@ pub(crate) fn runs(list: &RunList) -> String {
             run.state.to_string(),
             format!("{}/{}", run.games, run.games_total),
             speed(run.games_per_second),
-            run.eta.map(duration).unwrap_or_default(),
+            run.expected_eta().map(duration).unwrap_or_default(),
             elo(run).unwrap_or_default(),
             run.limit().to_owned(),
+            llr(run).unwrap_or_default(),
             verdict(run),
             faults(run.faults).unwrap_or_default(),
             remark(run).unwrap_or_default(),
         ]
     };
     let rows: Vec<_> = list.runs.iter().map(row).collect();
-    let titles = ["run", "name", "owner", "state", "games", "games/s", "left", "Elo", "at", "verdict", "faults", ""];
+    let titles =
+        ["run", "name", "owner", "state", "games", "games/s", "left", "Elo", "at", "LLR", "verdict", "faults", ""];
     let mut text = table(&titles, &rows);
     if list.unlisted > 0 {
         let _ = writeln!(text, "{} not listed; the view `run_results` has all", count(list.unlisted, "older run"));
@@ -80,6 +82,9 @@ fn stages(stages: &[Status]) -> String {
 
 pub(crate) fn gauntlet(matches: &[Status]) -> String {
     let name_of = |run: &Status, player: usize| Some(run.tested.engines.get(player)?.name.clone());
+    if matches.iter().any(|run| run.tested.is_round_robin) {
+        return results("match", matches, |run| Some(format!("{} against {}", name_of(run, 0)?, name_of(run, 1)?)));
+    }
     let first = matches.first().and_then(|run| name_of(run, 0)).unwrap_or_default();
     results(&format!("{first} against"), matches, |run| name_of(run, 1))
 }
@@ -100,6 +105,10 @@ fn results(title: &str, runs: &[Status], label: impl Fn(&Status) -> Option<Strin
 fn elo(run: &Status) -> Option<String> {
     let Strength { elo, low, high, .. } = run.result().filter(|claim| claim.pairs() >= FEWEST_PAIRS)?.strength;
     Some(elo_within(elo, low, high, 1))
+}
+
+fn llr(run: &Status) -> Option<String> {
+    Some(format!("{:.2}", run.result().filter(|claim| claim.games > 0)?.sprt.as_ref()?.llr))
 }
 
 fn verdict(run: &Status) -> String {

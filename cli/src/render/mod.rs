@@ -6,6 +6,7 @@ mod logs;
 mod run;
 mod tested;
 mod tune;
+mod workers;
 
 use std::fmt::Write;
 

@@ -8,6 +8,7 @@ use opposition_model::status::{Claim, Detail, Status};
 use super::lists::relatives;
 use super::tested::{circumstances, replays};
 use super::tune::tune;
+use super::workers::workers;
 use super::{claim, duration, speed};
 
 pub(crate) fn status(status: &Status) -> String {
@@ -24,13 +25,19 @@ pub(crate) fn status(status: &Status) -> String {
     }
     let remarks = [faults(status), replays(status), taint(status, detail)];
     text.extend(remarks.into_iter().flatten().map(|remark| remark + "\n"));
+    text += &workers(&detail.workers);
     text + &relatives(&detail.family)
 }
 
-/// An SPRT mostly ends long before its budget of games does.
 pub(crate) fn time_left(status: &Status) -> Option<String> {
+    let expected = status.expected_eta()?;
     let is_sprt = status.kind == KindName::Match && status.verdict().is_some();
-    status.eta.map(|eta| format!("{}{} left", if is_sprt { "at most " } else { "" }, duration(eta)))
+    let qualifier = match is_sprt {
+        true if Some(expected) == status.eta => "at most ",
+        true => "about ",
+        false => "",
+    };
+    Some(format!("{qualifier}{} left", duration(expected)))
 }
 
 fn heading(status: &Status, detail: &Detail) -> String {

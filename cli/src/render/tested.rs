@@ -38,6 +38,7 @@ fn engine(engine: &EngineInfo) -> Option<String> {
         engine.commit.as_ref().map(|commit| format!("{commit:.10}")),
         engine.subject.as_ref().map(|subject| format!("\"{subject}\"")),
         engine.bench.map(|bench| format!("bench {bench}")),
+        engine.network.as_ref().map(|network| format!("network {network}")),
         options,
     ];
     let facts: Vec<String> = facts.into_iter().flatten().collect();

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use opposition_coordinator::{Database, LocalAddress};
+use serde::{Deserialize, Serialize};
 
 use crate::failure::bad_input;
 
@@ -14,6 +15,16 @@ const ADDRESS_FILE: &str = "coordinator.json";
 const DATABASE: &str = "database";
 
 pub(crate) struct DataFolder(PathBuf);
+
+/// What the process that holds the folder tells the others.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Holder {
+    #[serde(flatten)]
+    pub address: LocalAddress,
+    /// Whether it listens for workers.
+    #[serde(default)]
+    pub serves_fleet: bool,
+}
 
 /// The system lets go of the lock when its process ends, however that happens.
 pub(crate) struct FolderLock {
@@ -44,13 +55,14 @@ impl DataFolder {
     }
 
     /// `None` while the holder is still starting.
-    pub(crate) fn holder(&self) -> Option<LocalAddress> {
+    pub(crate) fn holder(&self) -> Option<Holder> {
         serde_json::from_slice(&fs::read(self.0.join(ADDRESS_FILE)).ok()?).ok()
     }
 
     /// The error for a command that cannot share the folder.
     pub(crate) fn held(&self) -> anyhow::Error {
-        let holder = self.holder().map(|address| format!("process {} on {}", address.process, address.host));
+        let holder =
+            self.holder().map(|Holder { address, .. }| format!("process {} on {}", address.process, address.host));
         let holder = holder.as_deref().unwrap_or("another process");
         anyhow::anyhow!("the data folder {self} is held by {holder}; stop that, or give another --data-dir")
     }
@@ -69,9 +81,9 @@ impl fmt::Display for DataFolder {
 
 impl FolderLock {
     /// The file holds a token, and a temporary file is for its owner's eyes only.
-    pub(crate) fn publish(&self, address: &LocalAddress) -> Result<()> {
+    pub(crate) fn publish(&self, holder: &Holder) -> Result<()> {
         let file = tempfile::NamedTempFile::new_in(&self.folder)?;
-        serde_json::to_writer(&file, address)?;
+        serde_json::to_writer(&file, holder)?;
         file.persist(self.folder.join(ADDRESS_FILE))?;
         Ok(())
     }

@@ -9,7 +9,7 @@ use opposition_proto::control_client::ControlClient;
 use opposition_proto::{Address, Connection, FindRunsRequest};
 use tonic::Code;
 
-use super::data_folder::{DataFolder, FolderLock};
+use super::data_folder::{DataFolder, FolderLock, Holder};
 use super::{FIRST_CONTACT, Purpose, Service, backoff};
 use crate::failure::bad_input;
 use crate::globals::Globals;
@@ -51,7 +51,7 @@ impl Link {
             if let Some(lock) = folder.try_lock()? {
                 return Self::start(folder.database()?, purpose, Some(lock)).await;
             }
-            let holder = folder.holder();
+            let holder = folder.holder().map(|holder| holder.address);
             if let Some(holder) = holder.as_ref().filter(|_| !must_own) {
                 let mut link = Self::through(holder, Host::Neighbour(holder.clone()))?;
                 if link.answers().await {
@@ -89,7 +89,7 @@ impl Link {
         let coordinator = Coordinator::start(config).await?;
         let local = coordinator.local_address.clone();
         if let Some(lock) = &lock {
-            lock.publish(&local)?;
+            lock.publish(&Holder { address: local.clone(), serves_fleet: coordinator.grpc_address.is_some() })?;
         }
         Self::through(&local, Host::Own(Box::new(coordinator), lock))
     }
@@ -105,6 +105,13 @@ impl Link {
 
 pub(crate) fn address_of(local: &LocalAddress) -> Result<Address> {
     Ok(Address::new(&local.url, Some(&local.token))?)
+}
+
+/// Whether a coordinator that listens for workers holds the data folder at this moment.
+pub(crate) fn folder_serves_fleet(globals: &Globals) -> Result<bool> {
+    let folder = DataFolder::create(globals.data_folder()?)?;
+    // A holder that was killed has left its address, but not its lock.
+    Ok(folder.holder().is_some_and(|holder| holder.serves_fleet) && folder.try_lock()?.is_none())
 }
 
 /// The database itself, for work that no coordinator does. The embedded one must be free.

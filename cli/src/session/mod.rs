@@ -11,7 +11,7 @@ use backon::{BackoffBuilder, ExponentialBuilder};
 #[cfg(all(feature = "embedded", target_os = "linux"))]
 pub(crate) use data_folder::find_room_to_unpack_database;
 use link::{Client, Host, Link};
-pub(crate) use link::{address_of, hold_database};
+pub(crate) use link::{address_of, folder_serves_fleet, hold_database};
 use opposition_coordinator::{Coordinator, Listeners, LocalAddress, Webhook};
 use opposition_proto::{Json, is_transient};
 pub(crate) use run_calls::Succession;
@@ -121,8 +121,13 @@ impl Session {
                 Err(status) if is_transient(&status) => status,
                 Err(status) => return Err(from_status(&status)),
             };
-            if let Host::Neighbour(_) = self.link.host {
+            if let Host::Neighbour(earlier) = &self.link.host {
+                let earlier = earlier.clone();
                 self.link = Link::open(&self.globals, &self.purpose).await?;
+                if !matches!(&self.link.host, Host::Neighbour(holder) if *holder == earlier) {
+                    failing_since = None;
+                    continue;
+                }
             } else if self.is_patient && failing_since.is_none() {
                 tracing::warn!("{}; waiting for it", self.unreachable(&status));
             }

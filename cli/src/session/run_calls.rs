@@ -14,6 +14,7 @@ use opposition_proto::{
 use opposition_spec::Resolved;
 
 use super::Session;
+use crate::failure::BadInput;
 use crate::output::warn;
 
 /// How the matches of a family are played.
@@ -71,8 +72,20 @@ impl Session {
         self.runs(&wanted).await?.runs.pop().context("the coordinator did not list the run")
     }
 
+    pub(crate) async fn summary_unless_deleted(&mut self, run: u64) -> Result<Option<Status>> {
+        match self.summary(run).await {
+            Err(error) if error.is::<BadInput>() => Ok(None),
+            summary => summary.map(Some),
+        }
+    }
+
     pub(crate) async fn runs(&mut self, wanted: &FindRunsRequest) -> Result<RunList> {
         self.read(async |client| client.find_runs(wanted.clone()).await).await
+    }
+
+    /// Those whose games workers are given, the newest first.
+    pub(crate) async fn active_runs(&mut self) -> Result<Vec<Status>> {
+        Ok(self.runs(&FindRunsRequest { only_active: true, ..FindRunsRequest::default() }).await?.runs)
     }
 
     /// With a larger budget, it first warns of what the run's book makes of that.

@@ -69,6 +69,7 @@ fn a_revision_that_is_not_pushed_is_not_queued_for_a_fleet() {
     git(&place, &format!("remote add origin {}", origin.path("").display()));
     git(&place, "push -q origin main");
 
+    let _fleet = place.coordinator("");
     let (_, err) = place.exits(2, "test --detach");
     assert!(err.contains("good") && err.contains("not pushed"), "{err}");
     git(&place, "push -q origin good");

@@ -36,6 +36,7 @@ fn engine_repository() -> Place {
 fn shortened(command: &str) -> String {
     match command {
         "test" => "test --nodes 100 --sprt 0,40".to_owned(),
+        "test reduce-less --detach" => format!("{command} --nodes 20 --sprt none --games 2 --no-preflight"),
         "tune" => "tune --games 50 --verify 4 --nodes 100".to_owned(),
         _ => command.replace("--for 40+0.4 --hours 100", "--for N=100 --games 200 --verify 4"),
     }
@@ -45,7 +46,8 @@ fn shortened(command: &str) -> String {
 fn the_commands_of_the_testing_guide_work() {
     let (place, commands) = (engine_repository(), commands(include_str!("../../../docs/testing.md")));
     let outputs: Vec<_> = commands.iter().map(|command| place.text(&shortened(command))).collect();
-    assert!(outputs[1].contains("the test has passed") && outputs[2].contains("reduce-less ltc"), "{outputs:?}");
+    assert!(outputs[1].contains("the test has passed") && outputs[4].contains("reduce-less ltc"), "{outputs:?}");
+    assert!(outputs[3].contains("reduce-less stc") && outputs[3].contains("finished"), "{outputs:?}");
 }
 
 #[test]

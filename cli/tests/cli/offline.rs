@@ -58,7 +58,7 @@ fn bad_input_is_refused_before_a_database_is_made() {
         ("tune --engine ./absent --params tune.toml", "absent"),
         ("tune --games 0", "1 to"),
         ("match builtin bultin", "not a player"),
-        ("worker", "--coordinator"),
+        ("worker --database-url postgres://secret@db.test/runs", "--coordinator"),
         ("status --database-url mysql://secret@host", "postgres://"),
     ] {
         let (_, err) = place.exits(2, line);

@@ -46,21 +46,24 @@ fn runs_are_edited_found_played_again_and_deleted() {
 }
 
 #[test]
-fn the_time_left_of_an_sprt_is_shown_as_a_bound() {
+fn an_sprt_shows_its_ratio_and_the_time_until_its_expected_end() {
     let host = Place::new();
     let coordinator = host.coordinator("");
     let client = Place::client_of(&coordinator);
-    client.text(&format!("{MATCH} --games 1000000 --sprt 0,0.01 --detach"));
+    client.text(&format!("{MATCH} --games 1000000 --sprt 0,0.05 --seed 1 --detach"));
     client.text(&format!("{MATCH} --games 1000000 --detach"));
     let _worker = client.spawn("worker --threads 2");
-    for (run, is_bound) in [(1, true), (2, false)] {
-        let mut shown = String::new();
-        wait_until("it has a speed", || {
-            shown = client.text(&format!("status {run}"));
-            shown.contains(" left")
-        });
-        assert_eq!(shown.contains(", at most "), is_bound, "{shown}");
-    }
+    wait_until("the SPRT has an expected end", || client.text("status 1").contains(" games/s, about "));
+    wait_until("the other has a speed", || client.text("status 2").contains(" left"));
+    let [sprt, fixed] = ["status 1", "status 2"].map(|command| client.json(command));
+    assert!(sprt["expected_eta"].as_f64().unwrap() < sprt["eta"].as_f64().unwrap(), "{sprt}");
+    assert_eq!(fixed["expected_eta"], fixed["eta"]);
+
+    client.text("stop 1");
+    wait_until("the list has its ratio", || {
+        let llr = client.json("status 1")["llr"].as_f64().unwrap();
+        client.text("status").contains(&format!(" {llr:.2}  undecided"))
+    });
 }
 
 #[test]

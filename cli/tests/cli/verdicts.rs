@@ -92,12 +92,12 @@ fn a_test_that_failed_its_second_stage_is_deleted_whole_or_not_at_all() {
     add_project(&place, &TWO_STAGES.replace("120\nsprt = [0, 80]", "120\nsprt = [900, 1000]\nmodel = 'logistic'"));
     commit_engine(&place, "good", 320, 222);
     place.exits(3, "test --exit-status --no-preflight --seed 1");
+    assert!(place.exits(2, "delete 2 --yes").1.contains("`opposition delete 1`"));
     for stage in [1, 2] {
-        assert!(place.exits(2, &format!("delete {stage} --yes")).1.contains("`opposition delete 1 2`"));
         place.exits(3, &format!("test --resume {stage} --exit-status"));
     }
     assert!(place.text("status").contains("the test has failed in another stage"));
-    place.text("delete 1 2 --yes");
+    assert_eq!(place.json("delete 1 --yes")["deleted"], json!([1, 2]));
     assert_eq!(place.json("status")["runs"], json!([]));
 }
 

@@ -21,8 +21,34 @@ struct Budget {
 
 impl App {
     /// `games` is a larger budget to resume with. Asking for what is so already does no harm.
+    ///
+    /// A stage that has passed stands for the stage that its test has come to.
     pub(crate) async fn steer(&self, caller: &Caller, run: RunId, action: Action, games: Option<u64>) -> Result<()> {
         self.require_control(caller, run).await?;
+        // A budget and a redo are one stage's own.
+        if games.is_some() || action == Action::Redo {
+            return self.steer_one(caller, run, action, games).await;
+        }
+        let mut stage = self.stage_reached_from(run).await?;
+        loop {
+            let outcome = self.steer_one(caller, stage, action, None).await;
+            // The stage may have passed just before it was steered.
+            match self.stage_reached_from(stage).await? {
+                same if same == stage => return outcome,
+                next => stage = next,
+            }
+        }
+    }
+
+    /// `run` itself, unless it is a stage that its test has left behind.
+    async fn stage_reached_from(&self, mut run: RunId) -> Result<RunId> {
+        while let Some(next) = self.store.summary(run).await?.succeeded_by() {
+            run = RunId(next);
+        }
+        Ok(run)
+    }
+
+    async fn steer_one(&self, caller: &Caller, run: RunId, action: Action, games: Option<u64>) -> Result<()> {
         let budget = match games {
             None => None,
             Some(games) if games > MAX_GAMES => {

@@ -92,13 +92,13 @@ async fn check_unneeded(db: &mut PgConnection, runs: &[RunId]) -> Result<()> {
 /// A test's verdict is that of all its stages, so the rest would have another.
 async fn check_whole_tests(db: &mut PgConnection, runs: &[RunId]) -> Result<()> {
     let query = sqlx::query_scalar(
-        "select string_agg(id::text, ' ' order by id) from private.runs
+        "select family from private.runs
          where family in (select t.id from private.tests t join private.runs r on r.family = t.id where r.id = any($1))
          group by family having bool_or(id <> all($1)) order by family",
     );
     match query.bind(runs).fetch_optional(db).await? {
-        Some::<String>(stages) => Err(StoreError::Invalid(format!(
-            "a test keeps all of its stages, since they give its verdict together; `opposition delete {stages}` deletes it"
+        Some::<RunId>(test) => Err(StoreError::Invalid(format!(
+            "a test keeps all of its stages, since they give its verdict together; `opposition delete {test}` deletes it"
         ))),
         None => Ok(()),
     }

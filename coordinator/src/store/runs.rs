@@ -62,14 +62,17 @@ impl Store {
         query.bind(run).fetch_optional(&self.pool).await?.ok_or(StoreError::no_run(run))
     }
 
-    /// An empty note removes the old one.
+    /// An empty note removes the old one. The change of a stage holds for the later ones too.
     pub(crate) async fn edit(&self, edit: &EditRequest, who: &str) -> Result<()> {
         let run = RunId(edit.run);
-        let mut transaction = self.pool.begin().await?;
+        // No stage can be queued meanwhile, and so miss the change.
+        let mut transaction = self.begin_numbering().await?;
         sqlx::query(
             "update private.runs
              set name = coalesce($2, name), note = nullif(coalesce($3, note), ''), priority = coalesce($4, priority)
-             where id = $1",
+             where id = $1
+                or id > $1 and family = (select t.id from private.tests t join private.runs r on r.family = t.id
+                                         where r.id = $1)",
         )
         .bind(run)
         .bind(&edit.name)
@@ -153,7 +156,8 @@ async fn set_controls(db: &mut PgConnection, run: RunId, controls: Controls) -> 
     sqlx::query(
         "update private.runs
          set state = $2, games_total = $3, redo = $4, is_cut_short = $5, is_held = false,
-             steered = steered + 1, message = null, updated_at = now()
+             steered = steered + 1, updated_at = now(),
+             message = case when state = 'failed' and $2 = 'stopped' then message end
          where id = $1",
     )
     .bind(run)

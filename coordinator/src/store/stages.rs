@@ -101,7 +101,7 @@ async fn release(db: &mut PgConnection, run: RunId) -> Result<()> {
     Ok(())
 }
 
-/// The next stage takes over the owner, the note, and any change that was made to the priority.
+/// The next stage takes over the owner, the note, and any change that was made to the name or the priority.
 async fn queue_next(db: &mut PgConnection, passed: &Status) -> Result<()> {
     let query = sqlx::query_as(
         "select t.id, r.spec, t.later_stages from private.runs r join private.tests t on t.id = r.family where r.id = $1",
@@ -124,8 +124,9 @@ async fn queue_next(db: &mut PgConnection, passed: &Status) -> Result<()> {
     };
     let queued = new_runs::insert(db, &new).await?;
     let priority = if passed.priority == as_submitted.priority { next.priority } else { passed.priority };
-    let query = sqlx::query("update private.runs set note = $2, priority = $3 where id = $1");
-    query.bind(queued).bind(&passed.note).bind(priority).execute(&mut *db).await?;
+    let name = if passed.name == as_submitted.name { &next.name } else { &passed.name };
+    let query = sqlx::query("update private.runs set note = $2, priority = $3, name = $4 where id = $1");
+    query.bind(queued).bind(&passed.note).bind(priority).bind(name).execute(&mut *db).await?;
     let query = sqlx::query("update private.tests set later_stages = later_stages[2:] where id = $1");
     query.bind(test).execute(db).await?;
     Ok(())

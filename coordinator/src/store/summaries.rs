@@ -61,9 +61,11 @@ impl Store {
                and ($2::text is null or strpos(lower(concat_ws(' ', name, note, owner, keywords)), lower($2)) > 0)
                and ($3::text is null or claims->0->>'verdict' = $3)
                and ($4::text is null or submitted_at >= $4::text::timestamp at time zone 'UTC')
+               and (not $5 or state in ('queued', 'running', 'verifying'))
              order by id desc",
         );
         let found = query.bind(&wanted.user).bind(&wanted.search).bind(&wanted.verdict).bind(&wanted.since);
+        let found = found.bind(wanted.only_active);
         let mut db = self.begin_reading().await?;
         let found: Vec<RunId> = found.fetch_all(&mut *db).await.map_err(explain_bad_value)?;
         let listed = found.len().min(wanted.limit.unwrap_or(LISTED_RUNS).min(LISTED_RUNS) as usize);

@@ -15,6 +15,7 @@ impl Status {
         object.shift_remove("claims");
         object.shift_remove("detail");
         object.insert("waiting".to_owned(), json!(self.waiting.as_ref().map(ToString::to_string)));
+        object.insert("expected_eta".to_owned(), json!(self.expected_eta()));
         object.extend(self.result_keys());
         object.extend(object_of(&self.conclusion()));
         if let Some(detail) = &self.detail {
@@ -118,6 +119,19 @@ mod tests {
         assert_eq!((&json["games"], &json["pentanomial"]), (&json!(20), &json!([0, 1, 2, 1, 0])));
         assert_eq!((&json["verification"], &json["verifications"]), (&Value::Null, &json!([])));
         assert!(json.get("claims").is_none() && json.get("parameters").is_none());
+    }
+
+    #[test]
+    fn only_an_sprt_is_expected_to_end_before_its_budget() {
+        let expected = |claim, eta| {
+            let status = Status { eta, ..Status::sample(KindName::Match, State::Running, vec![claim]) };
+            printed(&status)["expected_eta"].as_f64()
+        };
+        let gain = claim("N=100", [5, 5, 15, 15, 10]);
+        let soon = expected(gain.clone(), Some(24_000.0)).unwrap();
+        assert!((100.0..1000.0).contains(&soon), "{soon}");
+        assert_eq!([expected(gain.clone(), Some(7.0)), expected(gain.clone(), None)], [Some(7.0), None]);
+        assert_eq!(expected(Claim { sprt: None, ..gain }, Some(24_000.0)), Some(24_000.0));
     }
 
     #[test]

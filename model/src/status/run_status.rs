@@ -3,9 +3,9 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::{Claim, Conclusion, Detail, Faults, Outcome, ParameterStatus, State, Tested, Waiting};
+use super::{Claim, Conclusion, Detail, FEWEST_PAIRS, Faults, Outcome, ParameterStatus, State, Tested, Waiting};
 use crate::KindName;
-use crate::stats::Verdict;
+use crate::stats::{Sprt, Verdict, expected_pairs_left};
 
 /// Serde carries it from a coordinator to a command. Scripts and pages get [`Status::to_json`].
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -121,6 +121,18 @@ impl Status {
         self.state == State::Finished && self.verdict_of_match() >= least
     }
 
+    /// The stage that its test has gone on to. A command for this run is meant for that one.
+    pub fn succeeded_by(&self) -> Option<u64> {
+        self.next_stage.filter(|_| self.has_passed())
+    }
+
+    /// The seconds that it will probably take yet. An SPRT mostly ends long before its budget of games does.
+    pub fn expected_eta(&self) -> Option<f64> {
+        let until_verdict = self.result().filter(|_| self.kind == KindName::Match).and_then(expected_games_left);
+        let until_verdict = until_verdict.map_or(f64::INFINITY, |games| games / self.games_per_second);
+        self.eta.map(|until_budget| until_budget.min(until_verdict))
+    }
+
     /// Empty without the detail.
     pub fn parameters(&self) -> &[ParameterStatus] {
         self.detail.as_ref().map_or(&[], |detail| &detail.parameters)
@@ -135,6 +147,13 @@ impl Status {
     pub fn family(&self) -> &[Status] {
         self.detail.as_ref().map_or(&[], |detail| &detail.family)
     }
+}
+
+/// `None` without an SPRT, or before its ratio has a drift worth reading.
+fn expected_games_left(claim: &Claim) -> Option<f64> {
+    let shown = claim.sprt.as_ref().filter(|_| claim.pairs() >= FEWEST_PAIRS)?;
+    let sprt = Sprt::new(shown.elo0, shown.elo1, shown.model).ok()?;
+    Some(2.0 * expected_pairs_left(&sprt, shown.llr_bounds, &claim.pentanomial))
 }
 
 #[cfg(test)]

@@ -84,7 +84,7 @@ struct Search {
 async fn list_runs(State(api): Shared, Query(search): Query<Search>, headers: HeaderMap) -> Answer {
     let Search { user, search, verdict, since, limit } = search;
     let (store, turn) = api.reader(&headers).await?;
-    let list = store.find_runs(&FindRunsRequest { user, search, verdict, since, limit, only_run: None }).await?;
+    let list = store.find_runs(&FindRunsRequest { user, search, verdict, since, limit, ..Default::default() }).await?;
     let oldest = RunId(list.runs.last().map_or(0, |oldest| oldest.run));
     let gains = store.latest_progress_matches(oldest).await?;
     drop(turn);
