@@ -6,9 +6,11 @@ use std::time::{Duration, Instant};
 
 use opposition_model::Refusal;
 
-use crate::tool;
+use crate::tool::{self, Tool};
 
 const TIMEOUT: Duration = Duration::from_secs(300);
+/// A shell reports a signal by exit codes from this one up.
+const FIRST_SIGNAL_CODE: i32 = 128;
 
 /// Other ways to say `nps` and `nodes`, and a comma that parts two figures.
 const PHRASES: [(&str, &str); 7] = [
@@ -31,8 +33,15 @@ impl Bench {
     pub(crate) fn run(mut engine: Command, name: &str, stop: &AtomicBool) -> Result<Self, Refusal> {
         engine.arg("bench");
         let started = Instant::now();
-        let output = tool::run(engine, &format!("run `bench` of {name}"), TIMEOUT, stop)?;
-        Ok(Self { output, time: started.elapsed() })
+        let task = format!("run `bench` of {name}");
+        let exit = Tool::new(&task, TIMEOUT, stop).run(engine)?;
+        let bench = Self { output: exit.log.clone(), time: started.elapsed() };
+        // OpenBench overlooks the status, so some engines end a sound bench with 1. A crash is still a fault.
+        let has_crashed = !exit.status.code().is_some_and(|code| (0..FIRST_SIGNAL_CODE).contains(&code));
+        if has_crashed || bench.nodes().is_none() {
+            exit.successful(&task)?;
+        }
+        Ok(bench)
     }
 
     pub(crate) fn nodes(&self) -> Option<u64> {

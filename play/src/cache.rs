@@ -24,6 +24,8 @@ const DRAFT_LIFE: Duration = Duration::from_secs(24 * 3600);
 #[derive(Clone)]
 pub struct Cache {
     root: PathBuf,
+    /// For building what it lacks.
+    pub(crate) build_threads: usize,
 }
 
 /// An entry that stays on disk for as long as this lives.
@@ -34,9 +36,17 @@ pub struct CacheEntry {
 
 impl Cache {
     pub fn open(cache_dir: &Path) -> Result<Self, Refusal> {
-        let cache = Self { root: cache_dir.join(FOLDER) };
-        let root = fs::create_dir_all(&cache.root).and_then(|()| cache.root.canonicalize());
-        Ok(Self { root: root.map_err(|error| cache.error(error))? })
+        let build_threads = std::thread::available_parallelism().map_or(1, usize::from);
+        let cache = Self { root: cache_dir.join(FOLDER), build_threads };
+        // Git and make cannot read the `\\?\` that the standard library puts before a path on Windows.
+        let root = fs::create_dir_all(&cache.root).and_then(|()| dunce::canonicalize(&cache.root));
+        Ok(Self { root: root.map_err(|error| cache.error(error))?, build_threads })
+    }
+
+    /// Without this, a build takes every core.
+    #[must_use]
+    pub fn building_on(self, threads: usize) -> Self {
+        Self { build_threads: threads.max(1), ..self }
     }
 
     pub fn error(&self, error: io::Error) -> Refusal {
@@ -74,9 +84,9 @@ impl Cache {
         }
     }
 
-    /// The lock that lets one build run at a time.
-    pub(crate) fn build_lock(&self) -> Result<File, Refusal> {
-        File::create(self.root.join("build.lock")).map_err(|error| self.error(error))
+    /// Where all who share the cache find the lock of this name.
+    pub(crate) fn lock_path(&self, name: &str) -> PathBuf {
+        self.root.join(format!("{name}.lock"))
     }
 
     fn prune(&self, capacity: u64) {

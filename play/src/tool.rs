@@ -1,7 +1,8 @@
 //! Runs git, make and `bench` to their end.
 
-use std::io::{self, Seek};
-use std::process::{Command, Stdio};
+use std::fs::File;
+use std::io::{self, Read, Seek};
+use std::process::{Command, ExitStatus, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
@@ -16,49 +17,106 @@ const KEPT_OUTPUT_BYTES: usize = 1 << 20;
 const QUOTED_LINES: usize = 8;
 
 /// Returns what the command wrote to either stream. `task` completes "could not ...".
-pub(crate) fn run(mut command: Command, task: &str, timeout: Duration, stop: &AtomicBool) -> Result<String, Refusal> {
-    let program = command.get_program().to_string_lossy().into_owned();
-    let failed = |error: io::Error| {
-        let blame = if error.kind() == io::ErrorKind::StorageFull { Blame::Passing } else { Blame::Worker };
-        Refusal::new(blame, format!("could not {task}: running {program}: {error}"))
-    };
-    let mut file = tempfile::tempfile().map_err(failed)?;
-    command.stdin(Stdio::null()).stdout(file.try_clone().map_err(failed)?).stderr(file.try_clone().map_err(failed)?);
-    let mut process = ProcessGroup::spawn(command).map_err(failed)?;
-    let started = Instant::now();
-    let ending = loop {
-        if let Some(status) = process.exit_status() {
-            break Ok(status);
-        } else if stop.load(Ordering::Relaxed) {
-            break Err(Refusal::new(Blame::Passing, format!("could not {task}: interrupted")));
-        } else if started.elapsed() > timeout {
-            break Err(Refusal::new(Blame::Worker, format!("could not {task} within {} s", timeout.as_secs())));
-        } else if file.metadata().map_err(failed)?.len() > MAX_OUTPUT_BYTES {
-            let mebibytes = MAX_OUTPUT_BYTES >> 20;
-            break Err(Refusal::of_run(format!("could not {task}: it wrote over {mebibytes} MiB of messages")));
-        }
-        std::thread::sleep((started.elapsed() / 8).clamp(Duration::from_millis(1), STOP_CHECK_INTERVAL));
-    };
-    drop(process);
+pub(crate) fn run(command: Command, task: &str, timeout: Duration, stop: &AtomicBool) -> Result<String, Refusal> {
+    Ok(Tool::new(task, timeout, stop).run(command)?.successful(task)?.log)
+}
 
-    let mut log = BoundedLog::new(KEPT_OUTPUT_BYTES);
-    file.rewind().and_then(|()| io::copy(&mut file, &mut log)).map_err(failed)?;
-    let output = log.text();
-    let error = match ending {
-        Ok(status) if status.success() => return Ok(output),
-        Ok(status) => {
-            let blame = if was_terminated(status) { Blame::Passing } else { blame(&output) };
-            Refusal::new(blame, format!("could not {task} ({status}): {}", summary(&output)))
+/// How a command is run.
+pub(crate) struct Tool<'a> {
+    /// Completes "could not ...".
+    pub task: &'a str,
+    pub timeout: Duration,
+    /// It is ended sooner, once it has written nothing for this long.
+    pub longest_silence: Option<Duration>,
+    /// Its standard output is an answer, which is kept whole and apart from the log.
+    pub answers: bool,
+    pub stop: &'a AtomicBool,
+}
+
+/// What is left of a command that has ended by itself.
+pub(crate) struct Exit {
+    pub status: ExitStatus,
+    pub answer: String,
+    /// A long one lacks its middle.
+    pub log: String,
+}
+
+impl Exit {
+    pub(crate) fn successful(self, task: &str) -> Result<Self, Refusal> {
+        let Self { status, log, .. } = &self;
+        if status.success() {
+            return Ok(self);
         }
-        Err(error) => error,
-    };
-    Err(error.with_log(output))
+        let blame = if was_terminated(*status) { Blame::Passing } else { blame(log) };
+        Err(Refusal::new(blame, format!("could not {task} ({status}): {}", summary(log))).with_log(self.log))
+    }
+}
+
+impl<'a> Tool<'a> {
+    pub(crate) fn new(task: &'a str, timeout: Duration, stop: &'a AtomicBool) -> Self {
+        Self { task, timeout, longest_silence: None, answers: false, stop }
+    }
+
+    /// Any exit status will do. It fails if the command cannot be started, or has to be ended.
+    pub(crate) fn run(&self, command: Command) -> Result<Exit, Refusal> {
+        let program = command.get_program().to_string_lossy().into_owned();
+        self.capture(command).unwrap_or_else(|error| {
+            let blame = if error.kind() == io::ErrorKind::StorageFull { Blame::Passing } else { Blame::Worker };
+            Err(Refusal::new(blame, format!("could not {}: running {program}: {error}", self.task)))
+        })
+    }
+
+    fn capture(&self, mut command: Command) -> io::Result<Result<Exit, Refusal>> {
+        let (mut log_file, mut answer_file) = (tempfile::tempfile()?, tempfile::tempfile()?);
+        let output = if self.answers { &answer_file } else { &log_file };
+        command.stdin(Stdio::null()).stdout(output.try_clone()?).stderr(log_file.try_clone()?);
+        let ending = self.await_end(ProcessGroup::spawn(command)?, [&log_file, &answer_file])?;
+
+        let mut log = BoundedLog::new(KEPT_OUTPUT_BYTES);
+        log_file.rewind()?;
+        io::copy(&mut log_file, &mut log)?;
+        let status = match ending {
+            Ok(status) => status,
+            Err(refusal) => return Ok(Err(refusal.with_log(log.text()))),
+        };
+        let mut answer = Vec::new();
+        answer_file.rewind()?;
+        answer_file.read_to_end(&mut answer)?;
+        Ok(Ok(Exit { status, answer: String::from_utf8_lossy(&answer).into_owned(), log: log.text() }))
+    }
+
+    /// The process and all that it started are gone when this returns.
+    fn await_end(&self, mut process: ProcessGroup, outputs: [&File; 2]) -> io::Result<Result<ExitStatus, Refusal>> {
+        let task = self.task;
+        let started = Instant::now();
+        let (mut bytes_seen, mut last_heard) = (0, started);
+        let (blame, reason) = loop {
+            let bytes = outputs[0].metadata()?.len() + outputs[1].metadata()?.len();
+            if bytes != bytes_seen {
+                (bytes_seen, last_heard) = (bytes, Instant::now());
+            }
+            if let Some(status) = process.exit_status() {
+                return Ok(Ok(status));
+            } else if self.stop.load(Ordering::Relaxed) {
+                break (Blame::Passing, format!("could not {task}: interrupted"));
+            } else if started.elapsed() > self.timeout {
+                break (Blame::Worker, format!("could not {task} within {} s", self.timeout.as_secs()));
+            } else if let Some(silence) = self.longest_silence.filter(|&silence| last_heard.elapsed() > silence) {
+                break (Blame::Passing, format!("could not {task}: no answer for {} s", silence.as_secs()));
+            } else if bytes > MAX_OUTPUT_BYTES {
+                let mebibytes = MAX_OUTPUT_BYTES >> 20;
+                break (Blame::Run, format!("could not {task}: it wrote over {mebibytes} MiB of messages"));
+            }
+            std::thread::sleep((started.elapsed() / 8).clamp(Duration::from_millis(1), STOP_CHECK_INTERVAL));
+        };
+        Ok(Err(Refusal::new(blame, reason)))
+    }
 }
 
 /// A command that fails is the run's fault, unless its output points at this machine.
 fn blame(output: &str) -> Blame {
     // The first three are a full disk, a compiler that ran out of memory and a download that failed.
-    const SIGNS: [(&str, Blame); 8] = [
+    const SIGNS: [(&str, Blame); 12] = [
         ("No space left on device", Blame::Passing),
         ("Killed signal terminated program", Blame::Passing),
         ("Could not resolve host", Blame::Passing),
@@ -70,6 +128,11 @@ fn blame(output: &str) -> Blame {
         // And this is how rustup reports a toolchain that the source asks for.
         ("is not installed", Blame::Worker),
         ("Illegal instruction", Blame::Worker),
+        // These are how git and ssh report that this machine may not read a repository.
+        ("could not read Username", Blame::Worker),
+        ("Authentication failed", Blame::Worker),
+        ("Permission denied (publickey", Blame::Worker),
+        ("Host key verification failed", Blame::Worker),
     ];
     SIGNS.into_iter().find(|(sign, _)| output.contains(sign)).map_or(Blame::Run, |(_, blame)| blame)
 }
@@ -100,6 +163,16 @@ mod tests {
         let mut make = Command::new("make");
         make.args(["-f", "/dev/null", "--eval", &format!("all: ; @{recipe}")]).env("LC_ALL", "C");
         run(make, "build", Duration::from_secs(60), &NEVER_STOP).unwrap_err().blame
+    }
+
+    #[test]
+    fn an_answer_is_whole_and_apart_from_the_log() {
+        let mut shell = Command::new("sh");
+        shell.args(["-c", "echo warning >&2; seq 400000"]);
+        let tool = Tool { answers: true, ..Tool::new("count", Duration::from_secs(60), &NEVER_STOP) };
+        let exit = tool.run(shell).unwrap();
+        assert!(exit.answer.lines().map(|line| line.parse::<u32>().unwrap()).eq(1..=400_000));
+        assert_eq!(exit.log, "warning\n");
     }
 
     #[test]

@@ -9,7 +9,7 @@ use crate::support::Place;
 
 pub(crate) const CREDENTIALS: &str = "ann:planted-git";
 /// The same, in base 64.
-const AUTHORIZATION: &str = "Authorization: Basic YW5uOnBsYW50ZWQtZ2l0";
+pub(crate) const AUTHORIZATION: &str = "Authorization: Basic YW5uOnBsYW50ZWQtZ2l0";
 
 pub(crate) struct GitHost {
     pub address: String,

@@ -26,7 +26,7 @@ pub(crate) struct App {
     store: Arc<Store>,
     leader: LeaderHandle,
     tokens: StoredTokens,
-    git_turn: Arc<tokio::sync::Mutex<()>>,
+    git_turns: Arc<projects::GitTurns>,
     /// Held from choosing a run's openings until it is stored, so that the next run sees them as taken.
     submission_turn: Arc<tokio::sync::Mutex<()>>,
 }
@@ -40,7 +40,7 @@ pub(crate) struct Endpoint {
 
 impl App {
     pub(crate) fn new(store: Arc<Store>, leader: LeaderHandle, tokens: StoredTokens) -> Self {
-        Self { store, leader, tokens, git_turn: Arc::default(), submission_turn: Arc::default() }
+        Self { store, leader, tokens, git_turns: Arc::default(), submission_turn: Arc::default() }
     }
 
     pub(crate) fn leader(&self) -> &LeaderHandle {

@@ -1,5 +1,8 @@
 //! Registers projects, and tests their branches. Only an admin decides which repositories the coordinator reads.
 
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex};
+
 use opposition_model::Run;
 use opposition_spec::SpecError;
 use opposition_spec::project::{ProjectList, RegisteredProject};
@@ -8,6 +11,16 @@ use super::{App, Result};
 use crate::access::{Caller, Role};
 use crate::scheduler::RunId;
 use crate::store::Family;
+
+/// A lock for each project, by its name, so that a host that hangs holds up only its own.
+#[derive(Default)]
+pub(super) struct GitTurns(Mutex<HashMap<String, Arc<tokio::sync::Mutex<()>>>>);
+
+impl GitTurns {
+    fn of(&self, project: &str) -> Arc<tokio::sync::Mutex<()>> {
+        self.0.lock().expect("no task panics while it holds the turns").entry(project.to_owned()).or_default().clone()
+    }
+}
 
 impl App {
     pub(crate) async fn add_project(&self, caller: &Caller, project: &str) -> Result<()> {
@@ -46,7 +59,7 @@ impl App {
         Ok(self.add_family(caller, key, stages, Family::NewTest).await?[0])
     }
 
-    /// Git runs for one request at a time, away from the threads that schedule.
+    /// Git runs for one request of a project at a time, away from the threads that schedule.
     async fn ask_repository<T: Send + 'static>(
         &self,
         caller: &Caller,
@@ -55,7 +68,7 @@ impl App {
     ) -> Result<T> {
         caller.require(Role::Author)?;
         let project = self.store.project(project).await?;
-        let turn = self.git_turn.clone().lock_owned().await;
+        let turn = self.git_turns.of(&project.name).lock_owned().await;
         let asked = tokio::task::spawn_blocking(move || {
             let _turn = turn;
             ask(&project)

@@ -1,10 +1,10 @@
 //! Builds each commit once, and keeps the result in the cache.
 
 use std::env::consts::{ARCH, OS};
-use std::fs::{self, File, TryLockError};
+use std::fs::{self, File};
 use std::io;
 use std::path::Path;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::AtomicBool;
 
 use opposition_model::{Artefact, Git, Refusal};
 use tempfile::TempDir;
@@ -14,15 +14,15 @@ use super::compile::{EXE, compile};
 use super::repository::{Repository, is_commit_id, temporary_folder};
 use super::signature::Signature;
 use super::toolchain::Mentions;
-use super::{Build, network};
+use super::{Build, network, turn};
 use crate::cache::{Cache, CacheEntry, hash_file};
 use crate::cpu;
 use crate::error::refuse;
-use crate::os::STOP_CHECK_INTERVAL;
 
 /// The files of a build's entry, beside the program and its signature.
 const BUILD_LOG_FILE: &str = "build.log";
 const MESSAGE_FILE: &str = "message";
+const NETWORK_HASH_FILE: &str = "network.sha256";
 /// The one file of a source's entry. With it, the key of a build can be worked out without fetching the source.
 const MENTIONS_FILE: &str = "mentions";
 
@@ -47,7 +47,7 @@ pub fn build_commit(
     let found = match task.cached()? {
         Some(found) => found,
         None => {
-            let _turn = await_turn(cache, stop)?;
+            let _claim = turn::claim(cache, &key("source", &task.source), stop)?;
             // A neighbour may have made this very build while we waited.
             task.cached()?.map_or_else(|| task.build(), Ok)?
         }
@@ -60,6 +60,7 @@ pub fn build_commit(
         bench: found.signature.nodes(),
         bench_in_message: found.commit.bench,
         subject: found.commit.subject,
+        committed_network_hash: fs::read_to_string(found.entry.folder.join(NETWORK_HASH_FILE)).ok(),
     };
     Ok((build, found.entry))
 }
@@ -127,13 +128,19 @@ impl Task<'_> {
         let mentions = Mentions::find(&repository, &git.make)?;
         let build_key = self.build_key(&mentions);
         let network = network::for_build(&repository, git, self.network, workspace.path(), name)?;
-        let compiled = compile(&source, git, network.as_deref(), name, stop)?;
+        let lane = turn::await_lane(cache, turn::PATIENCE, stop)?;
+        let compiled = compile(&source, git, network.as_deref(), cache.build_threads, name, stop)?;
+        drop(lane);
 
         let draft = cache.draft()?;
         let program = draft.path().join(EXE);
         // Windows syncs only what is open for writing.
         let sync = |_| File::options().read(true).write(cfg!(windows)).open(&program)?.sync_all();
         fs::copy(&compiled.program, &program).and_then(sync).map_err(of_cache)?;
+        if let Some(committed) = network.filter(|_| git.committed_network.is_some()) {
+            let hash = hash_file(&committed).map_err(|error| network::unreadable(&committed, &error))?.sha256;
+            fs::write(draft.path().join(NETWORK_HASH_FILE), hash).map_err(of_cache)?;
+        }
         // Games are played without the source, so the bench must do without it too.
         drop(workspace);
         self.sign(draft.path(), &Commit::from_message(&git.commit, &message))?;
@@ -161,23 +168,11 @@ impl Task<'_> {
 
 /// The number is the version of the entries' layout.
 fn key(kind: &str, what: &str) -> String {
-    format!("{kind}-3-{}", Artefact::of(what.as_bytes()).sha256)
+    format!("{kind}-4-{}", Artefact::of(what.as_bytes()).sha256)
 }
 
 fn read_mentions(entry: CacheEntry) -> io::Result<Mentions> {
     fs::read_to_string(entry.folder.join(MENTIONS_FILE)).map(|text| Mentions::from_text(&text))
-}
-
-/// One build at a time for each cache, since a build takes every core.
-fn await_turn(cache: &Cache, stop: &AtomicBool) -> Result<File, Refusal> {
-    let lock = cache.build_lock()?;
-    while matches!(lock.try_lock(), Err(TryLockError::WouldBlock)) {
-        if stop.load(Ordering::Relaxed) {
-            refuse!(Passing, "the build was interrupted");
-        }
-        std::thread::sleep(STOP_CHECK_INTERVAL);
-    }
-    Ok(lock)
 }
 
 /// A folder to build in: within the cache, unless a space or the like in its path would break the Makefile.

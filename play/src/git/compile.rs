@@ -35,6 +35,7 @@ pub(super) fn compile(
     source: &Path,
     git: &Git,
     network: Option<&Path>,
+    threads: usize,
     name: &str,
     stop: &AtomicBool,
 ) -> Result<Compiled, Refusal> {
@@ -45,7 +46,7 @@ pub(super) fn compile(
         Some(dir) if is_within(dir) => vec![source.join(dir)],
         Some(dir) => refuse!(Run, "`dir={dir}` is not within {name}; give a path from the top of the repository"),
     };
-    let build = Task { words: &git.make, network, name, stop };
+    let build = Task { words: &git.make, network, threads, name, stop };
     if let Some((folder, makefile)) = folders.iter().find_map(|folder| Some((folder, makefile_in(folder)?))) {
         return build.by_make(source, folder, makefile);
     }
@@ -66,6 +67,7 @@ struct Task<'a> {
     /// The author's `make=`.
     words: &'a [String],
     network: Option<&'a Path>,
+    threads: usize,
     name: &'a str,
     stop: &'a AtomicBool,
 }
@@ -81,10 +83,9 @@ impl Task<'_> {
         inquiry.args(["-f", makefile]).args(&variables).args(self.words.iter().filter(|word| word.contains('=')));
         variables.extend(compiler::replacements(inquiry, self.stop));
 
-        let jobs = std::thread::available_parallelism().map_or(1, usize::from);
         let mut make = command_in(folder, make);
         // Of two values for a variable the later holds, so the author's words come last.
-        make.arg(format!("-j{jobs}")).args(variables).args(self.words);
+        make.arg(format!("-j{}", self.threads)).args(variables).args(self.words);
         let log = self.run(make)?;
         let places = [folder.join(EXE), source.join(EXE)].map(|path| [path.with_extension(EXE_EXTENSION), path]);
         let Some(program) = places.into_iter().flatten().find(|program| program.is_file()) else {
@@ -111,7 +112,9 @@ impl Task<'_> {
         Ok(Compiled { program: program.path(), log })
     }
 
-    fn run(&self, command: Command) -> Result<String, Refusal> {
+    fn run(&self, mut command: Command) -> Result<String, Refusal> {
+        // A Makefile that wraps cargo does not pass its `-j` on.
+        command.env("CARGO_BUILD_JOBS", self.threads.to_string());
         tool::run(command, &format!("build {}", self.name), TIMEOUT, self.stop)
     }
 }

@@ -12,9 +12,11 @@ mod remote;
 mod repository;
 mod signature;
 mod toolchain;
+mod turn;
 mod work_tree;
 
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 pub use cached_build::build_commit;
 pub use commit::Commit;
@@ -23,9 +25,10 @@ pub use fork::ForkPoint;
 pub use history::History;
 pub use network::is_lfs_pointer;
 use opposition_model::{Git, Refusal};
-pub use remote::{branches, commit_at, resolve};
+pub use remote::{branches, commit_at, default_branch, resolve};
 pub use work_tree::{Tip, WorkTree};
 
+use crate::bench::{Bench, no_node_count};
 use crate::cache::Cache;
 use crate::os::NEVER_STOP;
 
@@ -40,11 +43,27 @@ pub struct Build {
     pub bench: Option<u64>,
     /// The node count that the commit's message promises, as in `Bench: 6,035,984`.
     pub bench_in_message: Option<u64>,
+    /// The SHA-256 of the commit's own network, if the build was given that.
+    pub committed_network_hash: Option<String>,
+}
+
+impl Build {
+    /// Runs its bench once, after these arguments, and returns the nodes a second. `name` names it in messages.
+    pub fn measure_speed(&self, args: &[String], name: &str) -> Result<f64, Refusal> {
+        let mut engine = Command::new(&self.program);
+        engine.args(args);
+        let bench = Bench::run(engine, name, &NEVER_STOP)?;
+        bench.nps().ok_or_else(|| no_node_count(name, &bench.output))
+    }
 }
 
 /// Like [`build_commit`], where `git.commit` may be any revision, and the program need not stay in the cache.
-pub fn build(git: &Git, network: Option<&Path>, cache_dir: &Path) -> Result<Build, Refusal> {
+///
+/// Without `threads`, it builds on every core.
+pub fn build_in(git: &Git, network: Option<&Path>, cache_dir: &Path, threads: Option<usize>) -> Result<Build, Refusal> {
     let git = Git { commit: resolve(&git.url, &git.commit)?, ..git.clone() };
-    let (build, _) = build_commit(&git, network, &Cache::open(cache_dir)?, &NEVER_STOP)?;
+    let cache = Cache::open(cache_dir)?;
+    let threads = threads.unwrap_or(cache.build_threads);
+    let (build, _) = build_commit(&git, network, &cache.building_on(threads), &NEVER_STOP)?;
     Ok(build)
 }

@@ -19,7 +19,7 @@ pub fn resolve(url: &str, revision: &str) -> Result<String, Refusal> {
         return Ok(revision.to_ascii_lowercase());
     }
     let name = revision.split(['~', '^']).next().unwrap_or_default();
-    let listing = repository.git(&["ls-remote", "--", repository.url(), name, &format!("{name}^{{}}")])?;
+    let listing = repository.list(&[], &[name, &format!("{name}^{{}}")])?;
     let listed = |wanted: &str| {
         let mut lines = listing.lines().filter_map(|line| line.split_once('\t'));
         lines.find(|(id, name)| is_commit_id(id) && *name == wanted).map(|(id, _)| id)
@@ -34,7 +34,16 @@ pub fn resolve(url: &str, revision: &str) -> Result<String, Refusal> {
     if let Some(id) = names.iter().find_map(|name| commit_of(name)).filter(|_| name == revision) {
         return Ok(id.to_owned());
     }
-    repository.git(&["clone", "--quiet", "--bare", "--filter=tree:0", "--", repository.url(), "."])?;
+    repository.git(&[
+        "clone",
+        "--quiet",
+        "--bare",
+        "--filter=tree:0",
+        repository.server(),
+        "--",
+        repository.url(),
+        ".",
+    ])?;
     let found = repository.git(&["rev-parse", "--quiet", "--verify", &format!("{revision}^{{commit}}")]);
     match found.unwrap_or_default().lines().find(|line| is_commit_id(line)) {
         Some(id) => Ok(id.to_owned()),
@@ -64,7 +73,18 @@ pub fn commit_at(url: &str, id: &str) -> Result<Option<Commit>, Refusal> {
 pub fn branches(url: &str) -> Result<Vec<(String, String)>, Refusal> {
     let folder = temporary_folder()?;
     let repository = Repository::new(url, folder.path(), &NEVER_STOP)?;
-    let listing = repository.git(&["ls-remote", "--heads", "--", repository.url()])?;
+    let listing = repository.list(&["--heads"], &[])?;
     let lines = listing.lines().filter_map(|line| line.split_once("\trefs/heads/"));
     Ok(lines.filter(|(id, _)| is_commit_id(id)).map(|(id, name)| (name.to_owned(), id.to_owned())).collect())
+}
+
+/// The branch that others are merged into: `main` if the repository has one, or else the one that a clone starts on.
+pub fn default_branch(url: &str) -> Option<String> {
+    let folder = temporary_folder().ok()?;
+    let repository = Repository::new(url, folder.path(), &NEVER_STOP).ok()?;
+    let listing = repository.list(&["--symref"], &["HEAD", "refs/heads/main"]).ok()?;
+    if listing.lines().any(|line| line.ends_with("\trefs/heads/main")) {
+        return Some("main".to_owned());
+    }
+    listing.lines().find_map(|line| line.strip_prefix("ref: refs/heads/")?.strip_suffix("\tHEAD")).map(str::to_owned)
 }

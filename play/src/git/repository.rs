@@ -9,10 +9,18 @@ use opposition_model::{Blame, Refusal, scrub_credentials};
 use tempfile::TempDir;
 
 use super::credentials;
+use super::work_tree::WorkTree;
 use crate::error::refuse;
-use crate::tool;
+use crate::tool::{self, Exit, Tool};
 
 const GIT_TIMEOUT: Duration = Duration::from_secs(600);
+/// A host that sends nothing for this long has hung.
+const LONGEST_SILENCE: Duration = Duration::from_secs(60);
+
+/// Serves a clone that git trusts for this user. Left to itself, git would not fetch the files that a partial clone
+/// lacks, and would want the clone's `.git` in `safe.directory` too.
+const TRUSTING_SERVER: &str = "--upload-pack=GIT_NO_LAZY_FETCH=0 git -c 'safe.directory=*' upload-pack";
+const USUAL_SERVER: &str = "--upload-pack=git-upload-pack";
 
 /// Set by git for its hooks; they would point our commands at the caller's repository.
 pub(super) const REPOSITORY_VARIABLES: [&str; 5] =
@@ -41,6 +49,11 @@ pub(super) fn temporary_folder() -> Result<TempDir, Refusal> {
         .map_err(|error| Refusal::new(Blame::Passing, format!("cannot make a temporary folder: {error}")))
 }
 
+/// A URL that is a path, from `folder`, becomes absolute. Git takes the `\\?\` of Windows for a host, so it has none.
+pub(super) fn located(url: &str, folder: &Path) -> String {
+    dunce::canonicalize(folder.join(url)).map_or_else(|_| url.to_owned(), |path| path.display().to_string())
+}
+
 pub(super) fn is_commit_id(text: &str) -> bool {
     matches!(text.len(), 40 | 64) && text.bytes().all(|byte| byte.is_ascii_hexdigit())
 }
@@ -51,6 +64,7 @@ pub(super) struct Repository<'a> {
     folder: &'a Path,
     stop: &'a AtomicBool,
     timeout: Duration,
+    longest_silence: Duration,
 }
 
 impl<'a> Repository<'a> {
@@ -60,8 +74,8 @@ impl<'a> Repository<'a> {
             refuse!(Run, "{url:?} is not a git URL that may be used; give an https, ssh, git or file URL, or a path");
         }
         // Git runs in another folder, where a relative path would mean something else.
-        let url = Path::new(url).canonicalize().map_or_else(|_| url.to_owned(), |path| path.display().to_string());
-        Ok(Self { url, folder, stop, timeout: GIT_TIMEOUT })
+        let url = located(url, Path::new(""));
+        Ok(Self { url, folder, stop, timeout: GIT_TIMEOUT, longest_silence: LONGEST_SILENCE })
     }
 
     /// Gives each command this long.
@@ -75,6 +89,23 @@ impl<'a> Repository<'a> {
 
     pub(crate) fn url(&self) -> &str {
         &self.url
+    }
+
+    /// The remote, if it is a clone on this machine that git trusts.
+    fn local_clone(&self) -> Option<WorkTree> {
+        let path = Path::new(&self.url);
+        path.join(".git").exists().then(|| WorkTree::around(path)).flatten().filter(|clone| clone.top() == path)
+    }
+
+    /// The option by which a command names the program that serves it.
+    pub(crate) fn server(&self) -> &'static str {
+        if self.local_clone().is_some() { TRUSTING_SERVER } else { USUAL_SERVER }
+    }
+
+    /// The answer of `git ls-remote`.
+    pub(crate) fn list(&self, options: &[&str], names: &[&str]) -> Result<String, Refusal> {
+        let arguments = [&["ls-remote", self.server()], options, &["--", &self.url], names].concat();
+        self.answer(&arguments, self.run(&arguments, Some(self.longest_silence))?)
     }
 
     /// Whether the remote has the commit.
@@ -92,9 +123,12 @@ impl<'a> Repository<'a> {
         let has_long_ids = commits.iter().any(|commit| commit.len() == 64);
         self.git(&["init", "--quiet", if has_long_ids { "--object-format=sha256" } else { "--object-format=sha1" }])?;
         self.git(&["remote", "add", "--", "origin", &self.url])?;
+        let server = self.server();
+        // Its progress tells a slow host from one that hangs. Git shows none while it unpacks a small fetch.
+        let by_id = ["-c", "fetch.unpackLimit=1", "fetch", "--progress", server, saving, "origin"];
         // Not every server hands out a commit by its id.
-        if self.git(&[&["fetch", "--quiet", saving, "origin"], commits].concat()).is_err() {
-            self.git(&["fetch", "--quiet", "--tags", "origin"])?;
+        if !self.run(&[&by_id, commits].concat(), Some(self.longest_silence))?.status.success() {
+            self.git(&["fetch", "--quiet", server, "--tags", "origin"])?;
         }
         Ok(())
     }
@@ -105,9 +139,22 @@ impl<'a> Repository<'a> {
         }
         self.git_with_lfs(&["checkout", "--quiet", "--detach", commit])?;
         if self.folder.join(".gitmodules").exists() {
-            self.git_with_lfs(&["submodule", "--quiet", "update", "--init", "--recursive"])?;
+            self.check_out_submodules()?;
         }
         Ok(())
+    }
+
+    /// A relative URL goes by the remote. If that is an author's clone, it may also go by the clone's own origin.
+    fn check_out_submodules(&self) -> Result<(), Refusal> {
+        let update = || self.git_with_lfs(&["submodule", "--quiet", "update", "--init", "--recursive"]);
+        update().or_else(|error| {
+            let origin = self.local_clone().and_then(|clone| clone.origin()).ok_or(error)?;
+            self.git(&["remote", "set-url", "--", "origin", &origin])?;
+            self.git(&["submodule", "--quiet", "sync", "--recursive"])?;
+            update()?;
+            // Files in Git LFS that the Makefile asks for may be in the clone alone.
+            self.git(&["remote", "set-url", "--", "origin", &self.url]).map(drop)
+        })
     }
 
     fn git_with_lfs(&self, arguments: &[&str]) -> Result<(), Refusal> {
@@ -126,29 +173,62 @@ impl<'a> Repository<'a> {
     /// The answer of a command that lists files.
     pub(crate) fn paths(&self, arguments: &[&str]) -> Result<Vec<PathBuf>, Refusal> {
         let listing = self.git(&[&["-c", "core.quotePath=false"], arguments].concat())?;
-        Ok(listing.lines().filter(|line| !line.starts_with("warning: ")).map(PathBuf::from).collect())
+        Ok(listing.lines().map(PathBuf::from).collect())
     }
 
+    /// The whole standard output of a command that succeeds.
     pub(crate) fn git(&self, arguments: &[&str]) -> Result<String, Refusal> {
+        self.answer(arguments, self.run(arguments, None)?)
+    }
+
+    fn run(&self, arguments: &[&str], longest_silence: Option<Duration>) -> Result<Exit, Refusal> {
         let mut command = Command::new("git");
         command.args(arguments).current_dir(self.folder).envs(UNATTENDED);
         for variable in REPOSITORY_VARIABLES {
             command.env_remove(variable);
         }
-        credentials::lend_to(&mut command);
+        credentials::lend_to(&mut command, self.folder);
+        let task = self.task(arguments);
+        let tool = Tool { longest_silence, answers: true, ..Tool::new(&task, self.timeout, self.stop) };
+        tool.run(command).map_err(|error| fit_to_show(&error, &task))
+    }
+
+    fn answer(&self, arguments: &[&str], exit: Exit) -> Result<String, Refusal> {
+        let task = self.task(arguments);
+        exit.successful(&task).map(|exit| exit.answer).map_err(|error| fit_to_show(&error, &task))
+    }
+
+    fn task(&self, arguments: &[&str]) -> String {
         let verb = arguments.iter().find(|word| !word.starts_with('-') && !word.contains('=')).unwrap_or(&"");
-        let task = format!("read {} with `git {verb}`", self.url);
-        tool::run(command, &task, self.timeout, self.stop).map_err(|error| {
-            // Git's status does not tell a server that is down from one that is gone, so both are worth another try.
-            let blame = if error.blame == Blame::Run { Blame::Passing } else { error.blame };
-            let log = scrub_credentials(&error.log);
-            // The message quotes lines that are cut short, perhaps in the middle of a password.
-            let message = if log == error.log {
-                error.to_string()
-            } else {
-                format!("could not {task}: {}", tool::last_lines(&log))
-            };
-            Refusal::new(blame, scrub_credentials(&message)).with_log(log)
-        })
+        format!("read {} with `git {verb}`", self.url)
+    }
+}
+
+/// A failure of git, without credentials.
+fn fit_to_show(error: &Refusal, task: &str) -> Refusal {
+    // Git's status does not tell a server that is down from one that is gone, so both are worth another try.
+    let blame = if error.blame == Blame::Run { Blame::Passing } else { error.blame };
+    let log = scrub_credentials(&error.log);
+    // The message quotes lines that are cut short, perhaps in the middle of a password.
+    let message =
+        if log == error.log { error.to_string() } else { format!("could not {task}: {}", tool::last_lines(&log)) };
+    Refusal::new(blame, scrub_credentials(&message)).with_log(log)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::os::NEVER_STOP;
+
+    #[test]
+    fn a_host_that_never_answers_is_given_up() {
+        let host = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+        let url = format!("git://{}/engine", host.local_addr().unwrap());
+        let folder = temporary_folder().unwrap();
+        let usual = Repository::new(&url, folder.path(), &NEVER_STOP).unwrap();
+        let repository = Repository { longest_silence: Duration::from_millis(200), ..usual };
+        for error in [repository.list(&[], &[]).unwrap_err(), repository.fetch(&"1".repeat(40)).unwrap_err()] {
+            assert!(error.reason.contains("no answer for") && error.blame == Blame::Passing, "{error}");
+        }
     }
 }

@@ -5,11 +5,16 @@ use std::time::Duration;
 
 use opposition_model::Refusal;
 
+use super::credentials::{set_credentials_aside, set_settings_aside};
 use super::history::History;
-use super::repository::{ambiguous, is_commit_id};
+use super::remote;
+use super::repository::{ambiguous, is_commit_id, located};
 
 /// An author who is offline should not wait long.
 const PATIENCE_WITH_REMOTES: Duration = Duration::from_secs(20);
+
+/// The settings by which a clone gets at its remotes. Of those for HTTP, only such as name their host are among them.
+const ACCESS_KEYS: &str = r"^(http\..+\..+|credential\..+|url\..+\.insteadof|core\.sshcommand)$";
 
 pub struct WorkTree(History);
 
@@ -21,10 +26,18 @@ pub struct Tip {
 }
 
 impl WorkTree {
-    /// `None` if the folder is in no repository.
+    /// `None` if the folder is in no repository, or in one that git will not read.
     pub fn around(folder: &Path) -> Option<Self> {
-        let top = Self(History::of(folder.to_owned())).ask(&["rev-parse", "--show-toplevel"])?;
-        Some(Self(History::of(top.into())))
+        Self::open(folder).ok().flatten()
+    }
+
+    /// `None` if the folder is in no repository. It fails with git's own reason, as for a clone of another user's.
+    pub fn open(folder: &Path) -> Result<Option<Self>, Refusal> {
+        match History::of(folder.to_owned()).git(&["rev-parse", "--show-toplevel"]) {
+            Ok(top) => Ok(Some(Self(History::of(located(top.trim_end_matches('\n'), folder).into())))),
+            Err(error) if folder.ancestors().any(|folder| folder.join(".git").exists()) => Err(error),
+            Err(_) => Ok(None),
+        }
     }
 
     pub fn top(&self) -> &Path {
@@ -35,9 +48,35 @@ impl WorkTree {
         &self.0
     }
 
-    /// The origin's URL, with any credentials that it has.
+    /// The origin's URL as others can use it: without credentials, and not as a relative path or an alias.
     pub fn origin(&self) -> Option<String> {
-        self.ask(&["config", "--get", "remote.origin.url"])
+        let written = self.ask(&["config", "--get", "remote.origin.url"])?;
+        // Others have their own ways to a real address, so `insteadOf` is followed only from an alias such as `gh:`.
+        let is_address =
+            ["https://", "http://", "ssh://", "git://", "git@"].iter().any(|start| written.starts_with(start));
+        let url = if is_address { written } else { self.ask(&["remote", "get-url", "origin"])? };
+        Some(located(&set_credentials_aside(&url), self.top()))
+    }
+
+    /// Lets all git commands of this process reach what this clone can, as by the token that a CI job leaves in it.
+    pub fn share_access(&self) {
+        let listing = self.0.git(&["config", "--local", "--includes", "--null", "--get-regexp", ACCESS_KEYS]);
+        let listing = listing.unwrap_or_default();
+        let settings = listing.split('\0').filter_map(|entry| entry.split_once('\n'));
+        set_settings_aside(self.top(), settings.map(|(key, value)| (key.to_owned(), value.to_owned())).collect());
+    }
+
+    /// The branch that others are merged into: `main` if there is one, or else the origin's default, or a usual name.
+    pub fn default_branch(&self) -> Option<String> {
+        let known = |name: &str| (!self.tips(name).is_empty()).then(|| name.to_owned());
+        let as_cloned = || {
+            let head = self.ask(&["symbolic-ref", "--quiet", "refs/remotes/origin/HEAD"])?;
+            known(head.strip_prefix("refs/remotes/origin/")?)
+        };
+        known("main")
+            .or_else(as_cloned)
+            .or_else(|| remote::default_branch(&self.origin()?))
+            .or_else(|| ["master", "trunk", "develop"].into_iter().find_map(known))
     }
 
     /// `None` on a detached head.

@@ -1,9 +1,18 @@
 //! Engines from git.
 
+use std::net::TcpListener;
+use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
+
 use opposition_model::{Blame, Git, Refusal};
-use opposition_play::git::{Build, build, resolve};
+use opposition_play::Cache;
+use opposition_play::git::{Build, build_commit, build_in, resolve};
 
 use crate::support::*;
+
+fn build(git: &Git, network: Option<&Path>, cache_dir: &Path) -> Result<Build, Refusal> {
+    build_in(git, network, cache_dir, None)
+}
 
 fn log_of(build: Build) -> String {
     std::fs::read_to_string(build.program.with_file_name("build.log")).unwrap()
@@ -178,4 +187,32 @@ fn a_rust_engine_needs_no_makefile_and_no_bench() {
     let git = scratch.commit(0, &[("Cargo.toml", manifest), ("src/main.rs", source), ("src/lib.rs", "")], "Begin");
     let build = build_by(&scratch, &git, "", &["--features", "tune"]).unwrap();
     assert_eq!((identify(&build.program).unwrap().name.as_str(), build.bench), ("Toy", None));
+}
+
+#[test]
+fn a_bench_may_end_with_any_code_but_not_by_a_crash() {
+    let scratch = Scratch::new();
+    let bench_of = |script: &str| {
+        let git = scratch.commit_engine(7, &format!("printf '#!/bin/sh\\n{script}\\n' > engine.sh"));
+        build_by(&scratch, &git, "", &[]).map(|build| build.bench).map_err(|error| error.reason)
+    };
+    assert_eq!(bench_of("echo 7 nodes; exit 1"), Ok(Some(7)));
+    assert!(bench_of("echo no network; exit 1").unwrap_err().contains("no network"));
+    assert!(bench_of("echo 7 nodes; kill -s KILL $$$$").unwrap_err().contains("SIGKILL"));
+}
+
+#[test]
+fn a_host_that_hangs_holds_up_no_other_build_and_its_own_can_be_stopped() {
+    let scratch = Scratch::new();
+    let sound = scratch.commit_engine(111, "true");
+    let host = TcpListener::bind("127.0.0.1:0").unwrap();
+    let hung = Git { url: format!("git://{}/engine", host.local_addr().unwrap()), ..sound.clone() };
+    let (cache, stop) = (Cache::open(&scratch.path("cache")).unwrap(), AtomicBool::new(false));
+    std::thread::scope(|scope| {
+        let waiting = scope.spawn(|| build_commit(&hung, None, &cache, &stop).map(drop));
+        let _connection = host.accept().unwrap();
+        assert_eq!(build_by(&scratch, &sound, "", &[]).unwrap().bench, Some(111));
+        stop.store(true, Ordering::Relaxed);
+        assert!(waiting.join().unwrap().unwrap_err().reason.contains("interrupted"));
+    });
 }

@@ -69,7 +69,7 @@ impl Project {
             EngineKind::Git { url, .. } if own.engine.git.is_some() => Some(url.clone()),
             _ => None,
         };
-        let base = own.engine.base.unwrap_or_else(|| "main".to_owned());
+        let base = own.engine.base;
         let recipe = Recipe::parse(&source.text)?;
         Ok(Self { path, name: own.name.map(Spanned::into_inner), url, base, recipe, usual_stages, common, stages })
     }

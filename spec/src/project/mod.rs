@@ -16,7 +16,7 @@ use std::path::{Path, PathBuf};
 
 pub use openbench::from_openbench;
 use opposition_model::BookPart;
-use opposition_play::git::{WorkTree, set_credentials_aside};
+use opposition_play::git::{self, WorkTree, set_credentials_aside};
 use recipe::{Network, Recipe, Side};
 pub use registered::{ProjectInfo, ProjectList, RegisteredProject};
 pub use revisions::{Audience, Base, Revision, Revisions};
@@ -32,7 +32,8 @@ pub struct Project {
     name: Option<String>,
     /// `None` for the repository's origin, or else the repository itself.
     url: Option<String>,
-    base: String,
+    /// `None` for the repository's default branch.
+    base: Option<String>,
     /// As this file has it, committed or not.
     recipe: Recipe,
     usual_stages: Vec<String>,
@@ -118,12 +119,22 @@ impl Project {
     }
 
     fn work_tree(&self) -> Result<WorkTree, SpecError> {
-        WorkTree::around(self.folder()).ok_or_else(|| {
+        let work_tree = WorkTree::open(self.folder()).map_err(SpecError::from_other)?.ok_or_else(|| {
             SpecError::new(format!(
                 "{} is in no git repository; put it at the top of the engine's",
                 self.path.display()
             ))
-        })
+        })?;
+        work_tree.share_access();
+        Ok(work_tree)
+    }
+
+    /// The branch that others are to be merged into.
+    fn base_branch(&self) -> String {
+        let found = self.base.clone().or_else(|| self.work_tree().ok()?.default_branch());
+        found
+            .or_else(|| git::default_branch(&set_credentials_aside(self.url.as_ref()?)))
+            .unwrap_or_else(|| "main".to_owned())
     }
 
     /// Where workers fetch from, each with credentials of its own.
@@ -132,10 +143,7 @@ impl Project {
             return Ok(set_credentials_aside(url));
         }
         let work_tree = self.work_tree()?;
-        let origin = work_tree.origin().map(|origin| set_credentials_aside(&origin));
-        let url = origin.unwrap_or_else(|| work_tree.top().display().to_string());
-        // An origin may be a relative path.
-        Ok(work_tree.top().join(&url).canonicalize().map_or(url, |path| path.display().to_string()))
+        Ok(work_tree.origin().unwrap_or_else(|| work_tree.top().display().to_string()))
     }
 }
 

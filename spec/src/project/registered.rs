@@ -3,7 +3,7 @@
 
 use std::path::{Path, PathBuf};
 
-use opposition_model::{MatchupId, Run, Source, Uci, without_credentials};
+use opposition_model::{Git, MatchupId, Refusal, Run, Source, Uci, without_credentials};
 use opposition_play::git::{self, Commit, History};
 use serde::{Deserialize, Serialize};
 
@@ -91,7 +91,7 @@ impl Project {
             format: FORMAT,
             name,
             url,
-            base: self.base.clone(),
+            base: self.base_branch(),
             file: self.work_tree().map_or_else(|_| file_name(), |work_tree| self.path_within(&work_tree)),
             net: self.recipe.net.clone(),
             usual_stages: self.usual_stages.clone(),
@@ -149,12 +149,12 @@ impl RegisteredProject {
         let chosen = choose_stages(stages, &self.usual_stages, &self.stage_names())?;
         let heads = self.heads()?;
         let (candidate, tip) = (self.head(&heads, branch)?, self.head(&heads, &self.base)?);
-        let history = History::fetch(&self.url, &[&candidate.id, &tip.id]).map_err(|_| self.unreachable())?;
+        let history = History::fetch(&self.url, &[&candidate.id, &tip.id]).map_err(|cause| self.unreachable(&cause))?;
         let (fork, base) = find_fork(&history, &candidate, &[tip])?;
         let recipes = Recipes { history: &history, project_file: &self.file };
         let [candidate_side, base_side] = recipes.sides([&candidate.id, &base], &self.recipe())?;
         let revision = |name: &str, id: &str, side| {
-            let commit = history.commit(id).map_err(|_| self.unreachable())?;
+            let commit = history.commit(id).map_err(|cause| self.unreachable(&cause))?;
             Ok::<_, SpecError>(Revision { name: name.to_owned(), commit, side })
         };
         let candidate = revision(&candidate.name, &candidate.id, candidate_side)?;
@@ -192,7 +192,7 @@ impl RegisteredProject {
     }
 
     fn heads(&self) -> Result<Vec<(String, String)>, SpecError> {
-        git::branches(&self.url).map_err(|_| self.unreachable())
+        git::branches(&self.url).map_err(|cause| self.unreachable(&cause))
     }
 
     /// What was typed is only compared with the repository's own list, and never reaches git.
@@ -203,30 +203,25 @@ impl RegisteredProject {
         Ok(Named { name: name.clone(), id: id.clone() })
     }
 
-    /// Git's own message would show the URL.
-    fn unreachable(&self) -> SpecError {
+    /// Git's own message shows the URL, so only the coordinator's log gets it.
+    fn unreachable(&self, cause: &Refusal) -> SpecError {
+        tracing::warn!("cannot read the repository of {}: {cause}", self.name);
         SpecError::new(format!(
-            "the coordinator cannot read the repository of {}; try again, or ask its admin",
+            "the coordinator cannot read the repository of {}; try again, or ask its admin, whose log has the cause",
             self.name
         ))
     }
 }
 
 /// `place` is 0 for the first player.
-fn set_revision(stage: &mut Run, place: usize, Revision { name, commit, side }: &Revision) -> Result<(), SpecError> {
+fn set_revision(stage: &mut Run, place: usize, revision: &Revision) -> Result<(), SpecError> {
+    let Revision { name, commit, side } = revision;
     let player = &mut stage.players[place];
     player.name = short_name(name);
     stage.origin.subjects[place] = Some(commit.subject.clone());
     if let Some(Uci { source: Source::Git(git), args, .. }) = player.uci_mut() {
         args.clone_from(&side.recipe.args);
-        git.commit.clone_from(&commit.id);
-        git.bench = commit.bench;
-        git.dir = side.recipe.dir.as_ref().map(|dir| dir.display().to_string());
-        git.make.clone_from(&side.recipe.make);
-        git.committed_network = match &side.network {
-            Some(Network::Committed(path)) => Some(path.clone()),
-            Some(Network::File(_)) | None => None,
-        };
+        *git = Git { bench: commit.bench, ..revision.source(&git.url).0 };
     }
 
     let uploaded = &mut stage.origin.networks[place];

@@ -2,12 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use opposition_model::Fork;
+use opposition_model::{Fork, Git};
 use opposition_play::git::{Commit, Tip, WorkTree, commit_at};
 
 use super::Project;
 use super::fork::{Named, find_fork};
-use super::recipe::{Recipes, Side};
+use super::recipe::{Network, Recipes, Side};
 use crate::SpecError;
 use crate::error::{ensure, excerpt};
 
@@ -35,6 +35,32 @@ pub struct Revision {
     pub(super) side: Side,
 }
 
+impl Revision {
+    /// How to build it with any bench, and the network to give the build unless that is committed.
+    pub fn source(&self, url: &str) -> (Git, Option<&Path>) {
+        let Side { recipe, network } = &self.side;
+        let (committed_network, file) = match network {
+            Some(Network::Committed(path)) => (Some(path.clone()), None),
+            Some(Network::File(path)) => (None, Some(path.as_path())),
+            None => (None, None),
+        };
+        let git = Git {
+            url: url.to_owned(),
+            commit: self.commit.id.clone(),
+            bench: None,
+            dir: recipe.dir.as_ref().map(|dir| dir.display().to_string()),
+            make: recipe.make.clone(),
+            committed_network,
+        };
+        (git, file)
+    }
+
+    /// The arguments that its engine is started with.
+    pub fn args(&self) -> &[String] {
+        &self.side.recipe.args
+    }
+}
+
 pub struct Revisions {
     pub url: String,
     pub candidate: Revision,
@@ -57,10 +83,10 @@ impl Project {
         let (base, fork) = match base {
             Base::Exactly(base) => (name_commit(&work_tree, base)?, None),
             Base::ForkPoint(branch) => {
-                let branch = branch.unwrap_or(&self.base);
-                let tips = base_tips(&work_tree, branch, &candidate, &mut warnings)?;
+                let branch = branch.map_or_else(|| self.base_branch(), str::to_owned);
+                let tips = base_tips(&work_tree, &branch, &candidate, &mut warnings)?;
                 let (fork, id) = find_fork(work_tree.history(), &candidate, &tips)?;
-                (Named { name: branch.to_owned(), id }, Some(fork))
+                (Named { name: branch, id }, Some(fork))
             }
         };
         let [candidate_side, base_side] = recipes.sides([&candidate.id, &base.id], &self.recipe)?;

@@ -11,9 +11,8 @@ pub fn template(folder: &Path) -> (PathBuf, String) {
     let work_tree = WorkTree::around(folder);
     let top = work_tree.as_ref().map_or(folder, WorkTree::top);
     let mut text = TEMPLATE.to_owned();
-    let has_branch = |name: &str| work_tree.as_ref().is_some_and(|work_tree| !work_tree.tips(name).is_empty());
-    if has_branch("master") && !has_branch("main") {
-        text = text.replace("base = \"main\"", "base = \"master\"");
+    if let Some(branch) = work_tree.as_ref().and_then(WorkTree::default_branch) {
+        text = text.replace("base = \"main\"", &format!("base = {}", toml::Value::from(branch)));
     }
     if !top.join("Makefile").exists() && top.join("src/Makefile").exists() {
         text = text.replace("# dir = \"src\"", "dir = \"src\"  ");

@@ -130,7 +130,7 @@ fn openbenchs_engine_file_becomes_a_project_and_what_is_left_out_is_named() {
     }
     let (_folder, project) = project(&text);
     let project = project.unwrap();
-    assert_eq!((project.base.as_str(), project.url.as_deref()), ("trunk", Some("https://host/me/engine")));
+    assert_eq!((project.base_branch().as_str(), project.url.as_deref()), ("trunk", Some("https://host/me/engine")));
     let [short] = &resolved(&project, &[])[..] else { panic!("{text}") };
     let rules = short.run.rules.adjudication;
     assert_eq!((rules.resign.unwrap().score, rules.draw), (400, None));
