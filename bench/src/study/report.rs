@@ -5,6 +5,7 @@ use std::fmt;
 use serde::Serialize;
 
 use super::journal::{Key, Measurement, Rating};
+use crate::student::student_t;
 
 /// With more seeds than this, the table leaves out their single results.
 const MOST_SEEDS_LISTED: usize = 5;
@@ -117,16 +118,6 @@ impl Row {
             (self.elo_by_seed[seed] - other.elo_by_seed[seed], error)
         };
         Mean::of((0..self.elo_by_seed.len()).map(lead))
-    }
-}
-
-/// The 97.5% quantile of Student's distribution, to within 1%.
-fn student_t(degrees_of_freedom: usize) -> f64 {
-    match degrees_of_freedom {
-        0 | 1 => 12.71,
-        2 => 4.30,
-        3 => 3.18,
-        more => 1.96 + 2.4 / (more as f64 - 1.05),
     }
 }
 

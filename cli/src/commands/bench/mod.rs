@@ -3,3 +3,4 @@
 pub(crate) mod fleet;
 pub(crate) mod games;
 pub(crate) mod optimisers;
+pub(crate) mod speed;
