@@ -14,12 +14,17 @@ concurrency:
 
 jobs:
   test:
-    # A fork gets no secrets, and its code should not run on the fleet unasked.
-    if: github.event.pull_request.head.repo.full_name == github.repository
     # A runner of your own with `opposition` on its PATH. It only waits, but may have to for many hours.
-    runs-on: self-hosted
+    runs-on: ${{ github.event.pull_request.head.repo.full_name == github.repository && 'self-hosted' || 'ubuntu-latest' }}
     timeout-minutes: 1440
     steps:
+      # A fork gets no secrets, and its code should not run on the fleet unasked. A skipped job would count as passed.
+      - name: Refuse a fork
+        if: github.event.pull_request.head.repo.full_name != github.repository
+        run: |
+          echo "::error::A fork is not tested. Review its branch, push it to this repository, and open a pull request for that."
+          exit 1
+      # It leaves its token in the clone, by which `opposition` reads a private repository. Workers need their own.
       - uses: actions/checkout@v4
         with:
           ref: ${{ github.head_ref }}

@@ -50,10 +50,15 @@ spec:
           resources:
             requests: { cpu: "1", memory: 512Mi }
             limits: { memory: 2Gi }
+          volumeMounts:
+            # Git works here when a branch is tested from the pages.
+            - { name: tmp, mountPath: /tmp }
           securityContext:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
             capabilities: { drop: [ALL] }
+      volumes:
+        - { name: tmp, emptyDir: {} }
 ---
 apiVersion: v1
 kind: Service
