@@ -14,8 +14,16 @@ sprt = [0, 40]
 nodes = 200
 sprt = [0, 40]`;
 
+const ENDLESS_PROJECT = `name = "endless"
+[stage.short]
+nodes = 20
+games = 2
+[stage.long]
+nodes = 20
+games = 1000000`;
+
 /** `main` searches one ply whatever it is told, and `deeper` keeps to its limit. */
-function makeRepository(folder) {
+function makeRepository(folder, project = PROJECT) {
   const identity = ["-c", "user.name=Test", "-c", "user.email=test@example.org", "-c", "commit.gpgsign=false"];
   const git = (...args) => execFileSync("git", [...identity, ...args], { cwd: folder });
   const commit = (filter, bench, subject) => {
@@ -26,7 +34,7 @@ function makeRepository(folder) {
   };
   mkdirSync(folder);
   writeFileSync(join(folder, "Makefile"), "all:\n\tcp engine.sh $(EXE)\n");
-  writeFileSync(join(folder, "opposition.toml"), PROJECT);
+  writeFileSync(join(folder, "opposition.toml"), project);
   git("init", "-q", "-b", "main");
   commit("s/^go .*/go depth 1/", 111, "Begin");
   git("checkout", "-q", "-b", "deeper");
@@ -89,5 +97,26 @@ describe("a team", () => {
       const { status } = await fetch(`${coordinator.url}/api/tests`, { method: "POST", headers, body });
       assert.ok([400, 404].includes(status), `${body}: ${status}`);
     }
+  });
+
+  it("steers the stage that is playing from the page of a test's first stage", async () => {
+    const repository = join(coordinator.folder, "endless");
+    makeRepository(repository, ENDLESS_PROJECT);
+    await coordinator.command("project", "add", join(repository, "opposition.toml"));
+    const headers = { Authorization: "Bearer secret", "Content-Type": "application/json" };
+    const body = JSON.stringify({ key: 8, project: "endless", branch: "deeper" });
+    const { run } = await (await fetch(`${coordinator.url}/api/tests`, { method: "POST", headers, body })).json();
+    coordinator.addWorker("second", ["--allow-engines"]);
+    const { next_stage } = await coordinator.command("status", String(run), "--wait");
+
+    const { page } = await openTab(browser);
+    await page.goto(`${coordinator.url}/#/runs/${run}`);
+    await page.getByLabel("Token").fill("secret");
+    await page.keyboard.press("Enter");
+    const stop = page.getByRole("button", { name: "Stop", exact: true });
+    await stop.click();
+    await page.getByRole("button", { name: "Stop for good" }).click();
+    await stop.waitFor({ state: "detached" });
+    assert.equal((await coordinator.command("status", String(next_stage))).state, "stopped");
   });
 });
