@@ -1,6 +1,7 @@
 //! Makes a draft ready to submit: builds and preflight, on this machine.
 
 use anyhow::Result;
+use opposition_model::{Kind, Match};
 use opposition_spec::project::{self, Audience, Project};
 use opposition_spec::{Draft, Machine, Resolved};
 
@@ -18,26 +19,54 @@ pub(crate) fn audience(globals: &Globals) -> Result<Audience> {
 
 /// Checks a draft on this machine, and tells the user what that showed.
 pub(crate) fn resolve(globals: &Globals, draft: Draft, worker: &WorkerOptions) -> Result<Resolved> {
+    Ok(resolve_all(globals, vec![draft], worker)?.remove(0))
+}
+
+/// The same for several. What they share is measured and tried once.
+pub(crate) fn resolve_all(globals: &Globals, drafts: Vec<Draft>, worker: &WorkerOptions) -> Result<Vec<Resolved>> {
     if let Some(log) = &worker.engine_log {
-        crate::out_file::must_not_replace(log, draft.input_files())?;
+        drafts.iter().try_for_each(|draft| crate::out_file::must_not_replace(log, draft.input_files()))?;
     }
     let threads = threads_or_all(worker.threads);
     let machine = Machine::new(globals.cache_folder()?)
         .playing_on(threads)
         .with_engine_log(worker.open_engine_log()?)
         .announcing_builds(|commit| remark(format!("building {commit:.10}")));
-    let resolved = draft.resolve_on(&machine)?;
-    warn(&resolved.warnings);
-    if let Some(core_seconds) = resolved.core_seconds {
-        let at_most = if resolved.run.sprt().is_some() { "at most " } else { "" };
-        let repeatable = if resolved.run.deterministic { "deterministic" } else { "not deterministic" };
-        remark(format!(
+    let resolve_one = |draft: Draft| {
+        let resolved = draft.resolve_on(&machine)?;
+        warn(&resolved.warnings);
+        cost_lines(&resolved, threads).into_iter().for_each(remark);
+        Ok(resolved)
+    };
+    drafts.into_iter().map(resolve_one).collect()
+}
+
+/// What the preflight has found, and what the run will cost on so many threads.
+fn cost_lines(Resolved { run, core_seconds, .. }: &Resolved, threads: usize) -> Vec<String> {
+    let time_of = |seconds: f64| render::duration(seconds / threads as f64);
+    let mut lines = Vec::new();
+    if let Some(core_seconds) = *core_seconds {
+        let at_most = if run.sprt().is_some() { "at most " } else { "" };
+        let repeatable = if run.deterministic { "deterministic" } else { "not deterministic" };
+        lines.push(format!(
             "preflight passed: games are {repeatable}; estimated time {at_most}{} on {}",
-            render::duration(core_seconds / threads as f64),
+            time_of(core_seconds),
             render::count(threads as u64, "core")
         ));
     }
-    Ok(resolved)
+    if let Kind::Match(Match { sprt: Some(sprt) }) = run.kind {
+        let cost_at = |elo: f64| {
+            let games = sprt.forecast(elo).games.min(run.games);
+            let time = core_seconds.map(|all| format!(" ({})", time_of(all * games as f64 / run.games as f64)));
+            // The midpoint of two decimal fractions may have a long tail.
+            let elo = elo as f32;
+            format!("{}{} at {elo}", render::count(games, "game"), time.unwrap_or_default())
+        };
+        let [low, middle, high] = [sprt.elo0(), sprt.elo0().midpoint(sprt.elo1()), sprt.elo1()].map(cost_at);
+        let stage = run.origin.stage.as_ref().map(|stage| format!("{stage}: ")).unwrap_or_default();
+        lines.push(format!("{stage}by the change's true Elo, expect about {low}, {middle} and {high}"));
+    }
+    lines
 }
 
 /// For a command that cannot do without a project file.

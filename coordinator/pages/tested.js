@@ -32,10 +32,18 @@ export function testedCard({ kind, engines, fork, book, owner, note, created_at,
 }
 
 /** @param {Engine} engine */
-function playerCell({ name, subject, options }) {
+function playerCell({ name, subject, options, network }) {
   const words = Object.entries(options).map(([option, value]) => `${option}=${value}`);
   const settings = words.length > MOST_OPTIONS ? `${count(words.length, "option")} set` : words.join(" ");
-  return html("div", {}, name, subject && html("small", {}, subject), html("small", { class: "quiet" }, settings));
+  const hash = network?.sha256 ? ` (${network.sha256.slice(0, 8)})` : "";
+  return html(
+    "div",
+    {},
+    name,
+    subject && html("small", {}, subject),
+    network && html("small", { title: network.sha256 ?? "" }, `Network ${network.name}${hash}`),
+    html("small", { class: "quiet" }, settings),
+  );
 }
 
 /**
@@ -46,12 +54,14 @@ export function familyCard({ progress, family, test_conclusion }, isLive) {
   const toCome = (family.at(-1) ?? progress).stages_left;
   if (family.length + toCome < 2) return undefined;
   const label = (/** @type {Status} */ member) => {
-    const text = member.stage ?? member.engines[1]?.name ?? member.name;
+    const players = member.engines.map(({ name }) => name);
+    const text = member.stage ?? (member.is_round_robin ? players.join(" against ") : players[1]) ?? member.name;
     return isLive && member.run !== progress.run ? html("a", { href: `#/runs/${member.run}` }, text) : text;
   };
+  const [tournament, entry] = progress.is_round_robin ? ["Round robin", "Match"] : ["Gauntlet", "Opponent"];
   const rows = table(
     [
-      { title: progress.stage ? "Stage" : "Opponent", style: "name", cell: label },
+      { title: progress.stage ? "Stage" : entry, style: "name", cell: label },
       { title: "State", cell: ({ state }) => badge(state) },
       { title: "Limit", style: "wide-only", cell: ({ limit }) => limit },
       { title: "Games", style: "number wide-only", cell: ({ games }) => whole(games) },
@@ -63,7 +73,7 @@ export function familyCard({ progress, family, test_conclusion }, isLive) {
   const caption = goesOn ? `${count(toCome, "more stage")} to come, if the latest passes` : "";
   const tone = verdictOf({ verdict: progress.test_verdict ?? "undecided" }).tone;
   const verdict = test_conclusion && html("p", {}, html("strong", { class: tone }, sentence(test_conclusion)));
-  return card(progress.stage ? "Stages" : "Gauntlet", caption, rows, verdict);
+  return card(progress.stage ? "Stages" : tournament, caption, rows, verdict);
 }
 
 /** @param {Status} member */

@@ -51,6 +51,8 @@ export interface Status extends Partial<Rating> {
   games_total: number;
   games_per_second: number;
   eta: number | null;
+  /** For an SPRT: until its LLR should reach a bound. */
+  expected_eta: number | null;
   seconds: number;
   faults: [number, number];
   fails_by_faults: boolean;
@@ -71,6 +73,7 @@ export interface Status extends Partial<Rating> {
   book: string | null;
   stage: string | null;
   fork: { base_branch: string; ahead: number; behind: number } | null;
+  is_round_robin?: boolean;
   next_stage: number | null;
   stages_left: number;
   test_verdict: Verdict | null;
@@ -83,6 +86,7 @@ export interface Engine {
   subject: string | null;
   bench: number | null;
   options: Record<string, string>;
+  network?: { name: string; sha256: string | null };
 }
 
 export interface Project {

@@ -14,11 +14,21 @@ use opposition_model::{LimitError, Refusal, RunError};
 pub struct SpecError {
     place: Place,
     message: String,
+    is_for_lack_of_a_change: bool,
 }
 
 impl SpecError {
     pub fn new(message: impl Into<String>) -> Self {
         Place::default().error(message)
+    }
+
+    pub(crate) fn for_lack_of_a_change(message: String) -> Self {
+        Self { is_for_lack_of_a_change: true, ..Self::new(message) }
+    }
+
+    /// Whether a test was refused only because its revision has no commit of its own.
+    pub fn is_for_lack_of_a_change(&self) -> bool {
+        self.is_for_lack_of_a_change
     }
 
     /// For an error of another crate, whose text has the remedy already.
@@ -56,7 +66,7 @@ pub(crate) struct Place(Option<(Arc<Path>, usize)>);
 
 impl Place {
     pub(crate) fn error(&self, message: impl Into<String>) -> SpecError {
-        SpecError { place: self.clone(), message: message.into() }
+        SpecError { place: self.clone(), message: message.into(), is_for_lack_of_a_change: false }
     }
 
     pub(crate) fn file(&self) -> Option<&Path> {

@@ -22,8 +22,8 @@ mod resolve;
 mod tests;
 
 pub use draft::{
-    Draft, EngineDraft, EngineKind, KindDraft, OptimiserName, ParameterList, PlaySettings, SelfPlayDraft, SprtBounds,
-    SprtDraft, StoredPlayer, TEMPLATE, TuneDraft, USUAL_ADJUDICATION, VerifyAt,
+    Draft, EngineDraft, EngineKind, KindDraft, OptimiserName, ParameterList, PlaySettings, RoundRobin, SelfPlayDraft,
+    SideSettings, SprtBounds, SprtChoice, SprtDraft, StoredPlayer, TEMPLATE, TuneDraft, USUAL_ADJUDICATION, VerifyAt,
 };
 pub use error::SpecError;
 pub use resolve::{Machine, Resolved, SELF_PLAY_NODES, draw_seed, resolve_pasted};

@@ -6,7 +6,7 @@ use std::time::Instant;
 use anyhow::Result;
 use clap::Args;
 use opposition_core::{Board, Params, Preset};
-use opposition_model::stats::Pentanomial;
+use opposition_model::stats::{Forecast, Model, Pentanomial, Sprt};
 use opposition_model::status::Claim;
 use opposition_spec::{SprtBounds, SprtDraft};
 use serde_json::{Map, Value, json};
@@ -19,9 +19,10 @@ use crate::run_options::SprtTerms;
 
 #[derive(Args)]
 pub(crate) struct StatsArgs {
-    /// The pairs in which the candidate took 0, ½, 1, 1½ and 2 points
+    /// The pairs in which the candidate took 0, ½, 1, 1½ and 2 points. Without them, what the SPRT will cost
     #[arg(value_name = "N0,N1,N2,N3,N4", value_parser = pentanomial, allow_hyphen_values = true)]
-    counts: Pentanomial,
+    #[arg(required_unless_present = "sprt")]
+    counts: Option<Pentanomial>,
     /// The Elo of the two hypotheses
     #[arg(long, value_name = "ELO0,ELO1", allow_hyphen_values = true)]
     sprt: Option<SprtBounds>,
@@ -67,12 +68,25 @@ pub(crate) fn stats(globals: &Globals, args: &StatsArgs) -> Result<()> {
         return Err(bad_input("--model, --alpha and --beta belong to an SPRT; add --sprt ELO0,ELO1, or remove them"));
     }
     let sprt = SprtDraft { bounds: args.sprt, model, alpha, beta }.resolve()?;
-    let claim = Claim::new(String::new(), args.counts, sprt);
+    let Some(counts) = args.counts else {
+        return forecast(globals, &sprt.expect("clap requires it without counts"));
+    };
+    let claim = Claim::new(String::new(), counts, sprt);
     let mut object: Map<String, Value> = serde_json::from_value(json!(claim))?;
     // Counts of pairs say nothing of these.
     object.retain(|key, _| !["limit", "wdl", "fault_kinds", "fails_by_faults"].contains(&key.as_str()));
     object.entry("llr").or_insert(Value::Null);
     emit(globals, &object, |_| render::claim("candidate", &claim))
+}
+
+fn forecast(globals: &Globals, sprt: &Sprt) -> Result<()> {
+    let forecasts = sprt.forecasts();
+    let result = json!({ "elo0": sprt.elo0(), "elo1": sprt.elo1(), "model": sprt.model(), "forecasts": forecasts });
+    let unit = if sprt.model() == Model::Logistic { "true logistic Elo" } else { "true normalised Elo" };
+    let row = |Forecast { elo, games, chance_to_pass }| {
+        vec![render::signed(elo, 2), games.to_string(), format!("{:.1}", 100.0 * chance_to_pass)]
+    };
+    emit(globals, &result, |_| render::table(&[unit, "games to expect", "% that pass"], &forecasts.map(row)))
 }
 
 pub(crate) fn book(globals: &Globals, file: &Path) -> Result<()> {

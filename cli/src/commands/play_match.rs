@@ -1,11 +1,13 @@
-//! `match`: a match or a gauntlet, from its submission to its result.
+//! `match`: a match, a gauntlet or a round robin, from its submission to its result.
+
+mod ratings;
 
 use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
 use opposition_model::status::Status;
-use opposition_spec::{Draft, Resolved};
+use opposition_spec::{Draft, EngineDraft, Resolved, RoundRobin};
 use serde_json::{Value, json};
 
 use super::export::write_games;
@@ -15,7 +17,7 @@ use crate::globals::Globals;
 use crate::out_file::OutFile;
 use crate::output::{emit, emit_status, remark};
 use crate::render;
-use crate::resolve::resolve;
+use crate::resolve::resolve_all;
 use crate::run_options::{RunOptions, refuse_options_of_a_new_run};
 use crate::session::{Purpose, Session, Succession};
 use crate::worker::WorkerOptions;
@@ -29,6 +31,7 @@ Examples:
   opposition match cmd=./dev cmd=./base --tc 8+0.08 --option Hash=16 --sprt 0,5
   opposition match git=URL,rev=dev,dir=src git=URL,rev=main,dir=src --tc 8+0.08 --sprt 0,5 --coordinator HOST:7171
   opposition match cmd=./dev cmd=./rival cmd=./another --tc 8+0.08 --games 1000
+  opposition match cmd=./v1 cmd=./v2 cmd=./v3 --round-robin --tc 8+0.08 --games 1000
   opposition match builtin,values=tuned.txt builtin --tc N=1000 --games 2000";
 
 #[derive(Args)]
@@ -40,6 +43,9 @@ pub(crate) struct MatchArgs {
     /// Its opponent. With several, it plays a match against each
     #[arg(value_name = "B", required_unless_present = "resume")]
     opponents: Vec<String>,
+    /// Every player meets every other for --games games, and gets a rating
+    #[arg(long, conflicts_with = "exit_status")]
+    round_robin: bool,
     /// Carry on an interrupted match; a larger --games extends it
     #[arg(long, value_name = "RUN")]
     resume: Option<u64>,
@@ -62,7 +68,8 @@ pub(crate) struct MatchArgs {
 }
 
 pub(crate) async fn play_match(globals: &Globals, args: MatchArgs) -> Result<()> {
-    let MatchArgs { first, opponents, resume, pgn, append, detach, exit_status, worker, mut options } = args;
+    let MatchArgs { first, opponents, round_robin, resume, pgn, append, detach, exit_status, worker, mut options } =
+        args;
     let command = format!("match{}{}", path_option("--pgn", pgn.as_deref()), if append { " --append" } else { "" });
     let pgn = pgn.as_deref().map(OutFile::check).transpose()?;
     let larger_budget = resume.and_then(|_| options.games.take());
@@ -71,12 +78,20 @@ pub(crate) async fn play_match(globals: &Globals, args: MatchArgs) -> Result<()>
         refuse_options_of_a_new_run(first.is_some() || options != RunOptions::default())?;
     } else {
         let first = first.expect("clap requires it without --resume");
-        for opponent in &opponents {
-            let mut draft = Draft::of_match(first.parse()?, opponent.parse()?);
-            options.clone().apply(&mut draft)?;
-            pgn.iter().try_for_each(|pgn| pgn.must_not_replace(draft.input_files()))?;
-            matches.push(resolve(globals, draft, &worker)?);
-        }
+        let players: Vec<EngineDraft> =
+            [first].iter().chain(&opponents).map(|player| player.parse()).collect::<Result<_, _>>()?;
+        let set_up = |draft: &mut Draft| {
+            options.clone().apply(draft)?;
+            pgn.iter().try_for_each(|pgn| pgn.must_not_replace(draft.input_files()))
+        };
+        matches = if round_robin {
+            let tournament = RoundRobin::new(players, set_up)?;
+            let mut matches = resolve_all(globals, tournament.matches(), &worker)?;
+            tournament.unite(&mut matches)?;
+            matches
+        } else {
+            resolve_all(globals, gauntlet(&players, set_up)?, &worker)?
+        };
     }
     if detach {
         return match &matches[..] {
@@ -98,7 +113,10 @@ pub(crate) async fn play_match(globals: &Globals, args: MatchArgs) -> Result<()>
         Ok(statuses)
     };
     let statuses = Session::with(globals, Purpose::play(), play).await?;
-    if let [single] = &statuses[..] {
+    let is_one_of_several = statuses.len() == 1 && statuses[0].family().len() > 1;
+    if statuses[0].tested.is_round_robin && !is_one_of_several {
+        ratings::emit_ratings(globals, &statuses)?;
+    } else if let [single] = &statuses[..] {
         emit_status(globals, single)?;
     } else {
         let matches: Value = statuses.iter().map(Status::to_json).collect();
@@ -107,6 +125,15 @@ pub(crate) async fn play_match(globals: &Globals, args: MatchArgs) -> Result<()>
     statuses.iter().try_for_each(|status| foreground::require_end_of(globals, status, &command))?;
     let worst = statuses.iter().map(Status::verdict_of_match).min();
     worst.filter(|_| exit_status).map_or(Ok(()), foreground::require_pass)
+}
+
+/// The first player against each of the others.
+fn gauntlet(players: &[EngineDraft], set_up: impl Fn(&mut Draft) -> Result<()>) -> Result<Vec<Draft>> {
+    let against = |opponent: &EngineDraft| {
+        let mut draft = Draft::of_match(players[0].clone(), opponent.clone());
+        set_up(&mut draft).map(|()| draft)
+    };
+    players[1..].iter().map(against).collect()
 }
 
 async fn play_anew(
@@ -123,7 +150,7 @@ async fn play_anew(
     Ok(vec![foreground::run(session, globals, start, worker, ignore_progress).await?])
 }
 
-/// A larger budget is for that one match. Without it, the rest of its gauntlet is played too.
+/// A larger budget is for that one match. Without it, the rest of its gauntlet or round robin is played too.
 async fn carry_on(
     session: &mut Session,
     globals: &Globals,

@@ -1,21 +1,23 @@
 //! `test`: a revision of the project's engine against its base, stage by stage.
 
+use std::path::Path;
+
 use anyhow::Result;
 use clap::Args;
-use opposition_model::status::{State, Status, Test};
+use opposition_model::status::{Status, Test};
 use opposition_spec::export::test_block;
 use opposition_spec::project::{Audience, Base};
-use opposition_spec::{Draft, Resolved};
+use opposition_spec::{Draft, SideSettings};
 use serde_json::{Value, json};
 
-use super::submit::queue_family;
+use super::submit::{audience_when_queued, queue_family};
 use crate::failure::bad_input;
 use crate::foreground::{self, FamilyStart};
 use crate::globals::Globals;
-use crate::output::{emit, remark, remark_part, warn};
+use crate::output::{emit, remark, warn};
 use crate::render;
-use crate::resolve::{audience, current_project, resolve};
-use crate::run_options::RunOptions;
+use crate::resolve::{audience, current_project, resolve_all};
+use crate::run_options::{RunOptions, SideOptions};
 use crate::session::{Purpose, Session, Succession};
 use crate::worker::WorkerOptions;
 
@@ -25,6 +27,8 @@ const EXAMPLES: &str =
 Examples:
   opposition test
   opposition test simplify-qsearch --stages stc --sprt=-5,0
+  opposition test --net new.nnue
+  opposition test --base v1.0 --stages ltc --sprt none --games 2000
   opposition test --coordinator HOST:7171 --token-file author.token --detach";
 
 #[derive(Args)]
@@ -33,14 +37,16 @@ pub(crate) struct TestArgs {
     #[command(flatten)]
     choice: Choice,
     /// Follow or carry on the test that this run is a stage of
-    #[arg(long, value_name = "RUN", conflicts_with_all = ["Choice", "detach"])]
+    #[arg(long, value_name = "RUN", conflicts_with_all = ["Choice", "SideOptions", "detach"])]
     resume: Option<u64>,
-    /// Queue it for a fleet, and return
+    /// Queue it for a fleet or for `opposition worker`, and return
     #[arg(long)]
     detach: bool,
     /// Exit with 3 if the verdict is H0, and with 4 if it is undecided
     #[arg(long, conflicts_with = "detach")]
     exit_status: bool,
+    #[command(flatten)]
+    sides: SideOptions,
     #[command(flatten)]
     worker: WorkerOptions,
     #[command(flatten)]
@@ -71,30 +77,23 @@ struct Choice {
 }
 
 pub(crate) async fn test(globals: &Globals, args: TestArgs) -> Result<()> {
-    let TestArgs { choice, resume, detach, exit_status, worker, options } = args;
+    let TestArgs { choice, resume, detach, exit_status, sides, worker, options } = args;
     let start = match resume {
         Some(_) if options != RunOptions::default() => {
             return Err(bad_input("a test keeps its stages as they are; leave out the run options, or use `rerun`"));
         }
         Some(run) => FamilyStart::Resume(run),
         None => {
-            let audience = if detach { Audience::Fleet } else { audience(globals)? };
-            let drafts = drafts(&choice, audience, &options)?;
-            let stages: Vec<Resolved> =
-                drafts.into_iter().map(|draft| resolve(globals, draft, &worker)).collect::<Result<_>>()?;
+            let audience = if detach { audience_when_queued(globals)? } else { audience(globals)? };
+            let drafts = drafts(&choice, &sides.into_settings()?, audience, &options)?;
+            let stages = resolve_all(globals, drafts, &worker)?;
             if detach {
                 return queue_family(globals, &stages, Succession::Stages).await;
             }
             FamilyStart::New(stages, Succession::Stages)
         }
     };
-    let play = async |session: &mut Session| {
-        let stages = foreground::run_family(session, globals, start, &worker).await?;
-        for failed in stages.iter().filter(|stage| stage.state == State::Failed) {
-            remark_part(render::logs(&session.logs(failed.run).await?));
-        }
-        Ok(stages)
-    };
+    let play = async |session: &mut Session| foreground::run_family(session, globals, start, &worker).await;
     let stages = Session::with(globals, Purpose::play(), play).await?;
 
     let test = Test::new(stages).expect("a test has a stage");
@@ -108,23 +107,34 @@ pub(crate) async fn test(globals: &Globals, args: TestArgs) -> Result<()> {
     if exit_status { foreground::require_pass(test.verdict()) } else { Ok(()) }
 }
 
-fn drafts(choice: &Choice, audience: Audience, options: &RunOptions) -> Result<Vec<Draft>> {
+fn drafts(choice: &Choice, sides: &[SideSettings; 2], audience: Audience, options: &RunOptions) -> Result<Vec<Draft>> {
     let project = current_project()?;
     if choice.revision.is_none() {
-        project.require_committed(&Vec::from_iter(options.basic.book.as_deref()), ", or say `opposition test HEAD`")?;
+        let inputs = [&options.basic.book, &sides[0].network, &sides[1].network];
+        let inputs: Vec<&Path> = inputs.into_iter().filter_map(Option::as_deref).collect();
+        project.require_committed(&inputs, ", or say `opposition test HEAD`")?;
     }
     let base = choice.base.as_deref().map_or(Base::ForkPoint(choice.base_branch.as_deref()), Base::Exactly);
-    let mut revisions = project.revisions(choice.revision.as_deref(), base, audience)?;
+    let revision = choice.revision.as_deref();
+    let mut revisions = match project.revisions(revision, base, audience) {
+        Err(error) if error.is_for_lack_of_a_change() && sides[0] != sides[1] => {
+            project.revisions(revision, Base::Exactly(revision.unwrap_or("HEAD")), audience)?
+        }
+        found => found?,
+    };
     warn(&revisions.warnings);
     revisions.fork.iter().for_each(|fork| remark(fork.to_string()));
-    for (revision, bench) in [(&mut revisions.candidate, choice.bench), (&mut revisions.base, choice.base_bench)] {
-        revision.commit.bench = bench.or(revision.commit.bench);
+    let benches = [(&mut revisions.candidate, choice.bench), (&mut revisions.base, choice.base_bench)];
+    for ((revision, bench), side) in benches.into_iter().zip(sides) {
+        // A commit's message has the bench of its own network.
+        revision.commit.bench = bench.or(revision.commit.bench.filter(|_| side.network.is_none()));
     }
     let mut drafts = project.test(&revisions, &choice.stages)?;
     for (draft, stage) in drafts.iter_mut().zip(0..) {
         // With one seed, all stages would generate the same openings.
         let mut options = options.clone();
         options.basic.seed = options.basic.seed.map(|seed| seed.wrapping_add(stage));
+        draft.set_sides(sides);
         options.apply(draft)?;
     }
     Ok(drafts)

@@ -71,7 +71,7 @@ impl BasicOptions {
 
 /// The name and the value of an `--option`.
 pub(crate) fn split_option(option: &str) -> Result<(String, String)> {
-    let malformed = || bad_input(format!("`--option {option}` has no value; write NAME=VALUE"));
+    let malformed = || bad_input(format!("the option `{option}` has no value; write NAME=VALUE"));
     let (name, value) = option.split_once('=').ok_or_else(malformed)?;
     Ok((name.trim().to_owned(), value.trim().to_owned()))
 }

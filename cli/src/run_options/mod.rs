@@ -1,6 +1,7 @@
 //! The options that describe a run, and override its spec.
 
 mod basic;
+mod sides;
 mod tune;
 
 use anyhow::Result;
@@ -8,7 +9,8 @@ pub(crate) use basic::{BasicOptions, split_option};
 use clap::Args;
 use opposition_model::Adjudication;
 use opposition_model::stats::Model;
-use opposition_spec::{Draft, PlaySettings, SprtBounds, SprtDraft};
+use opposition_spec::{Draft, PlaySettings, SprtChoice, SprtDraft};
+pub(crate) use sides::SideOptions;
 pub(crate) use tune::TuneOptions;
 
 use crate::failure::bad_input;
@@ -20,9 +22,9 @@ pub(crate) struct RunOptions {
     /// Tuning games, rounded up to the optimiser's step; or the most games of a match
     #[arg(long, value_name = "N")]
     pub games: Option<u64>,
-    /// Stop a match or a verification as soon as one of two Elo hypotheses is accepted
+    /// Stop a match or a verification as soon as one of two Elo hypotheses is accepted; none plays all its games
     #[arg(long, value_name = "ELO0,ELO1", allow_hyphen_values = true)]
-    sprt: Option<SprtBounds>,
+    sprt: Option<SprtChoice>,
     #[command(flatten)]
     sprt_terms: SprtTerms,
     #[command(flatten)]
@@ -53,11 +55,19 @@ pub(crate) struct SprtTerms {
 
 impl RunOptions {
     pub(crate) fn apply(self, draft: &mut Draft) -> Result<()> {
+        let bounds = match self.sprt {
+            Some(SprtChoice::Between(bounds)) => Some(bounds),
+            Some(SprtChoice::FixedGames) => {
+                draft.remove_sprt();
+                None
+            }
+            None => None,
+        };
         if let Some(games) = self.games {
             draft.set_games(games);
         }
         let SprtTerms { model, alpha, beta } = self.sprt_terms;
-        draft.sprt = SprtDraft { bounds: self.sprt, model, alpha, beta }.or(draft.sprt);
+        draft.sprt = SprtDraft { bounds, model, alpha, beta }.or(draft.sprt);
         draft.play = self.play.or(&draft.play);
         draft.skip_preflight = self.no_preflight;
         if self.no_adjudication {

@@ -12,6 +12,9 @@ pub struct Origin {
     /// Paths on the machine that submitted the run.
     pub book: Option<String>,
     pub networks: [Option<String>; 2],
+    /// The SHA-256 of each player's committed network, if the machine that submitted the run has built it.
+    #[serde(skip_serializing_if = "are_unknown")]
+    pub committed_network_hashes: [Option<String>; 2],
     /// The first line of each player's commit message.
     pub subjects: [Option<String>; 2],
     /// The name of a project's stage.
@@ -27,6 +30,13 @@ pub struct Origin {
     pub fork: Option<Fork>,
     /// The run that this one repeats on other openings.
     pub rerun_of: Option<u64>,
+    /// It is one match of a round robin, in which no two players have the same name.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_round_robin: bool,
+}
+
+fn are_unknown(hashes: &[Option<String>; 2]) -> bool {
+    hashes.iter().all(Option::is_none)
 }
 
 /// One of several parts of a book that share no opening: its number from 1, and how many there are.

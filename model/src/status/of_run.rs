@@ -2,9 +2,10 @@
 
 use std::path::Path;
 
+use super::tested::NetworkInfo;
 use super::{Caveat, Claim, EngineInfo, RungStatus, Tested};
 use crate::stats::Pentanomial;
-use crate::{Book, Fork, FreshMatch, Kind, MatchupId, Player, Run};
+use crate::{Book, Fork, FreshMatch, Kind, MatchupId, Origin, Player, Run};
 
 impl Run {
     /// `results` follow [`Self::fresh_matches`]; those that are missing have not begun. Self-play has one result too.
@@ -42,31 +43,45 @@ impl Run {
 
     pub fn tested(&self) -> Tested {
         let origin = &self.origin;
-        let players = self.players.iter().zip(&origin.subjects);
         Tested {
-            engines: players.map(|(player, subject)| engine_info(player, subject.as_deref())).collect(),
+            engines: [0, 1].map(|side| engine_info(&self.players[side], origin, side)).into(),
             book: self.book().map(|book| book_name(book, origin.book.as_deref())),
             stage: origin.stage.as_deref().map(one_line),
             fork: origin.fork.clone().map(|fork| Fork { base_branch: one_line(&fork.base_branch), ..fork }),
+            is_round_robin: origin.is_round_robin,
         }
     }
 }
 
 /// The name of its file or, where its path is not known, the start of its hash.
 fn book_name(book: &Book, path: Option<&str>) -> String {
-    let file_name = path.and_then(|path| Path::new(path).file_name()?.to_str());
-    file_name.map_or_else(|| format!("{:.12}", book.file.sha256), one_line)
+    path.and_then(file_name).unwrap_or_else(|| format!("{:.12}", book.file.sha256))
 }
 
-fn engine_info(player: &Player, subject: Option<&str>) -> EngineInfo {
+fn file_name(path: &str) -> Option<String> {
+    Path::new(path).file_name()?.to_str().map(one_line)
+}
+
+fn network_info(player: &Player, origin: &Origin, side: usize) -> Option<NetworkInfo> {
+    let (path, sha256) = match &player.network {
+        Some(file) => (origin.networks[side].as_ref(), Some(&file.sha256)),
+        None => (Some(player.git()?.committed_network.as_ref()?), origin.committed_network_hashes[side].as_ref()),
+    };
+    let name = path.and_then(|path| file_name(path)).unwrap_or_else(|| "unnamed".to_owned());
+    Some(NetworkInfo { name, sha256: sha256.map(|hash| one_line(hash)) })
+}
+
+/// `side` is 0 for the first player.
+fn engine_info(player: &Player, origin: &Origin, side: usize) -> EngineInfo {
     let git = player.git();
     let options = player.options.iter().map(|option| (option.name.clone(), one_line(&option.value).into()));
     EngineInfo {
         name: player.name.clone(),
         commit: git.map(|git| one_line(&git.commit)),
-        subject: subject.map(one_line),
+        subject: origin.subjects[side].as_deref().map(one_line),
         bench: git.and_then(|git| git.bench),
         options: options.collect(),
+        network: network_info(player, origin, side),
     }
 }
 

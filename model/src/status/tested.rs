@@ -1,5 +1,7 @@
 //! The engines and the book of a run, as people are shown them.
 
+use std::fmt;
+
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
@@ -17,6 +19,9 @@ pub struct Tested {
     pub stage: Option<String>,
     /// Where the branch left its base branch, if the base was chosen so.
     pub fork: Option<Fork>,
+    /// The run is one match of a round robin.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_round_robin: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -28,6 +33,27 @@ pub struct EngineInfo {
     pub bench: Option<u64>,
     /// Each value is text, as it is sent to the engine.
     pub options: Map<String, Value>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub network: Option<NetworkInfo>,
+}
+
+/// A network that was given as a file, or that comes with a commit.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct NetworkInfo {
+    /// Of its file.
+    pub name: String,
+    /// `None` for a committed network that nobody had built when the run was submitted.
+    pub sha256: Option<String>,
+}
+
+/// Such as `big.nnue (1a2b3c4d)`.
+impl fmt::Display for NetworkInfo {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.sha256 {
+            Some(hash) => write!(f, "{} ({hash:.8})", self.name),
+            None => f.write_str(&self.name),
+        }
+    }
 }
 
 impl EngineInfo {

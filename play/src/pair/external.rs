@@ -8,7 +8,9 @@ use opposition_model::{Fault, Player, Score, Setting, Tuned};
 
 use crate::PlayerFiles;
 use crate::budget::Budget;
-use crate::uci::{CHESS960_OPTION, Engine, EngineError, Go, Launch, SearchReport, THREADS, Wait, patience};
+use crate::uci::{
+    CHESS960_OPTION, Engine, EngineError, Go, Launch, SearchReport, THREADS, Wait, asks_for_one_thread, patience,
+};
 
 const NETWORK_OPTION: &str = "EvalFile";
 
@@ -71,12 +73,14 @@ pub(crate) struct ExternalPlayer {
     pub stray_move: Option<String>,
     settings: Vec<Setting>,
     engine: Option<Engine>,
+    /// It has answered the `isready` of its next search already.
+    is_ready: bool,
 }
 
 impl ExternalPlayer {
     /// Takes over `engine` if one has been started already. Otherwise it starts one when it first needs it.
     pub(crate) fn new(setup: ExternalSetup, engine: Option<Engine>) -> Self {
-        Self { settings: setup.settings(), setup, patience: patience(), stray_move: None, engine }
+        Self { settings: setup.settings(), setup, patience: patience(), stray_move: None, engine, is_ready: false }
     }
 
     /// Checks that the engine starts and has every option that the games will set.
@@ -110,6 +114,7 @@ impl ExternalPlayer {
         let mut options: Vec<(&str, &str)> = engine.handshake().fair_values();
         options.retain(|(name, _)| !self.settings.iter().any(|setting| setting.name.eq_ignore_ascii_case(name)));
         options.extend(self.settings.iter().map(|setting| (setting.name.as_str(), setting.value.as_str())));
+        options.retain(|(name, value)| !asks_for_one_thread(name, value) || engine.identity().option(name).is_some());
         // `Threads` goes first, since engines size other things by it, such as the clearing of the hash table.
         options.sort_by_key(|(name, _)| !name.eq_ignore_ascii_case(THREADS));
         options.into_iter().try_for_each(|(name, value)| engine.set_option(name, value))
@@ -130,6 +135,11 @@ impl ExternalPlayer {
     /// Kills the engine, so that nothing it still says can be taken for a move of another game.
     pub(crate) fn discard(&mut self) {
         self.engine = None;
+        self.is_ready = false;
+    }
+
+    pub(crate) fn process_id(&self) -> Option<u32> {
+        self.engine.as_ref().map(Engine::process_id)
     }
 
     /// Whether its fault may be the work of a signal. An engine that has died while it started leaves no status.
@@ -161,6 +171,17 @@ impl ExternalPlayer {
         Wait { deadline: Instant::now() + TALKING_FACTOR * silence, silence, stop }
     }
 
+    /// Has the `isready` of the next search answered now, so that the search's clock does not run meanwhile.
+    pub(crate) fn await_ready(&mut self, stop: &AtomicBool) -> Result<(), EngineError> {
+        let engine = self.engine.as_mut().expect("a game has begun");
+        engine.send("isready");
+        if let Some(stray_move) = engine.skip_to_ready(Wait::at_most(self.patience, stop))? {
+            self.stray_move = Some(stray_move);
+        }
+        self.is_ready = true;
+        Ok(())
+    }
+
     /// Searches the position that the `position` command sets up. See [`Engine::watch_search`] for `seen_enough`.
     pub(crate) fn search(
         &mut self,
@@ -172,10 +193,13 @@ impl ExternalPlayer {
         let engine = self.engine.as_mut().expect("a game has begun");
         // What comes before `readyok` belongs to an earlier search. All three commands go out together, so the engine
         // does not wait for us in between.
-        engine.send("isready");
+        let is_ready = std::mem::take(&mut self.is_ready);
+        if !is_ready {
+            engine.send("isready");
+        }
         engine.send(position);
         engine.send(go);
-        if let Some(stray_move) = engine.skip_to_ready(wait)? {
+        if !is_ready && let Some(stray_move) = engine.skip_to_ready(wait)? {
             self.stray_move = Some(stray_move);
         }
         engine.watch_search(wait, seen_enough)

@@ -1,8 +1,9 @@
 //! What the preflight is told, and what it answers.
 
 use opposition_model::Limit;
+use serde::{Deserialize, Serialize};
 
-use super::trace::Trace;
+use super::limit::Pace;
 use crate::uci::SearchReport;
 
 /// A parameter to be tuned.
@@ -15,7 +16,7 @@ pub struct Range {
     pub integer: bool,
 }
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Findings {
     /// Repeated searches agreed, at the start values and at both extremes. Never so with a time limit or threads.
     pub deterministic: bool,
@@ -26,7 +27,7 @@ pub struct Findings {
 }
 
 /// What a run must do for an engine that departs from UCI. The other findings hold once that is done.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Remedies {
     /// It keeps state despite `ucinewgame`, so every game needs a new process.
     pub restart: bool,
@@ -55,28 +56,54 @@ impl PreflightError {
 }
 
 /// All that [`Trial::examine`](super::Trial::examine) has found.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Report {
     pub findings: Findings,
     pub(super) limit: Limit,
+    pub(super) pace: Pace,
     /// The searches by which the limit was checked.
-    pub(super) sample: Vec<SearchReport>,
+    pub(super) sample: Searches,
     /// The searches by which repeatability was checked, if they repeat.
-    pub(super) trace: Option<Trace>,
+    pub(super) trace: Option<Searches>,
+    pub(super) lacks_scores: bool,
+    /// It saw a fault or a late move, which another trial might not.
+    pub(super) may_be_chance: bool,
+}
+
+/// A series of searches, each as a line that serves only to be compared.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct Searches(Vec<String>);
+
+impl Searches {
+    /// `None` is a game that had ended.
+    pub(super) fn new<'a>(reports: impl Iterator<Item = Option<&'a SearchReport>>) -> Self {
+        Self(reports.map(|report| format!("{report:?}")).collect())
+    }
+
+    /// Whether the searches that both have are the same.
+    fn agree_with(&self, other: &Self) -> bool {
+        self.0.iter().zip(&other.0).all(|(one, other)| one == other)
+    }
 }
 
 impl Report {
     /// Whether the engine searched, and never printed a score.
     pub fn lacks_scores(&self) -> bool {
-        !self.sample.is_empty() && self.sample.iter().all(|search| search.score.is_none())
+        self.lacks_scores
+    }
+
+    /// The report for a limit that is tried by the same searches.
+    pub(super) fn at(mut self, limit: Limit) -> Self {
+        self.findings.seconds_per_game = self.pace.seconds_per_game(&limit);
+        Self { limit, ..self }
     }
 
     /// A warning if the two players of a match made the very same searches, under a limit that ignores their speed.
     pub fn warning_if_alike(&self, other: &Self) -> Option<String> {
         let is_alike = self.limit == other.limit
             && !self.limit.is_timed()
-            && self.trace.as_ref()?.agrees_with(other.trace.as_ref()?)
-            && self.sample.iter().zip(&other.sample).all(|(one, other)| one == other);
+            && self.trace.as_ref()?.agree_with(other.trace.as_ref()?)
+            && self.sample.agree_with(&other.sample);
         is_alike.then(|| {
             format!(
                 "both players searched alike in every trial position, so at {} every pair may be level; \

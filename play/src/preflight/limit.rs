@@ -4,6 +4,7 @@ use std::ops::RangeInclusive;
 use std::time::{Duration, Instant};
 
 use opposition_model::{Clock, Limit};
+use serde::{Deserialize, Serialize};
 
 use super::probe::{Probe, ProbeFault, Search, Subject, opening};
 use super::{Findings, PreflightError};
@@ -45,6 +46,7 @@ pub(super) struct Sample {
     /// The run's limit, or a shorter one of its kind.
     pub limit: Limit,
     pub reports: Vec<SearchReport>,
+    pub pace: Pace,
     /// The engine is too unsteady for more checks.
     pub had_fault: bool,
 }
@@ -90,9 +92,10 @@ pub(super) fn check(subject: &Subject, probe: &mut Probe, findings: &mut Finding
         let line = one_line(line, 30);
         findings.warnings.push(format!("{name} sent `{line}` without being asked; such a move is dropped"));
     }
-    findings.seconds_per_game = seconds_per_game(&limit, &tried, &seen);
+    let pace = Pace::of(&seen);
+    findings.seconds_per_game = pace.seconds_per_game(&limit);
     let reports = seen.searches.into_iter().map(|search| search.report).collect();
-    Ok(Sample { limit: tried, reports, had_fault: sampled.is_err() })
+    Ok(Sample { limit: tried, reports, pace, had_fault: sampled.is_err() })
 }
 
 /// An untimed limit of the run's kind, for the checks that compare many searches.
@@ -204,20 +207,34 @@ fn looseness(limit: &Limit, searches: &[Search]) -> Option<String> {
     }
 }
 
-fn seconds_per_game(limit: &Limit, tried: &Limit, seen: &Observations) -> f64 {
-    // Medians, since the first searches warm the engine up and a busy machine delays a few of the others.
-    let per_move = median(seen.searches.iter().map(|search| search.time)).unwrap_or_default().as_secs_f64();
-    let per_new_game = median(seen.new_game_times.iter().copied()).unwrap_or_default().as_secs_f64();
-    let by_nodes = limit.nodes.zip(tried.nodes).map(|(nodes, tried)| per_move * nodes as f64 / tried as f64);
-    let further_plies = limit.depth.zip(tried.depth).map(|(depth, tried)| (depth - tried).min(40));
-    let by_depth = further_plies.map(|plies| per_move * TIME_FACTOR_PER_PLY.powi(plies as i32));
-    let by_move_time = limit.move_time_ms.map(|time_ms| f64::from(time_ms) / 1000.0);
-    let by_clock = limit.clock.map(|clock| {
-        let moves_per_base = clock.moves.map_or(TYPICAL_PLIES / 2.0, f64::from);
-        (clock.base_ms as f64 / moves_per_base + clock.increment_ms as f64) / 1000.0
-    });
-    let per_ply = [by_nodes, by_depth, by_move_time, by_clock].into_iter().flatten().fold(f64::MAX, f64::min);
-    TYPICAL_PLIES * per_ply + 2.0 * per_new_game
+/// The seconds that the engine takes under its [`shortened`] limit.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(super) struct Pace {
+    per_move: f64,
+    per_new_game: f64,
+}
+
+impl Pace {
+    fn of(seen: &Observations) -> Self {
+        // Medians, since the first searches warm the engine up and a busy machine delays a few of the others.
+        let per_move = median(seen.searches.iter().map(|search| search.time)).unwrap_or_default().as_secs_f64();
+        let per_new_game = median(seen.new_game_times.iter().copied()).unwrap_or_default().as_secs_f64();
+        Self { per_move, per_new_game }
+    }
+
+    pub(super) fn seconds_per_game(self, limit: &Limit) -> f64 {
+        let (Self { per_move, per_new_game }, tried) = (self, shortened(limit));
+        let by_nodes = limit.nodes.zip(tried.nodes).map(|(nodes, tried)| per_move * nodes as f64 / tried as f64);
+        let further_plies = limit.depth.zip(tried.depth).map(|(depth, tried)| (depth - tried).min(40));
+        let by_depth = further_plies.map(|plies| per_move * TIME_FACTOR_PER_PLY.powi(plies as i32));
+        let by_move_time = limit.move_time_ms.map(|time_ms| f64::from(time_ms) / 1000.0);
+        let by_clock = limit.clock.map(|clock| {
+            let moves_per_base = clock.moves.map_or(TYPICAL_PLIES / 2.0, f64::from);
+            (clock.base_ms as f64 / moves_per_base + clock.increment_ms as f64) / 1000.0
+        });
+        let per_ply = [by_nodes, by_depth, by_move_time, by_clock].into_iter().flatten().fold(f64::MAX, f64::min);
+        TYPICAL_PLIES * per_ply + 2.0 * per_new_game
+    }
 }
 
 pub(super) fn median<T: Ord + Copy>(values: impl Iterator<Item = T>) -> Option<T> {

@@ -21,6 +21,7 @@ mod defaults;
 mod effects;
 mod findings;
 mod limit;
+mod memory;
 mod namesakes;
 mod probe;
 mod repeatability;
@@ -31,6 +32,7 @@ mod trial;
 
 pub use candidate::Candidate;
 pub use findings::{Findings, PreflightError, Range, Remedies, Report};
+pub use memory::Memory;
 pub use trial::Trial;
 
 pub use crate::uci::Identity;

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use opposition_core::Board;
 use opposition_model::{Limit, Setting};
 
+use super::findings::Searches;
 use super::probe::{Probe, ProbeFault, opening};
 use crate::uci::SearchReport;
 
@@ -61,9 +62,8 @@ impl Trace {
         Self(self.0[..1].to_vec())
     }
 
-    /// Whether the searches that both traces have are the same.
-    pub(crate) fn agrees_with(&self, other: &Self) -> bool {
-        self.0.iter().zip(&other.0).all(|(one, other)| one == other)
+    pub(super) fn searches(&self) -> Searches {
+        Searches::new(self.0.iter().map(Option::as_ref))
     }
 }
 

@@ -2,6 +2,7 @@
 
 use opposition_model::Limit;
 
+use super::findings::Searches;
 use super::probe::{Probe, Subject};
 use super::repeatability::{self, Repeatability};
 use super::{Findings, PreflightError, Report, defaults, effects, limit, namesakes, scores, short_limit};
@@ -19,7 +20,15 @@ impl Trial {
         let mut findings = Findings::default();
         let sample = limit::check(&self.subject, &mut self.probe, &mut findings)?;
         scores::check(&self.subject, &mut self.probe, &sample.limit, &mut findings.remedies);
-        let mut report = Report { findings, limit: self.subject.limit, sample: sample.reports, trace: None };
+        let mut report = Report {
+            may_be_chance: sample.had_fault || (sample.limit.is_timed() && !findings.warnings.is_empty()),
+            findings,
+            limit: self.subject.limit,
+            pace: sample.pace,
+            sample: Searches::new(sample.reports.iter().map(Some)),
+            trace: None,
+            lacks_scores: !sample.reports.is_empty() && sample.reports.iter().all(|search| search.score.is_none()),
+        };
         if sample.had_fault {
             return Ok(report);
         }
@@ -49,6 +58,7 @@ impl Trial {
             faults.clear();
             (repeatability, trace) = repeatability::check(subject, probe, quick_limit, &mut faults);
         }
+        report.may_be_chance |= !faults.is_empty();
         warnings.extend(faults);
         if trace.is_some() {
             namesakes::check(subject, quick_limit)?;
@@ -56,7 +66,7 @@ impl Trial {
             warnings.extend(effects::check(subject, quick_limit));
         }
         *deterministic = repeatability == Repeatability::Always && !report.limit.is_timed();
-        report.trace = trace;
+        report.trace = trace.map(|trace| trace.searches());
         Ok(())
     }
 

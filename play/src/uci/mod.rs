@@ -43,6 +43,11 @@ pub(crate) use pipes::Wait;
 pub use report::SearchReport;
 
 pub(crate) const THREADS: &str = "Threads";
-pub(crate) const CHESS960_OPTION: &str = "UCI_Chess960";
+pub const CHESS960_OPTION: &str = "UCI_Chess960";
+
+/// OpenBench's presets say `Threads=1` for every engine. One that lacks the option has one thread anyway.
+pub fn asks_for_one_thread(name: &str, value: &str) -> bool {
+    name.eq_ignore_ascii_case(THREADS) && value.trim() == "1"
+}
 /// Makes our own engine list its parameters. To others it means nothing.
 pub(crate) const TUNABLES_VARIABLE: &str = "OPPOSITION_TUNABLES";

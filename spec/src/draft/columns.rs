@@ -39,6 +39,15 @@ impl Column {
         if has_type(fields, 0) { &OPENBENCH } else { &FISHTEST }
     }
 
+    /// Skipping any other column leaves the starts and the intervals as they are meant.
+    fn decides_what_is_tuned(self, may_have_bounds: bool) -> bool {
+        match self {
+            Self::Name | Self::Type | Self::Start => true,
+            Self::Min | Self::Max => may_have_bounds,
+            Self::CEnd | Self::REnd | Self::Other => false,
+        }
+    }
+
     fn title(self) -> &'static str {
         TITLES.iter().find(|(column, _)| *column == self).map_or("", |(_, titles)| titles[0])
     }
@@ -46,7 +55,7 @@ impl Column {
 
 pub(super) struct Header {
     columns: Vec<Column>,
-    /// The columns whose titles are unknown, and which stand where a number is usual that no other column gives.
+    /// The columns whose titles are unknown, and which stand where a start or a bound is usual that no other column gives.
     doubts: Vec<Doubt>,
 }
 
@@ -81,16 +90,22 @@ impl Header {
 
         let (mut columns, mut doubts) = (winners(&meanings), Vec::new());
         let usual: &[Column] = if columns.contains(&Column::Type) { &OPENBENCH } else { &FISHTEST };
+        // Bounds come in twos, so a lone column is not one.
+        let may_be_given = |wanted: Column| {
+            let is_open = |(column, meaning): (&Column, &Option<_>)| *column == wanted && meaning.is_none();
+            columns.contains(&wanted) || usual.iter().zip(&meanings).any(is_open)
+        };
+        let may_have_bounds = may_be_given(Column::Min) && may_be_given(Column::Max);
         for (index, title) in titles.iter().enumerate().filter(|&(index, _)| meanings[index].is_none()) {
             let unknown = format!("the title `{}` is unknown", excerpt(title));
             match usual.get(index).filter(|column| !columns.contains(column)) {
                 // The engine refuses whatever is not a name.
                 Some(Column::Name) => columns[index] = Column::Name,
-                Some(column) => {
+                Some(column) if column.decides_what_is_tuned(may_have_bounds) => {
                     let remedy = format!("call its column `{}` if it is that, or `note` to skip it", column.title());
                     doubts.push(Doubt { index, refusal: place.error(format!("{unknown}; {remedy}")) });
                 }
-                None => warnings.push(format!("{place}{unknown}, so its column is skipped")),
+                _ => warnings.push(format!("{place}{unknown}, so its column is skipped")),
             }
         }
         if !columns.contains(&Column::Name) {

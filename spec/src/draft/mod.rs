@@ -7,6 +7,8 @@ pub(crate) mod parameter_file;
 mod parameter_json;
 mod play;
 mod player;
+mod round_robin;
+mod sides;
 mod sprt;
 mod stored;
 mod tables;
@@ -22,11 +24,14 @@ use opposition_model::{Adjudication, Book, BookPart, DataFormat, Fork, Limit, Ru
 pub use play::{PlaySettings, USUAL_ADJUDICATION};
 pub(crate) use player::SettingDraft;
 pub use player::{EngineDraft, EngineKind, StoredPlayer};
-pub use sprt::{SprtBounds, SprtDraft};
+pub use round_robin::RoundRobin;
+pub use sides::SideSettings;
+pub use sprt::{SprtBounds, SprtChoice, SprtDraft};
 pub(crate) use tune::check_hours;
 pub use tune::{OptimiserName, ParameterList, TuneDraft, VerifyAt};
 
 use crate::error::{SpecError, ensure};
+use crate::resolve::{MATCH_GAMES, MOST_SPRT_GAMES};
 
 /// Made from a spec file, a project, an earlier run or nothing; then overridden by the command line; then resolved.
 ///
@@ -154,6 +159,20 @@ impl Draft {
         }
     }
 
+    /// It then plays a fixed number of games. An earlier run's SPRT had a cap that nobody chose, which is no such number.
+    pub fn remove_sprt(&mut self) {
+        if std::mem::take(&mut self.sprt).bounds.is_none() || self.sources.stored.is_none() {
+            return;
+        }
+        let games = match &mut self.kind {
+            KindDraft::StoredTune(tune) => Some(&mut tune.verify_games),
+            _ => self.games.as_mut(),
+        };
+        if let Some(games) = games.filter(|games| **games == MOST_SPRT_GAMES) {
+            *games = MATCH_GAMES;
+        }
+    }
+
     /// Replaces whatever `given` mentions.
     pub fn override_tune(&mut self, given: TuneDraft) -> Result<(), SpecError> {
         let KindDraft::Tune(tune) = &mut self.kind else { return unused::refuse_in_a_match(&given) };
@@ -233,6 +252,14 @@ impl Draft {
     pub(crate) fn tune(&self) -> Option<&TuneDraft> {
         match &self.kind {
             KindDraft::Tune(tune) => Some(tune),
+            _ => None,
+        }
+    }
+
+    /// See [`SelfPlayDraft::genfens`].
+    pub(crate) fn genfens(&self) -> Option<&str> {
+        match &self.kind {
+            KindDraft::SelfPlay(self_play) => self_play.genfens.as_deref(),
             _ => None,
         }
     }

@@ -44,9 +44,9 @@ pub(crate) fn parse(source: &Source, warnings: &mut Vec<String>) -> Result<Vec<P
 
 fn parse_lines(source: &Source, warnings: &mut Vec<String>) -> Result<Vec<ParameterDraft>, SpecError> {
     let mut parameters = Vec::new();
-    let mut header = None;
+    let (mut header, mut first_with_extra) = (None, None);
     for (index, line) in source.text.lines().enumerate() {
-        let (fields, place) = (split(line.trim_end()), source.line(index + 1));
+        let (mut fields, place) = (split(line.trim_end()), source.line(index + 1));
         if fields.is_empty() {
             continue;
         }
@@ -58,8 +58,15 @@ fn parse_lines(source: &Source, warnings: &mut Vec<String>) -> Result<Vec<Parame
             Some(header) => header.columns_of(&fields, &place)?,
             None => Column::usual_order(&fields),
         };
+        // Several further fields would rather be numbers with decimal commas.
+        if header.is_none() && columns.contains(&Column::Type) && fields.len() == columns.len() + 1 {
+            fields.pop();
+            first_with_extra.get_or_insert(place.clone());
+        }
         parameters.push(parse_row(&fields, columns, place)?);
     }
+    warnings
+        .extend(first_with_extra.map(|place| format!("{place}the column after r_end is unknown, so it is skipped")));
     Ok(parameters)
 }
 

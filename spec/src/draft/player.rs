@@ -62,6 +62,8 @@ pub struct EngineDraft {
     pub(crate) subject: Option<String>,
     /// A network that comes with the commit, by its path from the top of the repository.
     pub(crate) committed_network: Option<String>,
+    /// Its `network` takes the place of the commit's own, so the commit's message says nothing of its bench.
+    pub(crate) replaces_network: bool,
     /// About the files that were read for it.
     pub(crate) warnings: Vec<String>,
 }
@@ -88,6 +90,7 @@ pub struct StoredPlayer {
     pub(crate) options: Vec<Setting>,
     pub(crate) network: Option<Artefact>,
     pub(crate) network_path: Option<String>,
+    pub(crate) committed_network_hash: Option<String>,
     pub(crate) nps: Option<u64>,
 }
 
@@ -182,6 +185,12 @@ impl EngineDraft {
         self.settings.push(SettingDraft { name, value, place: Place::default(), may_be_rounded: false });
     }
 
+    /// Like [`Self::set_option`], but an option for all players does not override it.
+    pub(super) fn set_own_option(&mut self, name: &str, value: &str) {
+        self.written_options.push(name.to_lowercase());
+        self.set_option(name, value);
+    }
+
     pub(super) fn has_written_option(&self, name: &str) -> bool {
         self.written_options.contains(&name.to_lowercase())
     }
@@ -210,8 +219,7 @@ impl EngineDraft {
             ("proto", _) => return Err(invalid(key, value, "uci, the only protocol that is spoken")),
             _ => {
                 let name = key.strip_prefix("option.").ok_or_else(|| unknown_key(key))?;
-                self.written_options.push(name.to_lowercase());
-                self.set_option(name, value);
+                self.set_own_option(name, value);
             }
         }
         Ok(())

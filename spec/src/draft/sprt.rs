@@ -62,3 +62,21 @@ impl FromStr for SprtBounds {
             .ok_or_else(|| SpecError::new(format!("`{}` is not two Elo bounds; write them as 0,5", excerpt(text))))
     }
 }
+
+/// What `--sprt` is given: two bounds, or `none`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum SprtChoice {
+    Between(SprtBounds),
+    FixedGames,
+}
+
+impl FromStr for SprtChoice {
+    type Err = SpecError;
+
+    fn from_str(text: &str) -> Result<Self, SpecError> {
+        if text.trim().eq_ignore_ascii_case("none") {
+            return Ok(Self::FixedGames);
+        }
+        text.parse().map(Self::Between).map_err(|error| SpecError::new(format!("{error}, or write none")))
+    }
+}

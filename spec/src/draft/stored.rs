@@ -8,9 +8,9 @@ use super::{
 
 /// It has no seed. `number` is the run's, if it has been submitted.
 pub(super) fn draft_of(run: &Run, number: Option<u64>) -> Draft {
-    let mut engine = player_of(run, 0);
+    let mut engine = player_of(run, 0, number);
     let kind = match &run.kind {
-        Kind::Match(_) => KindDraft::Match { opponent: Box::new(player_of(run, 1)) },
+        Kind::Match(_) => KindDraft::Match { opponent: Box::new(player_of(run, 1, number)) },
         Kind::Tune(tune) => KindDraft::StoredTune(tune.clone()),
         Kind::SelfPlay(self_play) => {
             // Both sides are made from this one, and get their letters anew.
@@ -50,9 +50,12 @@ pub(super) fn draft_of(run: &Run, number: Option<u64>) -> Draft {
 }
 
 /// `side` is 0 for the first player.
-fn player_of(run: &Run, side: usize) -> EngineDraft {
+fn player_of(run: &Run, side: usize, number: Option<u64>) -> EngineDraft {
     let Player { name, engine, options, network, own_limit, nps } = run.players[side].clone();
-    let stored = StoredPlayer { engine, options, network, nps, network_path: run.origin.networks[side].clone() };
+    let network_path = run.origin.networks[side].clone();
+    // A stage of a registered project has been given another commit, whose network may differ.
+    let committed_network_hash = number.and(run.origin.committed_network_hashes[side].clone());
+    let stored = StoredPlayer { engine, options, network, nps, network_path, committed_network_hash };
     EngineDraft {
         kind: EngineKind::Stored(Box::new(stored)),
         name: Some(name),

@@ -167,6 +167,7 @@ impl Unused {
             written_options: _,
             subject: _,
             committed_network: _,
+            replaces_network: _,
             warnings: _,
             kind,
             restart,

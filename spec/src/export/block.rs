@@ -1,6 +1,6 @@
 //! The lines that authors paste into a commit message, laid out as OpenBench's are.
 
-use opposition_model::status::{FEWEST_PAIRS, SprtStatus, Status};
+use opposition_model::status::{EngineInfo, FEWEST_PAIRS, SprtStatus, Status, Tested};
 
 /// The result of a match or of a tune's verification, and then the first player's bench. `None` without such games.
 pub fn block(run: &Status) -> Option<String> {
@@ -15,8 +15,7 @@ pub fn test_block(stages: &[Status]) -> String {
 
 fn result_lines(run: &Status) -> Option<String> {
     let claim = run.result()?;
-    let options = run.tested.engines.first().map(|engine| engine.options_in_words()).unwrap_or_default();
-    let conditions = format!("{} {options}", claim.limit);
+    let conditions = format!("{} {}", claim.limit, settings(&run.tested));
     let conditions = conditions.trim_end();
 
     let elo = format!("{:.2} +- {:.2} (95%)", claim.estimate.elo, claim.estimate.elo_error);
@@ -40,6 +39,20 @@ fn result_lines(run: &Status) -> Option<String> {
         lines.push(format!("Fault | {}{consequence}", claim.fault_kinds));
     }
     Some(lines.join("\n") + "\n")
+}
+
+/// The first player's options and network. In a test, or where networks meet, the second's follow if they differ.
+fn settings(tested: &Tested) -> String {
+    let of_engine = |engine: &EngineInfo| {
+        let network = engine.network.as_ref().map(|network| format!("Net={network}")).unwrap_or_default();
+        format!("{} {network}", engine.options_in_words()).trim().to_owned()
+    };
+    let [first, second] = [0, 1].map(|side| tested.engines.get(side).map(of_engine).unwrap_or_default());
+    let names_both = tested.stage.is_some() || tested.engines.iter().any(|engine| engine.network.is_some());
+    if first == second || !names_both {
+        return first;
+    }
+    [first, second].map(|words| if words.is_empty() { "defaults".to_owned() } else { words }).join(" against ")
 }
 
 fn bench_line(run: &Status) -> String {

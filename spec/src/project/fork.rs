@@ -31,10 +31,12 @@ pub(super) fn find_fork(history: &History, branch: &Named, tips: &[Named]) -> Re
             let (ahead, behind) = (count(&branch.id, &base)?, count(tip, &branch.id)?);
             return Ok((Fork { base_branch: base_branch.clone(), ahead, behind }, base));
         }
-        ForkPoint::NothingOfItsOwn => format!(
-            "{name} has no commit that {base_branch} lacks; commit the change on a branch, or name an opponent, \
+        ForkPoint::NothingOfItsOwn => {
+            return Err(SpecError::for_lack_of_a_change(format!(
+                "{name} has no commit that {base_branch} lacks; commit the change on a branch, or name an opponent, \
                  as in --base HEAD~1"
-        ),
+            )));
+        }
         ForkPoint::Tangled => format!(
             "{name} is so mixed with {base_branch} that no commit differs from it by just its own changes; \
                  bring {base_branch} up to date and merge it once more, or name an opponent with --base"

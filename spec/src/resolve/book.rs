@@ -5,16 +5,18 @@ use std::path::Path;
 
 use opposition_core::Board;
 use opposition_model::{Artefact, BookPart};
+use opposition_play::uci::CHESS960_OPTION;
 
 use super::player::Prepared;
 use crate::error::ensure;
-use crate::{Draft, KindDraft, SelfPlayDraft, SpecError};
+use crate::{Draft, SpecError};
 
 /// A book as it is stored.
 pub(super) struct BookText {
     /// One FEN a line, all different.
     pub text: String,
-    pub is_chess960: bool,
+    /// Where its first opening of Chess960 is, if it has one.
+    pub chess960_source: Option<String>,
     pub positions: u64,
 }
 
@@ -29,15 +31,15 @@ impl BookText {
         draft.book.as_deref().map(|path| Self::read(path, part, warnings)).transpose()
     }
 
-    /// The book that the engine of `side` makes, if it is asked to.
+    /// The book that the engine of `side` makes, if it is asked to. It may start from the openings of `starts`.
     pub(crate) fn of_engine(
         draft: &Draft,
         side: &Prepared,
+        starts: Option<&Self>,
         positions: u64,
         seed: u64,
     ) -> Result<Option<Self>, SpecError> {
-        let KindDraft::SelfPlay(SelfPlayDraft { genfens: Some(extra), .. }) = &draft.kind else { return Ok(None) };
-        ensure(draft.book.is_none(), "the openings come from a book or from `genfens`; remove one")?;
+        let Some(extra) = draft.genfens() else { return Ok(None) };
         ensure(
             positions <= MOST_GENERATED_OPENINGS,
             format!(
@@ -48,10 +50,12 @@ impl BookText {
         let lacking =
             || SpecError::new("`genfens` needs a UCI engine that runs on this machine; name one with --player");
         let launch = side.launch.as_ref().ok_or_else(lacking)?;
-        let openings = opposition_play::generate_openings(launch, positions as usize, seed, extra)
+        let starts = starts.map(|book| book.text.as_str());
+        let openings = opposition_play::generate_openings(launch, positions as usize, seed, starts, extra)
             .map_err(SpecError::from_other)?;
         let text = openings.iter().map(|board| board.fen() + "\n").collect();
-        Ok(Some(Self { text, is_chess960: openings.iter().any(Board::is_chess960), positions }))
+        let chess960_source = openings.iter().any(Board::is_chess960).then(|| "the answer to `genfens`".to_owned());
+        Ok(Some(Self { text, chess960_source, positions }))
     }
 
     fn read(path: &Path, part: Option<BookPart>, warnings: &mut Vec<String>) -> Result<Self, SpecError> {
@@ -79,7 +83,17 @@ impl BookText {
             positions > 0,
             format!("{name} has too few openings for each stage to have its own; use a larger book"),
         )?;
-        Ok(Self { text, is_chess960: book.first_chess960_line.is_some(), positions })
+        Ok(Self { text, chess960_source: book.first_chess960_line.map(|line| format!("{name}:{line}")), positions })
+    }
+
+    pub(crate) fn require_playable_by(&self, sides: &[Prepared]) -> Result<(), SpecError> {
+        let lacking = sides.iter().find(|side| side.player.uci().is_some() && side.options.lacks(CHESS960_OPTION));
+        let Some((source, side)) = self.chess960_source.as_ref().zip(lacking) else { return Ok(()) };
+        Err(SpecError::new(format!(
+            "{source}: these castling rights are possible only in Chess960, and {} has no option {CHESS960_OPTION}; \
+             remove such openings, or use another book",
+            side.player.name
+        )))
     }
 
     pub(crate) fn artefact(&self) -> Artefact {

@@ -39,11 +39,13 @@ pub(crate) trait Engines {
     fn examine(&self, subjects: &[Subject], conditions: &Conditions) -> Result<Examination, SpecError>;
 }
 
+#[derive(Default)]
 pub(crate) struct Built {
     pub program: PathBuf,
     pub bench: Option<u64>,
     pub bench_in_message: Option<u64>,
     pub subject: Option<String>,
+    pub committed_network_hash: Option<String>,
 }
 
 #[derive(Default)]

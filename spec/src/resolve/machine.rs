@@ -1,11 +1,12 @@
 //! Builds and tries engines on the machine that submits a run.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use opposition_model::Git;
+use opposition_model::{Git, Refusal};
 use opposition_play::git;
-use opposition_play::preflight::{Candidate, Report};
+use opposition_play::preflight::{Candidate, Memory, Report};
 use opposition_play::uci::{EngineLog, Launch};
 
 use super::engines::{Built, Conditions, Declarations, Engines, Examination, Subject, usual_reference_nps};
@@ -18,8 +19,10 @@ pub struct Machine {
     /// Of the worker that this machine runs. `None` is one on every core.
     threads: Option<usize>,
     announce_build: fn(&str),
-    /// Both players may be one commit.
-    last_announced: RefCell<String>,
+    /// Several players and stages may have one commit.
+    announced: RefCell<HashSet<String>>,
+    reference_nps: OnceCell<u64>,
+    trials: Memory,
     /// Engines that have been identified, and wait for their trial. Starting one often takes longer than trying it.
     started: RefCell<Vec<(Launch, Candidate)>>,
 }
@@ -32,7 +35,9 @@ impl Machine {
             engine_log: None,
             threads: None,
             announce_build: |_| {},
-            last_announced: RefCell::default(),
+            announced: RefCell::default(),
+            reference_nps: OnceCell::new(),
+            trials: Memory::default(),
             started: RefCell::default(),
         }
     }
@@ -54,6 +59,15 @@ impl Machine {
         Self { announce_build, ..self }
     }
 
+    /// The cause is short. The log, which may have thousands of lines, goes to a file.
+    fn keep_log(&self, commit: &str, refusal: &Refusal) -> SpecError {
+        let file = self.cache_folder.join(format!("failed-{commit:.10}.log"));
+        if refusal.log.is_empty() || std::fs::write(&file, &refusal.log).is_err() {
+            return SpecError::from_other(refusal);
+        }
+        SpecError::new(format!("{refusal}; the whole log is in {}", file.display()))
+    }
+
     fn start(&self, launch: &Launch) -> Result<Candidate, SpecError> {
         let mut launch = launch.clone();
         launch.log.clone_from(&self.engine_log);
@@ -71,7 +85,7 @@ impl Machine {
 
 impl Engines for Machine {
     fn reference_nps(&self) -> u64 {
-        self.threads.map_or_else(usual_reference_nps, opposition_play::measure_nps)
+        *self.reference_nps.get_or_init(|| self.threads.map_or_else(usual_reference_nps, opposition_play::measure_nps))
     }
 
     fn pin(&self, url: &str, revision: &str) -> Result<String, SpecError> {
@@ -79,18 +93,17 @@ impl Engines for Machine {
     }
 
     fn build(&self, source: &Git, network: Option<&Path>) -> Result<Built, SpecError> {
-        if self.last_announced.replace(source.commit.clone()) != source.commit {
+        if self.announced.borrow_mut().insert(source.commit.clone()) {
             (self.announce_build)(&source.commit);
         }
-        let build = git::build(source, network, &self.cache_folder).map_err(|error| match error.log.as_str() {
-            "" => SpecError::from_other(&error),
-            log => SpecError::new(format!("{error}\nThe whole log:\n{log}")),
-        })?;
+        let build = git::build_in(source, network, &self.cache_folder, self.threads)
+            .map_err(|error| self.keep_log(&source.commit, &error))?;
         Ok(Built {
             program: build.program,
             bench: build.bench,
             bench_in_message: build.bench_in_message,
             subject: Some(build.subject),
+            committed_network_hash: build.committed_network_hash,
         })
     }
 
@@ -115,10 +128,11 @@ impl Engines for Machine {
         };
         let candidates = distinct.iter().map(|subject| self.take_or_start(subject.launch));
         let candidates = candidates.collect::<Result<Vec<_>, _>>()?;
+        let memory = &self.trials;
         let results = std::thread::scope(|scope| {
             let trials = candidates.into_iter().zip(distinct);
             let threads: Vec<_> = trials
-                .map(|(candidate, subject)| scope.spawn(move || try_out(candidate, subject, conditions)))
+                .map(|(candidate, subject)| scope.spawn(move || try_out(candidate, subject, conditions, memory)))
                 .collect();
             threads
                 .into_iter()
@@ -137,11 +151,16 @@ impl Engines for Machine {
 }
 
 /// Also returns at how many of the cheaper limits the engine plays sensibly.
-fn try_out(candidate: Candidate, subject: &Subject, conditions: &Conditions) -> Result<(Report, usize), SpecError> {
+fn try_out(
+    candidate: Candidate,
+    subject: &Subject,
+    conditions: &Conditions,
+    memory: &Memory,
+) -> Result<(Report, usize), SpecError> {
     let trial =
         candidate.into_trial(subject.player, subject.limit, subject.network, conditions.ranges, conditions.chess960);
     let mut trial = trial.map_err(SpecError::from_other)?;
-    let report = trial.examine().map_err(SpecError::from_other)?;
+    let report = memory.examine(&mut trial).map_err(SpecError::from_other)?;
     if conditions.needs_scores && report.lacks_scores() {
         return Err(SpecError::new(format!(
             "{} prints no scores, so its games cannot be training data; have it print `info score cp N` before each \

@@ -32,8 +32,8 @@ use crate::draft::unused;
 use crate::error::{SpecError, ensure};
 use crate::{Draft, KindDraft};
 
-const MATCH_GAMES: u64 = 1000;
-const MOST_SPRT_GAMES: u64 = 100_000;
+pub(crate) const MATCH_GAMES: u64 = 1000;
+pub(crate) const MOST_SPRT_GAMES: u64 = 100_000;
 
 /// A run that is ready to submit.
 pub struct Resolved {
@@ -63,9 +63,13 @@ pub(crate) fn resolve(draft: &Draft, engines: &dyn Engines) -> Result<Resolved, 
     // A mistake in the book should show before an engine is built.
     let book = BookText::of_file(draft, &mut warnings)?;
     let mut sides = player::prepare(draft, engines, &mut warnings)?;
-    let book = BookText::of_engine(draft, &sides[0], games / 2, seed)?.or(book);
+    let book = BookText::of_engine(draft, &sides[0], book.as_ref(), games / 2, seed)?.or(book);
+    if let Some(book) = &book {
+        book.require_playable_by(&sides)?;
+    }
     let stored = draft.sources.stored.as_ref();
-    let chess960 = book.as_ref().map_or(stored.is_some_and(|stored| stored.chess960), |book| book.is_chess960);
+    let chess960 =
+        book.as_ref().map_or(stored.is_some_and(|stored| stored.chess960), |book| book.chess960_source.is_some());
     let rules = draft.play.rules(draft.adjudication, chess960)?;
     let parameters = parameters::take(draft, &mut sides[0], &mut warnings)?;
     let preflight = preflight::limit_and_try(draft, &mut sides, &parameters, chess960, engines, &mut warnings)?;
@@ -159,6 +163,8 @@ fn origin(draft: &Draft, sides: &[Prepared], engines: &dyn Engines) -> Origin {
     let (sources, stored) = (&draft.sources, draft.sources.stored.as_ref());
     let sides = [&sides[0], &sides[sides.len() - 1]];
     let (book, book_part) = match (&draft.book, stored) {
+        // The engine has made the run's book from this one.
+        (Some(_), _) if draft.genfens().is_some() => (None, None),
         (Some(path), None) => (Some(full_path(path)), sources.book_part),
         (Some(path), Some(_)) => (Some(full_path(path)), None),
         (None, Some(stored)) => (stored.book_path.clone(), sources.book_part),
@@ -172,6 +178,7 @@ fn origin(draft: &Draft, sides: &[Prepared], engines: &dyn Engines) -> Origin {
         version: Some(engines.core().version),
         book,
         networks: sides.map(|side| side.network_path.clone()),
+        committed_network_hashes: sides.map(|side| side.committed_network_hash.clone()),
         subjects: sides.map(|side| side.subject.clone()),
         stage: sources.stage.clone(),
         book_part,
@@ -180,6 +187,7 @@ fn origin(draft: &Draft, sides: &[Prepared], engines: &dyn Engines) -> Origin {
         is_unseeded: draft.seed.is_none(),
         fork: sources.fork.clone(),
         rerun_of: stored.and_then(|stored| stored.number),
+        is_round_robin: false,
     }
 }
 

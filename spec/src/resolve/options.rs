@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use opposition_core::{Params, Preset};
 use opposition_model::{MAX_PARAMETERS, Setting, Tunable, playable};
 use opposition_optimiser::{Parameter, Scale};
-use opposition_play::uci::{EngineOption, Identity, OptionKind};
+use opposition_play::uci::{EngineOption, Identity, OptionKind, asks_for_one_thread};
 
 use super::engines::Declarations;
 use super::scales;
@@ -52,6 +52,11 @@ impl Options {
         self.is_built_in && Params::is_retired(name)
     }
 
+    /// Whether the engine was asked, and has no such option.
+    pub(crate) fn lacks(&self, name: &str) -> bool {
+        self.by_name.as_ref().is_some_and(|by_name| !by_name.contains_key(&name.to_lowercase()))
+    }
+
     fn find(&self, name: &str) -> Result<EngineOption, SpecError> {
         check_name(name)?;
         let Some(by_name) = &self.by_name else {
@@ -69,7 +74,9 @@ impl Options {
         let mut settings: Vec<Setting> = Vec::new();
         let mut positions = HashMap::new();
         let is_in_force = |draft: &&SettingDraft| draft.place.file().is_none() || !self.is_retired(&draft.name);
-        for draft in drafts.iter().filter(is_in_force) {
+        let goes_without_saying =
+            |draft: &&SettingDraft| asks_for_one_thread(&draft.name, &draft.value) && self.lacks(&draft.name);
+        for draft in drafts.iter().filter(is_in_force).filter(|draft| !goes_without_saying(draft)) {
             let setting = self.setting(draft).map_err(|error| error.at(&draft.place))?;
             let position = *positions.entry(setting.name.clone()).or_insert(settings.len());
             match settings.get_mut(position) {

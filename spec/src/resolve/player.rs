@@ -26,6 +26,7 @@ pub(super) struct Prepared {
     /// Of its commit.
     pub subject: Option<String>,
     pub network_path: Option<String>,
+    pub committed_network_hash: Option<String>,
     /// The contents of its artefacts.
     pub files: Vec<Vec<u8>>,
 }
@@ -47,6 +48,9 @@ pub(super) fn prepare(
     let sides = draft.players().map(|player| preparer.prepare(player)).collect::<Result<Vec<_>, _>>()?;
     if let [first, second] = &sides[..] {
         require_networks_to_differ(&first.player, &second.player)?;
+        if draft.players().any(|player| player.replaces_network) {
+            require_replacement_to_show(first, second)?;
+        }
     }
     warnings.extend(warning_of_retired(draft, &sides));
     Ok(sides)
@@ -65,6 +69,7 @@ struct Found {
     /// Of a UCI engine that is to be tried here.
     program: Option<PathBuf>,
     subject: Option<String>,
+    committed_network_hash: Option<String>,
     files: Vec<Vec<u8>>,
 }
 
@@ -94,9 +99,11 @@ impl Preparer<'_> {
         if let EngineKind::Stored(stored) = &draft.kind {
             inherit(&mut player, stored, &options);
             network_path.clone_from(&stored.network_path);
+            found.committed_network_hash.clone_from(&stored.committed_network_hash);
         }
         let subject = draft.subject.clone().or(found.subject);
-        Ok(Prepared { player, options, launch, subject, network_path, files: found.files })
+        let Found { committed_network_hash, files, .. } = found;
+        Ok(Prepared { player, options, launch, subject, network_path, committed_network_hash, files })
     }
 
     fn engine(&mut self, draft: &EngineDraft, found: &mut Found) -> Result<Engine, SpecError> {
@@ -163,7 +170,8 @@ impl Preparer<'_> {
     fn build(&mut self, git: &mut Git, draft: &EngineDraft, found: &mut Found) -> Result<(), SpecError> {
         let built = self.engines.build(git, draft.network.as_deref())?;
         git.bench = built.bench;
-        if let Some(promised) = built.bench_in_message.filter(|&promised| Some(promised) != built.bench) {
+        let promised = built.bench_in_message.filter(|_| !draft.replaces_network);
+        if let Some(promised) = promised.filter(|&promised| Some(promised) != built.bench) {
             self.warnings.push(format!(
                 "the message of commit {:.10} says that its bench is {promised}, but it is {}; \
                  check that this is the source and the network that were meant",
@@ -173,6 +181,7 @@ impl Preparer<'_> {
         }
         found.program = Some(built.program);
         found.subject = built.subject;
+        found.committed_network_hash = built.committed_network_hash;
         Ok(())
     }
 }
@@ -211,6 +220,22 @@ fn require_networks_to_differ(first: &Player, second: &Player) -> Result<(), Spe
     ensure(
         first.engine != second.engine || networks.is_none_or(|(one, other)| one == other),
         format!("both networks give the bench {bench}, so the build ignores EVALFILE; check the Makefile"),
+    )
+}
+
+/// The same where a commit meets itself, and one side keeps the commit's own network.
+fn require_replacement_to_show(first: &Prepared, second: &Prepared) -> Result<(), SpecError> {
+    let build_of = |side: &Prepared| side.player.git().map(|git| Git { committed_network: None, ..git.clone() });
+    let hash_of = |side: &Prepared| {
+        side.player.network.as_ref().map(|file| file.sha256.clone()).or(side.committed_network_hash.clone())
+    };
+    let Some(bench) = first.player.git().and_then(|git| git.bench) else { return Ok(()) };
+    ensure(
+        build_of(first) != build_of(second) || hash_of(first) == hash_of(second),
+        format!(
+            "the given network and the commit's own both give the bench {bench}, so they are one network, or the \
+             build ignores EVALFILE; check the file and the Makefile"
+        ),
     )
 }
 

@@ -43,7 +43,7 @@ fn a_header_is_obeyed_and_what_is_unknown_in_it_is_named() {
     assert_eq!(read("value,name\n7,A"), (vec![("A".into(), Some(7.0), None)], vec![]));
     assert_eq!(read("name,min,max\nA,1,9"), (vec![("A".into(), None, None)], vec![]));
     assert_eq!(read("name,value,uncertainty\nA,7,0.5"), (vec![("A".into(), Some(7.0), None)], vec![]));
-    for text in ["name,value,remark\nA,7,good", "knob,start,min,max\nA,7,1,9", "name,start,min,max\nA,int,7,1,9"] {
+    for text in ["knob,start,min,max\nA,7,1,9", "name,start,min,max\nA,int,7,1,9"] {
         assert_eq!(read(text), (vec![("A".into(), Some(7.0), None)], vec![]), "{text}");
     }
     assert_eq!(read("name,type,start,min,max\nA,,7,1,9").0, [("A".into(), Some(7.0), None)]);
@@ -52,6 +52,20 @@ fn a_header_is_obeyed_and_what_is_unknown_in_it_is_named() {
         read("name,min,value,max,elo,c\nA,1,7,9,3,2").1,
         ["f:1: the title `elo` is unknown, so its column is skipped"]
     );
+}
+
+#[test]
+fn an_extra_column_that_can_be_neither_a_start_nor_a_bound_is_skipped() {
+    for (text, c_end) in [
+        ("name,value,remark\nA,7,good", None),
+        ("name,value,elo\nA,7,3", None),
+        ("name,value,min,max,elo\nA,7,1,9,3", None),
+        ("A,int,7,1,9,1,0.002,pruning", Some(1.0)),
+    ] {
+        let (rows, warnings) = read(text);
+        assert_eq!(rows, [("A".into(), Some(7.0), c_end)], "{text}");
+        assert!(matches!(&warnings[..], [warning] if warning.ends_with("is skipped")), "{text}: {warnings:?}");
+    }
 }
 
 #[test]

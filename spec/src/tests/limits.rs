@@ -16,7 +16,7 @@ impl Engines for Toy {
     }
 
     fn build(&self, _: &Git, _: Option<&Path>) -> Result<Built, SpecError> {
-        Ok(Built { subject: None, program: "toy".into(), bench: Some(100), bench_in_message: Some(100) })
+        Ok(Built { program: "toy".into(), bench: Some(100), bench_in_message: Some(100), ..Built::default() })
     }
 
     fn identify(&self, _: &Launch) -> Result<Declarations, SpecError> {

@@ -21,7 +21,7 @@ pub(super) struct NewRun {
     #[arg(long)]
     adjudicate: bool,
     /// Have the engine make the openings by its `genfens` command, with these further words
-    #[arg(long, value_name = "ARGS", num_args = 0..=1, default_missing_value = "", conflicts_with = "book")]
+    #[arg(long, value_name = "ARGS", num_args = 0..=1, default_missing_value = "")]
     genfens: Option<String>,
     #[command(flatten)]
     basic: BasicOptions,
