@@ -111,6 +111,12 @@ fn the_cause_of_a_wrong_bench_is_the_last_line_and_its_log_is_kept() {
     let (cause, log) = err.lines().last().unwrap().split_once("; the whole log is in ").expect(&err);
     assert!(cause.contains("benches 111 nodes, not 222") && err.lines().count() < 10, "{err}");
     assert_eq!(std::fs::read_to_string(log).unwrap().lines().count(), 460);
+
+    let (_, err) = place.exits(1, "test --no-preflight --threads 1");
+    let cause = err.lines().last().unwrap();
+    assert!(cause.contains("not 222") && cause.contains("`opposition logs 1`") && err.lines().count() < 20, "{err}");
+    assert!(place.text("logs 1").lines().count() > 460);
+    assert!(place.json("stop 1")["message"].as_str().unwrap().contains("not 222"));
 }
 
 #[test]
