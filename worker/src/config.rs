@@ -4,16 +4,21 @@ use std::path::PathBuf;
 
 use opposition_play::uci::EngineLog;
 use opposition_proto::Address;
+use tokio::sync::watch;
 
 #[derive(Clone)]
 pub struct Config {
     pub coordinator: Address,
+    /// Where the coordinator is, if commands on this machine take turns at being it. Its absences are then no news.
+    pub moves: Option<watch::Receiver<Address>>,
     /// Shown in `worker_stats`.
     pub name: String,
     /// The cores to use.
     pub threads: usize,
     /// Whether to download, build and run the engines that runs name.
     pub allow_engines: bool,
+    /// For a machine whose speed is too uneven for clocks.
+    pub refuses_timed_games: bool,
     /// Holds downloads and builds. Workers may share it.
     pub cache_dir: PathBuf,
     /// Folders of Syzygy tables, separated as in `PATH`.

@@ -71,7 +71,7 @@ async fn gather(worker: &Worker, player: &Player, held: &mut Vec<CacheEntry>) ->
         held.push(entry);
     }
     let Some(uci) = player.uci() else { return Ok(PlayerFiles::new(None, network.as_deref())) };
-    let cache = Cache::open(&worker.config.cache_dir)?;
+    let cache = Cache::open(&worker.config.cache_dir)?.building_on(worker.config.threads);
     match uci.source.clone() {
         Source::Binary(binary) => {
             let artefact = &binary.file;

@@ -11,8 +11,11 @@ mod error;
 mod leasing;
 mod link;
 mod matchups;
+#[cfg(target_os = "linux")]
+mod pinning;
 mod playing;
 mod prepare;
+mod processor;
 mod queue;
 mod reporting;
 mod worker;

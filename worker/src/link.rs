@@ -11,6 +11,7 @@ use opposition_proto::fleet_client::FleetClient;
 use opposition_proto::{
     Address, Connection, JoinRequest, PROTOCOL, ReleaseRequest, RunRefusal, is_transient, protocol_mismatch,
 };
+use tokio::sync::watch;
 use tonic::{Code, Response, Status};
 use tracing::{info, warn};
 
@@ -24,6 +25,8 @@ const BACKOFF: ExponentialBuilder = ExponentialBuilder::new()
     .with_max_delay(Duration::from_secs(1))
     .with_jitter()
     .without_max_times();
+/// The longest wait between tries, for a coordinator that moves within this machine.
+const HANDOVER_DELAY: Duration = Duration::from_millis(50);
 const SHORTEST_CONNECTION: Duration = Duration::from_secs(5);
 const SHORTEST_HEARTBEAT_MS: u32 = 10;
 
@@ -54,6 +57,7 @@ impl CallError {
 struct Connected {
     fleet: Fleet,
     since: Instant,
+    moves: Option<watch::Receiver<Address>>,
 }
 
 pub(crate) struct Link {
@@ -66,9 +70,9 @@ pub(crate) struct Link {
 }
 
 impl Link {
-    pub(crate) fn new(address: &Address, offer: Offer) -> Self {
+    pub(crate) fn new(address: &Address, moves: Option<watch::Receiver<Address>>, offer: Offer) -> Self {
         Self {
-            connected: Mutex::new(Connected { fleet: address.fleet(), since: Instant::now() }),
+            connected: Mutex::new(Connected { fleet: address.fleet(), since: Instant::now(), moves }),
             coordinator: address.clone(),
             offer,
             heartbeat_ms: AtomicU64::new(0),
@@ -163,7 +167,7 @@ impl Link {
             answer.unwrap_or_else(|_| Err(no_answer()))
         };
         let answer = try_once
-            .retry(BACKOFF)
+            .retry(if self.may_move() { BACKOFF.with_max_delay(HANDOVER_DELAY) } else { BACKOFF })
             .when(|status| is_transient(status) || status.code() == Code::ResourceExhausted)
             .notify(|status, _| self.note_outage(status))
             .await;
@@ -174,6 +178,9 @@ impl Link {
     }
 
     fn note_outage(&self, status: &Status) {
+        if self.may_move() {
+            return;
+        }
         self.look_elsewhere();
         if !self.is_down.swap(true, Ordering::Relaxed) {
             warn!("no service from the coordinator at {} ({}); retrying", self.coordinator, status.message());
@@ -184,8 +191,18 @@ impl Link {
         self.connected.lock().expect("no task panics while it holds the connection")
     }
 
+    fn may_move(&self) -> bool {
+        self.connected().moves.is_some()
+    }
+
     fn fleet(&self) -> Fleet {
-        self.connected().fleet.clone()
+        let connected = &mut *self.connected();
+        if let Some(moves) = &mut connected.moves
+            && moves.has_changed().unwrap_or(false)
+        {
+            connected.fleet = moves.borrow_and_update().fleet();
+        }
+        connected.fleet.clone()
     }
 
     /// A balancer sends only new connections to the leader, so one that leads to a standby must be given up.

@@ -68,6 +68,10 @@ impl Entry {
         }
     }
 
+    fn is_preparing_without_a_lease(&self) -> bool {
+        self.is_slow && !self.readiness.borrow().is_settled()
+    }
+
     fn is_due_for_retry(&self) -> bool {
         matches!(&*self.readiness.borrow(), Readiness::Refused { retry_at, .. } if Instant::now() >= *retry_at)
     }
@@ -94,6 +98,24 @@ impl Matchups {
             entries.iter().filter(|(_, entry)| entry.is_skipped()).map(|(key, _)| key.run).collect();
         runs.dedup();
         runs
+    }
+
+    /// The runs with a build or a download that has outlasted its lease.
+    pub(crate) fn preparing_runs(&self) -> Vec<u64> {
+        self.entries()
+            .iter()
+            .filter(|(_, entry)| entry.is_preparing_without_a_lease())
+            .map(|(key, _)| key.run)
+            .collect()
+    }
+
+    /// Ends the builds and downloads of these runs, so that other builds need not wait for them.
+    pub(crate) fn stop_preparing(&self, runs: &[u64]) {
+        self.entries().retain(|key, entry| !(runs.contains(&key.run) && entry.is_preparing_without_a_lease()));
+    }
+
+    fn is_slow(&self, key: Key) -> bool {
+        self.entries().get(&key).is_some_and(|entry| entry.is_slow)
     }
 
     /// Starts preparing a matchup that is new to us, and waits briefly for that.
@@ -169,8 +191,8 @@ async fn settle(worker: Arc<Worker>, key: Key, readiness: watch::Sender<Readines
         }
         Err(refusal) => {
             worker.matchups.refuse(key, &refusal);
-            // While it is skipped no lease comes to be refused, so the coordinator would never hear why we wait.
-            if refusal.blame == Blame::Passing {
+            // No lease is waiting to be refused, and none may come for long, so the coordinator would not hear of it.
+            if refusal.blame == Blame::Passing || worker.matchups.is_slow(key) {
                 let _ = worker.link.refuse(Vec::new(), key.run, &refusal).await;
             }
         }

@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering;
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
-use opposition_model::{Blame, Refusal};
+use opposition_model::{Blame, PairResult, Refusal};
 use opposition_play::{PairPlayer, lower_thread_priority, measure_clock_scale};
 use tracing::{info, warn};
 
@@ -51,7 +51,7 @@ fn play(worker: &Worker, job: &Job) -> Result<JobEnd, Refusal> {
     players.set_limits(job.matchup.limits);
     players.set_clock_scale(clock_scale);
     players.set_departure(worker.departure.clone());
-    let result = players.play_unless_stopped(&job.pair, &job.unwanted)?;
+    let result = play_in_place(&mut players, job)?;
     worker.idle_players.put(engines.clone(), players, worker.config.threads);
     let Some(result) = result else { return Ok(JobEnd::BrokenOff) };
     if let Some(warning) = result.warnings.first()
@@ -60,6 +60,17 @@ fn play(worker: &Worker, job: &Job) -> Result<JobEnd, Refusal> {
         warn!("run {}: {warning}", job.matchup.run);
     }
     Ok(JobEnd::Played(Box::new((&result).into()), started.elapsed()))
+}
+
+/// On Linux, a pair with a clock gets cores of its own.
+fn play_in_place(players: &mut PairPlayer, job: &Job) -> Result<Option<PairResult>, Refusal> {
+    #[cfg(target_os = "linux")]
+    if job.matchup.limits.iter().any(opposition_model::Limit::is_timed) {
+        let engines = players.process_ids();
+        let play = || players.play_unless_stopped(&job.pair, &job.unwanted);
+        return crate::pinning::on_own_cores(job.matchup.cores, &engines, play);
+    }
+    players.play_unless_stopped(&job.pair, &job.unwanted)
 }
 
 /// What to multiply this pair's times by. When that is due to be measured, it is measured in this pair's seat.

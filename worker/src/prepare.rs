@@ -49,12 +49,7 @@ async fn fetch(worker: &Worker, key: Key) -> Result<Matchup, Refusal> {
 
 /// The coordinator should give us no matchup that fails this, but we do not rely on it.
 fn check_needs(worker: &Worker, matchup: &Matchup) -> Result<(), String> {
-    let offer = worker.link.offer();
-    let cores = matchup.cores_per_game();
-    if cores > offer.threads {
-        return Err(format!("an engine is set to {cores} threads, and this worker has only {}", offer.threads));
-    }
-    match Needs::of([matchup]).unmet_by(offer) {
+    match Needs::of([matchup]).unmet_by(worker.link.offer()) {
         Some(shortfall) => Err(shortfall.to_string()),
         None => Ok(()),
     }

@@ -67,12 +67,19 @@ pub(crate) async fn send_heartbeats(worker: &Worker) -> WorkerError {
     loop {
         let interval = worker.link.heartbeat_interval();
         sleep(interval).await;
-        let request = || HeartbeatRequest { worker: worker.link.worker(), leases: worker.queue.leases() };
+        let request = || HeartbeatRequest {
+            worker: worker.link.worker(),
+            leases: worker.queue.leases(),
+            preparing_runs: worker.matchups.preparing_runs(),
+        };
         // A heartbeat that is stuck must be tried again while the leases still live.
         let deadline = interval.clamp(SHORTEST_HEARTBEAT_DEADLINE, CALL_DEADLINE);
         let heartbeat = |mut fleet: Fleet| async move { fleet.heartbeat(request()).await };
         match worker.link.call_within(deadline, heartbeat).await {
-            Ok(reply) => reply.ended.into_iter().for_each(|lease| worker.queue.end(lease)),
+            Ok(reply) => {
+                reply.ended.into_iter().for_each(|lease| worker.queue.end(lease));
+                worker.matchups.stop_preparing(&reply.halted_runs);
+            }
             Err(error) => {
                 if let Err(fatal) = error.tolerate("a heartbeat") {
                     return fatal;

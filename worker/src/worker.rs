@@ -17,7 +17,7 @@ use crate::matchups::Matchups;
 use crate::playing::{self, IdlePlayers};
 use crate::prepare::SharedEngines;
 use crate::queue::Queue;
-use crate::{Config, WorkerError, leasing, reporting};
+use crate::{Config, WorkerError, leasing, processor, reporting};
 
 /// The speed that we join with is only shown, and no clock depends on it, so a brief look is enough.
 const MEASURING_TIME: Duration = Duration::from_millis(10);
@@ -107,10 +107,12 @@ impl Worker {
             only_run: config.only_run,
             cpu_features: opposition_play::cpu_features(),
             systems: opposition_play::systems_offered(),
+            cpu: processor::model(),
+            refuses_timed_games: config.refuses_timed_games,
         };
         Ok(Self {
             tablebases,
-            link: Link::new(&config.coordinator, offer),
+            link: Link::new(&config.coordinator, config.moves.clone(), offer),
             queue: Queue::new(config.threads),
             matchups: Matchups::default(),
             shared_engines: SharedEngines::default(),

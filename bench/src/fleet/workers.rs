@@ -130,7 +130,7 @@ async fn work(fleet: FleetClient<Connection>, introduction: JoinRequest, shared:
     let beat = async {
         loop {
             sleep(Duration::from_millis(joined.heartbeat_ms.into())).await;
-            let request = || HeartbeatRequest { worker, leases: leases().clone() };
+            let request = || HeartbeatRequest { worker, leases: leases().clone(), preparing_runs: Vec::new() };
             shared.insist(worker, || async { fleet.clone().heartbeat(request()).await }).await;
         }
     };

@@ -1,9 +1,11 @@
 //! Stands in for Discord or Slack.
 
+use std::collections::VecDeque;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::{TcpListener, TcpStream};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
+use std::time::Instant;
 
 use serde_json::Value;
 
@@ -16,6 +18,9 @@ pub(crate) struct WebhookServer {
 struct Inbox {
     is_open: AtomicBool,
     accepted: Mutex<Vec<Value>>,
+    refusals: Mutex<VecDeque<&'static str>>,
+    /// When each post came, accepted or not.
+    arrivals: Mutex<Vec<Instant>>,
 }
 
 impl WebhookServer {
@@ -33,6 +38,15 @@ impl WebhookServer {
         self.inbox.is_open.store(true, Ordering::Relaxed);
     }
 
+    /// The next posts get these answers. Each is a status, and perhaps headers.
+    pub(crate) fn refuse_with(&self, answers: &[&'static str]) {
+        self.inbox.refusals.lock().unwrap().extend(answers);
+    }
+
+    pub(crate) fn arrivals(&self) -> Vec<Instant> {
+        self.inbox.arrivals.lock().unwrap().clone()
+    }
+
     /// The message about this run, if it has come.
     pub(crate) fn about(&self, run: u64) -> Option<Value> {
         self.inbox.accepted.lock().unwrap().iter().find(|message| message["run"] == run).cloned()
@@ -46,8 +60,10 @@ impl Inbox {
             reader.by_ref().lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
         let length = head.iter().find_map(|line| line.strip_prefix("content-length: ")?.parse().ok());
         let message = serde_json::from_reader(reader.take(length.unwrap_or(0)))?;
-        if !self.is_open.load(Ordering::Relaxed) {
-            return write!(stream, "HTTP/1.1 503 Service Unavailable\r\nContent-Length: 0\r\n\r\n");
+        self.arrivals.lock().unwrap().push(Instant::now());
+        let outage = (!self.is_open.load(Ordering::Relaxed)).then_some("503 Service Unavailable");
+        if let Some(refusal) = self.refusals.lock().unwrap().pop_front().or(outage) {
+            return write!(stream, "HTTP/1.1 {refusal}\r\nContent-Length: 0\r\n\r\n");
         }
         self.accepted.lock().unwrap().push(message);
         write!(stream, "HTTP/1.1 204 No Content\r\n\r\n")

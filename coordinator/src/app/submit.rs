@@ -1,6 +1,7 @@
 //! Takes in a new run.
 
 use opposition_model::{Kind, Run};
+use sha2::{Digest, Sha256};
 
 use super::ancestry::earlier_run;
 use super::{App, AppError, Result};
@@ -13,7 +14,7 @@ const MAX_FAMILY: usize = 256;
 impl App {
     /// Takes one run, the stages of a test or the matches of a gauntlet, each as JSON. Returns those that are queued now.
     ///
-    /// The same `key` always gives the same runs, so a submission can be retried.
+    /// The same `key` always gives one caller the same runs, so a submission can be retried.
     pub(crate) async fn submit(
         &self,
         caller: &Caller,
@@ -43,7 +44,7 @@ impl App {
         self.require_uploads(std::slice::from_ref(&run)).await?;
         let _turn = self.submission_turn.lock().await;
         // A retry would find its own openings taken.
-        if let Some(id) = self.store.submitted_with(key).await? {
+        if let Some(id) = self.store.submitted_with(stored_key(caller, key, 0)).await? {
             return Ok(id);
         }
         let run = self.with_own_seed(run).await?;
@@ -69,7 +70,7 @@ impl App {
         self.require_uploads(&matches).await?;
         let _turn = self.submission_turn.lock().await;
         // A retry would find its own openings taken.
-        let is_retry = self.store.submitted_with(key).await?.is_some();
+        let is_retry = self.store.submitted_with(stored_key(caller, key, 0)).await?.is_some();
         let mut allotted = Vec::new();
         for run in matches {
             allotted.push(if is_retry { run } else { self.keep_fresh_openings_fresh(run).await? });
@@ -79,8 +80,9 @@ impl App {
         let (later_stages, beside) = if family == Family::NewTest { (rest, &[][..]) } else { (&[][..], rest) };
         let first = self.add_run(&NewRun { later_stages, family, ..new_run(caller, key, first) }).await?;
         let mut ids = vec![first];
-        for (run, offset) in beside.iter().zip(1..) {
-            let new = NewRun { family: Family::Of(first), ..new_run(caller, key.wrapping_add(offset), run) };
+        for (run, place) in beside.iter().zip(1..) {
+            let new =
+                NewRun { key: stored_key(caller, key, place), family: Family::Of(first), ..new_run(caller, key, run) };
             ids.push(self.add_run(&new).await?);
         }
         Ok(ids)
@@ -94,7 +96,13 @@ impl App {
     }
 }
 
+/// The key of the run at this `place` in a submission. Callers choose their keys, so two of them may choose the same.
+fn stored_key(caller: &Caller, key: u64, place: u64) -> u64 {
+    let hash = Sha256::digest(format!("{key} {place} {}", caller.name));
+    u64::from_le_bytes(*hash.first_chunk().expect("a hash has 32 bytes"))
+}
+
 fn new_run<'a>(caller: &'a Caller, key: u64, run: &'a Run) -> NewRun<'a> {
-    let owner = caller.user.as_deref();
+    let (key, owner) = (stored_key(caller, key, 0), caller.user.as_deref());
     NewRun { key, run, first_plan: None, later_stages: &[], family: Family::None, owner, submitted_by: &caller.name }
 }

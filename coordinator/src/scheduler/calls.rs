@@ -43,6 +43,9 @@ impl Scheduler {
     pub(crate) fn ask_for_work(&mut self, now: Time, request: LeaseRequest) -> Result<Ticket, Rejection> {
         let worker = WorkerId(request.worker);
         self.workers.hear(now, worker)?;
+        if let Some(worker) = self.workers.get_mut(worker) {
+            worker.skipped_runs.clone_from(&request.skip_runs);
+        }
         Ok(self.waiters.add(now, worker, request.skip_runs))
     }
 
@@ -92,7 +95,8 @@ impl Scheduler {
         let never_arrived = |id: &LeaseId| now >= self.leases[id].arrives_by && !request.leases.contains(&id.0);
         let held = self.workers.get(worker).into_iter().flat_map(|worker| &worker.leases);
         self.end_leases(now, held.copied().filter(never_arrived).collect::<Vec<_>>());
-        Ok(HeartbeatReply { ended })
+        let is_halted = |run: &u64| self.runs.get(&RunId(*run)).is_none_or(|run| !run.state().is_active());
+        Ok(HeartbeatReply { ended, halted_runs: request.preparing_runs.iter().copied().filter(is_halted).collect() })
     }
 
     /// Whether the lease is live and this worker's.

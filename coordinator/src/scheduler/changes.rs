@@ -94,6 +94,8 @@ pub(crate) struct RunRecord {
     pub notice: Option<String>,
     /// The same, if that keeps all of its games from being played.
     pub waiting: Option<Waiting>,
+    /// It has been waiting for so long that webhooks are told.
+    pub is_overdue: bool,
     pub audit: AuditRecord,
     pub generation: u64,
     /// These games, and the speed, are counted by their cost in games at the run's own limit.

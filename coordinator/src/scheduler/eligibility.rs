@@ -1,39 +1,31 @@
 //! The workers that can play a run, and why the others cannot.
 //!
-//! Nothing here is stored: it follows from the workers' offers, and a worker that refused before a crash refuses again.
+//! Nothing here is stored: it follows from the workers' offers and refusals.
 
-use std::collections::BTreeMap;
-use std::time::Duration;
+use std::collections::BTreeSet;
 
 use opposition_model::status::Waiting;
 use opposition_model::{Blame, Needs, Run};
 
 use super::ids::{RunId, Time, WorkerId};
+use super::refusals::Refusals;
 use super::window::OpenPair;
 use super::workers::{Worker, Workers};
-
-/// After this long a worker is offered the run again, in case what stopped it has been mended.
-const REFUSAL_LIFE: Duration = Duration::from_secs(300);
-const PASSING_REFUSAL_LIFE: Duration = Duration::from_secs(20);
 
 pub(super) struct Eligibility {
     run: RunId,
     needs: Needs,
     cores_per_game: u32,
-    refusals: BTreeMap<WorkerId, LiveRefusal>,
-    /// How many workers can play it.
-    count: usize,
+    refusals: Refusals,
+    /// Workers whose builds are so slow that no result waits for their replay.
+    laggards: BTreeSet<WorkerId>,
+    /// How many workers can replay its pairs.
+    witnesses: usize,
     seats: usize,
     /// Why there are no workers.
     absence: Option<Waiting>,
     /// The [`Workers::version`] that was counted. `None` asks for a new count.
     counted_version: Option<u64>,
-}
-
-struct LiveRefusal {
-    reason: String,
-    blame: Blame,
-    ends_at: Time,
 }
 
 impl Eligibility {
@@ -42,8 +34,9 @@ impl Eligibility {
             run,
             needs: definition.needs(),
             cores_per_game: definition.cores_per_game(),
-            refusals: BTreeMap::new(),
-            count: 0,
+            refusals: Refusals::default(),
+            laggards: BTreeSet::new(),
+            witnesses: 0,
             seats: 0,
             absence: None,
             counted_version: None,
@@ -64,43 +57,67 @@ impl Eligibility {
     }
 
     pub(super) fn includes(&self, worker: &Worker) -> bool {
-        worker.is_active()
-            && worker.wants(self.run)
-            && self.needs.unmet_by(worker.offer()).is_none()
-            && !self.refusals.contains_key(&worker.id())
+        worker.is_active() && self.suits(worker) && !self.refusals.is_live(worker.id())
+    }
+
+    fn suits(&self, worker: &Worker) -> bool {
+        worker.wants(self.run) && self.needs.unmet_by(worker.offer()).is_none()
     }
 
     /// Whether some worker that has not played this pair could.
     pub(super) fn has_witness(&self, pair: &OpenPair, workers: &Workers) -> bool {
         let players = pair.plays.iter().filter_map(|play| workers.get(play.worker));
-        self.count > players.filter(|worker| self.includes(worker)).count()
+        self.witnesses > players.filter(|worker| self.is_witness(worker)).count()
+    }
+
+    fn is_witness(&self, worker: &Worker) -> bool {
+        self.includes(worker) && !self.laggards.contains(&worker.id())
+    }
+
+    /// Those that are getting the run ready are no witnesses until they have played.
+    pub(super) fn stop_waiting_for_builds(&mut self, workers: &Workers) {
+        for worker in workers.active().filter(|worker| worker.is_preparing(self.run)) {
+            if self.laggards.insert(worker.id()) {
+                self.counted_version = None;
+            }
+        }
     }
 
     pub(super) fn note_refusal(&mut self, now: Time, worker: WorkerId, reason: String, blame: Blame) {
-        let life = if blame == Blame::Passing { PASSING_REFUSAL_LIFE } else { REFUSAL_LIFE };
-        self.refusals.insert(worker, LiveRefusal { reason, blame, ends_at: now + life });
+        self.refusals.note(now, worker, reason, blame);
         self.ask_for_recount();
     }
 
-    pub(super) fn expire_refusals(&mut self, now: Time) {
-        let before = self.refusals.len();
-        self.refusals.retain(|_, refusal| now < refusal.ends_at);
-        if self.refusals.len() < before {
+    pub(super) fn note_play(&mut self, worker: WorkerId) {
+        self.refusals.note_play(worker);
+        if self.laggards.remove(&worker) {
             self.ask_for_recount();
         }
     }
 
-    /// What is wrong with the run itself, if a worker has found that out and no other is left to try.
-    pub(super) fn fatal_refusal(&self, workers: &Workers) -> Option<String> {
-        let may_yet_succeed = self.count > 0 || self.refusals.values().any(|refusal| refusal.blame == Blame::Passing);
-        let (worker, refusal) = self.refusals.iter().find(|(_, refusal)| refusal.blame == Blame::Run)?;
-        (!may_yet_succeed).then(|| {
-            let (name, run) = (workers.name(*worker), self.run);
-            format!(
-                "no worker can play this run; {name}: {}; `opposition logs {run}` has the whole log",
-                refusal.reason
-            )
-        })
+    pub(super) fn forget_refusals(&mut self) {
+        self.refusals = Refusals::default();
+        self.ask_for_recount();
+    }
+
+    pub(super) fn tick(&mut self, now: Time) {
+        if self.refusals.tick(now) {
+            self.ask_for_recount();
+        }
+    }
+
+    /// Why the run cannot be played, once no worker is left to try.
+    pub(super) fn fatal_refusal(&mut self, workers: &Workers) -> Option<String> {
+        let suitable: Vec<_> = workers.active().filter(|worker| self.suits(worker)).map(Worker::id).collect();
+        let (worker, reason) = self.refusals.verdict(&suitable)?;
+        let (name, run) = (workers.name(worker), self.run);
+        Some(format!("no worker can play this run; {name}: {reason}; `opposition logs {run}` has the whole log"))
+    }
+
+    /// Names a worker that is getting the run ready, if one is.
+    pub(super) fn preparation(&self, workers: &Workers) -> Option<Waiting> {
+        let worker = workers.active().find(|worker| worker.is_preparing(self.run))?;
+        Some(Waiting::Preparing { worker: worker.name().to_owned(), last_failure: self.refusals.reason(worker.id()) })
     }
 
     pub(super) fn ask_for_recount(&mut self) {
@@ -114,18 +131,20 @@ impl Eligibility {
     pub(super) fn recount(&mut self, workers: &Workers) {
         let members = workers.active().filter(|worker| self.includes(worker));
         let seats: Vec<usize> = members.map(|worker| worker.seats(self.cores_per_game)).collect();
-        self.count = seats.len();
+        self.witnesses = workers.active().filter(|worker| self.is_witness(worker)).count();
         self.seats = seats.iter().sum();
         self.absence = seats.is_empty().then(|| self.explain_absence(workers));
         self.counted_version = Some(workers.version());
     }
 
     fn explain_absence(&self, workers: &Workers) -> Waiting {
-        let Some(worker) = workers.active().find(|worker| worker.wants(self.run)) else {
+        // One that has tried says more than one that may not.
+        let tried = workers.active().find(|worker| self.suits(worker));
+        let Some(worker) = tried.or_else(|| workers.active().find(|worker| worker.wants(self.run))) else {
             return Waiting::NoWorker;
         };
         let shortfall = self.needs.unmet_by(worker.offer()).map(|shortfall| shortfall.to_string());
-        let refusal = || self.refusals.get(&worker.id()).map(|refusal| refusal.reason.clone());
+        let refusal = || self.refusals.reason(worker.id());
         Waiting::Unserved { worker: worker.name().to_owned(), reason: shortfall.or_else(refusal).unwrap_or_default() }
     }
 }

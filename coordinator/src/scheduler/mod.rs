@@ -23,8 +23,10 @@ mod pace;
 mod packed_pair;
 mod planner;
 mod play;
+mod refusals;
 mod rejection;
 mod run;
+mod stall;
 mod state;
 mod stored;
 mod tally;
@@ -169,12 +171,8 @@ impl Scheduler {
         for run in self.runs.values_mut().filter(|run| run.leases().is_empty()) {
             let is_delayed = run.has_pairs_to_give() && now >= run.last_granted() + NOTICEABLE_DELAY;
             let ahead = first_in_line.get(&run.owner).filter(|(priority, _)| *priority > run.priority);
-            run.delay = match ahead {
-                _ if !is_delayed => None,
-                _ if self.waiters.is_anyone_preparing(run.id) => Some(Waiting::Preparing),
-                Some((_, other)) => Some(Waiting::Behind { run: other.0 }),
-                None => None,
-            };
+            let behind = ahead.map(|(_, other)| Waiting::Behind { run: other.0 });
+            run.delay = if is_delayed { run.eligibility().preparation(&self.workers).or(behind) } else { None };
         }
     }
 

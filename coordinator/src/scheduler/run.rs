@@ -16,11 +16,17 @@ use super::eligibility::Eligibility;
 use super::ids::{LeaseId, RunId, Time, WorkerId};
 use super::planner::{Advance, Planner};
 use super::play::{Counted, FaultyPlay, PairFaults, Play};
+use super::stall::Stall;
 use super::stored::{Steering, StoredRun};
 use super::tally::Tally;
 use super::window::{Next, OpenPair, Window};
 use super::workers::Workers;
 use crate::plan::{Input, Optimiser, SERIES_WINDOW};
+
+/// A run that has been held up for this long is posted. The store sees to it that one wait is posted once.
+const OVERDUE_AFTER: Duration = Duration::from_secs(300);
+/// How long a run stands still for an audit by a worker that is still building.
+const PATIENCE_WITH_AUDITORS: Duration = Duration::from_secs(120);
 
 pub(super) struct LoadedRun {
     pub id: RunId,
@@ -31,6 +37,7 @@ pub(super) struct LoadedRun {
     audit: Audit,
     tally: Tally,
     eligibility: Eligibility,
+    stall: Stall,
     leases: RunLeases,
     activity: Activity,
     /// The count of commands that it has acted on.
@@ -72,6 +79,7 @@ struct Outline {
     counted: u64,
     faulty_pairs: usize,
     waiting: Option<Waiting>,
+    is_overdue: bool,
     seats_beyond_window: Option<usize>,
     audit: AuditRecord,
 }
@@ -92,6 +100,7 @@ impl LoadedRun {
             audit: Audit::new(id, Arc::clone(&definition), audit),
             tally: Tally::restore(now, tally, planner.plan().told_cost() + planner.waiting_cost()),
             eligibility: Eligibility::new(id, &definition),
+            stall: Stall::default(),
             leases: RunLeases::default(),
             activity: Activity::Playing,
             steered: 0,
@@ -159,6 +168,8 @@ impl LoadedRun {
         } else if self.is_halted() {
             self.activity = Activity::Playing;
             self.tally.forget_recent_faults();
+            self.eligibility.forget_refusals();
+            self.stall = Stall::default();
         }
         self.priority = steering.priority;
         self.planner.enter(Input::Extend { pairs: steering.games_total / 2 }, changes);
@@ -253,6 +264,8 @@ impl LoadedRun {
         changes: &mut Changes,
     ) {
         let (number, worker) = (play.result.number, play.worker);
+        self.eligibility.note_play(worker);
+        self.stall = Stall::default();
         let mut pair = self.window.take(number).expect("a pair stays open while it has a holder");
         pair.holders.retain(|holder| *holder != lease);
         pair.is_sampled |= pair.plays.is_empty() && !pair.is_counted && is_sampled();
@@ -336,7 +349,11 @@ impl LoadedRun {
 
     /// `late_pairs` are those whose every holder is late.
     pub(super) fn tick(&mut self, now: Time, mut late_pairs: BTreeSet<u64>, workers: &mut Workers) {
-        self.eligibility.expire_refusals(now);
+        self.eligibility.tick(now);
+        self.stall.tick(now, self.waiting().as_ref());
+        if self.stall.has_lasted(PATIENCE_WITH_AUDITORS) && !self.window.replays().is_empty() {
+            self.eligibility.stop_waiting_for_builds(workers);
+        }
         self.audit.quarantine_outlier(self.tally.shares(), workers);
         // Where two plays may differ, taking the first to end would favour short games.
         let is_deterministic = |pair: &OpenPair| self.audit.is_deterministic_at(pair.purpose.matchup);
@@ -357,6 +374,11 @@ impl LoadedRun {
     /// Why none of its games is being played.
     fn waiting(&self) -> Option<Waiting> {
         self.eligibility.absence().or(self.delay.as_ref()).cloned()
+    }
+
+    /// Whether it has waited so long that its author should be told.
+    fn is_overdue(&self) -> bool {
+        self.state().is_active() && self.stall.has_lasted(OVERDUE_AFTER) && self.waiting().is_some()
     }
 
     /// The most pairs in flight.
@@ -398,6 +420,7 @@ impl LoadedRun {
             counted: self.planner.counted_pairs(),
             faulty_pairs: self.tally.faulty_pairs().len(),
             waiting: self.waiting(),
+            is_overdue: self.is_overdue(),
             seats_beyond_window: self.seats_beyond_window(),
             audit: self.audit.record().clone(),
         }
@@ -436,6 +459,7 @@ impl LoadedRun {
             message,
             notice: self.notice(),
             waiting,
+            is_overdue: self.is_overdue(),
             audit: self.audit.record().clone(),
             generation: plan.optimiser().map_or(0, |optimiser| optimiser.generation()),
             games: 2 * self.planner.played_pairs(),

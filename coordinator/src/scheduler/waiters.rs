@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::time::Duration;
 
-use super::ids::{RunId, Time, WorkerId};
+use super::ids::{Time, WorkerId};
 
 /// How long a request waits before it is answered with no work.
 const LONGEST_WAIT: Duration = Duration::from_secs(10);
@@ -58,10 +58,6 @@ impl Waiters {
     /// The worker holds fewer pairs than before.
     pub(super) fn wake(&mut self, worker: WorkerId) {
         self.ready.extend(self.full.remove(&worker).unwrap_or_default());
-    }
-
-    pub(super) fn is_anyone_preparing(&self, run: RunId) -> bool {
-        self.ready.iter().chain(self.full.values().flatten()).any(|waiter| waiter.skip_runs.contains(&run.0))
     }
 
     /// Now and then, makes everyone ready again, and returns those who have waited long enough.

@@ -48,6 +48,8 @@ pub(super) struct Worker {
     pub outstanding: usize,
     /// Its time for one pair of each matchup.
     pub pair_times: BTreeMap<(RunId, MatchupId), Duration>,
+    /// The runs that its latest request left out, since it is not ready for them.
+    pub skipped_runs: Vec<u64>,
     lost_at: Time,
     saved_at: Time,
 }
@@ -72,6 +74,10 @@ impl Worker {
 
     pub(super) fn wants(&self, run: RunId) -> bool {
         self.record.offer.only_run.is_none_or(|only| only == run.0)
+    }
+
+    pub(super) fn is_preparing(&self, run: RunId) -> bool {
+        self.skipped_runs.contains(&run.0)
     }
 
     pub(super) fn offer(&self) -> &Offer {
@@ -128,6 +134,7 @@ impl Workers {
             leases: BTreeSet::new(),
             outstanding: 0,
             pair_times: BTreeMap::new(),
+            skipped_runs: Vec::new(),
             lost_at,
             saved_at: now,
         };

@@ -63,6 +63,7 @@ impl Store {
             writeln!(out, "{text}").map_err(|error| StoreError::Invalid(format!("cannot write the backup: {error}")))
         };
         let mut db = self.pool.begin_with("begin isolation level repeatable read read only").await?;
+        lift_timeouts(&mut db).await?;
         write(&Line::OppositionBackup { format: FORMAT, migration: last_migration(&mut db).await? })?;
         let mut rows = 0;
         for table in tables(&mut db).await? {
@@ -116,6 +117,7 @@ impl Store {
         // The rows go into the tables as they were, and the later migrations then bring them up to date.
         self.migrate_to(migration).await?;
         let mut db = self.begin_numbering().await?;
+        lift_timeouts(&mut db).await?;
         if holds_anything(&mut db).await? || last_migration(&mut db).await? != migration {
             return Err(in_use());
         }
@@ -160,6 +162,15 @@ fn read_line(backup: &mut impl BufRead, max_bytes: u64) -> io::Result<Option<Str
 async fn holds_anything(db: &mut PgConnection) -> Result<bool> {
     let query = "select exists (select from private.runs) or exists (select from private.tokens)";
     Ok(schema_of(db).await?.is_some() && sqlx::query_scalar(query).fetch_one(db).await?)
+}
+
+/// The transaction waits for the backup's file, which may be on a slow disk or be a pipe. Older servers lack the second
+/// setting.
+async fn lift_timeouts(db: &mut PgConnection) -> Result<()> {
+    let statement = "select set_config(name, '0', true) from pg_settings
+                     where name in ('idle_in_transaction_session_timeout', 'transaction_timeout')";
+    sqlx::query(statement).execute(db).await?;
+    Ok(())
 }
 
 async fn tables(db: &mut PgConnection) -> Result<Vec<String>> {

@@ -101,9 +101,9 @@ async fn save_workers(db: &mut PgConnection, workers: &[WorkerRecord]) -> Result
     }
     sqlx::query(
         "insert into private.workers as w
-             (id, name, threads, nps, introduction, state, confirmed, reason, last_seen)
+             (id, name, threads, nps, introduction, state, confirmed, reason, cpu, last_seen)
          select *, now() from unnest($1::bigint[], $2::text[], $3::bigint[], $4::bigint[], $5::bytea[],
-                                     $6::text[], $7::bigint[], $8::text[])
+                                     $6::text[], $7::bigint[], $8::text[], $9::text[])
          on conflict (id) do update
          set introduction = excluded.introduction, state = excluded.state, reason = excluded.reason,
              confirmed = greatest(w.confirmed, excluded.confirmed),
@@ -117,6 +117,7 @@ async fn save_workers(db: &mut PgConnection, workers: &[WorkerRecord]) -> Result
     .bind(column(workers, |worker| <&str>::from(worker.state)))
     .bind(column(workers, |worker| Count(worker.confirmed)))
     .bind(column(workers, |worker| worker.reason.as_deref()))
+    .bind(column(workers, |worker| Some(worker.offer.cpu.as_str()).filter(|cpu| !cpu.is_empty())))
     .execute(db)
     .await?;
     Ok(())
@@ -154,6 +155,7 @@ async fn save_run(db: &mut PgConnection, run: &RunRecord) -> Result<()> {
     .await?;
     match new_state.flatten().as_deref().map(parse_state).transpose()? {
         Some(state) if !state.is_active() => events::record_halt(db, run.id, events::COORDINATOR, state).await,
+        _ if run.is_overdue => events::record_wait(db, run.id).await,
         _ => Ok(()),
     }
 }

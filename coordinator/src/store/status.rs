@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use opposition_model::status::{Detail, Drift, ParameterStatus, ProgressMatch, Status};
+use opposition_model::status::{Detail, Drift, ParameterStatus, ProgressMatch, Status, WorkerResult};
 use opposition_model::{MatchupId, Run, playable};
 use sqlx::FromRow;
 use sqlx::types::Json;
@@ -59,6 +59,7 @@ impl Store {
             values_after_games: run.tune().map(|_| answer.games.0),
             rungs,
             drifts: answer.drifts(&run),
+            workers: self.worker_results(id).await?,
         };
         Ok(Status { detail: Some(detail), ..status })
     }
@@ -87,6 +88,14 @@ impl Store {
         );
         let rows: Vec<ProgressMatchRow> = query.bind(oldest_run).fetch_all(&self.pool).await?;
         Ok(rows.into_iter().map(|row| (row.run.0, row.into())).collect())
+    }
+
+    async fn worker_results(&self, run: RunId) -> Result<Vec<WorkerResult>> {
+        let query = sqlx::query_scalar(
+            "select coalesce(jsonb_agg(w order by pairs desc, worker), '[]') from run_workers w where run = $1",
+        );
+        let Json(workers) = query.bind(run).fetch_one(&self.pool).await?;
+        Ok(workers)
     }
 
     /// The quarantined workers whose results the run has counted.

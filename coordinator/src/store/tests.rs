@@ -185,3 +185,24 @@ fn a_run_of_another_arbiter_is_paused_whole_and_its_plan_serves_a_later_tune() {
     assert_eq!(Some(plan.told()), first_gap);
     real.runtime.block_on(real.store.close());
 }
+
+#[test]
+fn a_wait_is_posted_once_through_restarts_and_again_only_after_more_games() {
+    let (real, mut world) = side_by_side(tune_spec("optimiser = 'spsa'\ngames = 100"));
+    world.step = Duration::from_secs(5);
+    real.runtime.block_on(real.store.add_webhooks(&[[0; 32]])).unwrap();
+    let posts_after_a_wait = |world: &mut World| {
+        world.run_until(|world| world.database.record.as_ref().is_some_and(|record| record.is_overdue));
+        let notices = real.runtime.block_on(real.store.notices_about(&[RUN])).unwrap();
+        notices.iter().filter(|notice| notice.is_of_a_wait()).count()
+    };
+    assert_eq!(posts_after_a_wait(&mut world), 1);
+    world.restart();
+    assert_eq!(posts_after_a_wait(&mut world), 1);
+
+    world.add_worker(1, Duration::from_secs(10));
+    world.run_until(|world| !world.database.pairs.is_empty());
+    world.workers.clear();
+    assert_eq!(posts_after_a_wait(&mut world), 2);
+    real.runtime.block_on(real.store.close());
+}

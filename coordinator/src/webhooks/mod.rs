@@ -1,19 +1,21 @@
-//! Tells webhooks when a run ends, fails or pauses by itself.
+//! Tells webhooks when a run ends, fails, pauses by itself or has waited for long.
 //!
-//! A notice is stored with the change that it is about, and deleted once a webhook has accepted it. So each arrives at
-//! least once, whatever restarts. Each webhook has a task of its own, which no run waits for.
+//! A notice is stored with the change that it is about, and deleted once a webhook has accepted it or refused it for
+//! good. So no restart loses one. Each webhook has a task of its own, which no run waits for.
 
+mod answer;
 mod message;
 
 use std::fmt;
 use std::str::FromStr;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
+use answer::{Answer, Outcome};
 use axum::body::Bytes;
 use axum::http::header::{CONTENT_TYPE, USER_AGENT};
 use axum::http::{Request, Uri};
-use backon::{ExponentialBuilder, Retryable};
+use backon::{BackoffBuilder, ExponentialBuilder};
 use http_body_util::Full;
 use hyper_rustls::HttpsConnectorBuilder;
 use hyper_util::client::legacy::Client;
@@ -33,6 +35,14 @@ const BACKOFF: ExponentialBuilder = ExponentialBuilder::new()
 const PATIENCE: Duration = Duration::from_secs(20);
 
 type Failure = Box<dyn std::error::Error + Send + Sync>;
+
+/// When to post next.
+enum Next {
+    After(Duration),
+    /// This answer has left a post owed, so the wait grows.
+    Again(Answer),
+    Never,
+}
 
 /// An `http` or `https` URL. Its path is a secret, so only its host is ever shown.
 #[derive(Clone)]
@@ -61,28 +71,52 @@ impl Webhook {
     /// Posts its notices whenever this coordinator leads.
     pub(crate) async fn serve(self, store: Arc<Store>, leadership: watch::Receiver<Leadership>) {
         opposition_play::secrets::keep(&self.0.to_string());
-        let deliver_if_leading = || async {
-            let is_leading = *leadership.borrow() == Leadership::Leading;
-            if is_leading { self.deliver_all(&store).await } else { Ok(()) }
-        };
-        let warn = |error: &Failure, _| tracing::warn!("the webhook at {self:?} was not told: {error}; trying again");
+        let mut retry_waits = BACKOFF.build();
         loop {
-            // It tries for ever, so there is no error to look at.
-            let _ = deliver_if_leading.retry(BACKOFF).notify(warn).await;
-            tokio::time::sleep(POLL).await;
+            let is_leading = *leadership.borrow() == Leadership::Leading;
+            let next = if is_leading { self.post_next(&store).await } else { Ok(Next::After(POLL)) };
+            let (pause, failure) = match next {
+                // A task that ends is taken for a failure of the whole coordinator.
+                Ok(Next::Never) => std::future::pending().await,
+                Ok(Next::After(pause)) => {
+                    retry_waits = BACKOFF.build();
+                    tokio::time::sleep(pause).await;
+                    continue;
+                }
+                Ok(Next::Again(answer)) => (answer.pause, format!("it answers {}", answer.status)),
+                Err(failure) => (Duration::ZERO, failure.to_string()),
+            };
+            tracing::warn!("the webhook at {self:?} was not told: {failure}; trying again");
+            tokio::time::sleep(retry_waits.next().unwrap_or_default().max(pause)).await;
         }
     }
 
-    async fn deliver_all(&self, store: &Store) -> Result<(), Failure> {
-        while let Some(notice) = promptly(store.next_notice(&self.hash())).await? {
-            let outcome = self.deliver(store, &notice).await;
-            promptly(store.note_attempt(&notice, outcome.is_ok())).await?;
-            outcome?;
+    async fn post_next(&self, store: &Store) -> Result<Next, Failure> {
+        let Some(notice) = promptly(store.next_notice(&self.hash())).await? else { return Ok(Next::After(POLL)) };
+        let answer = self.deliver(store, &notice).await;
+        let is_settled = answer.as_ref().is_ok_and(|answer| answer.outcome() != Outcome::Deferred);
+        promptly(store.note_attempt(&notice, is_settled)).await?;
+        let answer = answer?;
+        let (status, run) = (answer.status, notice.run);
+        match answer.outcome() {
+            Outcome::Accepted => Ok(Next::After(answer.pause)),
+            Outcome::Deferred => Ok(Next::Again(answer)),
+            Outcome::Refused => {
+                tracing::error!("the webhook at {self:?} has refused the post about run {run} with {status}");
+                Ok(Next::After(answer.pause))
+            }
+            Outcome::Gone => {
+                promptly(store.remove_webhook(&self.hash())).await?;
+                tracing::error!(
+                    "the webhook at {self:?} answers {status}, and gets no more posts; \
+                     start the coordinator again with a URL that exists"
+                );
+                Ok(Next::Never)
+            }
         }
-        Ok(())
     }
 
-    async fn deliver(&self, store: &Store, notice: &Notice) -> Result<(), Failure> {
+    async fn deliver(&self, store: &Store, notice: &Notice) -> Result<Answer, Failure> {
         let body = promptly(body_of(store, notice)).await?;
         let request = Request::post(&self.0)
             .header(CONTENT_TYPE, "application/json")
@@ -98,8 +132,8 @@ impl Webhook {
             connector.with_tls_config(config.with_root_certificates(RootCertStore::empty()).with_no_client_auth())
         };
         let client = Client::builder(TokioExecutor::new()).build(connector.https_or_http().enable_http1().build());
-        let status = tokio::time::timeout(PATIENCE, client.request(request)).await??.status();
-        if status.is_success() { Ok(()) } else { Err(format!("it answers {status}").into()) }
+        let response = tokio::time::timeout(PATIENCE, client.request(request)).await??;
+        Ok(Answer::read(response.status(), response.headers(), SystemTime::now()))
     }
 }
 

@@ -32,6 +32,9 @@ pub struct Offer {
     pub cpu_features: Vec<String>,
     /// The systems whose programs it runs, as in [`Binary::system`](super::Binary::system).
     pub systems: Vec<String>,
+    /// The model of its processor.
+    pub cpu: String,
+    pub refuses_timed_games: bool,
 }
 
 /// A worker that offers all this plays the same games as any other that does.
@@ -47,6 +50,9 @@ pub struct Needs {
     /// Whether an author's own engine plays.
     pub runs_engines: bool,
     pub syzygy_pieces: Option<u32>,
+    /// The cores that one game takes.
+    pub cores: u32,
+    pub has_timed_games: bool,
 }
 
 /// What a worker lacks, with the remedy.
@@ -62,6 +68,10 @@ pub enum Shortfall<'a> {
     Permission,
     #[error("it lacks the run's Syzygy tables; start it with --syzygy-path")]
     Tablebases,
+    #[error("an engine is set to {needed} threads, and it has only {offered}; start it with more --threads")]
+    Cores { needed: u32, offered: u32 },
+    #[error("it plays no timed games; start it without --no-timed-games")]
+    Clock,
 }
 
 /// The form in which CPU features are compared, so that OpenBench's `SSE41` and Linux's `sse4_1` are one.
@@ -73,7 +83,9 @@ impl Needs {
     /// What it takes to play all of these.
     pub fn of<'a>(matchups: impl IntoIterator<Item = &'a Matchup>) -> Self {
         let mut needs = Self::default();
-        for Matchup { players, rules, .. } in matchups {
+        for matchup @ Matchup { players, rules, .. } in matchups {
+            needs.cores = needs.cores.max(matchup.cores_per_game());
+            needs.has_timed_games |= matchup.is_timed();
             needs.cpu_features.extend(rules.cpu_features.iter().map(|name| cpu_feature_key(name)));
             needs.syzygy_pieces = needs.syzygy_pieces.max(rules.adjudication.syzygy_pieces);
             for player in players {
@@ -113,6 +125,10 @@ impl Needs {
             Some(Shortfall::Permission)
         } else if offer.syzygy_pieces < self.syzygy_pieces {
             Some(Shortfall::Tablebases)
+        } else if offer.threads < self.cores {
+            Some(Shortfall::Cores { needed: self.cores, offered: offer.threads })
+        } else if self.has_timed_games && offer.refuses_timed_games {
+            Some(Shortfall::Clock)
         } else {
             None
         }

@@ -55,7 +55,7 @@ impl Run {
 
     /// What all its matchups ask of a worker. It is worked out anew, so keep it where it is needed often.
     pub fn needs(&self) -> Needs {
-        Needs::of([&self.matchup(MatchupId::FIRST)])
+        Needs { has_timed_games: self.has_timed_games(), ..Needs::of([&self.matchup(MatchupId::FIRST)]) }
     }
 
     /// Only one side thinks at a time, so this is the larger `Threads` of the two.

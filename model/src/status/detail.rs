@@ -30,6 +30,24 @@ pub struct Detail {
     /// In such a tune: the parameters whose best value clearly depends on the limit.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub drifts: Vec<Drift>,
+    /// Who has played its counted pairs, the busiest first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub workers: Vec<WorkerResult>,
+}
+
+/// The pairs of the workers that have one name and one kind of processor.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct WorkerResult {
+    pub worker: String,
+    /// `None` if it was not recorded.
+    pub cpu: Option<String>,
+    pub pairs: u64,
+    /// The pairs in which the first player took more than half of the points.
+    pub won: u64,
+    pub level: u64,
+    pub lost: u64,
+    /// The games that either player lost through a fault.
+    pub faults: u64,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

@@ -18,7 +18,7 @@ mod tested;
 
 pub use claim::{Caveat, Claim, FEWEST_PAIRS, SprtStatus};
 pub use conclusion::{Conclusion, Outcome};
-pub use detail::{Detail, Drift, ParameterStatus, ProgressMatch, RungStatus};
+pub use detail::{Detail, Drift, ParameterStatus, ProgressMatch, RungStatus, WorkerResult};
 pub use faults::{Faults, Forfeit, PlayerFaults};
 pub use json::number;
 pub use lists::{QueryResult, RunList, TokenInfo, TokenList};
@@ -26,4 +26,4 @@ pub use logs::{FaultLog, LogKind, RunLogs, WorkerMessage};
 pub use run_status::Status;
 pub use state::{State, Waiting};
 pub use test::Test;
-pub use tested::{EngineInfo, Tested};
+pub use tested::{EngineInfo, NetworkInfo, Tested};

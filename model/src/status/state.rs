@@ -39,8 +39,11 @@ pub enum Waiting {
         worker: String,
         reason: String,
     },
-    /// A worker is getting its engines ready.
-    Preparing,
+    /// This worker is getting its engines ready, or waits to try that again.
+    Preparing {
+        worker: String,
+        last_failure: Option<String>,
+    },
     /// Its owner has given that run a higher priority.
     Behind {
         run: u64,
@@ -52,7 +55,10 @@ impl fmt::Display for Waiting {
         match self {
             Self::NoWorker => f.write_str("waiting for a worker"),
             Self::Unserved { worker, reason } => write!(f, "no worker can serve this run; {worker}: {reason}"),
-            Self::Preparing => f.write_str("building or fetching its engines"),
+            Self::Preparing { worker, last_failure } => {
+                write!(f, "waiting for {worker} to build or fetch its engines")?;
+                last_failure.iter().try_for_each(|reason| write!(f, "; its last try failed: {reason}"))
+            }
             Self::Behind { run } => write!(f, "waiting behind run {run}, which has a higher priority"),
         }
     }

@@ -41,6 +41,11 @@ impl ProcessGroup {
         }
     }
 
+    /// The child's.
+    pub(crate) fn id(&self) -> u32 {
+        self.child.id()
+    }
+
     pub(crate) fn exit_status(&mut self) -> Option<ExitStatus> {
         self.child.try_wait().ok().flatten()
     }

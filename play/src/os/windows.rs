@@ -44,6 +44,11 @@ impl ProcessGroup {
         Ok(group)
     }
 
+    /// The child's.
+    pub(crate) fn id(&self) -> u32 {
+        self.child.id()
+    }
+
     pub(crate) fn exit_status(&mut self) -> Option<ExitStatus> {
         self.child.try_wait().ok().flatten()
     }

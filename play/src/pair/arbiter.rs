@@ -97,6 +97,7 @@ impl<'a> Arbiter<'a> {
             return Err(Failure::Stopped);
         }
         let mover = self.turn;
+        player.get_ready(&self.budgets[mover], stop)?;
         let started = Instant::now();
         let reply =
             player.think(&self.game, &mut self.position, [&self.budgets[mover], &self.budgets[1 - mover]], stop)?;

@@ -107,6 +107,11 @@ impl PairPlayer {
         }
     }
 
+    /// Those of the UCI engines that are running.
+    pub fn process_ids(&mut self) -> Vec<u32> {
+        self.externals().filter_map(|external| external.process_id()).collect()
+    }
+
     /// An error means a malformed pair. An engine that misbehaves only loses the game.
     pub fn play(&mut self, pair: &Pair) -> Result<PairResult, Refusal> {
         Ok(self.play_unless_stopped(pair, &NEVER_STOP)?.expect("nobody can stop this pair"))
@@ -213,7 +218,8 @@ impl PairPlayer {
 
 fn try_out(external: &mut ExternalPlayer, stop: &AtomicBool) -> Result<(), Refusal> {
     if let Err(error) = external.try_out(stop) {
-        let blame = if matches!(error, EngineError::Option(_)) { Blame::Run } else { Blame::Worker };
+        let blame =
+            if matches!(error, EngineError::Option(_) | EngineError::Crash(_)) { Blame::Run } else { Blame::Worker };
         return Err(Refusal::new(blame, format!("{}: {error}", external.setup.player.name)));
     }
     external.end_game();

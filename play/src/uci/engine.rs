@@ -59,6 +59,10 @@ impl Engine {
         &self.handshake.identity
     }
 
+    pub fn process_id(&self) -> u32 {
+        self.pipes.process_id()
+    }
+
     pub(crate) fn handshake(&self) -> &Handshake {
         &self.handshake
     }

@@ -69,6 +69,10 @@ impl Pipes {
         })
     }
 
+    pub(crate) fn process_id(&self) -> u32 {
+        self.process.id()
+    }
+
     /// Queues a line. All queued lines go out in one write when we next wait for output.
     pub(crate) fn send(&mut self, line: std::fmt::Arguments) {
         self.line.clear();

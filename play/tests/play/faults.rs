@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::process::{Command, Stdio};
 
-use opposition_model::{Adjudication, Matchup, Resign, Rules};
+use opposition_model::{Adjudication, Matchup, Player, Resign, Rules};
 use opposition_play::uci::EngineLog;
 use opposition_play::{PairPlayer, replay};
 
@@ -49,6 +49,19 @@ fn a_stray_move_is_dropped_with_a_warning() {
     let warnings = std::mem::take(&mut result.warnings);
     assert_eq!(result, play("none"));
     assert!(matches!(&warnings[..], [warning] if warning.starts_with("external sent `bestmove ")), "{warnings:?}");
+}
+
+#[test]
+fn a_slow_answer_to_isready_is_off_the_clock() {
+    let scratch = Scratch::new();
+    // The `isready` of a game's first move follows that of the new game.
+    let delay =
+        r#"while read -r line; do [ "$last $line" = "isready isready" ] && sleep 1.5; echo "$line"; last=$line; done"#;
+    let program = scratch.script("engine", &format!(r#"{delay} | "$ENGINE""#));
+    let matchup = matchup(Player { own_limit: clock("1"), ..external(&[]) }, builtin());
+    let mate_in_one = pair_from("7k/8/6K1/8/8/8/8/R7 w - - 0 1");
+    let result = PairPlayer::new(&matchup, &files(&program)).unwrap().play(&mate_in_one).unwrap();
+    assert_eq!((result.faults(), result.games[0].score), ([0, 0], 2));
 }
 
 #[test]

@@ -22,6 +22,8 @@ impl From<&Offer> for JoinRequest {
             only_run: offer.only_run,
             cpu_features: offer.cpu_features.clone(),
             systems: offer.systems.clone(),
+            cpu: offer.cpu.clone(),
+            refuses_timed_games: offer.refuses_timed_games,
         }
     }
 }
@@ -36,7 +38,7 @@ impl TryFrom<JoinRequest> for Offer {
             let rule = format!("a worker names itself and its engine core, and has 1 to {MAX_THREADS} threads");
             return Err(Malformed(rule));
         };
-        let names = || request.cpu_features.iter().chain(&request.systems);
+        let names = || request.cpu_features.iter().chain(&request.systems).chain([&request.cpu]);
         if names().count() > MAX_OFFERED_NAMES || !names().all(|name| is_short_line(name)) {
             return Err(Malformed(format!("a worker offers at most {MAX_OFFERED_NAMES} short names")));
         }
@@ -51,6 +53,8 @@ impl TryFrom<JoinRequest> for Offer {
             only_run: request.only_run,
             cpu_features: request.cpu_features,
             systems: request.systems,
+            cpu: request.cpu,
+            refuses_timed_games: request.refuses_timed_games,
         })
     }
 }

@@ -32,6 +32,7 @@ pub(crate) struct State {
     /// The answer to every call, while it is set.
     pub outage: Option<Status>,
     pub knows_worker: bool,
+    pub halted_runs: Vec<u64>,
 
     pub joins: Vec<JoinRequest>,
     pub lease_requests: Vec<LeaseRequest>,
@@ -113,8 +114,10 @@ impl Fleet for Service {
         let mut state = self.joined()?;
         let heartbeat = request.into_inner();
         let ended = heartbeat.leases.iter().copied().filter(|lease| !state.leases.contains_key(lease)).collect();
+        let halted_runs =
+            heartbeat.preparing_runs.iter().copied().filter(|run| state.halted_runs.contains(run)).collect();
         state.heartbeats.push(heartbeat);
-        Ok(Response::new(HeartbeatReply { ended }))
+        Ok(Response::new(HeartbeatReply { ended, halted_runs }))
     }
 
     async fn release(&self, request: Request<ReleaseRequest>) -> Reply<Done> {
@@ -172,6 +175,8 @@ impl Coordinator {
         let scratch = Scratch::new();
         let config = Config {
             coordinator: Address::new(&format!("http://{}", incoming.local_addr().unwrap()), None).unwrap(),
+            moves: None,
+            refuses_timed_games: false,
             name: "tester".into(),
             threads: 2,
             allow_engines: true,

@@ -4,7 +4,7 @@ use std::fs;
 
 use opposition_model::{Artefact, Binary, Engine, Git, Matchup, Player, Rules, Source, Uci};
 
-use crate::coordinator::Coordinator;
+use crate::coordinator::{Coordinator, RunningWorker};
 use crate::support::*;
 
 /// Notes where it was started from, and logs.
@@ -129,6 +129,43 @@ fn other_runs_are_served_while_an_engine_builds() {
     worker.drain.cancel();
     coordinator.outcome_of(worker).unwrap();
     assert_eq!((coordinator.state().results[1].faults(), coordinator.scratch.builds().len()), ([0, 0], 1));
+}
+
+/// Run 1 has a build that goes on until the file `gate` exists, and then fails. No lease of it is left to refuse.
+fn start_slow_build(coordinator: &Coordinator) -> RunningWorker {
+    let (gate, pid) = (coordinator.scratch.text("gate"), coordinator.scratch.text("pid"));
+    let recipe = format!("echo $$$$ > '{pid}'; until [ -e '{gate}' ]; do sleep 0.05; done; false");
+    let git = coordinator.scratch.commit_engine(1, &recipe);
+    coordinator.queue(1, &against_builtin(Source::Git(git), external(&[])), 0..1);
+    let worker = coordinator.start_worker();
+    coordinator.wait_until("it is building", |state| {
+        state.leases.is_empty() && state.heartbeats.last().is_some_and(|heartbeat| heartbeat.preparing_runs == [1])
+    });
+    coordinator.state().batches.clear();
+    wait_until("make has begun", || fs::read_to_string(&pid).is_ok_and(|pid| pid.ends_with('\n')));
+    worker
+}
+
+#[test]
+fn a_slow_build_that_fails_is_reported_without_a_lease() {
+    let coordinator = Coordinator::new();
+    let _worker = start_slow_build(&coordinator);
+    fs::write(coordinator.scratch.path("gate"), "").unwrap();
+    coordinator.wait_until("the failure is reported", |state| !state.refusals.is_empty());
+    assert!(coordinator.state().refusals[0].1.reason.contains("could not build"));
+}
+
+#[test]
+fn the_build_of_a_stopped_run_is_ended_and_the_next_is_made() {
+    let coordinator = Coordinator::new();
+    let _worker = start_slow_build(&coordinator);
+    let pid = fs::read_to_string(coordinator.scratch.path("pid")).unwrap();
+    coordinator.state().halted_runs.push(1);
+    wait_until("the build has ended", || !is_alive(pid.trim()));
+    let git = coordinator.scratch.commit_engine(2, "true");
+    coordinator.queue(2, &against_builtin(Source::Git(git), external(&[])), 0..1);
+    coordinator.wait_until("the next run is played", |state| state.results.len() == 1);
+    assert!(coordinator.state().refusals.is_empty());
 }
 
 #[test]

@@ -177,7 +177,7 @@ fn a_refusal_that_may_pass_fails_nothing_and_the_run_is_offered_again() {
     let (state, waiting) = refuse(&mut world, 2, Blame::Passing);
     assert!(state == State::Queued && waiting.contains("make failed"), "{waiting}");
     for at in [15, 30] {
-        world.scheduler.heartbeat(at * SECOND, &HeartbeatRequest { worker: 2, leases: Vec::new() }).unwrap();
+        world.scheduler.heartbeat(at * SECOND, &HeartbeatRequest { worker: 2, ..HeartbeatRequest::default() }).unwrap();
         world.scheduler.tick(at * SECOND);
         assert_eq!(ask(&mut world.scheduler, 2).is_some(), at == 30);
     }

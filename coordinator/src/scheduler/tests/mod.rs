@@ -1,6 +1,7 @@
 //! The scheduler's promises, in simulated time.
 
 mod audits;
+mod builds;
 mod calls;
 pub(crate) mod database;
 mod faults;

@@ -24,10 +24,17 @@ fn a_worker_gets_the_runs_whose_needs_it_meets_and_otherwise_waits_with_the_reas
     assert_eq!(obstacle(tune_spec(""), usual()), None);
     assert_eq!(obstacle(of_uci_engines(tune_spec("")), of_another_build()), None);
     assert_eq!(obstacle(needing_avx2(), Offer { cpu_features: vec!["avx2".into()], ..usual() }), None);
+    let without_clock = || Offer { refuses_timed_games: true, ..usual() };
+    assert_eq!(obstacle(tune_spec(""), without_clock()), None);
+    let mut on_two_threads = of_uci_engines(tune_spec(""));
+    on_two_threads.players[0].options.push(Setting::new("Threads", "2"));
     for (run, offer, reason) in [
         (tune_spec(""), of_another_build(), "built-in engine differs"),
         (needing_avx2(), usual(), "`cpu:avx2`"),
         (of_uci_engines(tune_spec("")), Offer { allow_engines: false, ..usual() }, "--allow-engines"),
+        (tune_spec("play.tc = '1+0'"), without_clock(), "--no-timed-games"),
+        (tune_spec("verify_at = ['1+0']"), without_clock(), "--no-timed-games"),
+        (on_two_threads, usual(), "2 threads, and it has only 1"),
         (tune_spec(""), Offer { only_run: Some(2), ..usual() }, "waiting for a worker"),
     ] {
         assert!(obstacle(run, offer).unwrap().contains(reason), "{reason}");

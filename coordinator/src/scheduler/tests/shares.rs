@@ -59,7 +59,9 @@ fn core_seconds(entries: &[Entry], until: Time) -> BTreeMap<&'static str, f64> {
                 *used.entry(entries[*run as usize].owner).or_default() += STEP.as_secs_f64();
             }
             let leases = machine.waiting.iter().map(|work| work.0).chain(machine.playing.iter().map(|work| work.0));
-            scheduler.heartbeat(now, &HeartbeatRequest { worker, leases: leases.collect() }).unwrap();
+            scheduler
+                .heartbeat(now, &HeartbeatRequest { worker, leases: leases.collect(), preparing_runs: Vec::new() })
+                .unwrap();
             if !std::mem::replace(&mut machine.is_asking, true) {
                 tickets.insert(
                     scheduler.ask_for_work(now, LeaseRequest { worker, skip_runs: Vec::new() }).unwrap(),

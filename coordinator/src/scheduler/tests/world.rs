@@ -5,10 +5,11 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::time::Duration;
 
 use opposition_model::{Game, Offer, Opening, Pair, PairResult, Termination};
-use opposition_proto::{Batch, HeartbeatRequest, LeaseRequest, ReportRequest};
+use opposition_proto::{Batch, HeartbeatRequest, LeaseRequest, ReleaseRequest, ReportRequest};
 use rand::{Rng, RngExt, SeedableRng};
 use rand_pcg::Pcg64;
 
+use super::builds::Build;
 use super::database::{Database, RUN};
 use crate::scheduler::lease::HEARTBEAT;
 use crate::scheduler::{Changes, Rejection, Scheduler, Ticket, Time, WorkerId};
@@ -35,6 +36,7 @@ pub(crate) struct Worker {
     pub crashes_in: Vec<u64>,
     /// Its games differ from everyone else's, as if the engine were not deterministic.
     pub differs: bool,
+    pub build: Build,
     pub frozen_until: Time,
     pub busy: Duration,
     pub reported: u64,
@@ -45,6 +47,8 @@ pub(crate) struct Worker {
     waiting: VecDeque<(u64, Pair)>,
     playing: Vec<(u64, Pair, Time)>,
     unreported: Vec<(u64, PairResult)>,
+    /// Those that came before its engines were built.
+    unwanted_leases: Vec<u64>,
 }
 
 enum Reply {
@@ -192,8 +196,8 @@ impl World {
         let mut replies = Vec::new();
         for index in 0..self.workers.len() {
             if self.random.random_bool(self.faults.death) {
-                let Worker { seats, pair_time, busy, .. } = self.workers[index];
-                self.workers[index] = Worker { busy, ..self.new_worker(seats, pair_time) };
+                let Worker { seats, pair_time, busy, build, .. } = self.workers[index];
+                self.workers[index] = Worker { busy, build: build.afresh(), ..self.new_worker(seats, pair_time) };
             }
             let worker = &mut self.workers[index];
             if self.random.random_bool(self.faults.freeze) {
@@ -242,6 +246,9 @@ impl World {
         match reply {
             Reply::Joined(has_joined) => worker.has_joined = has_joined,
             Reply::Refused => worker.is_refused = true,
+            Reply::Batch(batch) if !batch.pairs.is_empty() && !worker.build.is_ready_for_a_lease(self.now) => {
+                worker.unwanted_leases.push(batch.lease);
+            }
             Reply::Batch(batch) => {
                 worker.waiting.extend(batch.read_pairs().unwrap().into_iter().map(|pair| (batch.lease, pair)));
             }
@@ -298,6 +305,10 @@ impl Worker {
         if !self.has_joined {
             return vec![scheduler.join(now, offer(self.id, self.seats)).map_or_else(refusal, |_| Reply::Joined(true))];
         }
+        let (leases, failure) = (std::mem::take(&mut self.unwanted_leases), self.build.take_failure(now));
+        if !leases.is_empty() || failure.is_some() {
+            scheduler.release(now, ReleaseRequest { worker: self.id, leases, refusal: failure, leaving: false });
+        }
         let mut replies = Vec::new();
         for results in self.unreported.chunk_by(|one, other| one.0 == other.0) {
             let (lease, pairs) = (results[0].0, results.iter().map(|(_, result)| result.number).collect());
@@ -310,14 +321,16 @@ impl Worker {
             self.next_heartbeat = now + HEARTBEAT;
             let unplayed = self.waiting.iter().map(|work| work.0).chain(self.playing.iter().map(|work| work.0));
             let leases = unplayed.chain(self.unreported.iter().map(|work| work.0)).collect();
-            let reply = scheduler.heartbeat(now, &HeartbeatRequest { worker: self.id, leases });
+            let reply =
+                scheduler.heartbeat(now, &HeartbeatRequest { worker: self.id, leases, preparing_runs: Vec::new() });
             replies.push(reply.map_or_else(refusal, |reply| Reply::Ended(reply.ended)));
         }
         // Asking when a long game has just begun would change nothing, and slow the simulation.
         let has_room =
             self.waiting.len() < self.seats && (self.playing.len() < self.seats || self.pair_time < HEARTBEAT);
         if has_room && !self.is_asking {
-            match scheduler.ask_for_work(now, LeaseRequest { worker: self.id, ..LeaseRequest::default() }) {
+            match scheduler.ask_for_work(now, LeaseRequest { worker: self.id, skip_runs: self.build.skipped_runs(now) })
+            {
                 Ok(ticket) => {
                     tickets.insert(ticket, self.id);
                     self.is_asking = true;
