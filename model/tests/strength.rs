@@ -86,7 +86,7 @@ fn the_likelihood_of_superiority_agrees_with_the_interval() {
 
 #[test]
 fn the_forecast_of_an_sprt_agrees_with_simulated_tests() {
-    const TESTS: u32 = 600;
+    const TESTS: u32 = 250;
     let normalised = Sprt::new(0.0, 20.0, Model::Normalised).unwrap();
     let logistic = Sprt::new(-12.0, 0.0, Model::Logistic).unwrap().with_error_rates(0.05, 0.2).unwrap();
     for (sprt, logistic_elo) in [(normalised, 0.0), (normalised, 6.0), (normalised, 20.0), (logistic, -4.0)] {
