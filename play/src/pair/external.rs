@@ -174,8 +174,7 @@ impl ExternalPlayer {
     /// Has the `isready` of the next search answered now, so that the search's clock does not run meanwhile.
     pub(crate) fn await_ready(&mut self, stop: &AtomicBool) -> Result<(), EngineError> {
         let engine = self.engine.as_mut().expect("a game has begun");
-        engine.send("isready");
-        if let Some(stray_move) = engine.skip_to_ready(Wait::at_most(self.patience, stop))? {
+        if let Some(stray_move) = engine.await_ready(self.patience, stop)? {
             self.stray_move = Some(stray_move);
         }
         self.is_ready = true;

@@ -96,7 +96,7 @@ impl Seated {
     /// Comes before the clock is started. Without a clock, `isready` goes out with the search, which is quicker.
     pub(crate) fn get_ready(&mut self, own: &Budget, stop: &AtomicBool) -> Result<(), Failure> {
         let Some(external) = self.external().filter(|_| own.allowance().is_some()) else { return Ok(()) };
-        external.await_ready(stop).map_err(|error| error.awaiting("isready").into())
+        Ok(external.await_ready(stop)?)
     }
 
     pub(crate) fn think(

@@ -95,9 +95,14 @@ impl Engine {
     }
 
     pub(crate) fn synchronise_within(&mut self, patience: Duration, stop: &AtomicBool) -> Result<(), EngineError> {
+        self.await_ready(patience, stop).map(drop)
+    }
+
+    /// Like [`Engine::synchronise`], and returns the last `bestmove` line on the way.
+    pub(crate) fn await_ready(&mut self, patience: Duration, stop: &AtomicBool) -> Result<Option<String>, EngineError> {
         self.send("isready");
         let wait = Wait::at_most(READY_PATIENCE_FACTOR * patience, stop);
-        self.pipes.read_until(wait, |line| (line == "readyok").then_some(())).map_err(|error| error.awaiting("isready"))
+        self.skip_to_ready(wait).map_err(|error| error.awaiting("isready"))
     }
 
     /// Reads up to the answer to an `isready` that was queued, and returns the last `bestmove` line on the way.

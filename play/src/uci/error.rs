@@ -24,7 +24,7 @@ pub enum EngineError {
 }
 
 impl EngineError {
-    pub(crate) fn awaiting(self, command: &'static str) -> Self {
+    pub(super) fn awaiting(self, command: &'static str) -> Self {
         if matches!(self, Self::Timeout) { Self::NoAnswer(command) } else { self }
     }
 }
