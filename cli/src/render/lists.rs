@@ -55,9 +55,9 @@ pub(crate) fn test(test: &Test, block: &str) -> String {
     let mut text: String = players(&test.last_stage().tested).into_iter().map(|line| line + "\n").collect();
     text += &stages(test.stages());
     for stage in test.stages() {
-        text.extend(replays(stage).map(|replays| format!("in {}, {replays}\n", stage.title())));
+        text.extend(replays(stage).map(|replays| format!("in stage {}, {replays}\n", stage.title())));
         if !stage.fault_kinds().is_empty() {
-            let _ = writeln!(text, "`opposition logs {}` shows the faults in {}", stage.run, stage.title());
+            let _ = writeln!(text, "`opposition logs {}` shows the faults in stage {}", stage.run, stage.title());
         }
     }
     format!("{text}{}\n\n{block}", test.sentence())

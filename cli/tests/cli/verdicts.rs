@@ -56,7 +56,7 @@ fn a_crash_shows_everywhere_and_fails_a_branch_if_it_repeats() {
     commit_crashing_engine(&author, "buggy", true);
     let (out, _) = author.exits(3, "test --no-preflight --exit-status --seed 1");
     let faults = "1 crash (repeatable) by the first player, none by the second";
-    assert!(out.contains(&format!("the test has failed through its faults; in short, {faults}\n")), "{out}");
+    assert!(out.contains(&format!("the test has failed through its faults; in stage short, {faults}\n")), "{out}");
     assert!(out.contains(&format!("Fault | {faults}; the first player fails\n")), "{out}");
     let failed = author.json("status 1");
     assert!(failed["llr"].as_f64().unwrap() > 2.9, "{failed}");
@@ -74,7 +74,10 @@ fn a_crash_shows_everywhere_and_fails_a_branch_if_it_repeats() {
 
     commit_crashing_engine(&author, "unlucky", false);
     let (out, _) = author.exits(0, "test --no-preflight --exit-status --seed 1");
-    assert!(out.contains("the test has passed; in short, 1 crash by the first player, none by the second\n"), "{out}");
+    assert!(
+        out.contains("the test has passed; in stage short, 1 crash by the first player, none by the second\n"),
+        "{out}"
+    );
     assert_eq!(
         [2, 3].map(|run| author.text(&format!("export {run} --format block")).contains("Fault |")),
         [true, false]
@@ -124,7 +127,7 @@ fn a_quarantined_workers_pairs_are_played_again_unasked_and_later_stages_follow_
     author.text("status --wait");
 
     let (out, _) = author.exits(3, "test --resume 2 --exit-status");
-    assert!(out.contains("in short, the pairs of the quarantined broken were dropped"), "{out}");
+    assert!(out.contains("in stage short, the pairs of the quarantined broken were dropped"), "{out}");
     assert_eq!(author.json("test --resume 3 --exit-status")["stages"][1]["replayed_for"], json!(["broken"]));
     let stages = author.sql(RESULTS);
     assert_eq!(

@@ -6,13 +6,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use opposition_model::{MatchupId, Run};
+use opposition_model::{Kind, MatchupId, Run};
 
 use super::changes::Changes;
 use super::ids::RunId;
 use super::packed_pair::PackedPair;
 use super::stored::StoredPlan;
-use super::window::Window;
+use super::window::{Next, Window};
 use crate::plan::{Input, Journal, Openings, PairKind, PairScore, Plan, Purpose};
 
 const LEAST_CHECKPOINT_INTERVAL: u64 = 1024;
@@ -105,6 +105,11 @@ impl Planner {
         self.plan.told() + self.scores.len() as u64
     }
 
+    /// Whether the plan is still to be told of the pair.
+    pub(super) fn wants(&self, number: u64) -> bool {
+        self.plan.purpose(number).is_some()
+    }
+
     /// Whether the pair has a result that stands.
     pub(super) fn is_counted(&self, number: u64) -> bool {
         number < self.plan.told() || self.scores.contains_key(&number)
@@ -180,7 +185,11 @@ impl Planner {
     }
 
     fn give_up_from(&mut self, from: u64, mode: Mode, window: &mut Window, changes: &mut Changes) {
-        window.drop_from(from);
+        // A match never uses these numbers again, so it can still find out whether a breakdown in one repeats.
+        let is_match = matches!(self.definition.kind, Kind::Match(_));
+        for pair in window.drop_from(from).filter(|pair| is_match && pair.breakdown.is_some()) {
+            window.put_back(pair, Next::NeedsPlay);
+        }
         changes.forget_from(self.run, from);
         // In a replay, the stored pairs with these numbers are the ones that took their place.
         if let Mode::Live = mode {

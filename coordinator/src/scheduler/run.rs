@@ -150,7 +150,7 @@ impl LoadedRun {
         match self.activity {
             Activity::Failed(_) => State::Failed,
             Activity::HaltedByCommand | Activity::Paused(_) => State::Paused,
-            Activity::Playing if plan.is_finished() => State::Finished,
+            Activity::Playing if plan.is_finished() && !self.window.has_breakdown() => State::Finished,
             Activity::Playing if plan.is_verifying() => State::Verifying,
             Activity::Playing if self.leases.live.is_empty() && self.tally.pace.seconds() == 0.0 => State::Queued,
             Activity::Playing => State::Running,
@@ -272,7 +272,7 @@ impl LoadedRun {
         pair.plays.push(play);
         self.settle(pair, workers, changes);
 
-        let uncounted = self.window.get(number).filter(|pair| !pair.is_counted);
+        let uncounted = self.window.get(number).filter(|pair| !pair.is_counted && self.planner.wants(number));
         let mut waiting_plays = uncounted.into_iter().flat_map(|pair| pair.plays.iter().chain(&pair.breakdown));
         if let Some(play) = waiting_plays.find(|play| play.worker == worker) {
             changes.held.push((self.id, play.clone()));
@@ -298,6 +298,9 @@ impl LoadedRun {
                 self.note_faults(&pair, &play, faults, changes);
                 if pair.breakdown.is_some() {
                     Next::NeedsPlay
+                } else if !self.planner.wants(pair.work.number) {
+                    pair.is_counted = true;
+                    Next::Settled
                 } else {
                     self.count(&mut pair, play, changes);
                     next

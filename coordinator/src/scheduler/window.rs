@@ -1,7 +1,7 @@
 //! The pairs of a run that are asked and not yet settled, and which of them can be handed out.
 //!
 //! Stored: each uncounted pair (the queue), its held plays, and the leases. The three sets follow from those.
-//! A replay of a pair that is already counted is not stored, and a crash drops it.
+//! A replay of a pair that is already counted, or given up, is not stored, and a crash drops it.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -73,6 +73,10 @@ impl Window {
         !(self.free.is_empty() && self.replays.is_empty() && self.stragglers.is_empty())
     }
 
+    pub(super) fn has_breakdown(&self) -> bool {
+        self.pairs.values().any(|pair| pair.breakdown.is_some())
+    }
+
     pub(super) fn played_numbers(&self) -> Vec<u64> {
         self.pairs.iter().filter(|(_, pair)| !pair.plays.is_empty()).map(|(&number, _)| number).collect()
     }
@@ -126,11 +130,11 @@ impl Window {
     }
 
     /// Drops the pairs that the plan no longer wants. Their numbers may be used again.
-    pub(super) fn drop_from(&mut self, from: u64) {
-        self.pairs.split_off(&from);
+    pub(super) fn drop_from(&mut self, from: u64) -> impl Iterator<Item = OpenPair> + use<> {
         for numbers in [&mut self.free, &mut self.replays, &mut self.stragglers] {
             numbers.split_off(&from);
         }
+        self.pairs.split_off(&from).into_values()
     }
 
     fn withdraw(&mut self, number: u64) {

@@ -63,7 +63,7 @@ impl Test {
             (Verdict::Undecided, _) => "the test is undecided",
         };
         let faulty_stages = self.stages.iter().filter(|stage| !stage.fault_kinds().is_empty());
-        let faults = faulty_stages.map(|stage| format!("; in {}, {}", stage.title(), stage.fault_kinds()));
+        let faults = faulty_stages.map(|stage| format!("; in stage {}, {}", stage.title(), stage.fault_kinds()));
         std::iter::once(verdict.to_owned()).chain(faults).collect()
     }
 
@@ -129,7 +129,7 @@ mod tests {
     fn the_verdict_names_every_fault() {
         let sentence = |crashes| Test::of(&[stage(State::Finished, crashing(crashes))]).unwrap().sentence();
         assert_eq!(sentence(0), "the test has passed");
-        assert_eq!(sentence(1), "the test has passed; in stc, 1 crash by the first player, none by the second");
-        assert!(sentence(5).starts_with("the test has failed through its faults; in stc, 5 crashes by"));
+        assert_eq!(sentence(1), "the test has passed; in stage stc, 1 crash by the first player, none by the second");
+        assert!(sentence(5).starts_with("the test has failed through its faults; in stage stc, 5 crashes by"));
     }
 }

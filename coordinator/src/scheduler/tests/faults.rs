@@ -65,3 +65,18 @@ fn a_match_keeps_the_faults_beyond_the_end_of_its_sprt_and_a_tune_drops_them_wit
     let settings = format!("optimiser = 'spsa'\ngames = 100\nverify = 2000\n{TIMED}");
     assert_eq!(with_late_crashes(|| Database::new(of_uci_engines(tune_spec(&settings)))).faults, [0, 0]);
 }
+
+#[test]
+fn a_match_ends_only_once_it_knows_whether_a_crash_beyond_the_end_of_its_sprt_repeats() {
+    let end = claim_with_crashes_in(&[], 0, Faults::default()).0.games / 2;
+    let mut verdicts_of_late_crashes = Vec::new();
+    // The SPRT's end voids the leases, so a crash that always comes may be met more than twice.
+    for (seed, times) in (0..40).zip([1, 100].into_iter().cycle()) {
+        let (claim, [crashes, _]) = claim_with_crashes_in(&vec![end; times], seed, Faults::default());
+        assert_eq!(claim.games / 2, end, "seed {seed}");
+        verdicts_of_late_crashes.extend((crashes > 0).then_some((times, claim.verdict())));
+    }
+    verdicts_of_late_crashes.sort_by_key(|&(times, _)| times);
+    verdicts_of_late_crashes.dedup();
+    assert_eq!(verdicts_of_late_crashes, [(1, Some(Verdict::H1)), (100, Some(Verdict::H0))]);
+}
