@@ -1,12 +1,9 @@
 // The dialogs: a new game, FEN and PGN, the saved games, and the question before lessons are forgotten.
-import { requestJson } from "./api.js";
+import { showDialog } from "./dialog.js";
 import { download, find, html } from "./dom.js";
 import { button, dialog, element, select } from "./elements.js";
-import { turnOf } from "./pieces.js";
-import { NEW_GAME, namesOf, upTo } from "./record.js";
-import { explain } from "./refusals.js";
+import { NEW_GAME, asNewGame, namesOf, upTo, withChosenOpponent } from "./record.js";
 import { savedGames } from "./saved-games.js";
-import { thisTab } from "./shelves.js";
 import { count } from "./format.js";
 
 /** @import { Table } from "./table.js" */
@@ -36,7 +33,7 @@ export function askForNewGame(settings) {
   select("run").value = String(settings.run ?? "");
   select("colour").value = settings.colour;
   showFieldsOfOpponent();
-  dialog("new-dialog").showModal();
+  showDialog(dialog("new-dialog"), "#new");
 }
 
 function showFieldsOfOpponent() {
@@ -52,11 +49,11 @@ function showFieldsOfOpponent() {
 function connectNewGame(table, { runs }) {
   select("run").append(...runs.map(({ run, name }) => html("option", { value: run }, `Tuned by run ${run} ${name}`)));
   select("opponent").addEventListener("change", showFieldsOfOpponent);
-  button("new").addEventListener("click", () => askForNewGame(table.settings));
+  button("new").addEventListener("click", () => askForNewGame(withChosenOpponent(table.settings)));
   /** @param {GameRecord} record */
   const begin = (record) => {
     dialog("new-dialog").close();
-    table.begin(record, {
+    table.begin(asNewGame(record), {
       opponent: select("opponent").value,
       varied: select("variety").value === "varied",
       nodes: Number(select("nodes").value),
@@ -72,37 +69,14 @@ function connectNewGame(table, { runs }) {
 function connectSharing(table) {
   const fen = find("#fen", HTMLInputElement);
   const pgn = find("#pgn", HTMLTextAreaElement);
-  const paste = find("#paste", HTMLTextAreaElement);
   for (const field of [fen, pgn]) field.addEventListener("focus", () => field.select());
-  paste.value = thisTab.recall("paste", "");
-  paste.addEventListener("input", () => thisTab.keep("paste", paste.value));
   button("share").addEventListener("click", () => {
     fen.value = table.game.positions[table.shown].fen;
     pgn.value = table.game.pgn;
     element("paste-problem").textContent = "";
-    dialog("share-dialog").showModal();
+    showDialog(dialog("share-dialog"), "#share");
   });
   button("download-game").addEventListener("click", () => download("game.pgn", new Blob([table.game.pgn])));
-  button("load").addEventListener("click", () => load(table, paste.value));
-}
-
-/**
- * @param {Table} table
- * @param {string} text
- */
-async function load(table, text) {
-  try {
-    /** @type {GameRecord & { left_out?: string[] }} */
-    const { left_out = [], ...record } = await requestJson("import", { text });
-    dialog("share-dialog").close();
-    // A position is there to be played, and a game to be looked through.
-    const isGame = record.line.moves.length > 0 || record.white || record.tags?.length;
-    const change = isGame ? { opponent: "nobody" } : { colour: turnOf(record.line.start ?? "") };
-    const remark = left_out.length > 0 ? `Left out: ${left_out.join("; ")}.` : "";
-    await table.begin(record, { ...table.settings, ...change }, remark);
-  } catch (error) {
-    element("paste-problem").textContent = explain(error);
-  }
 }
 
 /** @param {Table} table */
@@ -124,13 +98,13 @@ function connectSavedGames(table) {
   }
   button("saved").addEventListener("click", () => {
     element("saved-games").replaceChildren(...savedGames().map(row));
-    dialog("saved-dialog").showModal();
+    showDialog(dialog("saved-dialog"), "#saved");
   });
 }
 
 /** @param {Table} table */
 function connectForgetting(table) {
-  button("forget").addEventListener("click", () => dialog("forget-dialog").showModal());
+  button("forget").addEventListener("click", () => showDialog(dialog("forget-dialog"), "#teach"));
   button("forget-for-good").addEventListener("click", () => {
     dialog("forget-dialog").close();
     table.forget();

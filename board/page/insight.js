@@ -7,7 +7,7 @@ import { count } from "./format.js";
 /** @param {import("./table.js").Table} table */
 export function drawInsight(table) {
   const { settings, thoughts, subject, game, lessons, teaching } = table;
-  element("predictor").hidden = settings.opponent === "engine";
+  element("predictor").hidden = settings.opponent === "engine" || table.isReplay;
   element("engine").hidden = settings.opponent === "predictor";
   button("teach").textContent = teaching ? "Cancel the lesson" : "Teach a move";
   button("teach").disabled = table.isBusy;

@@ -4,6 +4,15 @@ import { allTabs } from "./shelves.js";
 
 /** @import { Move, Prediction } from "./types" */
 
+/**
+ * A FEN's last two fields count moves, which the predictor does not see.
+ * @param {string} one
+ * @param {string} other
+ */
+function isSamePosition(one, other) {
+  return one.split(" ", 4).join() === other.split(" ", 4).join();
+}
+
 export class Lessons {
   #name;
 
@@ -36,7 +45,8 @@ export class Lessons {
    */
   predict(fen, varied) {
     const { fens, patch } = this.#state;
-    const seed = varied && !fens.includes(fen) ? Math.floor(Math.random() * 2 ** 32) : null;
+    const seed =
+      varied && !fens.some((taught) => isSamePosition(taught, fen)) ? Math.floor(Math.random() * 2 ** 32) : null;
     return requestJson("predict", { fen, patch, seed });
   }
 
@@ -47,7 +57,7 @@ export class Lessons {
    */
   async teach(fen, move) {
     const before = this.#state;
-    const earlier = before.fens.filter((other) => other !== fen);
+    const earlier = before.fens.filter((other) => !isSamePosition(other, fen));
     const lesson = { fen, uci: move.uci, patch: before.patch, earlier };
     const { changes, disturbed, patch } = await requestJson("teach", lesson);
     // Another tab has taught meanwhile, so this lesson must build on that one.

@@ -7,8 +7,9 @@ import { guardAgainstDoubleTaps } from "./double-tap.js";
 import { button, element } from "./elements.js";
 import { drawInsight } from "./insight.js";
 import { Lessons } from "./lessons.js";
+import { connectLoading } from "./loading.js";
 import { drawNotice, drawPanel } from "./panel.js";
-import { DEFAULT_SETTINGS, NEW_GAME, isBlank } from "./record.js";
+import { DEFAULT_SETTINGS, NEW_GAME, asNewGame, isBlank, withChosenOpponent } from "./record.js";
 import { explain } from "./refusals.js";
 import { Replay } from "./replay.js";
 import { gameOfThisTab, latestGame } from "./saved-games.js";
@@ -34,7 +35,7 @@ async function start(setup) {
     replay?.draw();
     if (table.last < 0) return;
     document.body.classList.remove("without-game");
-    const hasArrows = table.teaching !== null || table.settings.opponent === "nobody";
+    const hasArrows = table.teaching !== null || (table.settings.opponent === "nobody" && !table.isReplay);
     const arrows = (hasArrows && table.thoughts?.prediction?.candidates.slice(0, ARROWS)) || [];
     board.show({ position: table.game.positions[table.shown], legal: table.legal, flipped: table.flipped, arrows });
     // The move list comes last, as it scrolls within the room that the rest leaves.
@@ -45,6 +46,7 @@ async function start(setup) {
   element("runs-link").hidden = !setup.coordinator;
   connectControls(table);
   connectDialogs(table, setup);
+  connectLoading(table);
   if (replay) return replay.start(Math.max(0, parseInt(query.get("game") ?? "") - 1 || 0));
   history.replaceState(null, "", location.pathname);
   return carryOn(table, offeredRun(setup, query));
@@ -70,10 +72,11 @@ function offeredRun(setup, query) {
  * @param {number | undefined} run
  */
 async function carryOn(table, run) {
-  const { record, settings } = gameOfThisTab() ?? latestGame() ?? { record: NEW_GAME, settings: DEFAULT_SETTINGS };
+  const fresh = { record: asNewGame(NEW_GAME), settings: DEFAULT_SETTINGS };
+  const { record, settings } = gameOfThisTab() ?? latestGame() ?? fresh;
   if (!run) return table.begin(record, settings);
-  const againstRun = { ...settings, opponent: "engine", run };
-  if (isBlank(record)) return table.begin(NEW_GAME, againstRun);
+  const againstRun = { ...withChosenOpponent(settings), opponent: "engine", run };
+  if (isBlank(record)) return table.begin(fresh.record, againstRun);
   await table.begin(record, settings);
   askForNewGame(againstRun);
 }

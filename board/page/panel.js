@@ -36,17 +36,18 @@ function announce(id, text) {
 
 /** @param {Table} table */
 export function drawPanel(table) {
-  const { shown, last, isOver, isBusy, teaching } = table;
+  const { shown, last, isOver, isBusy, pending, teaching } = table;
   announce("status", statusOf(table));
   drawPlayer(table, "top-player", table.flipped ? 0 : 1);
   drawPlayer(table, "bottom-player", table.flipped ? 1 : 0);
   drawMoves(table);
 
-  button("undo").disabled = last === 0 && (!isOver || table.game.ending !== null);
+  // A button that is `disabled` loses the focus, and this one is pressed again and again.
+  button("undo").ariaDisabled = table.canUndo ? null : "true";
   // Buttons keep their places while they do not apply, so that no other slides under a finger.
-  button("resign").disabled = isOver || shown < last;
+  button("resign").disabled = isOver || shown < last || pending !== null;
   button("draw").disabled = isOver || shown < last || isBusy;
-  button("branch").disabled = shown === last || teaching !== null;
+  button("branch").disabled = shown === last || teaching !== null || pending !== null;
   for (const id of ["first", "previous"]) button(id).disabled = shown === 0;
   for (const id of ["next", "last"]) button(id).disabled = shown === last;
 }
@@ -55,7 +56,7 @@ export function drawPanel(table) {
 function statusOf({ game, record, settings, last, teaching, isBusy, isOver, awaitsOpponent }) {
   if (teaching) return isBusy ? "Learning…" : "Play the move that it should learn";
   if (isOver) {
-    const reason = game.ending ?? record.reason;
+    const reason = game.is_decided_by_rules ? game.ending : record.reason;
     return OUTCOMES[game.result] + (reason ? ` by ${reason}` : "");
   }
   if (awaitsOpponent) return isBusy ? "Thinking…" : "Waiting for the opponent";

@@ -59,8 +59,10 @@ export class Replay {
 
   /** @param {number} index */
   async #open(index) {
+    const before = this.#table.record;
     await this.#fetchUpTo(index, () => this.#open(index));
-    if (index >= this.#games.length) return;
+    const hasBegunOwnGame = !this.#table.isReplay && this.#table.record !== before;
+    if (hasBegunOwnGame || index >= this.#games.length) return;
     this.#chosen = index;
     await this.#table.replay(this.#games[index]);
   }

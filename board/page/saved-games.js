@@ -1,5 +1,5 @@
-// The games that this browser keeps. A game leaves the list only for one that holds all its moves, or when the list
-// is full. So a new game, a move taken back or a second tab loses nothing.
+// The games that this browser keeps. A game leaves the list only for its own continuation, or when the list is
+// full. So a new game, a move taken back or a second tab loses nothing.
 import { isBlank, namesOf } from "./record.js";
 import { allTabs, thisTab } from "./shelves.js";
 
@@ -74,5 +74,5 @@ function holds(whole, part) {
  * @param {SavedGame} game
  */
 function heading({ record, settings }) {
-  return JSON.stringify([record.line.start, namesOf(record, settings), record.tags ?? []]);
+  return JSON.stringify([record.id, record.line.start, namesOf(record, settings), record.tags ?? []]);
 }

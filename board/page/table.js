@@ -1,12 +1,13 @@
 // The game in progress, and all that can happen to it. It draws nothing, but says when something has changed.
 import { asRefusal, requestJson } from "./api.js";
 import { turnOf } from "./pieces.js";
-import { DEFAULT_SETTINGS, NEW_GAME, namesOf, upTo } from "./record.js";
+import { DEFAULT_SETTINGS, NEW_GAME, asNewGame, namesOf, upTo, withChosenOpponent } from "./record.js";
 import { explain } from "./refusals.js";
 import { saveGame } from "./saved-games.js";
 
 /** @import { Game, GameRecord, Move, Prediction, Search, Settings, Setup } from "./types" */
 /** @typedef {{ prediction?: Prediction, search?: Search }} Thoughts */
+/** @typedef {"move" | "other"} Deed */
 /** @typedef {"news" | "problem"} NoticeKind */
 
 const ANALYSIS_NODES = 20_000;
@@ -19,13 +20,15 @@ export class Table {
   settings = DEFAULT_SETTINGS;
   record = NEW_GAME;
   /** @type {Game} */
-  game = { positions: [], legal: [], ending: null, result: "*", pgn: "" };
+  game = { positions: [], legal: [], ending: null, result: "*", is_decided_by_rules: false, pgn: "" };
   /** The index of the position on the board. */
   shown = 0;
   flipped = false;
   /** The legal moves of the position shown, while the person chooses one to teach. @type {?Move[]} */
   teaching = null;
   isBusy = false;
+  /** What the person has done that the server has yet to answer, so that `record` lacks it. @type {?Deed} */
+  pending = null;
   /** @type {{ text: string, kind: NoticeKind }} */
   notice = { text: "", kind: "news" };
   /** Does again what a failed request was for. @type {?(() => unknown)} */
@@ -71,6 +74,11 @@ export class Table {
     return this.teaching ?? (this.shown === this.last && !this.isOver && !this.awaitsOpponent ? this.game.legal : []);
   }
 
+  get canUndo() {
+    if (this.pending) return this.pending === "move";
+    return this.last > 0 || (this.isOver && !this.game.ending);
+  }
+
   /** The position whose thoughts are shown: after an opponent's move, the one in which it chose. */
   get subject() {
     const isRetrospect = !this.teaching && this.shown > 0 && this.#isOpponents(this.shown - 1);
@@ -110,7 +118,7 @@ export class Table {
    */
   replay(record, remark = "") {
     return this.#act(async (answer) => {
-      await this.#put(answer, record, { ...DEFAULT_SETTINGS, opponent: "nobody" });
+      await this.#put(answer, asNewGame(record), { ...DEFAULT_SETTINGS, opponent: "nobody" });
       this.#thoughts.clear();
       this.isReplay = true;
       this.shown = 0;
@@ -121,10 +129,15 @@ export class Table {
   /** @param {Move} move */
   play(move) {
     if (this.teaching) return this.#teach(move);
-    const record = upTo(this.record, this.shown, move);
+    let [record, settings] = [upTo(this.record, this.shown, move), this.settings];
+    if (settings.waiting) {
+      // From here on it is the person's game, and the players and tags that were loaded do not describe it.
+      record = asNewGame({ line: record.line });
+      settings = { ...withChosenOpponent(settings), colour: turnOf(this.game.positions[this.shown].fen) };
+    }
     // The move is known to be legal, so it is saved even if its request is lost.
-    saveGame(record, this.settings);
-    return this.#act((answer) => this.#load(answer, record));
+    saveGame(record, settings);
+    return this.#act((answer) => this.#load(answer, record, settings), "move");
   }
 
   /**
@@ -144,8 +157,10 @@ export class Table {
     });
   }
 
-  /** Takes back a resignation or an agreed draw, or else the person's last move. */
+  /** Takes back a resignation or an agreed draw, or else the person's last move, even one that is on its way. */
   undo() {
+    if (!this.canUndo) return;
+    if (this.pending === "move") return this.playFrom(this.last);
     let index = this.isOver && !this.game.ending ? this.last : this.last - 1;
     if (index > 0 && index < this.last && this.#isOpponents(index)) index -= 1;
     return this.playFrom(Math.max(index, 0));
@@ -250,21 +265,25 @@ export class Table {
   /**
    * Does something, and then lets the opponent move if it is its turn.
    * @param {(answer: Answer) => Promise<void>} work
+   * @param {Deed} deed
    */
-  async #act(work) {
+  async #act(work, deed = "other") {
     const action = ++this.#action;
     /** @type {Answer} */
     const answer = (request) => request.finally(() => action !== this.#action && new Promise(() => {}));
     let workLeft = work;
     this.isBusy = true;
+    this.pending = deed;
     this.#clearNotice();
     try {
       await work(answer);
       workLeft = async () => {};
+      this.pending = null;
       if (this.awaitsOpponent && !this.teaching) await this.#reply(answer);
     } catch (error) {
-      this.complain(error, () => this.#act(workLeft));
+      this.complain(error, () => this.#act(workLeft, workLeft === work ? deed : "other"));
     }
+    this.pending = null;
     this.isBusy = false;
     this.#changed();
     this.#consider();
@@ -278,7 +297,7 @@ export class Table {
   async #load(answer, record, settings = this.settings) {
     await this.#put(answer, record, settings);
     this.isReplay = false;
-    saveGame(record, settings);
+    saveGame({ ...record, result: this.game.result }, settings);
   }
 
   /**

@@ -24,6 +24,8 @@ export interface Line {
 
 /** All that there is to know of a game. The server works out the rest. */
 export interface GameRecord {
+  /** It tells games with the same moves apart. A stored game may lack it. */
+  id?: string;
   line: Line;
   white?: string | null;
   black?: string | null;
@@ -37,6 +39,8 @@ export interface Game {
   legal: Move[];
   ending: string | null;
   result: string;
+  /** Whether `ending` is what brought `result` about. */
+  is_decided_by_rules: boolean;
   pgn: string;
 }
 
@@ -68,6 +72,8 @@ export interface Setup {
 
 export interface Settings {
   opponent: string;
+  /** The opponent that answers once the person moves in a loaded game. Until then `opponent` is nobody. */
+  waiting?: string;
   colour: string;
   varied: boolean;
   nodes: number;

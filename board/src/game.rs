@@ -93,23 +93,15 @@ impl GameRequest {
         let may_go_on = game.ending().is_none() && game.moves().len() < MAX_PLIES;
         let legal: Vec<_> =
             board.legal_moves().iter().filter(|_| may_go_on).map(|&mv| describe_move(board, mv)).collect();
-        let result = self.result_of(&game);
+        let result = result_of(&game, self.result.as_deref());
         Ok(json!({
             "positions": positions,
             "legal": legal,
             "ending": game.ending().map(|ending| ending.to_string()),
             "result": result,
+            "is_decided_by_rules": result_by_rules(&game) == Some(result),
             "pgn": self.pgn(&game, result)?,
         }))
-    }
-
-    fn result_of(&self, game: &Game) -> &str {
-        match (game.ending(), game.board().side_to_move()) {
-            (Some(Ending::Checkmate), Colour::White) => "0-1",
-            (Some(Ending::Checkmate), Colour::Black) => "1-0",
-            (Some(_), _) => "1/2-1/2",
-            (None, _) => self.result.as_deref().filter(|r| matches!(*r, "1-0" | "0-1" | "1/2-1/2")).unwrap_or("*"),
-        }
     }
 
     fn pgn(&self, game: &Game, result: &str) -> Answer<String> {
@@ -128,6 +120,22 @@ impl GameRequest {
         pgn::write(&mut text, &tags, game, &[], result).map_err(Refusal::internal)?;
         String::from_utf8(text).map_err(Refusal::internal)
     }
+}
+
+/// A game's result, given the one that is `stated` for it. Only checkmate and stalemate overrule that: a game may be
+/// resigned or lost on time in a position where a draw could have been claimed.
+pub(crate) fn result_of<'a>(game: &Game, stated: Option<&'a str>) -> &'a str {
+    let is_final = matches!(game.ending(), Some(Ending::Checkmate | Ending::Stalemate));
+    let stated = stated.filter(|result| !is_final && matches!(*result, "1-0" | "0-1" | "1/2-1/2"));
+    stated.or(result_by_rules(game)).unwrap_or("*")
+}
+
+fn result_by_rules(game: &Game) -> Option<&'static str> {
+    Some(match (game.ending()?, game.board().side_to_move()) {
+        (Ending::Checkmate, Colour::White) => "0-1",
+        (Ending::Checkmate, Colour::Black) => "1-0",
+        _ => "1/2-1/2",
+    })
 }
 
 /// `last_move` led to the position.

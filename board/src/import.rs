@@ -1,4 +1,4 @@
-//! Reads what a person has pasted: a FEN, or a game in PGN.
+//! Reads what a person has pasted or opened: a FEN, or a game in PGN.
 
 use std::sync::Arc;
 
@@ -9,7 +9,7 @@ use opposition_site::Refusal;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::game::{Line, check_length, read_fen};
+use crate::game::{Line, check_length, read_fen, result_of};
 use crate::host::Host;
 use crate::request::{Answer, Body};
 
@@ -53,7 +53,11 @@ fn read_first_game(text: &str) -> Answer<Value> {
     if text.lines().any(|line| !line.starts_with('[') && line.contains(['{', '(', ';'])) {
         left_out.push("comments and variations");
     }
-    if reader.next().is_some() {
+    if record.result != "*" && result_of(&game, Some(record.result)) != record.result {
+        left_out.push("a result that the last position contradicts");
+    }
+    let has_more_games = reader.next().is_some();
+    if has_more_games {
         left_out.push("the games after the first");
     }
     Ok(json!({
@@ -63,6 +67,7 @@ fn read_first_game(text: &str) -> Answer<Value> {
         "result": record.result,
         "tags": tags,
         "left_out": left_out,
+        "has_more_games": has_more_games,
     }))
 }
 
@@ -106,6 +111,25 @@ mod tests {
             let text = String::from_utf8(text).unwrap();
             assert_eq!(exported(&text), text);
             assert_eq!(read(&text).unwrap()["left_out"], json!([]));
+        }
+    }
+
+    #[test]
+    fn only_mate_and_stalemate_overrule_a_stated_result() {
+        let repetition = "1. Nf3 Nf6 2. Ng1 Ng8 3. Nf3 Nf6 4. Ng1 Ng8";
+        let from = |fen| format!("[FEN \"{fen}\"]\n\n");
+        for (game, stated, wanted) in [
+            (repetition.to_owned(), "1-0", "1-0"),
+            (repetition.to_owned(), "*", "1/2-1/2"),
+            (from("7k/8/8/8/8/8/R7/K7 w - - 100 80"), "0-1", "0-1"),
+            (from("7k/8/8/8/8/8/B7/K7 w - - 0 80"), "1-0", "1-0"),
+            (from("7k/5Q2/6K1/8/8/8/8/8 b - - 0 1"), "1-0", "1/2-1/2"),
+            ("1. f3 e5 2. g4 Qh4#".to_owned(), "1-0", "0-1"),
+        ] {
+            let text = format!("{game} {stated}");
+            assert!(exported(&text).contains(&format!("[Result \"{wanted}\"]")), "{text}");
+            let is_named = read(&text).unwrap()["left_out"] == json!(["a result that the last position contradicts"]);
+            assert_eq!(is_named, stated != "*" && stated != wanted, "{text}");
         }
     }
 

@@ -1,7 +1,17 @@
 // Nothing that a person has played or taught on the board is lost.
 import assert from "node:assert/strict";
 import { after, before, test } from "node:test";
-import { drag, load, movesShown, newGame, play, visitBoard, waitForPlies, waitForStatus } from "./board-support.js";
+import {
+  drag,
+  exported,
+  load,
+  movesShown,
+  newGame,
+  play,
+  visitBoard,
+  waitForPlies,
+  waitForStatus,
+} from "./board-support.js";
 import { PHONE, Service, dropNextRequest, holdNextRequest, launchChromium, pressTwice } from "./support.js";
 
 let browser, service, url;
@@ -33,13 +43,6 @@ async function teach(page, from, to) {
 }
 
 const waitForLessons = (page, lessons) => page.waitForSelector(`#forget:text-is("Forget ${lessons}")`);
-
-async function exported(page) {
-  await page.click("#share");
-  const pgn = await page.inputValue("#pgn");
-  await page.keyboard.press("Escape");
-  return pgn;
-}
 
 test("a game outlives a reload in which a request is dropped", async (t) => {
   const page = await openFreeBoard(t);
@@ -157,6 +160,54 @@ test("its first choice can be taught, and is then no longer varied", async (t) =
   await newGame(page, { opponent: "predictor", variety: "varied", colour: "b" });
   assert.equal((await asked).postDataJSON().seed, null);
   await waitForStatus(page, `after ${favourite}`);
+});
+
+test("a lesson belongs to its position, whatever the move counters say", async (t) => {
+  const page = await openFreeBoard(t);
+  await teach(page, "b2", "b3");
+  await waitForLessons(page, "1 lesson");
+  await newGame(page, { opponent: "nobody" });
+  await play(page, "g1f3", "g8f6", "f3g1", "f6g8");
+  await teach(page, "g2", "g3");
+  await page.waitForSelector('#notice:has-text("It has learnt g3")');
+  assert.equal(await page.textContent("#forget"), "Forget 1 lesson");
+
+  const asked = page.waitForRequest((request) => request.postData()?.includes("/8/PPPPPPPP/RNBQKBNR w KQkq - 0 1"));
+  await newGame(page, { opponent: "predictor", variety: "varied", colour: "b" });
+  assert.equal((await asked).postDataJSON().seed, null);
+  await waitForStatus(page, "after g3");
+});
+
+test("games that begin alike are all listed, with the results that the rules gave them", async (t) => {
+  const page = await openFreeBoard(t);
+  const mate = ["f2f3", "e7e5", "g2g4", "d8h4"];
+  for (const plies of [2, 4, 1]) {
+    await play(page, ...mate.slice(0, plies));
+    await newGame(page, { opponent: "nobody" });
+  }
+  await page.click("#saved");
+  const facts = await page.locator("#saved-games span").allTextContents();
+  assert.deepEqual(
+    facts.map((text) => text.replace(/ · [^·]*$/, "")),
+    ["1 move", "2 moves · 0-1", "1 move"],
+  );
+});
+
+test("Escape closes each dialog, and the focus comes back", async (t) => {
+  const page = await openFreeBoard(t);
+  await teach(page, "b2", "b3");
+  await waitForStatus(page, "after b3");
+  for (const opener of ["#new", "#share", "#saved", "#forget"]) {
+    await page.press(opener, "Enter");
+    await page.waitForSelector("dialog[open]");
+    await page.keyboard.press("Escape");
+    await page.waitForSelector(`${opener}:focus`);
+    assert.equal(await page.locator("dialog[open]").count(), 0);
+  }
+  // Forget is hidden once there is nothing to forget.
+  await page.press("#forget", "Enter");
+  await page.press("#forget-for-good", "Enter");
+  await page.waitForSelector("#teach:focus");
 });
 
 test("a lesson at an earlier move leaves the game whole, and lessons are forgotten only when confirmed", async (t) => {

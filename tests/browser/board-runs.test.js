@@ -1,5 +1,7 @@
 // A run's games and values on the board.
 import assert from "node:assert/strict";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { after, before, test } from "node:test";
 import { drag, movesShown, newGame, play, visitBoard, waitForPlies, waitForStatus } from "./board-support.js";
 import { Coordinator, LAPTOP, PHONE, Service, UCI_ENGINE, dropNextRequest, launchChromium } from "./support.js";
@@ -14,7 +16,9 @@ before(async () => {
   [browser, coordinator] = await Promise.all([launchChromium(), Coordinator.start()]);
   signedIn = await coordinator.signedIn();
   const worker = coordinator.addWorker();
-  await coordinator.command("submit", "--games", "8", "--verify", "4", "--nodes", "30");
+  const spec = join(coordinator.folder, "kept.toml");
+  writeFileSync(spec, "play = { keep_all_games = true }");
+  await coordinator.command("submit", spec, "--games", "8", "--verify", "4", "--nodes", "30");
   await coordinator.command("status", "1", "--wait");
   await worker.kill();
   await coordinator.submitSpec(`
@@ -39,6 +43,34 @@ test("a run's games are told apart, and stepped through without scrolling", asyn
     await page.reload();
     await waitForStatus(page, " by ");
     assert.deepEqual(await names(page), [white, black]);
+  }
+});
+
+test("a tune's players are named for their values, the moves are in sight, and Next stays put", async (t) => {
+  for (const screen of [LAPTOP, PHONE]) {
+    const page = await openBoard(t, "?run=1&game=9999", screen);
+    assert.deepEqual(await names(page), ["Tuned values", "Start values"]);
+    await page.selectOption("#replay-game", { index: 0 });
+    await page.waitForURL(/game=1$/);
+    assert.deepEqual(await names(page), ["Trial B", "Trial A"]);
+
+    const next = page.getByRole("button", { name: "Next game" });
+    await next.scrollIntoViewIfNeeded();
+    const place = await next.boundingBox();
+    for (let game = 2; game <= 4; game++) {
+      await next.click();
+      await page.waitForURL(new RegExp(`game=${game}`));
+      await page.waitForSelector('#wdl[aria-busy="false"]', { state: "attached" });
+      assert.deepEqual(await next.boundingBox(), place);
+    }
+    assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), screen.viewport.width);
+    if (screen === LAPTOP) {
+      const { y, height } = await page.locator("#moves").boundingBox();
+      assert.ok(height >= 150 && y + height <= screen.viewport.height, `${height} pixels from ${y}`);
+    }
+    // How a game ended takes one line or several.
+    await page.locator("#status").evaluate((status) => status.append(" and so on".repeat(6)));
+    assert.deepEqual(await next.boundingBox(), place);
   }
 });
 

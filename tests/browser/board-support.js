@@ -48,6 +48,13 @@ export async function load(page, text) {
   await page.click("#load");
 }
 
+export async function exported(page) {
+  await page.click("#share");
+  const pgn = await page.inputValue("#pgn");
+  await page.keyboard.press("Escape");
+  return pgn;
+}
+
 /** Plays moves such as `e2e4`, for both sides. */
 export async function play(page, ...moves) {
   for (const move of moves) {

@@ -1,8 +1,9 @@
 //! The games that a run has kept, for the board to replay.
 
 use opposition_board::{GamesPage, KeptGame};
-use opposition_model::{Game, PairResult};
+use opposition_model::{Game, PairResult, Run};
 
+use crate::plan::PairKind;
 use crate::scheduler::RunId;
 use crate::store::{Store, StoreError};
 
@@ -14,17 +15,28 @@ const RESULTS_AS_BLACK: [&str; 3] = ["1-0", "1/2-1/2", "0-1"];
 pub(super) async fn read_page(store: &Store, id: RunId, from_pair: u64) -> Result<GamesPage, StoreError> {
     let run = store.definition(id).await?;
     let pairs = store.played_pairs(id, from_pair).await?;
-    let [first, second] = match run.tune() {
-        Some(_) => ["First values", "Second values"],
-        None => run.players.each_ref().map(|player| player.name.as_str()),
-    };
+    let numbers: Vec<_> = pairs.iter().take(PAIRS_IN_A_PAGE).map(|pair| pair.number).collect();
+    let kinds = store.kinds_of_pairs(id, &numbers).await?;
     let mut games = Vec::new();
     for pair in pairs.iter().take(PAIRS_IN_A_PAGE) {
+        // A pair may have been taken back since it was read.
+        let Some(&kind) = kinds.get(&pair.number) else { continue };
+        let [first, second] = player_names(&run, kind);
         let [as_white, as_black] = &pair.games;
         games.extend(kept_game(pair, as_white, [first, second], RESULTS_AS_WHITE));
         games.extend(kept_game(pair, as_black, [second, first], RESULTS_AS_BLACK));
     }
     Ok(GamesPage::new(&run.name, games, pairs.get(PAIRS_IN_A_PAGE).map(|pair| pair.number)))
+}
+
+/// Both players of a tune are one engine, so they are named for their values.
+fn player_names(run: &Run, kind: PairKind) -> [&str; 2] {
+    match (run.tune(), kind) {
+        (None, _) => run.players.each_ref().map(|player| player.name.as_str()),
+        (Some(_), PairKind::Tune) => ["Trial A", "Trial B"],
+        (Some(_), PairKind::Progress) => ["Values so far", "Start values"],
+        (Some(_), PairKind::Verify) => ["Tuned values", "Start values"],
+    }
 }
 
 /// `None` for a game that breaks the rules, which only a faulty worker reports.

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use opposition_model::{Game, MatchupId, PairResult, label_of_players};
 use opposition_proto::stored::{details_bytes, limits_bytes, read_result, result_bytes};
 use sqlx::PgConnection;
+use sqlx::types::Json;
 
 use super::types::{Count, column, limit_index, matchup_id};
 use super::{Result, Store, StoreError};
@@ -39,6 +40,17 @@ impl Store {
             Ok(result)
         };
         rows.into_iter().map(played_pair).collect()
+    }
+
+    /// What each of these counted pairs was played for.
+    pub(crate) async fn kinds_of_pairs(&self, run: RunId, pairs: &[u64]) -> Result<BTreeMap<u64, PairKind>> {
+        let rows: Vec<(Count, Json<PairKind>)> =
+            sqlx::query_as("select pair, to_jsonb(phase) from private.pairs where run = $1 and pair = any($2)")
+                .bind(run)
+                .bind(pairs.iter().copied().map(Count).collect::<Vec<_>>())
+                .fetch_all(&self.pool)
+                .await?;
+        Ok(rows.into_iter().map(|(Count(pair), Json(kind))| (pair, kind)).collect())
     }
 
     /// Each opening that a run has played, once.
