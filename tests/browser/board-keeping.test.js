@@ -1,6 +1,6 @@
 // Nothing that a person has played or taught on the board is lost.
 import assert from "node:assert/strict";
-import { after, before, test } from "node:test";
+import { test } from "node:test";
 import {
   drag,
   exported,
@@ -8,30 +8,24 @@ import {
   movesShown,
   newGame,
   play,
-  visitBoard,
+  serveBoard,
   waitForPlies,
   waitForStatus,
 } from "./board-support.js";
-import { PHONE, Service, dropNextRequest, holdNextRequest, launchChromium, pressTwice } from "./support.js";
+import { PHONE, dropNextRequest, holdNextRequest, pressTwice } from "./support.js";
 
-let browser, service, url;
-
-before(async () => {
-  service = new Service(["play", "--port", "0", "--json"]);
-  [browser, { url }] = await Promise.all([launchChromium(), service.output()]);
-});
-after(() => Promise.all([browser.close(), service.kill()]));
+const board = serveBoard();
 
 /** A board on which the test moves both sides. */
 async function openFreeBoard(t, options) {
-  const page = await visitBoard(t, browser, url, options);
+  const page = await board.open(t, options);
   await newGame(page, { opponent: "nobody" });
   return page;
 }
 
 async function secondTab(page) {
   const tab = await page.context().newPage();
-  await tab.goto(url);
+  await tab.goto(board.url);
   await tab.waitForSelector(".squares .piece");
   return tab;
 }
@@ -87,11 +81,11 @@ test("two tabs keep a game each, and a game that is replaced can be opened again
 });
 
 test("a game and lessons that were stored in format 1 open", async (t) => {
-  const page = await visitBoard(t, browser, url);
-  const { network } = await (await fetch(`${url}api/setup`)).json();
+  const page = await board.open(t);
+  const { network } = await (await fetch(`${board.url}api/setup`)).json();
   const fen = "rnbqkbnr/pppppppp/8/8/8/8/PPPPPPPP/RNBQKBNR w KQkq - 0 1";
   const body = JSON.stringify({ fen, uci: "b2b3", patch: [], earlier: [] });
-  const lesson = await fetch(`${url}api/teach`, {
+  const lesson = await fetch(`${board.url}api/teach`, {
     method: "POST",
     headers: { "Content-Type": "application/json" },
     body,

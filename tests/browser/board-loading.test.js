@@ -1,6 +1,6 @@
 // Games that are loaded onto the board, and what is done there while a request is slow.
 import assert from "node:assert/strict";
-import { after, before, test } from "node:test";
+import { test } from "node:test";
 import {
   drag,
   exported,
@@ -8,21 +8,13 @@ import {
   movesShown,
   newGame,
   play,
-  visitBoard,
+  serveBoard,
   waitForPlies,
   waitForStatus,
 } from "./board-support.js";
-import { Service, holdNextRequest, launchChromium } from "./support.js";
+import { holdNextRequest } from "./support.js";
 
-let browser, service, url;
-
-before(async () => {
-  service = new Service(["play", "--port", "0", "--json"]);
-  [browser, { url }] = await Promise.all([launchChromium(), service.output()]);
-});
-after(() => Promise.all([browser.close(), service.kill()]));
-
-const openBoard = (t) => visitBoard(t, browser, url);
+const board = serveBoard();
 
 /** Does something whose request to a route is held back. Returns a function that lets it be answered. */
 async function slowly(page, route, action) {
@@ -42,14 +34,14 @@ async function openFile(page, buffer) {
 }
 
 test("a won game that ends in a repetition stays won", async (t) => {
-  const page = await openBoard(t);
+  const page = await board.open(t);
   await load(page, "1. Nf3 Nf6 2. Ng1 Ng8 3. Nf3 Nf6 4. Ng1 Ng8 1-0");
   await page.waitForSelector('#status:text-is("White wins")');
   assert.match(await exported(page), /\[Result "1-0"\].*Ng8 1-0/s);
 });
 
 test("the opponent answers a move in a loaded game, which is kept as it was", async (t) => {
-  const page = await openBoard(t);
+  const page = await board.open(t);
   await newGame(page, { opponent: "engine", nodes: "30" });
   await load(page, '[White "One"]\n[Black "Other"]\n\n1. e4 e5 2. Nf3 *');
   await waitForStatus(page, "Black to move");
@@ -61,7 +53,7 @@ test("the opponent answers a move in a loaded game, which is kept as it was", as
 });
 
 test("a loaded game does not send the opponent away from the next position", async (t) => {
-  const page = await openBoard(t);
+  const page = await board.open(t);
   await load(page, "1. e4 1-0");
   await waitForStatus(page, "White wins");
   await load(page, "7k/p7/8/8/8/8/P7/K7 w - - 0 1");
@@ -70,7 +62,7 @@ test("a loaded game does not send the opponent away from the next position", asy
 });
 
 test("a file's first game is opened, whatever the file's size and encoding", async (t) => {
-  const page = await openBoard(t);
+  const page = await board.open(t);
   for (const [encoding, name] of [
     ["utf8", "Réti"],
     ["latin1", "Grünfeld"],
@@ -87,7 +79,7 @@ test("a file's first game is opened, whatever the file's size and encoding", asy
 });
 
 test("Undo takes back the move that is on its way, and no other", async (t) => {
-  const page = await openBoard(t);
+  const page = await board.open(t);
   await newGame(page, { opponent: "nobody" });
   await play(page, "e2e4", "e7e5");
   const answer = await slowly(page, "game", () => drag(page, "g1", "f3"));
@@ -100,7 +92,7 @@ test("Undo takes back the move that is on its way, and no other", async (t) => {
 });
 
 test("Undo does nothing to the old game while another is on its way", async (t) => {
-  const page = await openBoard(t);
+  const page = await board.open(t);
   await newGame(page, { opponent: "nobody" });
   await play(page, "e2e4");
   const answer = await slowly(page, "game", () => load(page, "1. d4 d5 2. c4"));
@@ -110,7 +102,7 @@ test("Undo does nothing to the old game while another is on its way", async (t) 
 });
 
 test("a slow Load replaces neither a later one, nor the game that was played on", async (t) => {
-  const page = await openBoard(t);
+  const page = await board.open(t);
   await newGame(page, { opponent: "nobody" });
   const answerFirst = await slowly(page, "import", () => load(page, "1. d4"));
   await page.fill("#paste", "1. e4 e5");

@@ -1,6 +1,19 @@
 // Steps on the board page, for the tests in this folder.
 import assert from "node:assert/strict";
-import { LAPTOP, openTab } from "./support.js";
+import { after, before } from "node:test";
+import { LAPTOP, Service, launchChromium, openTab } from "./support.js";
+
+/** Runs `opposition play` and a browser for the tests of the calling file. Its `url` is set before the first. */
+export function serveBoard() {
+  let browser, service;
+  const board = { url: "", open: (t, options) => visitBoard(t, browser, board.url, options) };
+  before(async () => {
+    service = new Service(["play", "--port", "0", "--json"]);
+    [browser, { url: board.url }] = await Promise.all([launchChromium(), service.output()]);
+  });
+  after(() => Promise.all([browser.close(), service.kill()]));
+  return board;
+}
 
 /** Opens the board in a browser profile of its own, which must have logged no error by the end of test `t`. */
 export async function visitBoard(t, browser, address, options = LAPTOP) {

@@ -1,25 +1,17 @@
 // Playing and teaching on the board.
 import assert from "node:assert/strict";
-import { after, before, test } from "node:test";
-import { centre, drag, load, newGame, square, visitBoard, waitForPlies, waitForStatus } from "./board-support.js";
-import { PHONE, Service, launchChromium } from "./support.js";
+import { test } from "node:test";
+import { centre, drag, load, newGame, square, serveBoard, waitForPlies, waitForStatus } from "./board-support.js";
+import { PHONE } from "./support.js";
 
 // En passant, a promotion, castling by both sides, and mate.
 const WHOLE_GAME = `e2e4 g8f6 e4e5 d7d5 e5d6 e7e6 d6c7 f8e7 c7b8:knight e8g8 g1f3 a8b8 f1d3 f6d5 e1g1 a7a6
                     f3e5 b7b6 d1h5 b6b5 h5h7`.split(/\s+/);
 
-let browser, service, url;
-
-before(async () => {
-  service = new Service(["play", "--port", "0", "--json"]);
-  [browser, { url }] = await Promise.all([launchChromium(), service.output()]);
-});
-after(() => Promise.all([browser.close(), service.kill()]));
-
-const openBoard = (t, options) => visitBoard(t, browser, url, options);
+const board = serveBoard();
 
 test("a whole game is played by dragging, and an illegal drop is refused", async (t) => {
-  const page = await openBoard(t);
+  const page = await board.open(t);
   await newGame(page, { opponent: "nobody" });
   await waitForStatus(page, "White to move");
   await drag(page, "e2", "e5");
@@ -39,7 +31,7 @@ test("a whole game is played by dragging, and an illegal drop is refused", async
 });
 
 test("a phone plays by tapping and by dragging a finger", async (t) => {
-  const page = await openBoard(t, PHONE);
+  const page = await board.open(t, PHONE);
   assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), PHONE.viewport.width);
   await page.tap(`${square("e2")}.movable`);
   assert.equal(await page.locator(".target").count(), 2);
@@ -61,7 +53,7 @@ test("a phone plays by tapping and by dragging a finger", async (t) => {
 });
 
 test("the keyboard plays the engine, and a move is taken back", async (t) => {
-  const page = await openBoard(t);
+  const page = await board.open(t);
   await newGame(page, { opponent: "engine", nodes: "200" });
   await page.waitForSelector('#top-player:has-text("Engine")');
   await page.focus(`${square("e2")}.movable`);
@@ -81,7 +73,7 @@ test("the keyboard plays the engine, and a move is taken back", async (t) => {
 });
 
 test("every draw is recognised, and pasted text stays text", async (t) => {
-  const page = await openBoard(t);
+  const page = await board.open(t);
   for (const [text, ending] of [
     ["7k/5Q2/6K1/8/8/8/8/8 b - - 0 1", "stalemate"],
     ["7k/8/8/8/8/8/R7/K7 w - - 100 80", "the fifty-move rule"],
@@ -99,7 +91,7 @@ test("every draw is recognised, and pasted text stays text", async (t) => {
 });
 
 test("the predictor is taught a move, remembers it, and forgets it", async (t) => {
-  const page = await openBoard(t);
+  const page = await board.open(t);
   await drag(page, "e2", "e4");
   await waitForPlies(page, 2);
   await page.click("#teach");
@@ -118,7 +110,7 @@ test("the predictor is taught a move, remembers it, and forgets it", async (t) =
 test("the server checks every move, and bounds what it is asked", async () => {
   const post = async (path, body, more = {}) => {
     const headers = { "Content-Type": "application/json", ...more };
-    return (await fetch(`${url}api/${path}`, { method: "POST", headers, body: JSON.stringify(body) })).status;
+    return (await fetch(`${board.url}api/${path}`, { method: "POST", headers, body: JSON.stringify(body) })).status;
   };
   assert.equal(await post("game", { line: { moves: ["e2e4"] } }), 200);
   assert.equal(await post("game", { line: { moves: ["e2e5"] } }), 400);
