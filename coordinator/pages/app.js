@@ -5,7 +5,8 @@ import { find, html, show } from "./dom.js";
 import { guardAgainstDoubleTaps } from "./double-tap.js";
 import { sentence } from "./format.js";
 import { runPage } from "./live-run.js";
-import { runsPage } from "./runs.js";
+import { cancelOnEscape, drawKeepingFocus } from "./prompts.js";
+import { queuePage } from "./queue.js";
 import { signInDrawer } from "./sign-in.js";
 import { submitPage } from "./submit.js";
 import { empty } from "./widgets.js";
@@ -27,6 +28,11 @@ const app = {
   draw,
   refresh,
   askForToken: () => setAsking(true),
+  newRun: undefined,
+  openNewRun(submitted) {
+    app.newRun = submitted;
+    location.hash = `#/runs/${submitted.run}`;
+  },
 };
 const drawSignIn = signInDrawer(app, () => setAsking(false));
 
@@ -45,15 +51,14 @@ function route() {
   if (location.hash === "#/workers") return workersPage();
   if (location.hash === "#/test") return branchPage(app);
   if (location.hash === "#/submit") return submitPage(app);
-  return runsPage(app);
+  return queuePage(app);
 }
 
 /** @param {boolean} wanted */
 function setAsking(wanted) {
   isAsking = wanted;
   draw();
-  if (wanted) find("#sign-in input", HTMLElement).focus();
-  else refresh();
+  if (!wanted) refresh();
 }
 
 async function refresh() {
@@ -118,11 +123,12 @@ function draw() {
   document.body.classList.toggle("stale", Boolean(trouble));
   show(find("#connection", HTMLElement), trouble);
   signOut.hidden = currentToken() === null;
+  show(find("#who", HTMLElement), !signOut.hidden && app.role && (app.user ? `${app.user} (${app.role})` : app.role));
   const section = location.hash === "#/workers" ? "#/workers" : "#/";
   for (const link of document.querySelectorAll("nav a")) {
     link.ariaCurrent = link.getAttribute("href") === section ? "page" : null;
   }
-  show(main, content());
+  drawKeepingFocus(main, () => show(main, content()));
 }
 
 addEventListener("hashchange", () => {
@@ -136,6 +142,7 @@ addEventListener("hashchange", () => {
   refresh();
 });
 document.addEventListener("visibilitychange", () => document.hidden || refresh());
+addEventListener("keydown", cancelOnEscape);
 signOut.addEventListener("click", () => {
   setToken(null);
   location.reload();

@@ -59,6 +59,6 @@ export function saveChoice(change) {
   thisTab.keep("choice", { ...currentChoice(), ...change, key: newKey() });
 }
 
-function newKey() {
+export function newKey() {
   return Math.floor(Math.random() * Number.MAX_SAFE_INTEGER);
 }

@@ -3,6 +3,7 @@ import { around, band, chart, column, dots, line, rule } from "./chart.js";
 import { count, duration, sentence, signed, whole } from "./format.js";
 import {
   FEWEST_GAMES,
+  caveatOf,
   describeLlr,
   elo,
   gamesOf,
@@ -52,7 +53,9 @@ function strength(progress) {
   const tally = progress.wdl ? `: ${won} won, ${drawn} drawn and ${lost} lost` : "";
   const allowance = sprtOf(rating) ? ", allowing for the SPRT's stop" : "";
   const figure = `Logistic Elo with its 95% interval${allowance}, over ${count(gamesOf(rating), "game")}${tally}.`;
-  const reason = progress.state === "finished" ? `${sentence(progress.conclusion)} ${figure}` : figure;
+  const reason = [progress.state === "finished" && sentence(progress.conclusion), caveatOf(progress), figure]
+    .filter(Boolean)
+    .join(" ");
   return { answer: `${elo(rating.strength)} Elo at ${progress.limit}`, reason, tone: toneOf(progress) };
 }
 
@@ -75,7 +78,7 @@ function time(progress, sprt) {
   if (progress.expected_eta === null)
     return { answer: "Waiting for games", reason: sentence(progress.waiting ?? "no worker has reported lately") };
   const reason = sprt ? "If its LLR drifts on as it has, to a bound or the last game." : "At the present speed.";
-  return { answer: `${duration(progress.expected_eta)} left`, reason };
+  return { answer: `${duration(progress.expected_eta)} left`, reason, tone: "fleeting" };
 }
 
 /**
@@ -124,5 +127,5 @@ function eloCard(trace) {
     ],
     readouts: settled.map(({ games, strength }) => [games, `${elo(strength)} after ${count(games, "game")}`]),
   });
-  return card("Elo", "Over all games so far, with its 95% band", plot);
+  return card("Elo", "Over all its games, with its 95% band", plot);
 }

@@ -3,7 +3,7 @@ import { html } from "./dom.js";
 import { count, percent, sentence, signed, whole } from "./format.js";
 import { card, facts, group, meter } from "./widgets.js";
 
-/** @import { Estimate, Status, Rating, Sprt, Verdict } from "./types" */
+/** @import { Estimate, Status, Rating, Sprt, Standing, Verdict } from "./types" */
 
 /** With fewer, the Elo figures are artefacts of the formulas. */
 export const FEWEST_GAMES = 20;
@@ -19,6 +19,24 @@ const OUTCOMES = [
 /** @param {Status} progress */
 export function isActive({ state }) {
   return state === "queued" || state === "running" || state === "verifying";
+}
+
+/**
+ * A run that has begun, and none of whose games is being played, is waiting.
+ * @param {Status} progress
+ */
+export function stateOf({ state, waiting }) {
+  return waiting && (state === "running" || state === "verifying") ? "waiting" : state;
+}
+
+/** @param {Standing} standing */
+export function goesOn(standing) {
+  return standing === "playing" || standing === "waiting" || standing === "paused";
+}
+
+/** @param {string | null} utc */
+export function utcTime(utc) {
+  return utc && `${utc.slice(0, 10)} ${utc.slice(11, 16)}`;
 }
 
 /** @param {Status} progress */
@@ -57,6 +75,11 @@ export function ratingOf(progress) {
 /** @param {Partial<Sprt>} rating */
 export function sprtOf(rating) {
   return rating.verdict ? /** @type {Sprt} */ (rating) : undefined;
+}
+
+/** @param {Status} progress */
+export function caveatOf({ caveat }) {
+  return caveat && sentence(caveat);
 }
 
 /** @param {Status} progress */

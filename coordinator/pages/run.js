@@ -3,13 +3,13 @@ import { html } from "./dom.js";
 import { count, duration, sentence, speed, whole } from "./format.js";
 import { matchView, selfPlayView } from "./match.js";
 import { ROWS_AT_ONCE } from "./parameters.js";
-import { describeFaults, kindOf, shareDone } from "./results.js";
+import { describeFaults, isActive, kindOf, shareDone, stateOf } from "./results.js";
 import { blockCard, familyCard, testedCard } from "./tested.js";
 import { tuneView } from "./tune.js";
 import { badge, group, meter, warning } from "./widgets.js";
 
 /** @import { Choices, Reader, RunView } from "./types" */
-/** @typedef {{ buttons?: Element, messages?: import("./dom.js").Child[] }} Controls What only a live page has. */
+/** @typedef {{ buttons?: Element, messages?: import("./dom.js").Child[], logs?: Element }} Controls What only a live page has. */
 
 /**
  * Returns a function that draws a run, and remembers what its reader has picked.
@@ -37,9 +37,10 @@ export function runDrawer(redraw, latestView) {
       { id: `run-${progress.run}`, class: "stack" },
       heading(view, controls),
       ...warnings(view),
+      controls.logs,
       familyCard(view, Boolean(controls.buttons)),
       ...parts,
-      group("split", testedCard(progress), blockCard(view, reader)),
+      group("split", testedCard(view), blockCard(view, reader)),
     );
   };
 }
@@ -48,7 +49,7 @@ export function runDrawer(redraw, latestView) {
  * @param {RunView} view
  * @param {Controls} controls
  */
-function heading({ progress, detail }, { buttons, messages = [] }) {
+function heading({ progress, detail, standing }, { buttons, messages = [] }) {
   const { run, name, state, optimiser, games, games_total, games_per_second, seconds } = progress;
   const setup = [
     `Run ${run}`,
@@ -56,17 +57,20 @@ function heading({ progress, detail }, { buttons, messages = [] }) {
     [...new Set(detail.limits)].join(" against "),
     `seed\u00a0${detail.seed}`,
   ];
+  const spent = (detail.tune?.rungs.length ?? 0) > 1 ? "the cost of " : "";
   const pace = [
-    `${whole(games)} of ${progress.verdict ? "at most " : ""}${count(games_total, "game")}`,
-    games_per_second > 0 && `${speed(games_per_second)} games/s`,
+    `${spent}${whole(games)} of ${progress.verdict ? "at most " : ""}${count(games_total, "game")}`,
     seconds >= 1 && `${duration(seconds)} played`,
   ];
-  const title = group("title", html("h1", {}, name), badge(state));
+  const isPlaying = isActive(progress) && games_per_second > 0;
+  const rate = isPlaying && html("span", { class: "fleeting" }, ` · ${speed(games_per_second)} games/s`);
+  const hasVerdict = (standing === "passed" || standing === "failed") && standing !== state;
+  const title = group("title", html("h1", {}, name), badge(stateOf(progress)), hasVerdict && badge(standing));
   return html(
     "header",
     { class: "run" },
     group("toolbar", title, buttons),
-    group("toolbar quiet", html("p", {}, setup.join(" · ")), html("p", {}, pace.filter(Boolean).join(" · "))),
+    group("toolbar quiet", html("p", {}, setup.join(" · ")), html("p", {}, pace.filter(Boolean).join(" · "), rate)),
     detail.differences && html("p", { class: "quiet" }, sentence(detail.differences)),
     meter(shareDone(progress)),
     ...messages,

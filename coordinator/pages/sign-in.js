@@ -3,7 +3,7 @@ import { Refusal, requestJson, setToken } from "./api.js";
 import { html } from "./dom.js";
 import { sentence } from "./format.js";
 import { Task } from "./task.js";
-import { card, group, warning } from "./widgets.js";
+import { cancelButton, card, group, warning } from "./widgets.js";
 
 /** @import { App } from "./types" */
 
@@ -50,7 +50,7 @@ export function signInDrawer(app, close) {
       group(
         "buttons",
         html("button", { class: "primary", "aria-disabled": task.isBusy && "true" }, "Sign in"),
-        app.role && html("button", { type: "button", onclick: cancel }, "Cancel"),
+        app.role && cancelButton(cancel),
       ),
       warning(task.problem ? sentence(task.problem) : app.wasSignedOut && REVOKED),
     );
@@ -65,6 +65,10 @@ export function signInDrawer(app, close) {
       command,
       ". This tab keeps it until closed.",
     );
-    return html("div", { id: "sign-in", class: "narrow" }, card("Sign in", need, form, advice));
+    return html(
+      "div",
+      { id: "sign-in", class: app.role ? "prompt narrow" : "narrow" },
+      card("Sign in", need, form, advice),
+    );
   };
 }

@@ -5,7 +5,7 @@ import { currentDraft, saveDraft } from "./draft.js";
 import { sentence } from "./format.js";
 import { maySubmit } from "./rights.js";
 import { Task } from "./task.js";
-import { actionButton, card, group, question, warning } from "./widgets.js";
+import { actionButton, cancelButton, card, group, question, warning } from "./widgets.js";
 
 /** @import { App, Page } from "./types" */
 
@@ -26,7 +26,8 @@ export function submitPage(app) {
   /** @param {{ target: HTMLTextAreaElement }} event */
   function edit({ target }) {
     saveDraft(target.value);
-    if (isConfirmingEmpty) askAboutEmpty(false);
+    task.forgetProblem();
+    askAboutEmpty(false);
   }
 
   function submit() {
@@ -38,9 +39,9 @@ export function submitPage(app) {
   function send() {
     isConfirmingEmpty = false;
     return task.run(async () => {
-      const { run } = await requestJson("runs", currentDraft());
+      const submitted = await requestJson("runs", currentDraft());
       saveDraft(currentDraft().spec);
-      location.hash = `#/runs/${run}`;
+      app.openNewRun(submitted);
     });
   }
 
@@ -59,9 +60,10 @@ export function submitPage(app) {
         warning(task.problem && sentence(task.problem.replace(/^spec:(\d+):/, "line $1:"))),
         isConfirmingEmpty &&
           question(
+            "empty",
             "The spec is empty. That asks for the default tune, of the built-in engine's piece values.",
             html("button", { onclick: send }, "Start the default tune"),
-            html("button", { onclick: () => askAboutEmpty(false) }, "Cancel"),
+            cancelButton(() => askAboutEmpty(false)),
           ),
       );
       const command = html("code", {}, "opposition submit");

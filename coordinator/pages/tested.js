@@ -1,20 +1,22 @@
 // What a run tested, the runs that belong with it, and its result for a commit message.
 import { copyText } from "./clipboard.js";
 import { html } from "./dom.js";
-import { count, sentence, whole } from "./format.js";
-import { describeFaults, elo, ratingOf, sprtOf, toneOf, verdictOf } from "./results.js";
+import { count, sentence, signed, whole } from "./format.js";
+import { describeFaults, elo, goesOn, ratingOf, sprtOf, stateOf, toneOf, utcTime, verdictOf } from "./results.js";
 import { badge, card, facts, group, table } from "./widgets.js";
 
 /** @import { Engine, Status, Reader, RunView } from "./types" */
 
 const MOST_OPTIONS = 8;
 
-/** @param {Status} progress */
-export function testedCard({ kind, engines, fork, book, owner, note, created_at, finished_at }) {
-  const time = (/** @type {string | null} */ utc) => utc && `${utc.slice(0, 10)} ${utc.slice(11, 16)} UTC`;
+/** @param {RunView} view */
+export function testedCard({ progress, detail }) {
+  const { kind, engines, fork, book, owner, priority, note, created_at, finished_at } = progress;
+  const time = (/** @type {string | null} */ utc) => utc && `${utcTime(utc)} UTC`;
   /** @type {[string, string | null][]} */
   const entries = [
     ["Owner", owner],
+    ["Priority", signed(priority)],
     ["Branch", fork && `${count(fork.ahead, "commit")} ahead of ${fork.base_branch}, ${whole(fork.behind)} behind`],
     ["Book", book ?? "generated openings"],
     ["Submitted", time(created_at)],
@@ -28,7 +30,14 @@ export function testedCard({ kind, engines, fork, book, owner, note, created_at,
     ],
     kind === "match" ? engines : engines.slice(0, 1),
   );
-  return card("Tested", note ?? "", players, facts(entries.flatMap(([term, value]) => (value ? [[term, value]] : []))));
+  const diff = detail.diff && html("a", { href: detail.diff, rel: "noreferrer" }, "See the diff");
+  return card(
+    "Tested",
+    note ?? "",
+    players,
+    diff,
+    facts(entries.flatMap(([term, value]) => (value ? [[term, value]] : []))),
+  );
 }
 
 /** @param {Engine} engine */
@@ -50,7 +59,7 @@ function playerCell({ name, subject, options, network }) {
  * @param {RunView} view
  * @param {boolean} isLive A report has no other runs to link to.
  */
-export function familyCard({ progress, family, test_conclusion }, isLive) {
+export function familyCard({ progress, family, standing, test_conclusion }, isLive) {
   const toCome = (family.at(-1) ?? progress).stages_left;
   if (family.length + toCome < 2) return undefined;
   const label = (/** @type {Status} */ member) => {
@@ -62,15 +71,14 @@ export function familyCard({ progress, family, test_conclusion }, isLive) {
   const rows = table(
     [
       { title: progress.stage ? "Stage" : entry, style: "name", cell: label },
-      { title: "State", cell: ({ state }) => badge(state) },
+      { title: "State", cell: (member) => badge(stateOf(member)) },
       { title: "Limit", style: "wide-only", cell: ({ limit }) => limit },
       { title: "Games", style: "number wide-only", cell: ({ games }) => whole(games) },
       { title: "Elo", style: "number", cell: resultCell },
     ],
     family,
   );
-  const goesOn = toCome > 0 && progress.test_verdict === "undecided";
-  const caption = goesOn ? `${count(toCome, "more stage")} to come, if the latest passes` : "";
+  const caption = toCome > 0 && goesOn(standing) ? `${count(toCome, "more stage")} to come, if the latest passes` : "";
   const tone = verdictOf({ verdict: progress.test_verdict ?? "undecided" }).tone;
   const verdict = test_conclusion && html("p", {}, html("strong", { class: tone }, sentence(test_conclusion)));
   return card(progress.stage ? "Stages" : tournament, caption, rows, verdict);

@@ -1,10 +1,11 @@
 // A tune: whether it gains, which parameters matter, and when to stop.
 import { around, band, chart, column, dots, line, rule } from "./chart.js";
+import { html } from "./dom.js";
 import { count, duration, sentence, signed, significant, whole } from "./format.js";
 import { ladderCard } from "./ladder.js";
 import { byInfluence, parametersCards } from "./parameters.js";
 import { populationCards } from "./population.js";
-import { elo, gamesOf, isActive, isOver, pairsCard, ratingOf, toneOf } from "./results.js";
+import { caveatOf, elo, gamesOf, isActive, isOver, pairsCard, ratingOf, toneOf } from "./results.js";
 import { valuesCard } from "./values.js";
 import { card, empty, group, tile } from "./widgets.js";
 
@@ -25,16 +26,28 @@ export function tuneView(progress, tune, reader) {
     group(
       "tiles",
       tile(isOver(progress) ? "Did it gain?" : "Is it gaining?", gain(progress, tune)),
-      tile("Which parameters matter?", influence(tune)),
+      tile("Which parameters matter?", influence(progress, tune)),
       tile(isActive(progress) ? "When can I stop?" : "Would more games help?", outlook(progress, tune)),
     ),
     group("split", gainCard(progress, tune), verification),
     further.length > 0 && group("tiles", ...further),
     tune.rungs.length > 1 && ladderCard(tune),
+    ageOfValues(progress, tune),
     parametersCards(tune, reader.choices, reader.choose),
     populationCards(tune),
     valuesCard(progress, tune, reader),
   ];
+}
+
+/**
+ * A page fetches the values less often than the progress.
+ * @param {Status} progress
+ * @param {Tune} tune
+ */
+function ageOfValues(progress, { games }) {
+  const lags = isActive(progress) && games.length > 0;
+  const text = `The values below are those after ${count(games.at(-1) ?? 0, "game")}.`;
+  return html("p", { class: "quiet", hidden: !lags }, lags && text);
 }
 
 /**
@@ -47,7 +60,8 @@ function gain(progress, tune) {
     const games = count(gamesOf(rating), "fresh game");
     const answer = `${elo(rating.strength)} Elo at ${progress.limit}`;
     const size = progress.state === "finished" ? games : `${games} of up to ${whole(tune.verify_games)}`;
-    return { answer, reason: `${sentence(progress.conclusion)} The figure is from ${size}.`, tone: toneOf(progress) };
+    const sentences = [sentence(progress.conclusion), caveatOf(progress), `The figure is from ${size}.`];
+    return { answer, reason: sentences.filter(Boolean).join(" "), tone: toneOf(progress) };
   }
   if (latest) {
     const reason = `Not verified: ${count(latest.games, "fresh game")}, after ${whole(latest.after_games)} tuning games.`;
@@ -66,14 +80,21 @@ function awaited(tune) {
   return "This tune plays no games against its start.";
 }
 
-/** @param {Tune} tune */
-function influence({ parameters, games }) {
-  if (games.length === 0) return { answer: "Not known yet", reason: "The first generation has not finished." };
+/**
+ * @param {Status} progress
+ * @param {Tune} tune
+ */
+function influence(progress, { parameters, games }) {
+  const unknown = isOver(progress) ? "Not known" : "Not known yet";
+  if (games.length === 0) return { answer: unknown, reason: "No values have been stored." };
   const ranked = byInfluence(parameters).filter(({ note }) => note !== "does not matter");
   if (ranked.length === 0) return { answer: "None", reason: "No value in any interval plays noticeably better." };
 
   const measured = ranked.filter(({ importance }) => importance !== null);
-  const leaders = (measured.length > 0 ? measured : ranked).slice(0, NAMED_PARAMETERS);
+  // Until the guided optimiser has measured a parameter, where it has moved it is chance.
+  const moved = progress.optimiser === "guided" ? [] : ranked.filter(({ value, start }) => value !== start);
+  const leaders = (measured.length > 0 ? measured : moved).slice(0, NAMED_PARAMETERS);
+  if (leaders.length === 0) return { answer: unknown, reason: "No importance has been measured." };
   const answer = leaders.map(({ name }) => name).join(", ");
   if (measured.length === 0) {
     return { answer, reason: "These moved furthest in their intervals. No importance has been measured." };
@@ -107,8 +128,9 @@ function outlook(progress, { forecast }) {
     };
   }
   const answer = progress.eta === null ? "Waiting for games" : `${duration(progress.eta)} left`;
-  if (progress.state === "verifying") return { answer, reason: "The values are final, and are being verified." };
-  return { answer, reason: more ? `As many games again as so far should add about ${more}.` : lacking };
+  const tone = "fleeting";
+  if (progress.state === "verifying") return { answer, tone, reason: "The values are final, and are being verified." };
+  return { answer, tone, reason: more ? `As many games again as so far should add about ${more}.` : lacking };
 }
 
 /**

@@ -46,6 +46,7 @@ export interface Status extends Partial<Rating> {
   state: State;
   kind: "tune" | "match" | "data";
   optimiser: string | null;
+  priority: number;
   generation: number;
   games: number;
   games_total: number;
@@ -100,10 +101,24 @@ export interface Gain extends Estimate {
   games: number;
 }
 
-export interface RunList {
-  runs: Status[];
-  unlisted: number;
+export type Standing = "playing" | "waiting" | "paused" | "passed" | "failed" | "undecided" | "stopped" | "finished";
+
+export interface Queue {
+  /** Each is a test's stages, or one run. `present` is the number of the one whose figures count. */
+  entries: { standing: Standing; present: number; runs: Status[] }[];
+  has_more: boolean;
   gains: Record<number, Gain | undefined>;
+}
+
+export interface Logs {
+  messages: { worker: string; summary: string; log: string }[];
+  faults: { pair: number; worker: string; player: string; cause: string; standard_error: string }[];
+  unlisted_faults: number;
+}
+
+export interface NewRun {
+  run: number;
+  warnings: string[];
 }
 
 export interface Parameter {
@@ -157,6 +172,8 @@ export interface Detail {
   players: string[];
   limits: string[];
   differences: string | null;
+  /** The page that compares its two commits. */
+  diff: string | null;
   seed: number;
   tainted_by: string[];
   course: TracePoint[];
@@ -167,6 +184,8 @@ export interface RunView {
   progress: Status;
   /** The stages of its test, or the matches of its gauntlet. */
   family: Status[];
+  /** That of its test, or else its own. */
+  standing: Standing;
   /** The verdict of its test, in words. */
   test_conclusion: string | null;
   /** For a commit message. */
@@ -218,6 +237,9 @@ export interface App {
   wasSignedOut: boolean;
   /** How often the coordinator has come back after being away. */
   reconnections: number;
+  /** The latest that this tab has submitted. */
+  newRun: NewRun | undefined;
+  openNewRun(submitted: NewRun): void;
   draw(): void;
   refresh(): Promise<void>;
   askForToken(): void;

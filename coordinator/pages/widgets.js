@@ -84,11 +84,21 @@ export function select(label, options, current, pick) {
 
 /**
  * Asks before something is done that cannot be undone.
+ * @param {string} topic
  * @param {string} text
- * @param {Child[]} answers
+ * @param {Child[]} answers One is a {@link cancelButton}.
  */
-export function question(text, ...answers) {
-  return group("question", html("p", { role: "alert" }, text), group("buttons", ...answers));
+export function question(topic, text, ...answers) {
+  const attributes = { id: `ask-${topic}`, class: "prompt question" };
+  return html("div", attributes, html("p", { role: "alert" }, text), group("buttons", ...answers));
+}
+
+/**
+ * Escape presses it too.
+ * @param {() => unknown} onclick
+ */
+export function cancelButton(onclick) {
+  return html("button", { type: "button", "data-cancel": true, onclick }, "Cancel");
 }
 
 /**

@@ -26,4 +26,4 @@ pub use draft::{
     SideSettings, SprtBounds, SprtChoice, SprtDraft, StoredPlayer, TEMPLATE, TuneDraft, USUAL_ADJUDICATION, VerifyAt,
 };
 pub use error::SpecError;
-pub use resolve::{Machine, Resolved, SELF_PLAY_NODES, draw_seed, resolve_pasted};
+pub use resolve::{Machine, Resolved, SELF_PLAY_NODES, draw_seed, resolve_pasted, resolve_rerun};

@@ -6,8 +6,13 @@ import { createServer } from "node:http";
 import { after, before, describe, it } from "node:test";
 import { Coordinator, launchChromium, openTab } from "./support.js";
 
-const READS = ["runs", "runs/1", "runs/1/report", "workers"];
-const WRITES = { runs: { key: 1, spec: "" }, "runs/1/steer": { action: "stop" } };
+const READS = ["queue", "runs", "runs/1", "runs/1/logs", "runs/1/report", "workers"];
+const WRITES = {
+  runs: { key: 1, spec: "" },
+  "runs/1/steer": { action: "stop" },
+  "runs/1/edit": { priority: 1 },
+  "runs/1/rerun": { key: 2 },
+};
 
 describe("access", () => {
   let browser, coordinator;

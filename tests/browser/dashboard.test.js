@@ -210,7 +210,10 @@ describe("the dashboard", () => {
     await page.getByRole("link", { name: "Workers" }).click();
     assert.match(await page.getByRole("row", { name: WORKER }).textContent(), /100%/);
     await page.getByRole("link", { name: "Runs" }).click();
-    assert.match(await page.getByRole("row", { name: NAME }).textContent(), /finished.*400 of 400.*\[.+,.+\]/);
+    assert.match(
+      await page.getByRole("row", { name: NAME }).textContent(),
+      /100% of its budget.*\[.+,.+\].*(passed|undecided)/,
+    );
   });
 
   it("fits a phone, follows the colour scheme, and has asked no other host", async () => {

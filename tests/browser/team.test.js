@@ -1,10 +1,9 @@
 // Authors test a registered project's branches from the page.
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
-import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { after, before, describe, it } from "node:test";
-import { Coordinator, UCI_ENGINE, launchChromium, openTab } from "./support.js";
+import { makeRepository } from "./repository.js";
+import { Coordinator, launchChromium, openTab } from "./support.js";
 
 const PROJECT = `name = "pawnbroker"
 [stage.short]
@@ -23,23 +22,10 @@ nodes = 20
 games = 1000000`;
 
 /** `main` searches one ply whatever it is told, and `deeper` keeps to its limit. */
-function makeRepository(folder, project = PROJECT) {
-  const identity = ["-c", "user.name=Test", "-c", "user.email=test@example.org", "-c", "commit.gpgsign=false"];
-  const git = (...args) => execFileSync("git", [...identity, ...args], { cwd: folder });
-  const commit = (filter, bench, subject) => {
-    const script = `[ "$1" = bench ] && exec echo ${bench} nodes 1000 nps\nsed -u '${filter}' | '${UCI_ENGINE}'`;
-    writeFileSync(join(folder, "engine.sh"), `#!/bin/sh\n${script}\n`, { mode: 0o755 });
-    git("add", ".");
-    git("commit", "-q", "-m", subject, "-m", `Bench: ${bench}`);
-  };
-  mkdirSync(folder);
-  writeFileSync(join(folder, "Makefile"), "all:\n\tcp engine.sh $(EXE)\n");
-  writeFileSync(join(folder, "opposition.toml"), project);
-  git("init", "-q", "-b", "main");
-  commit("s/^go .*/go depth 1/", 111, "Begin");
-  git("checkout", "-q", "-b", "deeper");
-  commit("", 222, "Search <b>deeper</b>");
-}
+const BRANCHES = [
+  { name: "main", subject: "Begin", bench: 111, filter: "s/^go .*/go depth 1/" },
+  { name: "deeper", subject: "Search <b>deeper</b>", bench: 222 },
+];
 
 describe("a team", () => {
   let browser, coordinator;
@@ -57,7 +43,7 @@ describe("a team", () => {
     coordinator = await Coordinator.start(["--token", "secret"]);
     browser = await launchChromium();
     const repository = join(coordinator.folder, "repository");
-    makeRepository(repository);
+    makeRepository(repository, PROJECT, BRANCHES);
     await coordinator.command("project", "add", join(repository, "opposition.toml"));
   });
   after(() => Promise.all([browser?.close(), coordinator?.close()]));
@@ -70,7 +56,7 @@ describe("a team", () => {
     await ann.getByText("Search <b>deeper</b>").waitFor();
     await ann.getByRole("button", { name: "Stop" }).waitFor();
 
-    await bob.getByRole("link", { name: "deeper short" }).click();
+    await bob.getByRole("link", { name: "deeper" }).click();
     await bob.getByText("Only ann or an admin can steer this run.").waitFor();
     assert.equal(await bob.getByRole("button", { name: "Stop" }).count(), 0);
     const refusal = await bob.evaluate(async () => {
@@ -101,7 +87,7 @@ describe("a team", () => {
 
   it("steers the stage that is playing from the page of a test's first stage", async () => {
     const repository = join(coordinator.folder, "endless");
-    makeRepository(repository, ENDLESS_PROJECT);
+    makeRepository(repository, ENDLESS_PROJECT, BRANCHES);
     await coordinator.command("project", "add", join(repository, "opposition.toml"));
     const headers = { Authorization: "Bearer secret", "Content-Type": "application/json" };
     const body = JSON.stringify({ key: 8, project: "endless", branch: "deeper" });

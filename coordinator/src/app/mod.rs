@@ -6,6 +6,7 @@ mod files;
 mod openings;
 mod projects;
 mod reading;
+mod rerun;
 mod steer;
 mod submit;
 mod tokens;

@@ -1,5 +1,7 @@
 //! Lists and finds runs. A summary is a status without its detail.
 
+use std::collections::{HashMap, HashSet};
+
 use opposition_model::KindName;
 use opposition_model::stats::Verdict;
 use opposition_model::status::{Claim, RunList, State, Status, Tested, Waiting};
@@ -44,6 +46,16 @@ struct SummaryRow {
     replayed_for: Vec<String>,
 }
 
+/// A run that a search has found.
+#[derive(FromRow)]
+pub(crate) struct Found {
+    run: RunId,
+    /// That of its test, or else its own.
+    pub number: RunId,
+    /// Whether it has, and so have all other stages of its test.
+    pub has_ended: bool,
+}
+
 impl Store {
     /// The newest runs.
     pub(crate) async fn summaries(&self) -> Result<RunList> {
@@ -55,19 +67,8 @@ impl Store {
         if let Some(run) = wanted.only_run {
             return Ok(RunList { runs: vec![self.summary(RunId(run)).await?], unlisted: 0 });
         }
-        let query = sqlx::query_scalar(
-            "select id from private.runs
-             where ($1::text is null or owner = $1)
-               and ($2::text is null or strpos(lower(concat_ws(' ', name, note, owner, keywords)), lower($2)) > 0)
-               and ($3::text is null or claims->0->>'verdict' = $3)
-               and ($4::text is null or submitted_at >= $4::text::timestamp at time zone 'UTC')
-               and (not $5 or state in ('queued', 'running', 'verifying'))
-             order by id desc",
-        );
-        let found = query.bind(&wanted.user).bind(&wanted.search).bind(&wanted.verdict).bind(&wanted.since);
-        let found = found.bind(wanted.only_active);
         let mut db = self.begin_reading().await?;
-        let found: Vec<RunId> = found.fetch_all(&mut *db).await.map_err(explain_bad_value)?;
+        let found: Vec<RunId> = search(&mut db, wanted).await?.into_iter().map(|found| found.run).collect();
         let listed = found.len().min(wanted.limit.unwrap_or(LISTED_RUNS).min(LISTED_RUNS) as usize);
         let mut runs = summaries_of(&mut db, &found[..listed]).await?;
         db.commit().await?;
@@ -75,6 +76,35 @@ impl Store {
             self.explain_if_unplayable(status).await;
         }
         Ok(RunList { runs, unlisted: (found.len() - listed) as u64 })
+    }
+
+    /// One for each test and each run on its own: first those that have not ended, and then the newest.
+    pub(crate) async fn find_entries(&self, wanted: &FindRunsRequest) -> Result<Vec<Found>> {
+        let mut found = search(&mut *self.pool.acquire().await?, wanted).await?;
+        let mut seen = HashSet::new();
+        found.retain(|found| seen.insert(found.number.0));
+        found.sort_by_key(|found| (found.has_ended, std::cmp::Reverse(found.number.0)));
+        Ok(found)
+    }
+
+    /// By each [`Found::number`], the stages of that test in their order, or that one run.
+    pub(crate) async fn runs_of_entries(&self, numbers: &[RunId]) -> Result<HashMap<u64, Vec<Status>>> {
+        let query = sqlx::query_as(
+            "select r.id, coalesce(t.id, r.id) from private.runs r left join private.tests t on t.id = r.family
+             where r.id = any($1) or t.id = any($1)",
+        );
+        let mut db = self.begin_reading().await?;
+        let members: Vec<(RunId, RunId)> = query.bind(numbers).fetch_all(&mut *db).await?;
+        let runs: Vec<RunId> = members.iter().map(|&(run, _)| run).collect();
+        let summaries = summaries_of(&mut db, &runs).await?;
+        db.commit().await?;
+        let number_of: HashMap<u64, u64> = members.iter().map(|(run, number)| (run.0, number.0)).collect();
+        let mut entries: HashMap<u64, Vec<Status>> = HashMap::new();
+        for mut status in summaries.into_iter().rev() {
+            self.explain_if_unplayable(&mut status).await;
+            entries.entry(number_of[&status.run]).or_default().push(status);
+        }
+        Ok(entries)
     }
 
     pub(crate) async fn summary(&self, run: RunId) -> Result<Status> {
@@ -106,6 +136,37 @@ impl Store {
     async fn begin_reading(&self) -> Result<PgTransaction<'static>> {
         Ok(self.pool.begin_with("begin isolation level repeatable read read only").await?)
     }
+}
+
+/// The newest first. A short number is a run's or a word of its own, since nearly every commit has it somewhere.
+/// The keywords end with the base's subject, which says nothing of what is tested.
+async fn search(db: &mut PgConnection, wanted: &FindRunsRequest) -> Result<Vec<Found>> {
+    let query = sqlx::query_as(
+        r"with unended as (select id, family from private.runs where state not in ('finished', 'stopped', 'failed'))
+          select r.id as run, coalesce(t.id, r.id) as number,
+                 not (r.id in (select id from unended) or coalesce(t.id in (select family from unended), false))
+                     as has_ended
+          from private.runs r
+          left join private.tests t on t.id = r.family
+          cross join lateral (select length(coalesce(tested #>> '{engines,1,subject}', '')) as length) base_subject
+          cross join lateral (
+              select lower(concat_ws(' ', name, note, owner, left(keywords, length(keywords) - base_subject.length)))
+          ) as searched(words)
+          where ($1::text is null or owner = $1)
+            and not exists (
+                select from unnest($2::text[]) as word
+                where not case when word ~ '^#?[0-9]{1,6}$'
+                               then concat(r.id, ' ', words) ~ concat('\m', ltrim(word, '#'), '\M')
+                               else strpos(words, lower(word)) > 0 end
+            )
+            and ($3::text is null or claims->0->>'verdict' = $3)
+            and ($4::text is null or submitted_at >= $4::text::timestamp at time zone 'UTC')
+            and (not $5 or state in ('queued', 'running', 'verifying'))
+          order by r.id desc",
+    );
+    let words: Vec<&str> = wanted.search.as_deref().unwrap_or_default().split_whitespace().collect();
+    let query = query.bind(&wanted.user).bind(words).bind(&wanted.verdict).bind(&wanted.since);
+    query.bind(wanted.only_active).fetch_all(db).await.map_err(explain_bad_value)
 }
 
 /// The oldest first.

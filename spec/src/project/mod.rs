@@ -186,6 +186,11 @@ fn run_name(candidate: &Revision, stage: &str) -> String {
     format!("{} {stage}", short_name(&candidate.name))
 }
 
+/// A long name loses its middle, since related branches differ at their ends.
 fn short_name(name: &str) -> String {
-    name.chars().take(40).collect()
+    let letters: Vec<char> = name.chars().collect();
+    if letters.len() <= 40 {
+        return name.to_owned();
+    }
+    format!("{}...{}", String::from_iter(&letters[..17]), String::from_iter(&letters[letters.len() - 20..]))
 }

@@ -52,6 +52,11 @@ impl Draft {
     }
 }
 
+/// The stored run `number` again, on new openings. It reads no file and runs no program.
+pub fn resolve_rerun(number: u64, earlier: &Run) -> Result<Resolved, SpecError> {
+    resolve(&Draft::rerun(number, earlier), &engines::NoEngines)
+}
+
 pub(crate) fn resolve(draft: &Draft, engines: &dyn Engines) -> Result<Resolved, SpecError> {
     check_sizes(draft)?;
     unused::refuse(draft)?;

@@ -8,8 +8,8 @@ use axum::http::header::CONTENT_TYPE;
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use axum::{Json, Router};
-use opposition_proto::FindRunsRequest;
 use opposition_proto::steer_request::Action;
+use opposition_proto::{EditRequest, FindRunsRequest};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::sync::{Mutex, MutexGuard};
@@ -17,6 +17,7 @@ use tower_http::CompressionLevel;
 use tower_http::compression::CompressionLayer;
 use tower_http::compression::predicate::SizeAbove;
 
+use super::queue_view::{Filter, QueueView};
 use super::report::report;
 use super::run_view::{Known, RunView};
 use crate::access::Role;
@@ -43,10 +44,14 @@ pub(super) fn router(endpoint: Endpoint) -> Router {
         .route("/access", get(access))
         .route("/branches", get(list_branches))
         .route("/projects", get(list_projects))
+        .route("/queue", get(show_queue))
         .route("/tests", post(test_branch))
         .route("/runs", get(list_runs).post(submit))
         .route("/runs/{run}", get(show_run))
+        .route("/runs/{run}/edit", post(edit))
+        .route("/runs/{run}/logs", get(show_logs))
         .route("/runs/{run}/report", get(download_report))
+        .route("/runs/{run}/rerun", post(rerun))
         .route("/runs/{run}/steer", post(steer))
         .route("/workers", get(list_workers))
         .layer(
@@ -93,6 +98,20 @@ async fn list_runs(State(api): Shared, Query(search): Query<Search>, headers: He
     Ok(Json(answer).into_response())
 }
 
+async fn show_queue(State(api): Shared, Query(filter): Query<Filter>, headers: HeaderMap) -> Answer {
+    let (store, turn) = api.reader(&headers).await?;
+    let view = QueueView::read(store, filter).await?;
+    drop(turn);
+    Ok(Json(view).into_response())
+}
+
+async fn show_logs(State(api): Shared, Path(run): Path<u64>, headers: HeaderMap) -> Answer {
+    let (store, turn) = api.reader(&headers).await?;
+    let logs = store.logs(RunId(run)).await?;
+    drop(turn);
+    Ok(Json(logs).into_response())
+}
+
 async fn show_run(State(api): Shared, Path(run): Path<u64>, Query(known): Query<Known>, headers: HeaderMap) -> Answer {
     let (store, turn) = api.reader(&headers).await?;
     let view = RunView::read(store, RunId(run), &known).await?;
@@ -125,6 +144,43 @@ async fn submit(State(api): Shared, headers: HeaderMap, Json(submission): Json<S
     let caller = caller(&api.endpoint, &headers)?;
     let (run, warnings) = api.endpoint.app.submit_typed(&caller, submission.key, &submission.spec).await?;
     Ok(Json(json!({ "run": run.0, "warnings": warnings })))
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Rerun {
+    /// As in a [`Submission`].
+    key: u64,
+}
+
+async fn rerun(
+    State(api): Shared,
+    Path(run): Path<u64>,
+    headers: HeaderMap,
+    Json(rerun): Json<Rerun>,
+) -> Answer<Json<Value>> {
+    let (run, warnings) = api.endpoint.app.rerun(&caller(&api.endpoint, &headers)?, rerun.key, RunId(run)).await?;
+    Ok(Json(json!({ "run": run.0, "warnings": warnings })))
+}
+
+/// What is left out stays as it is.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Edit {
+    name: Option<String>,
+    note: Option<String>,
+    priority: Option<i32>,
+}
+
+async fn edit(
+    State(api): Shared,
+    Path(run): Path<u64>,
+    headers: HeaderMap,
+    Json(edit): Json<Edit>,
+) -> Answer<Json<Value>> {
+    let Edit { name, note, priority } = edit;
+    api.endpoint.app.edit(&caller(&api.endpoint, &headers)?, &EditRequest { run, name, note, priority }).await?;
+    Ok(Json(json!({ "run": run })))
 }
 
 async fn list_projects(State(api): Shared, headers: HeaderMap) -> Answer {
@@ -164,6 +220,7 @@ enum Steering {
     Pause,
     Resume,
     Stop,
+    Finish,
 }
 
 async fn steer(
@@ -172,11 +229,12 @@ async fn steer(
     headers: HeaderMap,
     Json(steering): Json<Steering>,
 ) -> Answer<Json<Value>> {
-    let action = match steering {
-        Steering::Pause => Action::Pause,
-        Steering::Resume => Action::Resume,
-        Steering::Stop => Action::Stop,
-    };
-    api.endpoint.app.steer(&caller(&api.endpoint, &headers)?, RunId(run), action, None).await?;
+    let (app, caller, id) = (&api.endpoint.app, caller(&api.endpoint, &headers)?, RunId(run));
+    match steering {
+        Steering::Pause => app.steer(&caller, id, Action::Pause, None).await?,
+        Steering::Resume => app.steer(&caller, id, Action::Resume, None).await?,
+        Steering::Stop => app.steer(&caller, id, Action::Stop, None).await?,
+        Steering::Finish => app.finish(&caller, id).await?,
+    }
     Ok(Json(json!({ "run": run })))
 }

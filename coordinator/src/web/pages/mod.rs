@@ -2,8 +2,11 @@
 
 mod api;
 mod assets;
+mod diff;
+mod queue_view;
 mod report;
 mod run_view;
+mod standing;
 mod tune_view;
 
 use axum::Router;

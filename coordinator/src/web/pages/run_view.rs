@@ -7,6 +7,8 @@ use opposition_spec::export;
 use serde::{Deserialize, Serialize, Serializer};
 use serde_json::Value;
 
+use super::diff::diff_address;
+use super::standing::Standing;
 use super::tune_view::TuneView;
 use crate::scheduler::RunId;
 use crate::store::{Store, StoreError};
@@ -31,6 +33,8 @@ pub(super) struct RunView {
     pub status: Status,
     /// The stages of its test, or the matches of its gauntlet.
     family: Vec<Value>,
+    /// That of its test, or else its own.
+    standing: Standing,
     /// The verdict of its test, in words.
     test_conclusion: Option<String>,
     /// What authors paste into a commit message.
@@ -46,6 +50,8 @@ pub(super) struct DetailView {
     limits: [String; 2],
     /// In a match: all that the players differ in.
     differences: Option<String>,
+    /// The page that compares its two commits.
+    diff: Option<String>,
     seed: u64,
     tainted_by: Vec<String>,
     /// A match's result as it grew.
@@ -76,6 +82,7 @@ impl RunView {
         Ok(Self {
             detail: DetailView::read_unless_known(store, &status, known).await?,
             block: if test.is_some() { Some(export::test_block(&family)) } else { export::block(&status) },
+            standing: test.as_ref().map_or_else(|| Standing::of_run(&status), Standing::of_test),
             test_conclusion: test.map(|test| test.sentence()),
             family: family.iter().map(Status::to_json).collect(),
             status,
@@ -107,6 +114,7 @@ impl DetailView {
             players: detail.players,
             limits: detail.limits,
             differences: run.differences(),
+            diff: diff_address(&run),
             seed: detail.seed,
             tainted_by: detail.tainted_by,
             trace: trace(store, id, pairs, run.sprt()).await?,

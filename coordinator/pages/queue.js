@@ -1,0 +1,127 @@
+// The first page: the queue, and what has come of it. Its filters are in the address.
+import { requestJson } from "./api.js";
+import { html } from "./dom.js";
+import { sentence, whole } from "./format.js";
+import { queueTable } from "./queue-table.js";
+import { empty, group } from "./widgets.js";
+
+/** @import { App, Page, Queue } from "./types" */
+
+const ROWS_AT_ONCE = 100;
+/** The coordinator lists no more. Older runs are found by searching. */
+const MOST_ROWS = 1000;
+const TYPING_PAUSE_MS = 200;
+const STANDINGS = ["playing", "waiting", "paused", "passed", "failed", "undecided", "stopped", "finished"];
+/** Only self-play is just finished. */
+const OFFERED_STANDINGS = STANDINGS.slice(0, -1);
+
+/** Each visit gets a search field of its own, since a field that is kept keeps what was typed. */
+let visits = 0;
+
+function filterInAddress() {
+  const given = new URLSearchParams(/\?(.*)/.exec(location.hash)?.[1]);
+  const limit = Math.trunc(Number(given.get("limit")));
+  return {
+    search: given.get("search") ?? "",
+    user: given.get("user") ?? "",
+    standing: STANDINGS.find((standing) => standing === given.get("standing")) ?? "",
+    limit: limit > 0 ? Math.min(limit, MOST_ROWS) : ROWS_AT_ONCE,
+  };
+}
+
+/**
+ * @param {App} app
+ * @returns {Page}
+ */
+export function queuePage(app) {
+  /** @type {Queue | undefined} */
+  let queue;
+  const wanted = filterInAddress();
+  const searchId = `search-${++visits}`;
+  let typingTimer = 0;
+
+  function query() {
+    const given = Object.entries(wanted).filter(([, value]) => value !== "");
+    return new URLSearchParams(given.map(([name, value]) => [name, String(value)]));
+  }
+
+  /** @param {Partial<typeof wanted>} change */
+  function want(change) {
+    Object.assign(wanted, change);
+    const shown = query();
+    if (wanted.limit === ROWS_AT_ONCE) shown.delete("limit");
+    history.replaceState(null, "", shown.size > 0 ? `#/?${shown}` : "#/");
+    clearTimeout(typingTimer);
+    typingTimer = setTimeout(app.refresh, TYPING_PAUSE_MS);
+    app.draw();
+  }
+
+  /**
+   * @param {"user" | "standing"} key
+   * @param {string[][]} options Each is a value and its text.
+   */
+  function segments(key, options) {
+    const button = (/** @type {string[]} */ [value, text]) =>
+      html("button", { "aria-pressed": String(wanted[key] === value), onclick: () => want({ [key]: value }) }, text);
+    return group("segments", ...options.map(button));
+  }
+
+  function filters() {
+    const oninput = (/** @type {{ target: HTMLInputElement }} */ { target }) => want({ search: target.value });
+    const placeholder = "Number, name, note, owner, commit or subject";
+    const field = { id: searchId, type: "search", "aria-label": "Search", placeholder, value: wanted.search, oninput };
+    const owners = [...new Set([app.user, wanted.user])].flatMap((user) =>
+      user ? [[user, user === app.user ? "Mine" : `By ${user}`]] : [],
+    );
+    const standings = OFFERED_STANDINGS.map((standing) => [standing, sentence(standing).slice(0, -1)]);
+    return group(
+      "filters",
+      html("input", field),
+      owners.length > 0 && segments("user", [["", "Everyone's"], ...owners]),
+      segments("standing", [["", "All"], ...standings]),
+    );
+  }
+
+  function nothing() {
+    if (wanted.search || wanted.user || wanted.standing) return empty("No run fits.");
+    return empty("No runs yet. Start one with ", html("code", {}, "opposition test"), ", or from this page.");
+  }
+
+  return {
+    title: () => "Runs",
+    async load() {
+      const asked = String(query());
+      const answer = await requestJson(`queue?${asked}`);
+      if (asked === String(query())) queue = answer;
+    },
+    view() {
+      if (!queue) return undefined;
+      const showMore = () => want({ limit: wanted.limit + ROWS_AT_ONCE });
+      return html(
+        "div",
+        { id: "runs", class: "stack" },
+        group(
+          "toolbar",
+          group("title", html("h1", {}, "Runs"), html("p", { class: "quiet" }, summary(queue))),
+          group(
+            "buttons",
+            html("a", { class: "button primary", href: "#/test" }, "Test a branch"),
+            html("a", { class: "button", href: "#/submit" }, "New run"),
+          ),
+        ),
+        filters(),
+        group("card queue", queue.entries.length === 0 ? nothing() : queueTable(queue, app.user)),
+        queue.has_more && wanted.limit < MOST_ROWS && html("button", { class: "more", onclick: showMore }, "Show more"),
+      );
+    },
+  };
+}
+
+/** @param {Queue} queue */
+function summary({ entries, has_more }) {
+  const counts = STANDINGS.flatMap((standing) => {
+    const number = entries.filter((entry) => entry.standing === standing).length;
+    return number > 0 ? `${whole(number)} ${standing}` : [];
+  });
+  return `${counts.join(", ")}${has_more ? `, of the first ${whole(entries.length)}` : ""}`;
+}
