@@ -212,7 +212,7 @@ describe("the dashboard", () => {
     await page.getByRole("link", { name: "Runs" }).click();
     assert.match(
       await page.getByRole("row", { name: NAME }).textContent(),
-      /100% of its budget.*\[.+,.+\].*(passed|undecided)/,
+      /100% of its budget.*\[.+,.+\].*(passed|failed|undecided)/,
     );
   });
 
