@@ -10,6 +10,7 @@ mod output;
 mod secrets;
 mod signals;
 mod worker;
+mod worker_options;
 
 // A worker-only build does without these.
 #[cfg(feature = "coordinator")]

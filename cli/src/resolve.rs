@@ -9,7 +9,7 @@ use crate::failure::bad_input;
 use crate::globals::{Globals, threads_or_all};
 use crate::output::{remark, warn};
 use crate::render;
-use crate::worker::WorkerOptions;
+use crate::worker_options::WorkerOptions;
 
 /// Who will build the engines of a command that stays to play them.
 pub(crate) fn audience(globals: &Globals) -> Result<Audience> {

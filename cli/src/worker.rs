@@ -1,46 +1,21 @@
 //! `worker`: lends this machine to a coordinator, or plays the data folder's queue.
 
-use std::path::PathBuf;
-
 use anyhow::Result;
 use clap::Args;
-use opposition_play::uci::EngineLog;
 use opposition_proto::Address;
 use opposition_worker::Config;
 use serde_json::json;
 
 use crate::failure::bad_input;
-use crate::globals::{Globals, thread_count, threads_or_all};
+use crate::globals::{Globals, threads_or_all};
 use crate::output::emit;
 use crate::signals::Signals;
+use crate::worker_options::WorkerOptions;
 
 const EXAMPLES: &str = "Examples:
   opposition worker
   opposition worker --coordinator 127.0.0.1:7171 --threads 4
   opposition worker --coordinator HOST:7171 --token-file worker.token --allow-engines";
-
-#[derive(Args, Clone, Default)]
-pub(crate) struct WorkerOptions {
-    /// Cores to play on [default: all]
-    #[arg(long, value_name = "N", env = "OPPOSITION_THREADS", value_parser = thread_count())]
-    pub threads: Option<u16>,
-    /// Folders of Syzygy tables, separated as in PATH
-    #[arg(long, value_name = "DIRS", env = "OPPOSITION_SYZYGY_PATH")]
-    pub syzygy_path: Option<String>,
-    /// Add both sides of the conversation with every UCI engine of this machine to a file
-    #[arg(long, value_name = "FILE")]
-    pub engine_log: Option<PathBuf>,
-}
-
-impl WorkerOptions {
-    pub(crate) fn open_engine_log(&self) -> Result<Option<EngineLog>> {
-        let open = |path: &PathBuf| {
-            EngineLog::open(path)
-                .map_err(|error| bad_input(format!("cannot write {}: {error}; check its folder", path.display())))
-        };
-        self.engine_log.as_ref().map(open).transpose()
-    }
-}
 
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]

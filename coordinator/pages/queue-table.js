@@ -15,11 +15,11 @@ import {
 } from "./results.js";
 import { badge, group, meter, table } from "./widgets.js";
 
-/** @import { Gain, Queue, Standing, Status } from "./types" */
+/** @import { Gain, Queue, Situation, Status } from "./types" */
 
 /**
  * @typedef {object} Row
- * @property {Standing} standing
+ * @property {Situation} situation
  * @property {Status[]} runs
  * @property {Status} first A test goes by this one's number.
  * @property {Status} present The figures are this one's.
@@ -31,8 +31,8 @@ import { badge, group, meter, table } from "./widgets.js";
  */
 export function queueTable({ entries, gains }, user) {
   /** @type {Row[]} */
-  const rows = entries.map(({ standing, runs, present }) => ({
-    standing,
+  const rows = entries.map(({ situation, runs, present }) => ({
+    situation,
     runs,
     first: runs[0],
     present: runs.find(({ run }) => run === present) ?? runs[0],
@@ -46,7 +46,7 @@ export function queueTable({ entries, gains }, user) {
       { title: "Submitted, UTC", style: "number wide-only quiet", cell: ({ first }) => utcTime(first.created_at) },
       { title: "Games", style: "wide-only", cell: gamesCell },
       { title: "Elo", style: "number wide-only", cell: (row) => eloCell(row, gains[row.present.run]) },
-      { title: "State", style: "number", cell: standingCell },
+      { title: "State", style: "number", cell: situationCell },
     ],
     rows,
   );
@@ -64,7 +64,7 @@ function ownerOf({ owner }, user) {
  * @param {Row} row
  * @param {string | null} user
  */
-function nameCell({ standing, runs, first, present }, user) {
+function nameCell({ situation, runs, first, present }, user) {
   const { run, name, stage, optimiser, note, message, engines, priority } = present;
   const title = stage && name.endsWith(` ${stage}`) ? name.slice(0, -stage.length - 1) : name;
   const stages = runs.length + (runs.at(-1)?.stages_left ?? 0);
@@ -73,7 +73,7 @@ function nameCell({ standing, runs, first, present }, user) {
   // An Elo alone would hide that a tune fails at another limit.
   const isMixed = present.verifications.length > 1 && present.outcome !== "gain";
   const doubt = isMixed || present.fails_by_faults ? present.conclusion : ratingOf(present) && present.caveat;
-  const isJustWaiting = standing === "waiting" && message === present.waiting;
+  const isJustWaiting = situation === "waiting" && message === present.waiting;
   const faults = runs.map((each) => {
     const text = describeFaults(each);
     return text && html("small", { class: "caution" }, runs.length > 1 ? `${each.stage}: ${text}` : text);
@@ -106,11 +106,11 @@ function progress(run) {
 }
 
 /** @param {Row} row */
-function gamesCell({ standing, present }) {
+function gamesCell({ situation, present }) {
   const { games_per_second, expected_eta: eta } = present;
   // An SPRT's first games say nothing of when it will end.
   const left = eta === null || (sprtOf(present) && !ratingOf(present)) ? "" : `, about ${duration(eta)} left`;
-  const pace = standing === "playing" && games_per_second > 0 && `${speed(games_per_second)}/s${left}`;
+  const pace = situation === "playing" && games_per_second > 0 && `${speed(games_per_second)}/s${left}`;
   return group(
     "progress",
     html("small", {}, progress(present)),
@@ -123,23 +123,23 @@ function gamesCell({ standing, present }) {
  * @param {Row} row
  * @param {Gain | undefined} gain
  */
-function eloCell({ standing, present }, gain) {
+function eloCell({ situation, present }, gain) {
   const rating = ratingOf(present);
   const estimate = rating?.strength ?? gain;
   if (!estimate) return html("span", { class: "quiet" }, "–");
-  const remark = goesOn(standing) ? "so far, " : rating ? "" : "not verified, ";
+  const remark = goesOn(situation) ? "so far, " : rating ? "" : "not verified, ";
   const figure = html("strong", { class: toneOf(present) }, elo(estimate));
   return html("div", {}, figure, html("small", { class: "quiet" }, `${remark}at ${present.limit}`));
 }
 
 /** @param {Row} row */
-function standingCell({ standing, present }) {
+function situationCell({ situation, present }) {
   const rating = ratingOf(present);
   const sprt = sprtOf(present.verification ?? present);
   return html(
     "div",
     {},
-    badge(standing),
+    badge(situation),
     sprt && present.games > 0 && html("small", { title: describeLlr(sprt) }, `LLR\u00a0${signed(sprt.llr, 2)}`),
     rating && html("small", { class: "quiet narrow-only" }, elo(rating.strength)),
   );

@@ -11,9 +11,9 @@ const ROWS_AT_ONCE = 100;
 /** The coordinator lists no more. Older runs are found by searching. */
 const MOST_ROWS = 1000;
 const TYPING_PAUSE_MS = 200;
-const STANDINGS = ["playing", "waiting", "paused", "passed", "failed", "undecided", "stopped", "finished"];
+const SITUATIONS = ["playing", "waiting", "paused", "passed", "failed", "undecided", "stopped", "finished"];
 /** Only self-play is just finished. */
-const OFFERED_STANDINGS = STANDINGS.slice(0, -1);
+const OFFERED_SITUATIONS = SITUATIONS.slice(0, -1);
 
 /** Each visit gets a search field of its own, since a field that is kept keeps what was typed. */
 let visits = 0;
@@ -24,7 +24,7 @@ function filterInAddress() {
   return {
     search: given.get("search") ?? "",
     user: given.get("user") ?? "",
-    standing: STANDINGS.find((standing) => standing === given.get("standing")) ?? "",
+    situation: SITUATIONS.find((situation) => situation === given.get("situation")) ?? "",
     limit: limit > 0 ? Math.min(limit, MOST_ROWS) : ROWS_AT_ONCE,
   };
 }
@@ -57,7 +57,7 @@ export function queuePage(app) {
   }
 
   /**
-   * @param {"user" | "standing"} key
+   * @param {"user" | "situation"} key
    * @param {string[][]} options Each is a value and its text.
    */
   function segments(key, options) {
@@ -73,17 +73,17 @@ export function queuePage(app) {
     const owners = [...new Set([app.user, wanted.user])].flatMap((user) =>
       user ? [[user, user === app.user ? "Mine" : `By ${user}`]] : [],
     );
-    const standings = OFFERED_STANDINGS.map((standing) => [standing, sentence(standing).slice(0, -1)]);
+    const situations = OFFERED_SITUATIONS.map((situation) => [situation, sentence(situation).slice(0, -1)]);
     return group(
       "filters",
       html("input", field),
       owners.length > 0 && segments("user", [["", "Everyone's"], ...owners]),
-      segments("standing", [["", "All"], ...standings]),
+      segments("situation", [["", "All"], ...situations]),
     );
   }
 
   function nothing() {
-    if (wanted.search || wanted.user || wanted.standing) return empty("No run fits.");
+    if (wanted.search || wanted.user || wanted.situation) return empty("No run fits.");
     return empty("No runs yet. Start one with ", html("code", {}, "opposition test"), ", or from this page.");
   }
 
@@ -119,9 +119,9 @@ export function queuePage(app) {
 
 /** @param {Queue} queue */
 function summary({ entries, has_more }) {
-  const counts = STANDINGS.flatMap((standing) => {
-    const number = entries.filter((entry) => entry.standing === standing).length;
-    return number > 0 ? `${whole(number)} ${standing}` : [];
+  const counts = SITUATIONS.flatMap((situation) => {
+    const number = entries.filter((entry) => entry.situation === situation).length;
+    return number > 0 ? `${whole(number)} ${situation}` : [];
   });
   return `${counts.join(", ")}${has_more ? `, of the first ${whole(entries.length)}` : ""}`;
 }

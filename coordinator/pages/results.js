@@ -3,7 +3,7 @@ import { html } from "./dom.js";
 import { count, percent, sentence, signed, whole } from "./format.js";
 import { card, facts, group, meter } from "./widgets.js";
 
-/** @import { Estimate, Status, Rating, Sprt, Standing, Verdict } from "./types" */
+/** @import { Estimate, Status, Rating, Sprt, Situation, Verdict } from "./types" */
 
 /** With fewer, the Elo figures are artefacts of the formulas. */
 export const FEWEST_GAMES = 20;
@@ -29,9 +29,9 @@ export function stateOf({ state, waiting }) {
   return waiting && (state === "running" || state === "verifying") ? "waiting" : state;
 }
 
-/** @param {Standing} standing */
-export function goesOn(standing) {
-  return standing === "playing" || standing === "waiting" || standing === "paused";
+/** @param {Situation} situation */
+export function goesOn(situation) {
+  return situation === "playing" || situation === "waiting" || situation === "paused";
 }
 
 /** @param {string | null} utc */

@@ -49,7 +49,7 @@ export function runDrawer(redraw, latestView) {
  * @param {RunView} view
  * @param {Controls} controls
  */
-function heading({ progress, detail, standing }, { buttons, messages = [] }) {
+function heading({ progress, detail, situation }, { buttons, messages = [] }) {
   const { run, name, state, optimiser, games, games_total, games_per_second, seconds } = progress;
   const setup = [
     `Run ${run}`,
@@ -64,8 +64,8 @@ function heading({ progress, detail, standing }, { buttons, messages = [] }) {
   ];
   const isPlaying = isActive(progress) && games_per_second > 0;
   const rate = isPlaying && html("span", { class: "fleeting" }, ` · ${speed(games_per_second)} games/s`);
-  const hasVerdict = (standing === "passed" || standing === "failed") && standing !== state;
-  const title = group("title", html("h1", {}, name), badge(stateOf(progress)), hasVerdict && badge(standing));
+  const hasVerdict = (situation === "passed" || situation === "failed") && situation !== state;
+  const title = group("title", html("h1", {}, name), badge(stateOf(progress)), hasVerdict && badge(situation));
   return html(
     "header",
     { class: "run" },

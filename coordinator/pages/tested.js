@@ -59,7 +59,7 @@ function playerCell({ name, subject, options, network }) {
  * @param {RunView} view
  * @param {boolean} isLive A report has no other runs to link to.
  */
-export function familyCard({ progress, family, standing, test_conclusion }, isLive) {
+export function familyCard({ progress, family, situation, test_conclusion }, isLive) {
   const toCome = (family.at(-1) ?? progress).stages_left;
   if (family.length + toCome < 2) return undefined;
   const label = (/** @type {Status} */ member) => {
@@ -78,7 +78,7 @@ export function familyCard({ progress, family, standing, test_conclusion }, isLi
     ],
     family,
   );
-  const caption = toCome > 0 && goesOn(standing) ? `${count(toCome, "more stage")} to come, if the latest passes` : "";
+  const caption = toCome > 0 && goesOn(situation) ? `${count(toCome, "more stage")} to come, if the latest passes` : "";
   const tone = verdictOf({ verdict: progress.test_verdict ?? "undecided" }).tone;
   const verdict = test_conclusion && html("p", {}, html("strong", { class: tone }, sentence(test_conclusion)));
   return card(progress.stage ? "Stages" : tournament, caption, rows, verdict);

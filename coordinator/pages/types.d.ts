@@ -101,11 +101,11 @@ export interface Gain extends Estimate {
   games: number;
 }
 
-export type Standing = "playing" | "waiting" | "paused" | "passed" | "failed" | "undecided" | "stopped" | "finished";
+export type Situation = "playing" | "waiting" | "paused" | "passed" | "failed" | "undecided" | "stopped" | "finished";
 
 export interface Queue {
   /** Each is a test's stages, or one run. `present` is the number of the one whose figures count. */
-  entries: { standing: Standing; present: number; runs: Status[] }[];
+  entries: { situation: Situation; present: number; runs: Status[] }[];
   has_more: boolean;
   gains: Record<number, Gain | undefined>;
 }
@@ -185,7 +185,7 @@ export interface RunView {
   /** The stages of its test, or the matches of its gauntlet. */
   family: Status[];
   /** That of its test, or else its own. */
-  standing: Standing;
+  situation: Situation;
   /** The verdict of its test, in words. */
   test_conclusion: string | null;
   /** For a commit message. */

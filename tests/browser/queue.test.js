@@ -106,7 +106,7 @@ describe("the queue", () => {
     await listed(numbers.broken, numbers.failed);
     await button("Mine").click();
     await page.getByRole("searchbox").fill("limit");
-    assert.equal(await page.evaluate(() => location.hash), "#/?search=limit&user=ann&standing=failed");
+    assert.equal(await page.evaluate(() => location.hash), "#/?search=limit&user=ann&situation=failed");
     await page.reload();
     await listed(numbers.failed);
     await page.getByRole("link", { name: "trade" }).click();
@@ -131,7 +131,7 @@ describe("the queue", () => {
   it("lists what has not ended first, and says when there is more", async () => {
     await ask("bob", `runs/${numbers.checks}/steer`, { action: "stop" });
     const { entries, has_more } = await (await ask("ann", "queue?limit=2")).json();
-    const rows = entries.map(({ present, standing }) => `${present} ${standing}`);
+    const rows = entries.map(({ present, situation }) => `${present} ${situation}`);
     assert.deepEqual([rows, has_more], [[`${numbers.killers} waiting`, `${numbers.checks} stopped`], true]);
   });
 

@@ -20,7 +20,7 @@ use crate::render;
 use crate::resolve::resolve_all;
 use crate::run_options::{RunOptions, refuse_options_of_a_new_run};
 use crate::session::{Purpose, Session, Succession};
-use crate::worker::WorkerOptions;
+use crate::worker_options::WorkerOptions;
 
 const EXAMPLES: &str =
     "A player is builtin, policy, cmd=PATH or git=URL, then settings after commas: name=, option.NAME=,

@@ -13,7 +13,7 @@ use crate::output::emit_status;
 use crate::resolve::resolve;
 use crate::run_options::RunOptions;
 use crate::session::{Purpose, Session};
-use crate::worker::WorkerOptions;
+use crate::worker_options::WorkerOptions;
 
 #[derive(Args)]
 pub(crate) struct RerunArgs {

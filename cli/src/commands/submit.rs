@@ -11,7 +11,7 @@ use crate::output::{emit, remark};
 use crate::resolve::{audience, resolve};
 use crate::run_options::TuneOptions;
 use crate::session::{Session, Succession, folder_serves_fleet};
-use crate::worker::WorkerOptions;
+use crate::worker_options::WorkerOptions;
 
 pub(crate) async fn submit(globals: &Globals, options: TuneOptions) -> Result<()> {
     let resolved = resolve(globals, options.into_draft(audience_when_queued(globals)?)?, &WorkerOptions::default())?;

@@ -19,7 +19,7 @@ use crate::render;
 use crate::resolve::{audience, current_project, resolve_all};
 use crate::run_options::{RunOptions, SideOptions};
 use crate::session::{Purpose, Session, Succession};
-use crate::worker::WorkerOptions;
+use crate::worker_options::WorkerOptions;
 
 const EXAMPLES: &str =
     "It needs opposition.toml, which `opposition init --project` writes. Run options hold for every stage.

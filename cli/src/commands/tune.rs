@@ -16,7 +16,7 @@ use crate::output::emit_status;
 use crate::resolve::{audience, resolve};
 use crate::run_options::{TuneOptions, refuse_options_of_a_new_run};
 use crate::session::{Purpose, Session};
-use crate::worker::WorkerOptions;
+use crate::worker_options::WorkerOptions;
 
 const EXAMPLES: &str = "A LIMIT is a clock such as 8+0.08, or N=20000 (nodes), D=8 (depth) or MT=100 (ms a move).
 

@@ -10,7 +10,7 @@ use super::play::{OnSignal, play};
 use crate::globals::Globals;
 use crate::session::{Session, Succession};
 use crate::signals::Signals;
-use crate::worker::WorkerOptions;
+use crate::worker_options::WorkerOptions;
 
 pub(crate) enum FamilyStart {
     New(Vec<Resolved>, Succession),

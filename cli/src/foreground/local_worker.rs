@@ -13,7 +13,7 @@ use tokio_util::sync::CancellationToken;
 use crate::globals::{Globals, threads_or_all};
 use crate::output::remark;
 use crate::session::{Session, address_of};
-use crate::worker::WorkerOptions;
+use crate::worker_options::WorkerOptions;
 
 /// Until this process's worker has joined, a run waits for the other workers alone.
 const TIME_TO_JOIN: Duration = Duration::from_secs(3);

@@ -12,7 +12,7 @@ use crate::listen::announce;
 use crate::output::remark;
 use crate::session::Session;
 use crate::signals::Signals;
-use crate::worker::WorkerOptions;
+use crate::worker_options::WorkerOptions;
 
 pub(crate) enum Start {
     New(Box<Resolved>),

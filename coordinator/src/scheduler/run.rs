@@ -405,6 +405,9 @@ impl LoadedRun {
 
     /// Its record, if that has changed since it was last taken.
     pub(super) fn take_record(&mut self) -> Option<RunRecord> {
+        if !self.state().is_active() || self.waiting().is_some() {
+            self.tally.pace.note_interruption();
+        }
         let outline = Some(self.outline());
         if self.saved == outline {
             return None;

@@ -31,7 +31,10 @@ pub(crate) use tune::check_hours;
 pub use tune::{OptimiserName, ParameterList, TuneDraft, VerifyAt};
 
 use crate::error::{SpecError, ensure};
-use crate::resolve::{MATCH_GAMES, MOST_SPRT_GAMES};
+
+/// The usual size of a match or a verification, without an SPRT and with one.
+pub(crate) const MATCH_GAMES: u64 = 1000;
+pub(crate) const MOST_SPRT_GAMES: u64 = 100_000;
 
 /// Made from a spec file, a project, an earlier run or nothing; then overridden by the command line; then resolved.
 ///

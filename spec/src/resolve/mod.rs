@@ -29,11 +29,9 @@ pub use preflight::SELF_PLAY_NODES;
 pub use seed::draw_seed;
 
 use crate::draft::unused;
+use crate::draft::{MATCH_GAMES, MOST_SPRT_GAMES};
 use crate::error::{SpecError, ensure};
 use crate::{Draft, KindDraft};
-
-pub(crate) const MATCH_GAMES: u64 = 1000;
-pub(crate) const MOST_SPRT_GAMES: u64 = 100_000;
 
 /// A run that is ready to submit.
 pub struct Resolved {

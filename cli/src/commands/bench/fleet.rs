@@ -15,7 +15,7 @@ use crate::listen::raise_open_file_limit;
 use crate::output::emit;
 use crate::resolve::resolve;
 use crate::session::{Purpose, Session};
-use crate::worker::WorkerOptions;
+use crate::worker_options::WorkerOptions;
 
 #[derive(Args)]
 pub(crate) struct FleetArgs {

@@ -16,7 +16,7 @@ use crate::globals::{Globals, threads_or_all};
 use crate::output::emit;
 use crate::resolve::resolve;
 use crate::session::{Purpose, Session};
-use crate::worker::WorkerOptions;
+use crate::worker_options::WorkerOptions;
 
 #[derive(Args)]
 pub(crate) struct GamesArgs {

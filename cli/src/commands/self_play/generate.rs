@@ -18,7 +18,7 @@ use crate::render;
 use crate::resolve::resolve;
 use crate::run_options::refuse_options_of_a_new_run;
 use crate::session::{Purpose, Session};
-use crate::worker::WorkerOptions;
+use crate::worker_options::WorkerOptions;
 
 const USUAL_GAMES: u64 = 10_000;
 

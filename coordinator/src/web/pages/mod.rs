@@ -6,7 +6,7 @@ mod diff;
 mod queue_view;
 mod report;
 mod run_view;
-mod standing;
+mod situation;
 mod tune_view;
 
 use axum::Router;

@@ -7,7 +7,7 @@ use opposition_proto::FindRunsRequest;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::standing::{Standing, present_stage};
+use super::situation::{Situation, present_stage};
 use crate::scheduler::RunId;
 use crate::store::{Store, StoreError};
 
@@ -19,7 +19,7 @@ const READ_AT_ONCE: usize = 128;
 pub(super) struct Filter {
     user: Option<String>,
     search: Option<String>,
-    standing: Option<Standing>,
+    situation: Option<Situation>,
     limit: Option<usize>,
 }
 
@@ -34,7 +34,7 @@ pub(super) struct QueueView {
 
 #[derive(Serialize)]
 struct Entry {
-    standing: Standing,
+    situation: Situation,
     /// The run that its figures are from.
     present: u64,
     /// A test's stages so far, or the one run.
@@ -43,17 +43,17 @@ struct Entry {
 
 impl QueueView {
     pub(super) async fn read(store: &Store, filter: Filter) -> Result<Self, StoreError> {
-        let Filter { user, search, standing, limit } = filter;
+        let Filter { user, search, situation, limit } = filter;
         let limit = limit.unwrap_or(MOST_ENTRIES).min(MOST_ENTRIES);
         let mut found = store.find_entries(&FindRunsRequest { user, search, ..Default::default() }).await?;
-        found.retain(|entry| !entry.has_ended || standing.is_none_or(Standing::has_ended));
+        found.retain(|entry| !entry.has_ended || situation.is_none_or(Situation::has_ended));
 
         let mut entries = Vec::new();
         for some in found.chunks(READ_AT_ONCE) {
             let numbers: Vec<RunId> = some.iter().map(|entry| entry.number).collect();
             let mut runs: HashMap<u64, Vec<Status>> = store.runs_of_entries(&numbers).await?;
             let read = numbers.iter().filter_map(|number| Some((*number, Entry::of(&runs.remove(&number.0)?))));
-            entries.extend(read.filter(|(_, entry)| standing.is_none_or(|wanted| entry.standing == wanted)));
+            entries.extend(read.filter(|(_, entry)| situation.is_none_or(|wanted| entry.situation == wanted)));
             if entries.len() > limit {
                 break;
             }
@@ -66,7 +66,7 @@ impl QueueView {
             None => Default::default(),
         };
         let mut entries: Vec<Entry> = entries.into_iter().map(|(_, entry)| entry).collect();
-        entries.sort_by_key(|entry| entry.standing.min(Standing::Passed));
+        entries.sort_by_key(|entry| entry.situation.min(Situation::Passed));
         Ok(Self { entries, has_more, gains: serde_json::json!(gains) })
     }
 }
@@ -74,10 +74,10 @@ impl QueueView {
 impl Entry {
     /// There is at least one run.
     fn of(runs: &[Status]) -> Self {
-        let (standing, present) = match Test::of(runs) {
-            Some(test) => (Standing::of_test(&test), present_stage(&test).run),
-            None => (Standing::of_run(&runs[0]), runs[0].run),
+        let (situation, present) = match Test::of(runs) {
+            Some(test) => (Situation::of_test(&test), present_stage(&test).run),
+            None => (Situation::of_run(&runs[0]), runs[0].run),
         };
-        Self { standing, present, runs: runs.iter().map(Status::to_json).collect() }
+        Self { situation, present, runs: runs.iter().map(Status::to_json).collect() }
     }
 }

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize, Serializer};
 use serde_json::Value;
 
 use super::diff::diff_address;
-use super::standing::Standing;
+use super::situation::Situation;
 use super::tune_view::TuneView;
 use crate::scheduler::RunId;
 use crate::store::{Store, StoreError};
@@ -34,7 +34,7 @@ pub(super) struct RunView {
     /// The stages of its test, or the matches of its gauntlet.
     family: Vec<Value>,
     /// That of its test, or else its own.
-    standing: Standing,
+    situation: Situation,
     /// The verdict of its test, in words.
     test_conclusion: Option<String>,
     /// What authors paste into a commit message.
@@ -82,7 +82,7 @@ impl RunView {
         Ok(Self {
             detail: DetailView::read_unless_known(store, &status, known).await?,
             block: if test.is_some() { Some(export::test_block(&family)) } else { export::block(&status) },
-            standing: test.as_ref().map_or_else(|| Standing::of_run(&status), Standing::of_test),
+            situation: test.as_ref().map_or_else(|| Situation::of_run(&status), Situation::of_test),
             test_conclusion: test.map(|test| test.sentence()),
             family: family.iter().map(Status::to_json).collect(),
             status,

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub(super) enum Standing {
+pub(super) enum Situation {
     Playing,
     Waiting,
     Paused,
@@ -21,7 +21,7 @@ pub(super) enum Standing {
     Finished,
 }
 
-impl Standing {
+impl Situation {
     pub(super) fn of_test(test: &Test) -> Self {
         Self::judge(present_stage(test), test.verdict())
     }
