@@ -9,6 +9,7 @@ from .sources import ROOT
 ALLOWED = {
     r"gone or changed: opposition (tune|submit) --optimiser-revision ": "`--optimiser-revision`",
     r"gone or changed: opposition .* --seed is 1 by default": "draws a seed",
+    r"\.status --search noted .*\.runs\[0\]\.next_stage was": "`edit` and `delete` cover the whole test",
     r"gone or changed: opposition data generate --player is builtin by default": "plays the project's engine",
 }
 

@@ -50,7 +50,10 @@ def finish_uci_tune(host: Place) -> Json:
     with host.serving() as server, Place(host.build, host.folder / "worker").working_for(server) as worker:
         client = host.client_of(server)
         wait_for_every_run(client, [worker])
-        return {"status": client.json("status 1"), **views.results(client)}
+        status = client.json("status 1")
+        # Each build ends it at its own time of day.
+        del status["finished_at"]
+        return {"status": status, **views.results(client)}
 
 
 def check_upgrade(release: Build, ours: Build, folder: Path) -> Iterator[str]:
