@@ -4,7 +4,7 @@ use opposition_model::Run;
 
 use super::ancestry::earlier_run;
 use super::{App, Result};
-use crate::plan::{BookTexts, Openings};
+use crate::plan::Openings;
 use crate::scheduler::RunId;
 
 impl App {
@@ -21,11 +21,9 @@ impl App {
     /// played, and, if it was given no seed, that its players have had.
     pub(super) async fn keep_fresh_openings_fresh(&self, run: Run) -> Result<Run> {
         // Generated openings differ with the seed, and those for tuning and for fresh games never coincide.
-        if run.book().is_none() {
-            return Ok(run);
-        }
+        let Some(book) = run.book() else { return Ok(run) };
         // A rerun has taken over the list of the run that it repeats.
-        let BookTexts { book, avoided } = self.store.book_texts(&run).await?;
+        let avoided = self.store.openings_in(book.avoided.as_ref()).await?;
         let mut of_repeated_run: Vec<String> = avoided.lines().map(str::to_owned).collect();
         if let Some(repeated) = run.origin.rerun_of.map(RunId) {
             of_repeated_run.extend(self.store.played_openings(repeated).await?);
@@ -47,6 +45,7 @@ impl App {
         if forbidden.is_empty() && stale.is_empty() {
             return Ok(run);
         }
+        let book = self.store.openings_in(Some(&book.file)).await?;
         let (run, list) = run.avoiding(&book, &forbidden, &stale)?;
         self.store.put_artefact(list.as_bytes()).await?;
         Ok(run)

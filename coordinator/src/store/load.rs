@@ -147,7 +147,7 @@ async fn books(db: &mut PgConnection, definition: &Run) -> Result<BookTexts> {
     Ok(texts)
 }
 
-async fn text(db: &mut PgConnection, file: Option<&Artefact>) -> Result<String> {
+pub(super) async fn text(db: &mut PgConnection, file: Option<&Artefact>) -> Result<String> {
     let Some(file) = file else { return Ok(String::new()) };
     String::from_utf8(artefacts::read(db, file).await?).map_err(|error| StoreError::unreadable("book", error))
 }

@@ -3,7 +3,7 @@
 use std::sync::{Arc, PoisonError};
 
 use opposition_model::status::State;
-use opposition_model::{OPTIMISER_VERSION, Run};
+use opposition_model::{Artefact, OPTIMISER_VERSION, Run};
 use opposition_proto::EditRequest;
 use sqlx::PgConnection;
 
@@ -55,6 +55,11 @@ impl Store {
 
     pub(crate) async fn book_texts(&self, definition: &Run) -> Result<BookTexts> {
         load::book_texts(&mut *self.pool.acquire().await?, definition).await
+    }
+
+    /// A book, or a list of its openings. It is empty if there is no file.
+    pub(crate) async fn openings_in(&self, file: Option<&Artefact>) -> Result<String> {
+        load::text(&mut *self.pool.acquire().await?, file).await
     }
 
     pub(crate) async fn owner(&self, run: RunId) -> Result<Option<String>> {

@@ -186,6 +186,7 @@ fn base_tips(
         for remote in tips.iter().filter_map(|tip| tip.remote.as_deref()) {
             let name = format!("{remote}/{branch}");
             match work_tree.present_tip(remote, branch) {
+                Some(id) if known.contains(&id.as_str()) => {}
                 Some(id) => named_tips.push(Named { name, id }),
                 None => warnings.push(format!("{remote} does not answer, so {name} is taken as it was last fetched")),
             }
