@@ -1,9 +1,7 @@
 //! Finds the runs whose openings a new one should avoid.
 
 use opposition_model::Run;
-use opposition_model::status::State;
 
-use super::types::Count;
 use super::{Result, Store, parse_state};
 use crate::scheduler::RunId;
 
@@ -20,12 +18,6 @@ impl Store {
         Ok(query.fetch_one(&self.pool).await?)
     }
 
-    /// The run that an earlier try of this submission has made.
-    pub(crate) async fn submitted_with(&self, key: u64) -> Result<Option<RunId>> {
-        let query = sqlx::query_scalar("select id from private.runs where submit_key = $1");
-        Ok(query.bind(Count(key)).fetch_optional(&self.pool).await?)
-    }
-
     /// The matches and self-play runs that have a book, and the players of `new`.
     pub(crate) async fn runs_of_the_same_players(&self, new: &Run) -> Result<Vec<EarlierRun>> {
         let commits: Vec<String> =
@@ -40,7 +32,7 @@ impl Store {
         let rows: Vec<(RunId, String, String, Vec<String>)> = query.bind(commits).fetch_all(&self.pool).await?;
         let mut runs = Vec::new();
         for (id, state, spec, later_stages) in rows {
-            let ended = matches!(parse_state(&state)?, State::Finished | State::Stopped | State::Failed).then_some(id);
+            let ended = parse_state(&state)?.has_ended().then_some(id);
             let to_come = later_stages.into_iter().filter(|_| ended.is_none());
             // A run that cannot be read plays nothing.
             let readable = std::iter::once(spec).chain(to_come).flat_map(|spec| Run::from_json(&spec));

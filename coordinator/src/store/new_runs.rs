@@ -39,12 +39,21 @@ impl Store {
         transaction.commit().await?;
         Ok(id)
     }
+
+    /// The run that an earlier try of this submission has made.
+    pub(crate) async fn submitted_with(&self, key: u64) -> Result<Option<RunId>> {
+        submitted_with(&mut *self.pool.acquire().await?, key).await
+    }
+}
+
+async fn submitted_with(db: &mut PgConnection, key: u64) -> Result<Option<RunId>> {
+    let query = sqlx::query_scalar("select id from private.runs where submit_key = $1");
+    Ok(query.bind(Count(key)).fetch_optional(db).await?)
 }
 
 /// It needs the lock on numbering.
 pub(super) async fn insert(db: &mut PgConnection, new: &NewRun<'_>) -> Result<RunId> {
-    let query = sqlx::query_scalar("select id from private.runs where submit_key = $1");
-    if let Some(id) = query.bind(Count(new.key)).fetch_optional(&mut *db).await? {
+    if let Some(id) = submitted_with(db, new.key).await? {
         return Ok(id);
     }
     let next_number =

@@ -24,6 +24,11 @@ impl State {
         matches!(self, Self::Queued | Self::Running | Self::Verifying)
     }
 
+    /// Whether it is neither playing nor paused.
+    pub fn has_ended(self) -> bool {
+        matches!(self, Self::Finished | Self::Stopped | Self::Failed)
+    }
+
     pub fn name(self) -> &'static str {
         self.into()
     }

@@ -71,9 +71,6 @@ impl Signature {
     /// In one step, since other workers may be reading the folder.
     pub(crate) fn write(&self, folder: &Path) -> io::Result<()> {
         let counts: Vec<String> = self.counts.iter().map(u64::to_string).collect();
-        let mut file = tempfile::NamedTempFile::new_in(folder)?;
-        write!(file, "{}\n{}", counts.join(" "), self.output)?;
-        file.persist(folder.join(FILE))?;
-        Ok(())
+        opposition_files::replace(&folder.join(FILE), |file| write!(file, "{}\n{}", counts.join(" "), self.output))
     }
 }

@@ -144,7 +144,7 @@ impl Collector {
     }
 
     async fn write_shards(&mut self, session: &mut Session, status: &Status) -> Result<()> {
-        let is_over = matches!(status.state, State::Finished | State::Stopped | State::Failed);
+        let is_over = status.state.has_ended();
         let played = status.games / 2;
         let fewest_pairs = if is_over { 1 } else { self.shard_pairs };
         // A page of games may reach into the next shard.
