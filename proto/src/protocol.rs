@@ -6,7 +6,7 @@ use tonic::metadata::MetadataMap;
 use tonic::{Request, Status};
 
 /// It rises with every change to a call, to the JSON that a call carries, or to the arbiter.
-pub const PROTOCOL: u32 = 2;
+pub const PROTOCOL: u32 = 3;
 
 /// Every call has it, so a caller is also found out if its coordinator is replaced while it runs.
 const HEADER: &str = "opposition-protocol";

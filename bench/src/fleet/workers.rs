@@ -149,7 +149,13 @@ async fn work(fleet: FleetClient<Connection>, introduction: JoinRequest, shared:
             let results: Vec<_> = pairs.iter().map(|pair| (&made_up_result(pair.number, &opening)).into()).collect();
             sleep(shared.pair_time()).await;
             let play_micros = CLAIMED_PAIR_MICROS * results.len() as u64;
-            let report = || ReportRequest { worker, lease: batch.lease, results: results.clone(), play_micros };
+            let report = || ReportRequest {
+                worker,
+                lease: batch.lease,
+                results: results.clone(),
+                play_micros,
+                builds: Vec::new(),
+            };
             shared.insist(worker, || async { fleet.clone().report(report()).await }).await;
         }
     };

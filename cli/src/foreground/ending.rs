@@ -14,6 +14,7 @@ use crate::render::option_words;
 /// Fails unless the run came to an end of its own or was stopped on purpose.
 pub(crate) fn require_end(globals: &Globals, status: &Status) -> Result<()> {
     let command = match status.kind {
+        KindName::Parts => "test",
         KindName::SelfPlay => "data generate --out DIR",
         KindName::Tune => "tune",
         KindName::Match => "match",

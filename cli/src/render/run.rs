@@ -73,7 +73,7 @@ fn taint(&Status { run, kind, .. }: &Status, detail: &Detail) -> Option<String> 
     let workers = detail.tainted_by.join(", ");
     (!workers.is_empty()).then(|| match kind {
         KindName::Match => format!("it has no verdict while it counts pairs of the quarantined {workers}"),
-        KindName::Tune | KindName::SelfPlay => {
+        KindName::Tune | KindName::SelfPlay | KindName::Parts => {
             format!("it counts pairs of the quarantined {workers}; `opposition redo {run}` plays it again")
         }
     })

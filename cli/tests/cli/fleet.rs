@@ -57,7 +57,8 @@ pub(crate) fn lie(address: &str, reported: &AtomicU64) -> tonic::Status {
                 let game = Game::new(if result.score() > 2 { 0 } else { 2 }, Termination::Checkmate, 0);
                 result.games = [game.clone(), game];
                 let results = vec![(&result).into()];
-                let report = ReportRequest { worker, lease: batch.lease, results, play_micros: 10_000 };
+                let report =
+                    ReportRequest { worker, lease: batch.lease, results, play_micros: 10_000, builds: Vec::new() };
                 if fleet.report(report).await?.into_inner().ended {
                     break;
                 }

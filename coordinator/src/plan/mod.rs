@@ -8,6 +8,7 @@ mod fresh_match;
 mod journal;
 mod openings;
 mod optimiser;
+mod parts;
 mod phase;
 mod request;
 mod series;
@@ -25,6 +26,7 @@ pub(crate) use openings::{BookTexts, Openings};
 use opposition_model::stats::Pentanomial;
 use opposition_model::{Kind, MatchupId, Pair, Run};
 pub(crate) use optimiser::{Optimiser, Snapshot};
+use parts::PartsPhase;
 use phase::Phase;
 pub(crate) use request::{PairKind, PairScore};
 use request::{Request, Supply, Values};
@@ -124,6 +126,7 @@ impl Plan {
         if let Kind::SelfPlay(_) = run.kind {
             phases.push(Phase::SelfPlay { series: Series::new(run.games / 2) });
         }
+        phases.extend(run.parts().map(|parts| Phase::Parts(PartsPhase::new(parts, run.games / 2))));
         phases.extend(match_phases(run));
         Self { format: FORMAT, phases, told: 0, told_cost: 0.0, pending: VecDeque::new(), fresh_openings: 0 }
     }
@@ -163,7 +166,7 @@ impl Plan {
     pub(crate) fn optimiser(&self) -> Option<&Optimiser> {
         match &self.phases[0] {
             Phase::Tune(tune) => Some(tune.optimiser()),
-            Phase::Match(_) | Phase::SelfPlay { .. } => None,
+            Phase::Match(_) | Phase::SelfPlay { .. } | Phase::Parts(_) => None,
         }
     }
 
@@ -192,7 +195,15 @@ impl Plan {
         self.phases.iter().filter_map(Phase::series).map(|series| series.results).collect()
     }
 
-    /// Of the same phases.
+    /// The results of each of its parts, if the run has any.
+    pub(crate) fn results_of_parts(&self) -> Option<&[Pentanomial]> {
+        match &self.phases[0] {
+            Phase::Parts(phase) => Some(&phase.results),
+            Phase::Tune(_) | Phase::Match(_) | Phase::SelfPlay { .. } => None,
+        }
+    }
+
+    /// Of each phase that is not a tune.
     pub(crate) fn series_states(&self) -> impl Iterator<Item = SeriesState> {
         let mut next = self.told - self.results().iter().map(Pentanomial::pairs).sum::<u64>();
         self.phases.iter().filter_map(move |phase| {
@@ -228,6 +239,7 @@ impl Plan {
             Phase::Tune(tune) => tune.ask(run),
             Phase::Match(phase) => phase.ask(self.pending.len(), answer_and_start),
             Phase::SelfPlay { series } => series.ask(self.pending.len(), MatchupId::FIRST, Values::default),
+            Phase::Parts(phase) => phase.ask(run.parts().expect("only such a run has this phase"), self.pending.len()),
         };
         requests.into_iter().map(|request| self.number(index, request)).collect()
     }
@@ -266,6 +278,10 @@ impl Plan {
                 series.tell(score);
                 false
             }
+            Phase::Parts(phase) => {
+                phase.tell(purpose.matchup, score);
+                false
+            }
         };
         if ends_early {
             self.pending.clear();
@@ -276,10 +292,13 @@ impl Plan {
     /// Takes a match, or a tune's verifications, back to the start. They ask for the same pairs again, by the same numbers.
     pub(crate) fn restart_matches(&mut self, run: &Run) {
         for (index, phase) in self.phases.iter_mut().enumerate() {
-            let Phase::Match(phase) = phase else { continue };
-            let dropped = phase.restart();
+            let (dropped, matchup) = match phase {
+                Phase::Match(phase) => (phase.restart(), phase.matchup),
+                Phase::Parts(phase) => (phase.restart(), MatchupId::FIRST),
+                Phase::Tune(_) | Phase::SelfPlay { .. } => continue,
+            };
             self.told -= dropped.results.pairs();
-            self.told_cost -= dropped.results.pairs() as f64 * run.cost(phase.matchup);
+            self.told_cost -= dropped.results.pairs() as f64 * run.cost(matchup);
             self.fresh_openings -= dropped.asked;
             self.pending.retain(|purpose| purpose.phase != index);
         }
@@ -334,7 +353,9 @@ impl Plan {
     /// The later phases begin again, since the answer that they verify will change.
     fn extend(&mut self, run: &Run, pairs: u64) {
         match &mut self.phases[0] {
-            Phase::Match(MatchPhase { series, .. }) | Phase::SelfPlay { series } => series.most_pairs = pairs,
+            Phase::Match(MatchPhase { series, .. })
+            | Phase::Parts(PartsPhase { series, .. })
+            | Phase::SelfPlay { series } => series.most_pairs = pairs,
             Phase::Tune(tune) => {
                 tune.extend(pairs);
                 self.phases.truncate(1);

@@ -4,6 +4,7 @@ use opposition_model::{MatchupId, Run};
 use serde::{Deserialize, Serialize};
 
 use super::fresh_match::MatchPhase;
+use super::parts::PartsPhase;
 use super::series::Series;
 use super::tune::{Ending, TunePhase};
 
@@ -17,6 +18,7 @@ pub(super) enum Phase {
     SelfPlay {
         series: Series,
     },
+    Parts(PartsPhase),
 }
 
 impl Phase {
@@ -24,21 +26,27 @@ impl Phase {
     pub(super) fn budget(&self) -> u64 {
         match self {
             Self::Tune(tune) => tune.optimiser().budget(),
-            Self::Match(MatchPhase { series, .. }) | Self::SelfPlay { series } => series.most_pairs,
+            Self::Match(MatchPhase { series, .. })
+            | Self::Parts(PartsPhase { series, .. })
+            | Self::SelfPlay { series } => series.most_pairs,
         }
     }
 
     pub(super) fn spent(&self) -> u64 {
         match self {
             Self::Tune(tune) => tune.optimiser().spent(),
-            Self::Match(MatchPhase { series, .. }) | Self::SelfPlay { series } => series.results.pairs(),
+            Self::Match(MatchPhase { series, .. })
+            | Self::Parts(PartsPhase { series, .. })
+            | Self::SelfPlay { series } => series.results.pairs(),
         }
     }
 
     pub(super) fn series(&self) -> Option<&Series> {
         match self {
             Self::Tune(_) => None,
-            Self::Match(MatchPhase { series, .. }) | Self::SelfPlay { series } => Some(series),
+            Self::Match(MatchPhase { series, .. })
+            | Self::Parts(PartsPhase { series, .. })
+            | Self::SelfPlay { series } => Some(series),
         }
     }
 
@@ -46,7 +54,7 @@ impl Phase {
         match self {
             Self::Match(phase) => phase.is_finished(),
             Self::Tune(tune) if tune.ending == Ending::CutShort => true,
-            Self::Tune(_) | Self::SelfPlay { .. } => self.spent() >= self.budget(),
+            Self::Tune(_) | Self::Parts(_) | Self::SelfPlay { .. } => self.spent() >= self.budget(),
         }
     }
 
@@ -54,7 +62,7 @@ impl Phase {
     pub(super) fn cost_left(&self, run: &Run) -> f64 {
         let matchup = match self {
             Self::Match(phase) => phase.matchup,
-            Self::Tune(_) | Self::SelfPlay { .. } => MatchupId::FIRST,
+            Self::Tune(_) | Self::Parts(_) | Self::SelfPlay { .. } => MatchupId::FIRST,
         };
         if self.is_finished() { 0.0 } else { (self.budget() - self.spent()) as f64 * run.cost(matchup) }
     }

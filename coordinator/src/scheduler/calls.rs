@@ -197,7 +197,7 @@ impl Scheduler {
             && let Some(run) = self.runs.get_mut(&RunId(refusal.run))
             && !self.workers.is_quarantined(id)
         {
-            let Refusal { blame, reason: summary, log: text } = refusal.into();
+            let Refusal { blame, reason: summary, log: text, .. } = refusal.into();
             run.note_refusal(now, id, summary.clone(), blame);
             self.changes.logs.push(LogRecord { run: run.id, worker: id, kind: LogKind::Refusal, summary, text });
         }

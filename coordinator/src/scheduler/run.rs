@@ -434,6 +434,9 @@ impl LoadedRun {
 
     fn claims(&self) -> Vec<Claim> {
         let plan = self.planner.plan();
+        if let Some(results) = plan.results_of_parts() {
+            return self.definition.claims(results);
+        }
         let claims = self.definition.claims(&plan.results()).into_iter().zip(plan.series_states());
         claims
             .map(|(claim, series)| {

@@ -20,7 +20,9 @@ impl Stall {
     /// A run that is behind another waits only for its turn.
     pub(super) fn tick(&mut self, now: Time, waiting: Option<&Waiting>) {
         self.span = match waiting {
-            None | Some(Waiting::Behind { .. }) => self.span.filter(|&(_, last)| now < last + LONGEST_GAP),
+            None | Some(Waiting::Behind { .. } | Waiting::ForCompany) => {
+                self.span.filter(|&(_, last)| now < last + LONGEST_GAP)
+            }
             Some(_) => Some((self.span.map_or(now, |(first, _)| first), now)),
         };
     }

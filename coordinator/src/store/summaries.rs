@@ -236,6 +236,7 @@ impl From<SummaryRow> for Status {
             stages_left: row.stages_left.0,
             test_verdict: row.test_verdict.map(|verdict| verdict.0),
             replayed_for: row.replayed_for,
+            sharing: Default::default(),
             detail: None,
         }
     }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Artefact, Core, Limit};
+use super::{Artefact, Core, Limit, Patch};
 
 /// An engine, as it is set up for a run.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -116,6 +116,9 @@ pub struct Git {
     pub make: Vec<String>,
     /// The network among its files, by its path from the top of the repository.
     pub committed_network: Option<String>,
+    /// They are merged onto the commit before it is built.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub patches: Vec<Patch>,
 }
 
 impl Setting {

@@ -2,6 +2,8 @@
 
 use std::fmt::Display;
 
+use super::Clash;
+
 /// Why a machine cannot play a matchup, or build or try an engine, in words for the run's author.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{reason}")]
@@ -10,6 +12,8 @@ pub struct Refusal {
     pub reason: String,
     /// The output of the build or bench that failed, if one did. Beyond 1 MiB, the middle is left out.
     pub log: String,
+    /// All that were found, if patches could not be built together.
+    pub clashes: Vec<Clash>,
 }
 
 /// Whether another machine, or a later try, may do better.
@@ -26,7 +30,7 @@ pub enum Blame {
 
 impl Refusal {
     pub fn new(blame: Blame, reason: impl Display) -> Self {
-        Self { blame, reason: reason.to_string(), log: String::new() }
+        Self { blame, reason: reason.to_string(), log: String::new(), clashes: Vec::new() }
     }
 
     /// A refusal that every machine would give.

@@ -74,6 +74,7 @@ impl Run {
         let games = self.round_games(games);
         match (&self.kind, self.most_distinct_pairs(MatchupId::FIRST)) {
             (Kind::Match(_) | Kind::SelfPlay(_), Some(pairs)) => games.min(2 * pairs),
+            (Kind::Parts(_), Some(pairs)) => games.min(2 * pairs - 2 * pairs % self.round_games(1)),
             _ => games,
         }
     }
@@ -122,6 +123,10 @@ impl Run {
                 tune.progress_pairs = tune.progress_pairs.min(most_pairs(MatchupId::FIRST));
             }
             Kind::Match(_) | Kind::SelfPlay(_) => cut(&mut run.games, MatchupId::FIRST, "match"),
+            Kind::Parts(_) => {
+                cut(&mut run.games, MatchupId::FIRST, "match");
+                run.games = uncut.playable_budget(uncut.games);
+            }
         }
         Ok(run)
     }

@@ -5,7 +5,7 @@ use std::fmt::Display;
 
 use opposition_optimiser::{Config, Method, Scale};
 
-use super::{Kind, Run, Tunable, Tune};
+use super::{Kind, MAX_PARTS, Parts, Run, Tunable, Tune};
 use crate::{Artefact, Source, check_name, without_credentials};
 
 pub const MAX_PARAMETERS: usize = 10_000;
@@ -45,6 +45,7 @@ impl Run {
         match &self.kind {
             Kind::Tune(tune) => self.check_tune(tune)?,
             Kind::SelfPlay(_) => ensure(self.keep_all_games, "self-play keeps all its games")?,
+            Kind::Parts(parts) => self.check_parts(parts)?,
             Kind::Match(_) => {}
         }
         self.check_book()?;
@@ -65,7 +66,8 @@ impl Run {
     }
 
     fn check_matchups(&self) -> Result<(), RunError> {
-        ensure(self.matchup_ids().len() <= MAX_MATCHUPS, format!("a run plays at {MAX_MATCHUPS} limits at most"))?;
+        let has_few_limits = self.tune().is_none() || self.matchup_ids().len() <= MAX_MATCHUPS;
+        ensure(has_few_limits, format!("a run plays at {MAX_MATCHUPS} limits at most"))?;
         for id in self.matchup_ids() {
             for limit in self.limits(id) {
                 ensure(limit.checked().map_err(RunError::new)?.is_some(), "a limit is empty")?;
@@ -73,6 +75,15 @@ impl Run {
             ensure(self.cost(id).is_finite() && self.cost(id) > 0.0, "a limit has no cost")?;
         }
         Ok(())
+    }
+
+    fn check_parts(&self, Parts { changes }: &Parts) -> Result<(), RunError> {
+        ensure((1..=MAX_PARTS).contains(&changes.len()), format!("a run measures between 1 and {MAX_PARTS} parts"))?;
+        let [first, second] = &self.players;
+        ensure(first.git().is_some() && first.engine == second.engine, "parts are merged onto one commit")?;
+        let names =
+            changes.iter().flat_map(|change| change.options.iter().map(|option| &option.name).chain([&change.name]));
+        names.into_iter().try_for_each(|name| check_name(name)).map_err(RunError::new)
     }
 
     fn check_tune(&self, tune: &Tune) -> Result<(), RunError> {

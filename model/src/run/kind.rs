@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Run, Tune};
+use super::{Parts, Run, Tune};
 use crate::MatchupId;
 use crate::stats::Sprt;
 
@@ -12,6 +12,8 @@ pub enum Kind {
     Match(Match),
     Tune(Tune),
     SelfPlay(SelfPlay),
+    /// The commits of `test --each`. A pool plays such a run too, but has no number among the runs.
+    Parts(Parts),
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -51,6 +53,7 @@ pub enum KindName {
     #[serde(rename = "data")]
     #[strum(serialize = "data")]
     SelfPlay,
+    Parts,
 }
 
 impl Kind {
@@ -59,6 +62,7 @@ impl Kind {
             Self::Tune(_) => KindName::Tune,
             Self::Match(_) => KindName::Match,
             Self::SelfPlay(_) => KindName::SelfPlay,
+            Self::Parts(_) => KindName::Parts,
         }
     }
 }
@@ -76,7 +80,7 @@ impl Run {
     pub fn sprt(&self) -> Option<Sprt> {
         match &self.kind {
             Kind::Match(Match { sprt }) | Kind::Tune(Tune { sprt, .. }) => *sprt,
-            Kind::SelfPlay(_) => None,
+            Kind::SelfPlay(_) | Kind::Parts(_) => None,
         }
     }
 
@@ -85,7 +89,7 @@ impl Run {
         let own = |games: u64| FreshMatch { matchup: MatchupId::FIRST, most_pairs: games / 2, sprt: self.sprt() };
         let tune = match &self.kind {
             Kind::Match(_) => return vec![own(self.games)],
-            Kind::SelfPlay(_) => return Vec::new(),
+            Kind::SelfPlay(_) | Kind::Parts(_) => return Vec::new(),
             Kind::Tune(tune) => tune,
         };
         let places = 1 + tune.cheaper_rungs().len()..;

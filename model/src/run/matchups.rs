@@ -1,12 +1,13 @@
 //! The matchups of a run, by their places: its own, then a ladder's cheaper rungs, then the further verifications.
+//! [`Parts`] have one for each way of dividing their changes.
 
-use super::{Run, Tunable};
+use super::{Parts, Run, Tunable};
 use crate::{Limit, Matchup, MatchupId, Needs, Tuned, ValueKind, label_of_players};
 
 impl Run {
     pub fn matchup_ids(&self) -> impl ExactSizeIterator<Item = MatchupId> + use<> {
         let further = self.tune().map_or(0, |tune| tune.cheaper_rungs().len() + tune.further_verifications.len());
-        (0..1 + further).map(MatchupId)
+        (0..self.parts().map_or(1 + further, Parts::matchups)).map(MatchupId)
     }
 
     pub fn has_matchup(&self, id: MatchupId) -> bool {
@@ -17,7 +18,8 @@ impl Run {
     pub fn matchup(&self, id: MatchupId) -> Matchup {
         let (limit, cost) = self.limit_and_cost(id);
         let tuned = self.parameters().iter().map(tuned).collect();
-        Matchup { players: self.players.clone(), limit, cost, rules: self.rules.clone(), tuned }
+        let players = self.parts().map_or_else(|| self.players.clone(), |parts| parts.players(&self.players[0], id));
+        Matchup { players, limit, cost, rules: self.rules.clone(), tuned }
     }
 
     pub fn matchups(&self) -> impl Iterator<Item = Matchup> {
@@ -65,8 +67,7 @@ impl Run {
     }
 
     fn limit_and_cost(&self, id: MatchupId) -> (Limit, f64) {
-        let Some(place) = id.0.checked_sub(1) else { return (self.limit, 1.0) };
-        let tune = self.tune().expect("only a tune has several matchups");
+        let (Some(place), Some(tune)) = (id.0.checked_sub(1), self.tune()) else { return (self.limit, 1.0) };
         let rungs = tune.cheaper_rungs();
         if let Some(rung) = rungs.get(place) {
             return (rung.limit, 1.0 / f64::from(rung.ratio));

@@ -8,7 +8,9 @@ mod evidence;
 mod kind;
 mod matchups;
 mod origin;
+mod parts;
 mod playable;
+mod pooling;
 #[cfg(test)]
 mod tests;
 mod tunables;
@@ -18,7 +20,9 @@ pub use book::{Book, Openings};
 pub use check::{MAX_GAMES, MAX_PARAMETERS, RunError};
 pub use kind::{DataFormat, FreshMatch, Kind, KindName, Match, SelfPlay};
 pub use origin::{BookPart, Fork, Origin};
+pub use parts::{Change, MAX_PARTS, POOL_NUMBERING, Parts, run_or_pool};
 pub use playable::{OPTIMISER_VERSION, Unplayable};
+pub use pooling::{Candidate, Pooling};
 use serde::{Deserialize, Serialize};
 pub use tunables::{Tunable, Tunables, playable};
 pub use tune::{FurtherVerification, PROGRESS_MATCHES, Rung, Search, Tune};
@@ -52,6 +56,8 @@ pub struct Run {
     /// Keep the moves of every game rather than of a sample.
     pub keep_all_games: bool,
     pub kind: Kind,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub pooling: Option<Pooling>,
     pub origin: Origin,
 }
 
@@ -77,7 +83,14 @@ impl Run {
     pub fn tune(&self) -> Option<&Tune> {
         match &self.kind {
             Kind::Tune(tune) => Some(tune),
-            Kind::Match(_) | Kind::SelfPlay(_) => None,
+            Kind::Match(_) | Kind::SelfPlay(_) | Kind::Parts(_) => None,
+        }
+    }
+
+    pub fn parts(&self) -> Option<&Parts> {
+        match &self.kind {
+            Kind::Parts(parts) => Some(parts),
+            Kind::Match(_) | Kind::SelfPlay(_) | Kind::Tune(_) => None,
         }
     }
 
@@ -86,9 +99,10 @@ impl Run {
         self.tune().map_or(&[], |tune| &tune.parameters)
     }
 
-    /// `games` rounded up to whole pairs and generations.
+    /// `games` rounded up to whole pairs, generations and cycles.
     pub fn round_games(&self, games: u64) -> u64 {
-        games.next_multiple_of(2 * self.tune().map_or(1, |tune| tune.method.step()))
+        let cycle = self.parts().map_or(1, |parts| parts.matchups() as u64);
+        games.next_multiple_of(2 * self.tune().map_or(cycle, |tune| tune.method.step()))
     }
 
     /// The files that must be uploaded before the run is submitted.

@@ -14,6 +14,10 @@ impl Run {
         if let Kind::SelfPlay(_) = self.kind {
             return vec![Claim::new(self.label(MatchupId::FIRST), results_of(0), None)];
         }
+        if let Some(parts) = self.parts() {
+            let claim = |part| Claim::new(self.label(MatchupId::FIRST), results_of(part), None);
+            return (0..parts.changes.len()).map(claim).collect();
+        }
         let matches = self.fresh_matches().into_iter().enumerate();
         matches.map(|(index, fresh)| self.claim(fresh, results_of(index))).collect()
     }

@@ -3,7 +3,9 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::{Claim, Conclusion, Detail, FEWEST_PAIRS, Faults, Outcome, ParameterStatus, State, Tested, Waiting};
+use super::{
+    Claim, Conclusion, Detail, FEWEST_PAIRS, Faults, Outcome, ParameterStatus, Sharing, State, Tested, Waiting,
+};
 use crate::KindName;
 use crate::stats::{Sprt, Verdict, expected_pairs_left};
 
@@ -31,7 +33,7 @@ pub struct Status {
     /// Why the run is paused, failed, waiting or slow.
     pub message: Option<String>,
     pub waiting: Option<Waiting>,
-    /// One for each of a tune's verifications, begun or not, or else one for the whole run.
+    /// One for each of a tune's verifications, begun or not, one for each of its parts, or else one for the whole run.
     /// The first is at the run's own limit.
     pub claims: Vec<Claim>,
     /// The user of the token that submitted it.
@@ -51,6 +53,8 @@ pub struct Status {
     pub test_verdict: Option<Verdict>,
     /// The quarantined workers whose pairs it has dropped, to play them again.
     pub replayed_for: Vec<String>,
+    #[serde(flatten)]
+    pub sharing: Sharing,
     /// Lists and polls leave it out.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub detail: Option<Detail>,
@@ -72,7 +76,7 @@ impl Status {
         match self.kind {
             KindName::Match => self.claims.first(),
             KindName::Tune => self.claims.first().filter(|claim| claim.games > 0),
-            KindName::SelfPlay => None,
+            KindName::SelfPlay | KindName::Parts => None,
         }
     }
 
@@ -80,7 +84,7 @@ impl Status {
     pub fn verifications(&self) -> Vec<&Claim> {
         match self.kind {
             KindName::Tune => self.claims.iter().filter(|claim| claim.games > 0).collect(),
-            KindName::Match | KindName::SelfPlay => Vec::new(),
+            KindName::Match | KindName::SelfPlay | KindName::Parts => Vec::new(),
         }
     }
 
@@ -98,6 +102,7 @@ impl Status {
             KindName::Tune => Conclusion::of_tune(self.state, &self.verifications()),
             KindName::Match => Conclusion::of_match(self.state, self.result()),
             KindName::SelfPlay => Conclusion::of_self_play(),
+            KindName::Parts => Conclusion::of_match(self.state, None),
         }
     }
 

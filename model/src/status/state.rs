@@ -53,6 +53,8 @@ pub enum Waiting {
     Behind {
         run: u64,
     },
+    /// It is ahead through shared games, and lets others go first that serve more tests for their cost.
+    ForCompany,
 }
 
 impl fmt::Display for Waiting {
@@ -65,6 +67,7 @@ impl fmt::Display for Waiting {
                 last_failure.iter().try_for_each(|reason| write!(f, "; its last try failed: {reason}"))
             }
             Self::Behind { run } => write!(f, "waiting behind run {run}, which has a higher priority"),
+            Self::ForCompany => f.write_str("ahead of its share, and waiting for more tests to share games with"),
         }
     }
 }

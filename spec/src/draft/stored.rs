@@ -10,7 +10,7 @@ use super::{
 pub(super) fn draft_of(run: &Run, number: Option<u64>) -> Draft {
     let mut engine = player_of(run, 0, number);
     let kind = match &run.kind {
-        Kind::Match(_) => KindDraft::Match { opponent: Box::new(player_of(run, 1, number)) },
+        Kind::Match(_) | Kind::Parts(_) => KindDraft::Match { opponent: Box::new(player_of(run, 1, number)) },
         Kind::Tune(tune) => KindDraft::StoredTune(tune.clone()),
         Kind::SelfPlay(self_play) => {
             // Both sides are made from this one, and get their letters anew.

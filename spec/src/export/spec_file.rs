@@ -21,6 +21,7 @@ pub fn spec_file(run: &Run) -> Result<String, SpecError> {
     match &run.kind {
         Kind::Tune(tune) => merge(&mut file, tuning(run, tune)),
         Kind::Match(_) => merge(&mut file, json!({ "opponent": engine(run, 1)? })),
+        Kind::Parts(_) => return Err(SpecError::new("no spec describes the parts of a range; use `test --each`")),
         Kind::SelfPlay(_) => return Err(SpecError::new("no spec describes self-play; use `data generate`")),
     }
     let text = toml::to_string(&without_nulls(file)).map_err(SpecError::from_other)?;

@@ -51,6 +51,7 @@ impl Revision {
             dir: recipe.dir.as_ref().map(|dir| dir.display().to_string()),
             make: recipe.make.clone(),
             committed_network,
+            patches: Vec::new(),
         };
         (git, file)
     }

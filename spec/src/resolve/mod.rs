@@ -104,6 +104,7 @@ pub(crate) fn resolve(draft: &Draft, engines: &dyn Engines) -> Result<Resolved, 
         deterministic: preflight.is_deterministic,
         keep_all_games: draft.play.keep_all_games.unwrap_or(!matches!(kind, Kind::Tune(_))),
         kind,
+        pooling: None,
         origin: origin(draft, &sides, engines),
     };
     run.games = run.round_games(run.games);

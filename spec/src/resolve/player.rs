@@ -163,6 +163,7 @@ impl Preparer<'_> {
             dir: draft.dir.as_ref().map(|dir| dir.display().to_string()).filter(|dir| !dir.is_empty()),
             make: draft.make.clone(),
             committed_network: draft.committed_network.clone().filter(|_| draft.network.is_none()),
+            patches: Vec::new(),
         })
     }
 

@@ -23,7 +23,13 @@ pub(super) fn ask(scheduler: &mut Scheduler, worker: u64) -> Option<Batch> {
 }
 
 fn report(batch: &Batch, worker: u64, results: Vec<PairResult>) -> ReportRequest {
-    ReportRequest { worker, lease: batch.lease, results: results.iter().map(Into::into).collect(), play_micros: 1000 }
+    ReportRequest {
+        worker,
+        lease: batch.lease,
+        results: results.iter().map(Into::into).collect(),
+        play_micros: 1000,
+        builds: Vec::new(),
+    }
 }
 
 #[test]

@@ -48,7 +48,9 @@ fn core_seconds(entries: &[Entry], until: Time) -> BTreeMap<&'static str, f64> {
             let pair_time = |run: u64| entries[run as usize].pair_time * machine.slowness;
             for (lease, run, pair, _) in machine.playing.extract_if(.., |game| game.3 <= now) {
                 let (results, play_micros) = (vec![(&play(&pair)).into()], pair_time(run).as_micros() as u64);
-                scheduler.report(now, ReportRequest { worker, lease, results, play_micros }).unwrap();
+                scheduler
+                    .report(now, ReportRequest { worker, lease, results, play_micros, builds: Vec::new() })
+                    .unwrap();
             }
             while machine.playing.len() < machine.seats
                 && let Some((lease, run, pair)) = machine.waiting.pop_front()

@@ -314,7 +314,8 @@ impl Worker {
             let (lease, pairs) = (results[0].0, results.iter().map(|(_, result)| result.number).collect());
             let play_micros = (self.pair_time * results.len() as u32).as_micros() as u64;
             let results = results.iter().map(|(_, result)| result.into()).collect();
-            let reply = scheduler.report(now, ReportRequest { worker: self.id, lease, results, play_micros });
+            let reply = scheduler
+                .report(now, ReportRequest { worker: self.id, lease, results, play_micros, builds: Vec::new() });
             replies.push(reply.map_or_else(refusal, |reply| Reply::Reported { lease, pairs, ended: reply.ended }));
         }
         if now >= self.next_heartbeat {

@@ -126,7 +126,7 @@ impl DetailView {
 /// A tune has no trace, since its players keep changing.
 fn traced_pairs(status: &Status) -> u64 {
     match status.kind {
-        KindName::Match | KindName::SelfPlay => status.claims.first().map_or(0, Claim::pairs),
+        KindName::Match | KindName::SelfPlay | KindName::Parts => status.claims.first().map_or(0, Claim::pairs),
         KindName::Tune => 0,
     }
 }
