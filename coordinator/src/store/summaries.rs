@@ -1,15 +1,15 @@
 //! Lists and finds runs. A summary is a status without its detail.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use opposition_model::KindName;
 use opposition_model::stats::Verdict;
-use opposition_model::status::{Claim, RunList, State, Status, Tested, Waiting};
+use opposition_model::status::{Claim, PoolShare, RunList, Sharing, Standing, State, Status, Tested, Waiting};
 use opposition_proto::FindRunsRequest;
 use sqlx::types::Json;
 use sqlx::{FromRow, PgConnection, PgTransaction};
 
-use super::types::{Count, counts};
+use super::types::{Count, column, counts};
 use super::{Result, Store, StoreError};
 use crate::scheduler::RunId;
 
@@ -44,6 +44,8 @@ struct SummaryRow {
     stages_left: Count,
     test_verdict: Option<Json<Verdict>>,
     replayed_for: Vec<String>,
+    standing: Option<Json<Standing>>,
+    pools: Option<Json<Vec<PoolShare>>>,
 }
 
 /// A run that a search has found.
@@ -188,15 +190,43 @@ async fn summaries_of(db: &mut PgConnection, runs: &[RunId]) -> Result<Vec<Statu
                        then to_char(r.ended_at at time zone 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS"Z"') end as finished_at,
                   later.next_stage,
                   case when t.id is null or later.next_stage is not null then 0
-                       else cardinality(t.later_stages) end::bigint as stages_left
+                       else cardinality(t.later_stages) end::bigint as stages_left,
+                  r.standing,
+                  (select jsonb_agg(jsonb_build_object('pool', m.pool, 'games', 2 * m.pairs, 'branches', o.branches,
+                                                       'base', o.base, 'has_left', m.left_at is not null)
+                                    order by m.pool)
+                   from private.pool_members m join private.pools o on o.id = m.pool
+                   where m.run = r.id and m.pairs > 0) as pools
            from private.runs r
            join run_progress p on p.run = r.id
            left join private.tests t on t.id = r.family
            cross join lateral (select min(id) as next_stage from private.runs where family = t.id and id > r.id) later
            where r.id = any($1) and p.run = any($1) order by r.id desc"#,
     );
-    let rows: Vec<SummaryRow> = query.bind(runs).fetch_all(db).await?;
-    Ok(rows.into_iter().map(Status::from).collect())
+    let rows: Vec<SummaryRow> = query.bind(runs).fetch_all(&mut *db).await?;
+    let mut statuses: Vec<Status> = rows.into_iter().map(Status::from).collect();
+    add_companions(db, &mut statuses).await?;
+    Ok(statuses)
+}
+
+/// Fills [`Sharing::pooled_with`]. Each pool is read once, however many of these runs were in it.
+async fn add_companions(db: &mut PgConnection, statuses: &mut [Status]) -> Result<()> {
+    let pools: BTreeSet<u64> =
+        statuses.iter().flat_map(|status| &status.sharing.pools).map(|share| share.pool).collect();
+    if pools.is_empty() {
+        return Ok(());
+    }
+    let query = sqlx::query_as(
+        "select pool, array_agg(run) from private.pool_members where pool = any($1) and pairs > 0 group by pool",
+    );
+    let rows: Vec<(Count, Vec<RunId>)> = query.bind(column(&pools, |&pool| Count(pool))).fetch_all(db).await?;
+    let members_of: HashMap<u64, Vec<RunId>> = rows.into_iter().map(|(pool, members)| (pool.0, members)).collect();
+    for status in statuses {
+        let members = status.sharing.pools.iter().filter_map(|share| members_of.get(&share.pool)).flatten();
+        let others: BTreeSet<u64> = members.map(|member| member.0).filter(|&member| member != status.run).collect();
+        status.sharing.pooled_with = others.into_iter().collect();
+    }
+    Ok(())
 }
 
 fn explain_bad_value(error: sqlx::Error) -> StoreError {
@@ -236,7 +266,11 @@ impl From<SummaryRow> for Status {
             stages_left: row.stages_left.0,
             test_verdict: row.test_verdict.map(|verdict| verdict.0),
             replayed_for: row.replayed_for,
-            sharing: Default::default(),
+            sharing: Sharing {
+                pooled_with: Vec::new(),
+                pools: row.pools.map(|pools| pools.0).unwrap_or_default(),
+                standing: row.standing.map(|standing| standing.0),
+            },
             detail: None,
         }
     }
