@@ -5,6 +5,7 @@ import { find, html, show } from "./dom.js";
 import { guardAgainstDoubleTaps } from "./double-tap.js";
 import { sentence } from "./format.js";
 import { runPage } from "./live-run.js";
+import { openPoolsPage, poolPage } from "./pools.js";
 import { cancelOnEscape, drawKeepingFocus } from "./prompts.js";
 import { queuePage } from "./queue.js";
 import { signInDrawer } from "./sign-in.js";
@@ -48,6 +49,9 @@ let timer = 0;
 function route() {
   const run = /^#\/runs\/(\d{1,15})$/.exec(location.hash)?.[1];
   if (run) return runPage(app, run);
+  const pool = /^#\/pools\/(\d{1,15})$/.exec(location.hash)?.[1];
+  if (pool) return poolPage(pool);
+  if (location.hash === "#/pools") return openPoolsPage();
   if (location.hash === "#/workers") return workersPage();
   if (location.hash === "#/test") return branchPage(app);
   if (location.hash === "#/submit") return submitPage(app);
@@ -104,9 +108,17 @@ async function checkAccess() {
   }
 }
 
+/** The address of the link at the top that the page belongs to. */
+function section() {
+  return ["#/pools", "#/workers"].find((address) => location.hash.startsWith(address)) ?? "#/";
+}
+
 function content() {
   if (app.role === null || isAsking) return drawSignIn();
-  if (failure?.status === 404) return empty("There is no such run. ", html("a", { href: "#/" }, "See all runs"));
+  if (failure?.status === 404) {
+    const missing = section() === "#/pools" ? "pool" : "run";
+    return empty(`There is no such ${missing}. `, html("a", { href: "#/" }, "See all runs"));
+  }
   return page.view() ?? empty(failure ? "Nothing could be loaded yet." : "Loading…");
 }
 
@@ -124,9 +136,8 @@ function draw() {
   show(find("#connection", HTMLElement), trouble);
   signOut.hidden = currentToken() === null;
   show(find("#who", HTMLElement), !signOut.hidden && app.role && (app.user ? `${app.user} (${app.role})` : app.role));
-  const section = location.hash === "#/workers" ? "#/workers" : "#/";
   for (const link of document.querySelectorAll("nav a")) {
-    link.ariaCurrent = link.getAttribute("href") === section ? "page" : null;
+    link.ariaCurrent = link.getAttribute("href") === section() ? "page" : null;
   }
   drawKeepingFocus(main, () => show(main, content()));
 }

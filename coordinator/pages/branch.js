@@ -5,7 +5,7 @@ import { currentChoice, saveChoice } from "./draft.js";
 import { sentence } from "./format.js";
 import { maySubmit } from "./rights.js";
 import { Task } from "./task.js";
-import { actionButton, card, empty, group, select, warning } from "./widgets.js";
+import { actionButton, card, checkbox, empty, group, select, warning } from "./widgets.js";
 
 /** @import { App, Page, Project } from "./types" */
 
@@ -42,15 +42,15 @@ export function branchPage(app) {
 
   function queue() {
     return queueing.run(async () => {
-      const { run } = await requestJson("tests", currentChoice());
+      const submitted = await requestJson("tests", currentChoice());
       saveChoice({});
-      location.hash = `#/runs/${run}`;
+      app.openNewRun(submitted);
     });
   }
 
   /** @param {Project[]} known */
   function form(known) {
-    const { project: name, branch, stages } = currentChoice();
+    const { project: name, branch, stages, alone } = currentChoice();
     const project = known.find((other) => other.name === name) ?? known[0];
     const branches = (branchesOf.get(name) ?? []).filter((other) => other !== project.base);
     const switchProject = (/** @type {string} */ picked) => {
@@ -75,6 +75,7 @@ export function branchPage(app) {
         (picked) => choose({ branch: picked }),
       ),
       html("fieldset", {}, html("legend", {}, "Stages"), ...project.stages.map((stage) => stageBox(project, stage))),
+      checkbox("Play alone: share no games with other tests", alone, () => choose({ alone: !alone })),
       group(
         "buttons",
         actionButton(`Test against ${project.base}`, isComplete && !queueing.isBusy && queue, "primary"),
@@ -95,8 +96,7 @@ export function branchPage(app) {
       const inOrder = project.stages.map((stage) => stage.name);
       choose({ stages: inOrder.filter((other) => chosen.includes(other) !== (other === name)) });
     };
-    const box = html("input", { type: "checkbox", checked: chosen.includes(name), oninput: toggle });
-    return html("label", { class: "choice" }, box, `${name}, at ${limit}`);
+    return checkbox(`${name}, at ${limit}`, chosen.includes(name), toggle);
   }
 
   function content() {

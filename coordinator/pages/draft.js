@@ -8,7 +8,7 @@ import { Shelf } from "./storage.js";
  * @property {number} key The same key gives the same run, so sending it again after a lost answer does no harm.
  */
 
-/** @typedef {{ project: string, branch: string, stages: string[], key: number }} BranchChoice */
+/** @typedef {{ project: string, branch: string, stages: string[], alone: boolean, key: number }} BranchChoice */
 
 const PREFIX = "opposition-pages-1:";
 const EXAMPLE = `name = "minor pieces"
@@ -48,7 +48,7 @@ function withNewKey(spec) {
 
 /** @returns {BranchChoice} */
 export function currentChoice() {
-  return thisTab.recall("choice", { project: "", branch: "", stages: [], key: 0 });
+  return thisTab.recall("choice", { project: "", branch: "", stages: [], alone: false, key: 0 });
 }
 
 /**

@@ -32,7 +32,7 @@ export function matchView(progress, { players, course }) {
       "tiles",
       tile(`${players[0]} against ${players[1]}`, strength(progress)),
       sprt && tile(`SPRT from ${sprt.elo0} to ${sprt.elo1} ${sprt.model} Elo`, decision(sprt, progress)),
-      tile("Time", time(progress, sprt)),
+      timeTile(progress),
     ),
     group("split", sprt ? llrCard(sprt, trace) : eloCard(trace), pairsCard("Pentanomial", players[0], rating)),
     sprt && eloCard(trace),
@@ -42,7 +42,12 @@ export function matchView(progress, { players, course }) {
 /** @param {Status} progress */
 export function selfPlayView(progress) {
   const games = { answer: whole(progress.games), reason: sentence(progress.conclusion) };
-  return [group("tiles", tile("Games of self-play", games), tile("Time", time(progress, undefined)))];
+  return [group("tiles", tile("Games of self-play", games), timeTile(progress))];
+}
+
+/** @param {Status} progress */
+export function timeTile(progress) {
+  return tile("Time", time(progress));
 }
 
 /** @param {Status} progress */
@@ -68,16 +73,15 @@ function decision(sprt, { fails_by_faults }) {
   return { answer: fails_by_faults ? `${word} through faults` : word, reason: `LLR ${describeLlr(sprt)}`, tone };
 }
 
-/**
- * @param {Status} progress
- * @param {Sprt | undefined} sprt
- */
-function time(progress, sprt) {
+/** @param {Status} progress */
+function time(progress) {
   if (!isActive(progress))
     return { answer: duration(progress.seconds), reason: "The time for which workers played it." };
   if (progress.expected_eta === null)
     return { answer: "Waiting for games", reason: sentence(progress.waiting ?? "no worker has reported lately") };
-  const reason = sprt ? "If its LLR drifts on as it has, to a bound or the last game." : "At the present speed.";
+  const reason = sprtOf(progress)
+    ? "If its LLR drifts on as it has, to a bound or the last game."
+    : "At the present speed.";
   return { answer: `${duration(progress.expected_eta)} left`, reason, tone: "fleeting" };
 }
 

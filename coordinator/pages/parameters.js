@@ -22,7 +22,7 @@ function moved({ value, start, min, max }) {
  * @param {Parameter} parameter
  */
 function influence(parameter) {
-  const isKnown = parameter.importance !== null && parameter.note !== "does not matter";
+  const isKnown = parameter.importance !== null && !parameter.is_negligible;
   return isKnown ? 1 + (parameter.importance ?? 0) : Math.abs(moved(parameter));
 }
 
@@ -169,7 +169,7 @@ function body([, ...columns], rows, chosen, choose) {
     const state = { class: "plain", tabindex: row === stop ? 0 : -1, "aria-pressed": String(row === chosen) };
     const stake =
       row.importance !== null && html("small", { class: "quiet narrow-only" }, `${whole(row.importance)} Elo at stake`);
-    const note = row.note && html("small", { class: row.note === "does not matter" ? "quiet" : "caution" }, row.note);
+    const note = row.note && html("small", { class: row.is_negligible ? "quiet" : "caution" }, row.note);
     return html(
       "tr",
       { class: row === chosen && "chosen", onclick: () => choose({ parameter: row.name }) },

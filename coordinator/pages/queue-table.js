@@ -13,6 +13,7 @@ import {
   toneOf,
   utcTime,
 } from "./results.js";
+import { poolsInBrief } from "./sharing.js";
 import { badge, group, meter, table } from "./widgets.js";
 
 /** @import { Gain, Queue, Situation, Status } from "./types" */
@@ -44,6 +45,7 @@ export function queueTable({ entries, gains }, user) {
       { title: "Owner", style: "wide-only", cell: ({ first }) => ownerOf(first, user) },
       { title: "Priority", style: "number wide-only", cell: ({ present }) => signed(present.priority) },
       { title: "Submitted, UTC", style: "number wide-only quiet", cell: ({ first }) => utcTime(first.created_at) },
+      { title: "Pool", style: "wide-only", cell: ({ present }) => poolsInBrief(present) },
       { title: "Games", style: "wide-only", cell: gamesCell },
       { title: "Elo", style: "number wide-only", cell: (row) => eloCell(row, gains[row.present.run]) },
       { title: "State", style: "number", cell: situationCell },
@@ -70,6 +72,8 @@ function nameCell({ situation, runs, first, present }, user) {
   const stages = runs.length + (runs.at(-1)?.stages_left ?? 0);
   const place = stage && (stages > 1 ? `${stage}, stage ${runs.indexOf(present) + 1} of ${stages}` : stage);
   const kind = place ?? (optimiser ? `${optimiser} tune` : sprtOf(present) ? "SPRT" : kindOf(present));
+  // The engine of a run of parts is where its range starts, and is not what it tests.
+  const subject = present.kind === "parts" ? present.state === "finished" && present.conclusion : engines[0]?.subject;
   // An Elo alone would hide that a tune fails at another limit.
   const isMixed = present.verifications.length > 1 && present.outcome !== "gain";
   const doubt = isMixed || present.fails_by_faults ? present.conclusion : ratingOf(present) && present.caveat;
@@ -79,11 +83,12 @@ function nameCell({ situation, runs, first, present }, user) {
     return text && html("small", { class: "caution" }, runs.length > 1 ? `${each.stage}: ${text}` : text);
   });
   const asides = [priority !== 0 && `priority ${signed(priority)}`, first.created_at?.slice(0, 10), progress(present)];
+  const pools = poolsInBrief(present);
   return html(
     "div",
     {},
     html("a", { href: `#/runs/${run}` }, title),
-    html("small", {}, [engines[0]?.subject, note].filter(Boolean).join(" · ")),
+    html("small", {}, [subject, note].filter(Boolean).join(" · ")),
     html("small", { class: "quiet" }, kind, isJustWaiting && message && ` · ${message}`),
     html(
       "small",
@@ -91,6 +96,8 @@ function nameCell({ situation, runs, first, present }, user) {
       ownerOf(first, user),
       first.owner && " · ",
       asides.filter(Boolean).join(" · "),
+      pools && " · ",
+      pools,
     ),
     !isJustWaiting && message && html("small", { class: "caution lines" }, message),
     doubt && html("small", { class: "caution" }, doubt),

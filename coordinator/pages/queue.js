@@ -12,7 +12,7 @@ const ROWS_AT_ONCE = 100;
 const MOST_ROWS = 1000;
 const TYPING_PAUSE_MS = 200;
 const SITUATIONS = ["playing", "waiting", "paused", "passed", "failed", "undecided", "stopped", "finished"];
-/** Only self-play is just finished. */
+/** Only runs that are not judged are just finished. */
 const OFFERED_SITUATIONS = SITUATIONS.slice(0, -1);
 
 /** Each visit gets a search field of its own, since a field that is kept keeps what was typed. */

@@ -16,7 +16,7 @@ const OUTCOMES = [
   ["2 – 0", "good"],
 ];
 
-/** @param {Status} progress */
+/** @param {Pick<Status, "state">} progress */
 export function isActive({ state }) {
   return state === "queued" || state === "running" || state === "verifying";
 }
@@ -41,6 +41,7 @@ export function utcTime(utc) {
 
 /** @param {Status} progress */
 export function kindOf({ kind }) {
+  if (kind === "parts") return "each commit of a range";
   return kind === "data" ? "self-play for training data" : kind;
 }
 
@@ -57,7 +58,7 @@ export function shareDone({ state, games, games_total }) {
   return state === "finished" ? 1 : games / games_total;
 }
 
-/** @param {Rating} rating */
+/** @param {Pick<Rating, "pentanomial">} rating */
 export function gamesOf({ pentanomial }) {
   return 2 * pentanomial.reduce((sum, pairs) => sum + pairs, 0);
 }
@@ -67,7 +68,7 @@ export function gamesOf({ pentanomial }) {
  * @param {Status} progress
  */
 export function ratingOf(progress) {
-  if (progress.kind === "data") return undefined;
+  if (progress.kind === "data" || progress.kind === "parts") return undefined;
   const rating = progress.kind === "tune" ? progress.verification : /** @type {Rating} */ (progress);
   return rating && gamesOf(rating) >= FEWEST_GAMES ? rating : undefined;
 }
@@ -82,7 +83,7 @@ export function caveatOf({ caveat }) {
   return caveat && sentence(caveat);
 }
 
-/** @param {Status} progress */
+/** @param {Pick<Status, "outcome">} judged */
 export function toneOf({ outcome }) {
   if (outcome === "gain") return "good";
   return outcome === "loss" ? "bad" : "";

@@ -3,7 +3,9 @@ import { html } from "./dom.js";
 import { count, duration, sentence, speed, whole } from "./format.js";
 import { matchView, selfPlayView } from "./match.js";
 import { ROWS_AT_ONCE } from "./parameters.js";
+import { partsView } from "./parts.js";
 import { describeFaults, isActive, kindOf, shareDone, stateOf } from "./results.js";
+import { sharingCard } from "./sharing.js";
 import { blockCard, familyCard, testedCard } from "./tested.js";
 import { tuneView } from "./tune.js";
 import { badge, group, meter, warning } from "./widgets.js";
@@ -30,7 +32,7 @@ export function runDrawer(redraw, latestView) {
   return (view, controls = {}) => {
     const { progress, detail } = view;
     const reader = { choices, choose, latestView };
-    const untuned = progress.kind === "data" ? selfPlayView : matchView;
+    const untuned = progress.kind === "data" ? selfPlayView : progress.kind === "parts" ? partsView : matchView;
     const parts = detail.tune ? tuneView(progress, detail.tune, reader) : untuned(progress, detail);
     return html(
       "div",
@@ -40,6 +42,7 @@ export function runDrawer(redraw, latestView) {
       controls.logs,
       familyCard(view, Boolean(controls.buttons)),
       ...parts,
+      sharingCard(view, Boolean(controls.buttons)),
       group("split", testedCard(view), blockCard(view, reader)),
     );
   };

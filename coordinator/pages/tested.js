@@ -24,7 +24,7 @@ export function testedCard({ progress, detail }) {
   ];
   const players = table(
     [
-      { title: "Player", style: "name", cell: playerCell },
+      { title: kind === "parts" ? "On top of" : "Player", style: "name", cell: playerCell },
       { title: "Commit", cell: ({ commit }) => commit && html("code", { title: commit }, commit.slice(0, 10)) },
       { title: "Bench", style: "number", cell: ({ bench }) => bench !== null && String(bench) },
     ],

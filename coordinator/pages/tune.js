@@ -87,7 +87,7 @@ function awaited(tune) {
 function influence(progress, { parameters, games }) {
   const unknown = isOver(progress) ? "Not known" : "Not known yet";
   if (games.length === 0) return { answer: unknown, reason: "No values have been stored." };
-  const ranked = byInfluence(parameters).filter(({ note }) => note !== "does not matter");
+  const ranked = byInfluence(parameters).filter(({ is_negligible }) => !is_negligible);
   if (ranked.length === 0) return { answer: "None", reason: "No value in any interval plays noticeably better." };
 
   const measured = ranked.filter(({ importance }) => importance !== null);

@@ -44,7 +44,7 @@ export interface Status extends Partial<Rating> {
   run: number;
   name: string;
   state: State;
-  kind: "tune" | "match" | "data";
+  kind: "tune" | "match" | "data" | "parts";
   optimiser: string | null;
   priority: number;
   generation: number;
@@ -79,6 +79,56 @@ export interface Status extends Partial<Rating> {
   stages_left: number;
   test_verdict: Verdict | null;
   replayed_for: string[];
+  /** Those that have given it games, the oldest first. */
+  pools: PoolShare[];
+  shared_games: number;
+  /** Why it does. */
+  plays_alone: string | null;
+  /** Its `alone` is null unless it plays alone to the end of its stage. */
+  standing: { alone: unknown } | null;
+  parts?: Part[];
+}
+
+/** Commits that are measured together. It has no figures if it changes nothing. */
+export interface Part {
+  commits: string[];
+  subjects: string[];
+  strength: Strength | null;
+  pentanomial: number[] | null;
+  caveat: string | null;
+  outcome: Status["outcome"];
+}
+
+export interface PoolShare {
+  pool: number;
+  games: number;
+  branches: number;
+  base: string;
+  has_left: boolean;
+}
+
+export interface RunName {
+  run: number;
+  name: string;
+}
+
+export interface PoolMember extends RunName {
+  owner: string | null;
+  state: State;
+  llr: number | null;
+  games: number;
+  has_left: boolean;
+}
+
+export interface Pool {
+  pool: number;
+  is_open: boolean;
+  limit: string;
+  base: string;
+  games: number;
+  games_saved: number;
+  members: PoolMember[];
+  left_out: (RunName & { owner: string | null; reason: string })[];
 }
 
 export interface Engine {
@@ -131,6 +181,7 @@ export interface Parameter {
   uncertainty: number | null;
   importance: number | null;
   note: string | null;
+  is_negligible: boolean;
   /** What the values of a choice stand for. */
   words: string[] | null;
   values: number[];
@@ -190,6 +241,7 @@ export interface RunView {
   test_conclusion: string | null;
   /** For a commit message. */
   block: string | null;
+  sharing: { summary: string | null; companions: RunName[]; hindrances: string[] };
   detail: Detail;
 }
 

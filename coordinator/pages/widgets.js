@@ -83,6 +83,15 @@ export function select(label, options, current, pick) {
 }
 
 /**
+ * @param {string} label
+ * @param {boolean} checked
+ * @param {() => unknown} toggle
+ */
+export function checkbox(label, checked, toggle) {
+  return html("label", { class: "choice" }, html("input", { type: "checkbox", checked, oninput: toggle }), label);
+}
+
+/**
  * Asks before something is done that cannot be undone.
  * @param {string} topic
  * @param {string} text

@@ -29,7 +29,7 @@ pub(crate) async fn delete(globals: &Globals, DeleteArgs { runs: named, yes }: D
         let doomed = with_later_stages(session, named).await?;
         let runs: Vec<u64> = doomed.keys().copied().collect();
         if !yes {
-            remark_part(render::runs(&RunList { runs: doomed.into_values().collect(), unlisted: 0 }));
+            remark_part(render::runs(&RunList { runs: doomed.into_values().collect(), ..RunList::default() }));
             tokio::task::block_in_place(|| confirm(runs.len()))?;
         }
         session.call(async |client| client.delete(RunRefs { runs: runs.clone() }).await).await?;

@@ -2,8 +2,8 @@
 
 use anyhow::Result;
 use clap::{Args, ValueEnum};
-use opposition_model::MatchupId;
 use opposition_model::status::Status;
+use opposition_model::{KindName, MatchupId};
 use opposition_spec::export::{self, Format};
 use serde_json::json;
 
@@ -38,7 +38,7 @@ enum ExportFormat {
     Uci,
     /// The games whose moves were kept
     Pgn,
-    /// The result and the bench, for a commit message
+    /// The result and the bench, for a commit message; of a stage, those of its whole test
     Block,
     /// A spec that plays the run again
     Spec,
@@ -92,9 +92,14 @@ fn values_after_games(status: &Status) -> Option<u64> {
 }
 
 async fn export_block(globals: &Globals, run: u64) -> Result<()> {
-    let status = Session::ask(globals, async |session| session.summary(run).await).await?;
+    let status = Session::ask(globals, async |session| session.status(run).await).await?;
+    if status.kind == KindName::Parts {
+        return Err(bad_input(format!(
+            "run {run} measures the parts of a range, which make no block; `opposition status {run}` shows them"
+        )));
+    }
     let lacking = || bad_input(format!("run {run} has no result yet; a block needs a match, or a tune's verification"));
-    let text = export::block(&status).ok_or_else(lacking)?;
+    let text = export::whole_block(&status, status.family()).ok_or_else(lacking)?;
     emit(globals, &json!({ "run": run, "text": text }), |_| text)
 }
 
@@ -123,7 +128,7 @@ pub(crate) async fn write_games(
     run: u64,
     mut write: impl FnMut(&str) -> Result<()>,
 ) -> Result<()> {
-    let matchup = session.run(run).await?.matchup(MatchupId::FIRST);
+    let stored = session.run(run).await?;
     let tags = export::pgn_tags(&session.summary(run).await?);
     let mut from_pair = 0;
     loop {
@@ -132,6 +137,8 @@ pub(crate) async fn write_games(
         from_pair = last.number + 1;
         let mut pgn = Vec::new();
         for pair in &page {
+            let matchup =
+                stored.matchup(stored.parts().map_or(MatchupId::FIRST, |parts| parts.matchup_of_pair(pair.number)));
             if let Err(error) = opposition_play::write_pgn(&mut pgn, &tags, &matchup, pair) {
                 remark(format!("warning: pair {} is left out: {error}", pair.number));
             }

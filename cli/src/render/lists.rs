@@ -2,9 +2,11 @@
 
 use std::fmt::Write;
 
+use opposition_model::KindName;
 use opposition_model::stats::{Strength, Verdict};
-use opposition_model::status::{FEWEST_PAIRS, RunList, Status, Test};
+use opposition_model::status::{FEWEST_PAIRS, RunList, State, Status, Test};
 
+use super::pools::pool;
 use super::tested::{players, replays};
 use super::{count, duration, elo_within, faults, speed, table};
 
@@ -33,6 +35,7 @@ pub(crate) fn runs(list: &RunList) -> String {
     if list.unlisted > 0 {
         let _ = writeln!(text, "{} not listed; the view `run_results` has all", count(list.unlisted, "older run"));
     }
+    text.extend(list.pools.iter().map(|status| format!("\n{}", pool(status))));
     text
 }
 
@@ -42,6 +45,8 @@ fn remark(run: &Status) -> Option<String> {
         run.message.clone()
     } else if run.verifications().len() > 1 || run.fails_by_faults() {
         // A tune that gains at its own limit may lose at another, and a player that gains may fail through faults.
+        Some(run.conclusion().sentence)
+    } else if run.kind == KindName::Parts && run.state == State::Finished {
         Some(run.conclusion().sentence)
     } else if run.test_verdict == Some(Verdict::H0) && run.has_passed() {
         Some("the test has failed in another stage".to_owned())
@@ -56,6 +61,7 @@ pub(crate) fn test(test: &Test, block: &str) -> String {
     text += &stages(test.stages());
     for stage in test.stages() {
         text.extend(replays(stage).map(|replays| format!("in stage {}, {replays}\n", stage.title())));
+        text.extend(stage.shared_games_in_words().map(|shared| format!("in stage {}, {shared}\n", stage.title())));
         if !stage.fault_kinds().is_empty() {
             let _ = writeln!(text, "`opposition logs {}` shows the faults in stage {}", stage.run, stage.title());
         }

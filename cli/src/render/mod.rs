@@ -3,6 +3,8 @@
 mod claim;
 mod lists;
 mod logs;
+mod parts;
+mod pools;
 mod run;
 mod tested;
 mod tune;

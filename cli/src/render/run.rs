@@ -6,10 +6,11 @@ use opposition_model::KindName;
 use opposition_model::status::{Claim, Detail, Status};
 
 use super::lists::relatives;
+use super::pools::sharing;
 use super::tested::{circumstances, replays};
 use super::tune::tune;
 use super::workers::workers;
-use super::{claim, duration, speed};
+use super::{claim, duration, parts, speed};
 
 pub(crate) fn status(status: &Status) -> String {
     let no_detail = Detail::default();
@@ -21,11 +22,13 @@ pub(crate) fn status(status: &Status) -> String {
         text += &tune(status, detail);
     } else {
         text.extend(status.result().map(|result| match_result(&detail.players, result)));
+        text += &parts::table(status);
         let _ = writeln!(text, "{}", status.conclusion().sentence);
     }
     let remarks = [faults(status), replays(status), taint(status, detail)];
     text.extend(remarks.into_iter().flatten().map(|remark| remark + "\n"));
-    text += &workers(&detail.workers);
+    text += &sharing(status, &detail.run_names);
+    text += &workers(&detail.workers, status.kind == KindName::Parts || status.sharing.games() > 0);
     text + &relatives(&detail.family)
 }
 

@@ -1,15 +1,20 @@
 //! A run's results by worker and by processor, in which a machine that plays differently stands out.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use opposition_model::status::WorkerResult;
 
 use super::{count, table};
 
 const LISTED_WORKERS: usize = 10;
+const SCORE_COLUMNS: Range<usize> = 3..6;
 
 /// Empty for a run of one worker, which has nothing to be compared with.
-pub(super) fn workers(results: &[WorkerResult]) -> String {
+///
+/// Among several matchups, a worker may have played only those in which the first player is stronger. Its score then
+/// says nothing of the machine, and is left out.
+pub(super) fn workers(results: &[WorkerResult], has_many_matchups: bool) -> String {
     if results.len() < 2 {
         return String::new();
     }
@@ -23,7 +28,14 @@ pub(super) fn workers(results: &[WorkerResult]) -> String {
         let totals = by_cpu.iter().filter(|(_, group)| group.len() > 1 || results.len() > LISTED_WORKERS);
         rows.extend(totals.map(|(cpu, group)| row(&format!("({})", count(group.len() as u64, "worker")), cpu, group)));
     }
-    format!("\n{}", table(&["worker", "cpu", "pairs", "won", "level", "lost", "faults"], &rows))
+    let mut titles = vec!["worker", "cpu", "pairs", "won", "level", "lost", "faults"];
+    if has_many_matchups {
+        titles.drain(SCORE_COLUMNS);
+        for row in &mut rows {
+            row.drain(SCORE_COLUMNS);
+        }
+    }
+    format!("\n{}", table(&titles, &rows))
 }
 
 fn row(name: &str, cpu: &str, results: &[&WorkerResult]) -> Vec<String> {
@@ -50,9 +62,14 @@ mod tests {
             WorkerResult { worker, cpu, pairs: won + 3, won, level: 2, lost: 1, faults: 0 }
         };
         let results = [result("a", "Zen", 7), result("b", "Xeon", 5), result("c", "Zen", 1)];
-        let text = workers(&results);
+        let text = workers(&results, false);
         let last: Vec<_> = text.lines().last().unwrap().split_whitespace().collect();
         assert_eq!((text.trim().lines().count(), last.join(" ").as_str()), (5, "(2 workers) Zen 14 8 4 2 0"));
-        assert_eq!(workers(&results[..1]), "");
+        assert_eq!(workers(&results[..1], false), "");
+        let without_scores = workers(&results, true);
+        assert_eq!(
+            without_scores.split_whitespace().collect::<Vec<_>>()[..8].join(" "),
+            "worker cpu pairs faults a Zen 10 0"
+        );
     }
 }

@@ -78,10 +78,10 @@ fn a_crash_shows_everywhere_and_fails_a_branch_if_it_repeats() {
         out.contains("the test has passed; in stage short, 1 crash by the first player, none by the second\n"),
         "{out}"
     );
-    assert_eq!(
-        [2, 3].map(|run| author.text(&format!("export {run} --format block")).contains("Fault |")),
-        [true, false]
-    );
+    let blocks = [2, 3].map(|run| author.text(&format!("export {run} --format block")));
+    assert!(blocks[0] == blocks[1] && out.ends_with(&blocks[0]), "{blocks:?}");
+    let (short, long) = blocks[0].split_once("long:\n").unwrap();
+    assert_eq!([short, long].map(|stage| stage.contains("Fault |")), [true, false]);
     assert_eq!(
         author.sql(RESULTS),
         json!([["short", "finished", "H0", "H0"], ["short", "finished", "H1", "H1"], ["long", "finished", "H1", "H1"]])

@@ -26,7 +26,7 @@ impl App {
     pub(crate) async fn add_project(&self, caller: &Caller, project: &str) -> Result<()> {
         caller.require(Role::Admin)?;
         let project = RegisteredProject::from_json(project)?;
-        let stages = project.stages();
+        let stages = &project.stages();
         self.require_uploads(stages).await?;
         let files: Vec<String> = stages.iter().flat_map(Run::artefacts).map(|file| file.sha256.clone()).collect();
         Ok(self.store.put_project(&project, &files, &caller.name).await?)
@@ -54,8 +54,12 @@ impl App {
         project: &str,
         branch: String,
         stages: Vec<String>,
+        alone: bool,
     ) -> Result<RunId> {
-        let stages = self.ask_repository(caller, project, move |project| project.test(&branch, &stages)).await?;
+        let mut stages = self.ask_repository(caller, project, move |project| project.test(&branch, &stages)).await?;
+        for stage in stages.iter_mut().filter(|_| alone) {
+            stage.pooling = None;
+        }
         Ok(self.add_family(caller, key, stages, Family::NewTest).await?[0])
     }
 

@@ -21,7 +21,8 @@ pub(super) async fn read_page(store: &Store, id: RunId, from_pair: u64) -> Resul
     for pair in pairs.iter().take(PAIRS_IN_A_PAGE) {
         // A pair may have been taken back since it was read.
         let Some(&kind) = kinds.get(&pair.number) else { continue };
-        let [first, second] = player_names(&run, kind);
+        let names = player_names(&run, pair.number, kind);
+        let [first, second] = names.each_ref().map(String::as_str);
         let [as_white, as_black] = &pair.games;
         games.extend(kept_game(pair, as_white, [first, second], RESULTS_AS_WHITE));
         games.extend(kept_game(pair, as_black, [second, first], RESULTS_AS_BLACK));
@@ -30,13 +31,17 @@ pub(super) async fn read_page(store: &Store, id: RunId, from_pair: u64) -> Resul
 }
 
 /// Both players of a tune are one engine, so they are named for their values.
-fn player_names(run: &Run, kind: PairKind) -> [&str; 2] {
-    match (run.tune(), kind) {
+fn player_names(run: &Run, pair: u64, kind: PairKind) -> [String; 2] {
+    if let Some(parts) = run.parts() {
+        return run.matchup(parts.matchup_of_pair(pair)).players.map(|player| player.name);
+    }
+    let names = match (run.tune(), kind) {
         (None, _) => run.players.each_ref().map(|player| player.name.as_str()),
         (Some(_), PairKind::Tune) => ["Trial A", "Trial B"],
         (Some(_), PairKind::Progress) => ["Values so far", "Start values"],
         (Some(_), PairKind::Verify) => ["Tuned values", "Start values"],
-    }
+    };
+    names.map(str::to_owned)
 }
 
 /// `None` for a game that breaks the rules, which only a faulty worker reports.

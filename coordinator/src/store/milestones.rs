@@ -1,6 +1,7 @@
 //! Stores a tune's generations and progress matches.
 
 use opposition_model::stats::{Pentanomial, Strength};
+use opposition_model::status::ParameterStatus;
 use opposition_optimiser::Note;
 use sqlx::PgConnection;
 
@@ -51,7 +52,7 @@ async fn save_match(
 
 async fn save_answer(db: &mut PgConnection, run: RunId, told: u64, snapshot: &Snapshot) -> Result<()> {
     let describe = |note| match note {
-        Note::DoesNotMatter => "does not matter",
+        Note::DoesNotMatter => ParameterStatus::DOES_NOT_MATTER,
         Note::BelowInterval => "best below min",
         Note::AboveInterval => "best above max",
     };

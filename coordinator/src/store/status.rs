@@ -1,13 +1,15 @@
 //! Reads a run's status with its detail.
 
+pub(super) mod pools;
+
 use std::collections::BTreeMap;
 
-use opposition_model::status::{Detail, Drift, ParameterStatus, ProgressMatch, Status, WorkerResult};
+use opposition_model::status::{Detail, Drift, ParameterStatus, ProgressMatch, RunName, Status, WorkerResult};
 use opposition_model::{MatchupId, Run, playable};
 use sqlx::FromRow;
 use sqlx::types::Json;
 
-use super::types::Count;
+use super::types::{Count, column};
 use super::{Result, Store};
 use crate::scheduler::RunId;
 
@@ -60,6 +62,7 @@ impl Store {
             rungs,
             drifts: answer.drifts(&run),
             workers: self.worker_results(id).await?,
+            run_names: self.run_names(&status.sharing.other_runs()).await?,
         };
         Ok(Status { detail: Some(detail), ..status })
     }
@@ -96,6 +99,16 @@ impl Store {
         );
         let Json(workers) = query.bind(run).fetch_one(&self.pool).await?;
         Ok(workers)
+    }
+
+    /// In order, and without those that have been deleted.
+    pub(crate) async fn run_names(&self, runs: &[u64]) -> Result<Vec<RunName>> {
+        if runs.is_empty() {
+            return Ok(Vec::new());
+        }
+        let query = sqlx::query_as("select id, name from private.runs where id = any($1) order by id");
+        let rows: Vec<(RunId, String)> = query.bind(column(runs, |&run| RunId(run))).fetch_all(&self.pool).await?;
+        Ok(rows.into_iter().map(|(id, name)| RunName { run: id.0, name }).collect())
     }
 
     /// The quarantined workers whose results the run has counted.

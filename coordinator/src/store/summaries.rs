@@ -9,6 +9,7 @@ use opposition_proto::FindRunsRequest;
 use sqlx::types::Json;
 use sqlx::{FromRow, PgConnection, PgTransaction};
 
+use super::status::pools;
 use super::types::{Count, column, counts};
 use super::{Result, Store, StoreError};
 use crate::scheduler::RunId;
@@ -56,6 +57,7 @@ pub(crate) struct Found {
     pub number: RunId,
     /// Whether it has, and so have all other stages of its test.
     pub has_ended: bool,
+    pub test_verdict: Option<Json<Verdict>>,
 }
 
 impl Store {
@@ -67,17 +69,19 @@ impl Store {
     /// The newest of those that meet every condition.
     pub(crate) async fn find_runs(&self, wanted: &FindRunsRequest) -> Result<RunList> {
         if let Some(run) = wanted.only_run {
-            return Ok(RunList { runs: vec![self.summary(RunId(run)).await?], unlisted: 0 });
+            return Ok(RunList { runs: vec![self.summary(RunId(run)).await?], ..RunList::default() });
         }
         let mut db = self.begin_reading().await?;
         let found: Vec<RunId> = search(&mut db, wanted).await?.into_iter().map(|found| found.run).collect();
         let listed = found.len().min(wanted.limit.unwrap_or(LISTED_RUNS).min(LISTED_RUNS) as usize);
         let mut runs = summaries_of(&mut db, &found[..listed]).await?;
+        let mut pools = pools::open_pools(&mut db).await?;
+        pools.retain(|pool| pool.members.iter().any(|member| found.contains(&RunId(member.run))));
         db.commit().await?;
         for status in &mut runs {
             self.explain_if_unplayable(status).await;
         }
-        Ok(RunList { runs, unlisted: (found.len() - listed) as u64 })
+        Ok(RunList { runs, unlisted: (found.len() - listed) as u64, pools })
     }
 
     /// One for each test and each run on its own: first those that have not ended, and then the newest.
@@ -135,7 +139,7 @@ impl Store {
     }
 
     /// All its statements see the same runs, so a stage that has passed is never seen without the next.
-    async fn begin_reading(&self) -> Result<PgTransaction<'static>> {
+    pub(super) async fn begin_reading(&self) -> Result<PgTransaction<'static>> {
         Ok(self.pool.begin_with("begin isolation level repeatable read read only").await?)
     }
 }
@@ -147,7 +151,8 @@ async fn search(db: &mut PgConnection, wanted: &FindRunsRequest) -> Result<Vec<F
         r"with unended as (select id, family from private.runs where state not in ('finished', 'stopped', 'failed'))
           select r.id as run, coalesce(t.id, r.id) as number,
                  not (r.id in (select id from unended) or coalesce(t.id in (select family from unended), false))
-                     as has_ended
+                     as has_ended,
+                 to_jsonb(t.verdict) as test_verdict
           from private.runs r
           left join private.tests t on t.id = r.family
           cross join lateral (select length(coalesce(tested #>> '{engines,1,subject}', '')) as length) base_subject
@@ -193,7 +198,9 @@ async fn summaries_of(db: &mut PgConnection, runs: &[RunId]) -> Result<Vec<Statu
                        else cardinality(t.later_stages) end::bigint as stages_left,
                   r.standing,
                   (select jsonb_agg(jsonb_build_object('pool', m.pool, 'games', 2 * m.pairs, 'branches', o.branches,
-                                                       'base', o.base, 'has_left', m.left_at is not null)
+                                                       'base', o.base,
+                                                       'has_left', m.left_at is not null
+                                                           or r.state not in ('queued', 'running'))
                                     order by m.pool)
                    from private.pool_members m join private.pools o on o.id = m.pool
                    where m.run = r.id and m.pairs > 0) as pools

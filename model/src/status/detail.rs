@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Status, number};
+use super::{RunName, Status, number};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Detail {
@@ -33,6 +33,9 @@ pub struct Detail {
     /// Who has played its counted pairs, the busiest first.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub workers: Vec<WorkerResult>,
+    /// Of the runs that it has shared games with, or is parted from.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub run_names: Vec<RunName>,
 }
 
 /// The pairs of the workers that have one name and one kind of processor.
@@ -97,6 +100,13 @@ pub struct Drift {
 }
 
 impl ParameterStatus {
+    /// The note on a parameter of which every value plays alike. It is stored, and the SQL views show it.
+    pub const DOES_NOT_MATTER: &str = "does not matter";
+
+    pub fn is_negligible(&self) -> bool {
+        self.note.as_deref() == Some(Self::DOES_NOT_MATTER)
+    }
+
     pub fn is_choice(&self) -> bool {
         self.words.is_some()
     }

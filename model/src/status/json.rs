@@ -16,6 +16,8 @@ impl Status {
         object.shift_remove("detail");
         object.insert("waiting".to_owned(), json!(self.waiting.as_ref().map(ToString::to_string)));
         object.insert("expected_eta".to_owned(), json!(self.expected_eta()));
+        object.insert("shared_games".to_owned(), self.sharing.games().into());
+        object.insert("plays_alone".to_owned(), json!(self.why_alone()));
         object.extend(self.result_keys());
         object.extend(object_of(&self.conclusion()));
         if let Some(detail) = &self.detail {
@@ -24,9 +26,10 @@ impl Status {
         object.into()
     }
 
-    /// A tune has the figures of its own limit under `verification`. Other runs have them at the top.
+    /// A tune has the figures of its own limit under `verification`. Other runs have them at the top,
+    /// unless each of their parts has its own.
     fn result_keys(&self) -> Object {
-        let own = self.claims.first();
+        let own = self.claims.first().filter(|_| self.kind != KindName::Parts);
         let mut keys = object_of(&json!({
             "verification": null,
             "verifications": self.verifications(),
@@ -36,7 +39,9 @@ impl Status {
             "fault_kinds": own.map(|claim| claim.fault_kinds).unwrap_or_default(),
             "fails_by_faults": self.fails_by_faults(),
         }));
-        if self.kind != KindName::Tune {
+        if self.kind == KindName::Parts {
+            keys.extend(self.keys_of_parts());
+        } else if self.kind != KindName::Tune {
             keys.extend(own.map(figures).unwrap_or_default());
         } else if let Some(claim) = self.result() {
             let mut verification = figures(claim);
@@ -62,7 +67,7 @@ impl Status {
 impl RunList {
     pub fn to_json(&self) -> Value {
         let runs: Value = self.runs.iter().map(Status::to_json).collect();
-        json!({ "runs": runs, "unlisted": self.unlisted })
+        json!({ "runs": runs, "unlisted": self.unlisted, "pools": self.pools })
     }
 }
 

@@ -3,15 +3,17 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::Status;
+use super::{PoolStatus, Status};
 
 /// Scripts and pages get [`RunList::to_json`].
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct RunList {
     /// The newest first, without their detail.
     pub runs: Vec<Status>,
     /// How many older runs are left out.
     pub unlisted: u64,
+    /// The open ones that have given games to a run that was found.
+    pub pools: Vec<PoolStatus>,
 }
 
 /// The answer to a query.

@@ -1,10 +1,15 @@
 //! The lines that authors paste into a commit message, laid out as OpenBench's are.
 
-use opposition_model::status::{EngineInfo, FEWEST_PAIRS, SprtStatus, Status, Tested};
+use opposition_model::status::{EngineInfo, FEWEST_PAIRS, SprtStatus, Status, Test, Tested};
 
 /// The result of a match or of a tune's verification, and then the first player's bench. `None` without such games.
 pub fn block(run: &Status) -> Option<String> {
     Some(result_lines(run)? + &bench_line(run))
+}
+
+/// That of the run's test, or else its own.
+pub fn whole_block(run: &Status, family: &[Status]) -> Option<String> {
+    Test::of(family).map(|test| test_block(test.stages())).or_else(|| block(run))
 }
 
 /// The result of each stage under its name, and then the bench once.
@@ -16,7 +21,8 @@ pub fn test_block(stages: &[Status]) -> String {
 fn result_lines(run: &Status) -> Option<String> {
     let claim = run.result()?;
     let conditions = format!("{} {}", claim.limit, settings(&run.tested));
-    let conditions = conditions.trim_end();
+    let company = run.sharing.company().map(|company| format!("; {company}")).unwrap_or_default();
+    let conditions = conditions.trim_end().to_owned() + &company;
 
     let elo = format!("{:.2} +- {:.2} (95%)", claim.estimate.elo, claim.estimate.elo_error);
     let mut lines = vec![match claim.caveat {

@@ -5,7 +5,7 @@ mod pgn_tags;
 mod spec_file;
 mod values;
 
-pub use block::{block, test_block};
+pub use block::{block, test_block, whole_block};
 pub use pgn_tags::pgn_tags;
 pub use spec_file::spec_file;
 pub(crate) use values::looks_like_formula;

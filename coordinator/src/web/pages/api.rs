@@ -43,6 +43,8 @@ pub(super) fn router(endpoint: Endpoint) -> Router {
     Router::new()
         .route("/access", get(access))
         .route("/branches", get(list_branches))
+        .route("/pools", get(list_pools))
+        .route("/pools/{pool}", get(show_pool))
         .route("/projects", get(list_projects))
         .route("/queue", get(show_queue))
         .route("/tests", post(test_branch))
@@ -103,6 +105,20 @@ async fn show_queue(State(api): Shared, Query(filter): Query<Filter>, headers: H
     let view = QueueView::read(store, filter).await?;
     drop(turn);
     Ok(Json(view).into_response())
+}
+
+async fn list_pools(State(api): Shared, headers: HeaderMap) -> Answer<Json<Value>> {
+    let (store, turn) = api.reader(&headers).await?;
+    let pools = store.open_pools().await?;
+    drop(turn);
+    Ok(Json(json!({ "pools": pools })))
+}
+
+async fn show_pool(State(api): Shared, Path(pool): Path<u64>, headers: HeaderMap) -> Answer {
+    let (store, turn) = api.reader(&headers).await?;
+    let pool = store.pool_status(pool).await?;
+    drop(turn);
+    Ok(Json(pool).into_response())
 }
 
 async fn show_logs(State(api): Shared, Path(run): Path<u64>, headers: HeaderMap) -> Answer {
@@ -206,11 +222,15 @@ struct BranchTest {
     branch: String,
     #[serde(default)]
     stages: Vec<String>,
+    /// It shares no games.
+    #[serde(default)]
+    alone: bool,
 }
 
 async fn test_branch(State(api): Shared, headers: HeaderMap, Json(test): Json<BranchTest>) -> Answer<Json<Value>> {
     let caller = caller(&api.endpoint, &headers)?;
-    let run = api.endpoint.app.test_branch(&caller, test.key, &test.project, test.branch, test.stages).await?;
+    let run =
+        api.endpoint.app.test_branch(&caller, test.key, &test.project, test.branch, test.stages, test.alone).await?;
     Ok(Json(json!({ "run": run.0 })))
 }
 

@@ -46,7 +46,10 @@ impl QueueView {
         let Filter { user, search, situation, limit } = filter;
         let limit = limit.unwrap_or(MOST_ENTRIES).min(MOST_ENTRIES);
         let mut found = store.find_entries(&FindRunsRequest { user, search, ..Default::default() }).await?;
-        found.retain(|entry| !entry.has_ended || situation.is_none_or(Situation::has_ended));
+        if let Some(wanted) = situation {
+            // Nearly all entries are tests that have passed or failed, and need not be read to tell which.
+            found.retain(|entry| !entry.has_ended || wanted.may_be_the_end_of(entry.test_verdict.map(|json| json.0)));
+        }
 
         let mut entries = Vec::new();
         for some in found.chunks(READ_AT_ONCE) {

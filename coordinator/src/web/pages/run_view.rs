@@ -2,7 +2,7 @@
 
 use opposition_model::KindName;
 use opposition_model::stats::{Pentanomial, Sprt, Strength};
-use opposition_model::status::{Claim, State, Status, Test};
+use opposition_model::status::{Claim, RunName, State, Status, Test};
 use opposition_spec::export;
 use serde::{Deserialize, Serialize, Serializer};
 use serde_json::Value;
@@ -39,8 +39,18 @@ pub(super) struct RunView {
     test_conclusion: Option<String>,
     /// What authors paste into a commit message.
     block: Option<String>,
+    sharing: SharingView,
     /// The costly part, left out if the page knows it.
     pub detail: Option<DetailView>,
+}
+
+#[derive(Serialize)]
+struct SharingView {
+    /// What its shared games measured.
+    summary: Option<String>,
+    /// The runs that it has shared games with.
+    companions: Vec<RunName>,
+    hindrances: Vec<String>,
 }
 
 #[derive(Serialize)]
@@ -81,12 +91,22 @@ impl RunView {
         let test = Test::of(&family);
         Ok(Self {
             detail: DetailView::read_unless_known(store, &status, known).await?,
-            block: if test.is_some() { Some(export::test_block(&family)) } else { export::block(&status) },
+            block: export::whole_block(&status, &family),
+            sharing: SharingView::read(store, &status).await?,
             situation: test.as_ref().map_or_else(|| Situation::of_run(&status), Situation::of_test),
             test_conclusion: test.map(|test| test.sentence()),
             family: family.iter().map(Status::to_json).collect(),
             status,
         })
+    }
+}
+
+impl SharingView {
+    async fn read(store: &Store, status: &Status) -> Result<Self, StoreError> {
+        let mut names = store.run_names(&status.sharing.other_runs()).await?;
+        let hindrances = status.hindrances_to_sharing(&names);
+        names.retain(|named| status.sharing.pooled_with.contains(&named.run));
+        Ok(Self { summary: status.shared_games_in_words(), companions: names, hindrances })
     }
 }
 
@@ -123,11 +143,11 @@ impl DetailView {
     }
 }
 
-/// A tune has no trace, since its players keep changing.
+/// A tune has no trace, since its players keep changing. Nor has a run of parts, which has a result for each.
 fn traced_pairs(status: &Status) -> u64 {
     match status.kind {
-        KindName::Match | KindName::SelfPlay | KindName::Parts => status.claims.first().map_or(0, Claim::pairs),
-        KindName::Tune => 0,
+        KindName::Match | KindName::SelfPlay => status.claims.first().map_or(0, Claim::pairs),
+        KindName::Tune | KindName::Parts => 0,
     }
 }
 

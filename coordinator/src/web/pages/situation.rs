@@ -17,7 +17,7 @@ pub(super) enum Situation {
     /// It has played all its games, and they show neither.
     Undecided,
     Stopped,
-    /// Self-play, which is not judged.
+    /// Self-play or a run of parts, neither of which is judged.
     Finished,
 }
 
@@ -44,13 +44,18 @@ impl Situation {
             (State::Failed, _) | (_, Verdict::H0) => Self::Failed,
             (_, Verdict::H1) => Self::Passed,
             (State::Stopped, _) => Self::Stopped,
-            (State::Finished, _) if status.kind == KindName::SelfPlay => Self::Finished,
+            (State::Finished, _) if matches!(status.kind, KindName::SelfPlay | KindName::Parts) => Self::Finished,
             (State::Finished, _) => Self::Undecided,
         }
     }
 
-    pub(super) fn has_ended(self) -> bool {
-        self > Self::Paused
+    /// Whether a test with this verdict may have ended so. Other runs have none.
+    pub(super) fn may_be_the_end_of(self, test_verdict: Option<Verdict>) -> bool {
+        match test_verdict {
+            Some(Verdict::H1) => self == Self::Passed,
+            Some(Verdict::H0) => self == Self::Failed,
+            Some(Verdict::Undecided) | None => self > Self::Paused,
+        }
     }
 }
 

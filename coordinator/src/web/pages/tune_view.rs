@@ -51,6 +51,7 @@ pub(super) struct TuneView {
 struct Trajectory {
     #[serde(flatten)]
     now: ParameterStatus,
+    is_negligible: bool,
     values: Vec<Value>,
     /// The uncertainty where the optimiser has one, and otherwise the spread.
     band: Vec<Value>,
@@ -92,6 +93,7 @@ fn trajectory(now: &ParameterStatus, index: usize, answers: &[PastAnswer]) -> Tr
     let rounded = |value: f64| number((value * scale).round() / scale);
     Trajectory {
         now: now.clone(),
+        is_negligible: now.is_negligible(),
         values: answers.iter().map(|answer| rounded(answer.value[index])).collect(),
         band: answers.iter().map(|answer| rounded(answer.uncertainty[index].unwrap_or(answer.spread[index]))).collect(),
     }
