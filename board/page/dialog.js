@@ -14,7 +14,7 @@ export function showDialog(dialog, fallback) {
  * Moves the focus, unless it is on a control that can be used.
  * @param {string} fallback Selects where to.
  */
-export function rescueFocus(fallback) {
+function rescueFocus(fallback) {
   const focused = document.activeElement;
   if (focused?.checkVisibility() && !focused.matches("body, :disabled")) return;
   const target = document.querySelector(fallback);
