@@ -103,7 +103,7 @@ impl Cache {
                 }
                 continue;
             }
-            total += children(&folder).map(|(_, metadata)| metadata.len()).sum::<u64>();
+            total += bytes_in(&folder);
             if total > capacity
                 && let Ok(lock) = open_folder(&folder)
                 && lock.try_lock().is_ok()
@@ -112,6 +112,10 @@ impl Cache {
             }
         }
     }
+}
+
+fn bytes_in(folder: &Path) -> u64 {
+    children(folder).map(|(child, metadata)| if metadata.is_dir() { bytes_in(&child) } else { metadata.len() }).sum()
 }
 
 fn children(folder: &Path) -> impl Iterator<Item = (PathBuf, fs::Metadata)> {

@@ -36,7 +36,9 @@ pub(crate) struct Tool<'a> {
 /// What is left of a command that has ended by itself.
 pub(crate) struct Exit {
     pub status: ExitStatus,
-    pub answer: String,
+    pub answer: Vec<u8>,
+    /// Of all that it started too. Where the system does not tell, it is the time on the clock.
+    pub core_time: Duration,
     /// A long one lacks its middle.
     pub log: String,
 }
@@ -75,18 +77,22 @@ impl<'a> Tool<'a> {
         let mut log = BoundedLog::new(KEPT_OUTPUT_BYTES);
         log_file.rewind()?;
         io::copy(&mut log_file, &mut log)?;
-        let status = match ending {
-            Ok(status) => status,
+        let (status, core_time) = match ending {
+            Ok(ending) => ending,
             Err(refusal) => return Ok(Err(refusal.with_log(log.text()))),
         };
         let mut answer = Vec::new();
         answer_file.rewind()?;
         answer_file.read_to_end(&mut answer)?;
-        Ok(Ok(Exit { status, answer: String::from_utf8_lossy(&answer).into_owned(), log: log.text() }))
+        Ok(Ok(Exit { status, answer, core_time, log: log.text() }))
     }
 
-    /// The process and all that it started are gone when this returns.
-    fn await_end(&self, mut process: ProcessGroup, outputs: [&File; 2]) -> io::Result<Result<ExitStatus, Refusal>> {
+    /// Returns its status and its core time. The process and all that it started are gone by then.
+    fn await_end(
+        &self,
+        mut process: ProcessGroup,
+        outputs: [&File; 2],
+    ) -> io::Result<Result<(ExitStatus, Duration), Refusal>> {
         let task = self.task;
         let started = Instant::now();
         let (mut bytes_seen, mut last_heard) = (0, started);
@@ -96,7 +102,7 @@ impl<'a> Tool<'a> {
                 (bytes_seen, last_heard) = (bytes, Instant::now());
             }
             if let Some(status) = process.exit_status() {
-                return Ok(Ok(status));
+                return Ok(Ok((status, process.core_time().unwrap_or_else(|| started.elapsed()))));
             } else if self.stop.load(Ordering::Relaxed) {
                 break (Blame::Passing, format!("could not {task}: interrupted"));
             } else if started.elapsed() > self.timeout {
@@ -139,15 +145,18 @@ fn blame(output: &str) -> Blame {
 
 /// The first error of a compiler, from which the others often follow, or else the last lines.
 fn summary(output: &str) -> String {
-    let is_error = |line: &&str| line.contains("error:") || line.starts_with("error[");
-    let from_first_error = quoted(output.lines().skip_while(|line| !is_error(line)));
-    if from_first_error.is_empty() { last_lines(output) } else { from_first_error.join(" | ") }
+    let is_error =
+        |line: &&str| line.contains("error:") || line.starts_with("error[") || line.contains("undefined reference");
+    // A compiler quotes the source beside a bar.
+    let is_excerpt = |line: &&str| line.trim_start_matches(|c: char| c == ' ' || c.is_ascii_digit()).starts_with('|');
+    let from_first_error = quoted(output.lines().skip_while(|line| !is_error(line)).filter(|line| !is_excerpt(line)));
+    if from_first_error.is_empty() { last_lines(output) } else { from_first_error.join("; ") }
 }
 
 pub(crate) fn last_lines(output: &str) -> String {
     let mut lines = quoted(output.lines().rev());
     lines.reverse();
-    lines.join(" | ")
+    lines.join("; ")
 }
 
 fn quoted<'a>(lines: impl Iterator<Item = &'a str>) -> Vec<String> {
@@ -171,8 +180,19 @@ mod tests {
         shell.args(["-c", "echo warning >&2; seq 400000"]);
         let tool = Tool { answers: true, ..Tool::new("count", Duration::from_secs(60), &NEVER_STOP) };
         let exit = tool.run(shell).unwrap();
-        assert!(exit.answer.lines().map(|line| line.parse::<u32>().unwrap()).eq(1..=400_000));
+        assert!(
+            String::from_utf8(exit.answer).unwrap().lines().map(|line| line.parse::<u32>().unwrap()).eq(1..=400_000)
+        );
         assert_eq!(exit.log, "warning\n");
+        assert!(!exit.core_time.is_zero());
+    }
+
+    #[test]
+    fn a_summary_begins_with_the_cause_and_quotes_no_source() {
+        let compiler = "cc a.c\na.c:1:2: error: no x\n    1 | x;\n      | ^\nmake: *** Error 1";
+        assert_eq!(summary(compiler), "a.c:1:2: error: no x; make: *** Error 1");
+        let linker = "cc a.o\na.o: undefined reference to `x'\ncollect2: error: ld returned 1";
+        assert_eq!(summary(linker), "a.o: undefined reference to `x'; collect2: error: ld returned 1");
     }
 
     #[test]

@@ -1,4 +1,4 @@
-//! Keeps the factor for a matchup's clocks up to date, since a machine's speed drifts with its heat and its other work.
+//! Keeps the factor for a run's clocks up to date, since a machine's speed drifts with its heat and its other work.
 
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};

@@ -23,8 +23,8 @@ pub struct Config {
     pub cache_dir: PathBuf,
     /// Folders of Syzygy tables, separated as in `PATH`.
     pub syzygy_path: Option<String>,
-    /// Serve this run alone.
-    pub only_run: Option<u64>,
+    /// Serve only these runs, and the runs of the families with these numbers. Without any, serve all.
+    pub only_runs: Vec<u64>,
     /// Lower the priority of games, engines and builds.
     pub low_priority: bool,
     /// Records both sides of the conversation with every UCI engine.

@@ -1,28 +1,27 @@
 //! Gets a matchup's engines onto this machine, and tries them.
 
 use std::path::Path;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard};
 
 use opposition_model::{Blame, Matchup, Player, Refusal, Source};
-use opposition_play::git::build_commit;
+use opposition_play::git::{PatchSet, build_commit};
 use opposition_play::uci::EngineLog;
 use opposition_play::{
     Cache, CacheEntry, LocalFiles, Original, PairPlayer, PlayerFiles, is_executable, lower_thread_priority,
 };
+use opposition_proto::Built;
 
-use crate::clock_scale::ClockScale;
 use crate::download::{holds, obtain};
 use crate::worker::Worker;
 
-/// What all matchups share that differ only in their limits: files, processes and one reading of speed.
+/// What all matchups share that differ only in their limits: files and processes.
 pub(crate) struct Engines {
     /// The first of those matchups.
     pub matchup: Matchup,
     pub files: LocalFiles,
-    /// An engine's odd habit has been logged, which is done once.
-    pub has_warned: AtomicBool,
-    clock_scale: Mutex<ClockScale>,
+    /// One for each player, if both come from git.
+    pub builds: Vec<Built>,
     log: Option<EngineLog>,
     _cache_entries: Vec<CacheEntry>,
 }
@@ -30,13 +29,13 @@ pub(crate) struct Engines {
 impl Engines {
     pub(crate) async fn set_up(worker: &Arc<Worker>, matchup: &Matchup) -> Result<Arc<Self>, Refusal> {
         let mut cache_entries = Vec::new();
-        let first = gather(worker, &matchup.players[0], &mut cache_entries).await?;
-        let second = gather(worker, &matchup.players[1], &mut cache_entries).await?;
+        let patches = PatchSet::of_players(&matchup.players);
+        let (first, first_build) = gather(worker, &matchup.players[0], patches.clone(), &mut cache_entries).await?;
+        let (second, second_build) = gather(worker, &matchup.players[1], patches, &mut cache_entries).await?;
         let engines = Arc::new(Self {
             matchup: matchup.clone(),
             files: LocalFiles { players: [first, second], tablebases: worker.tablebases.clone() },
-            has_warned: AtomicBool::new(false),
-            clock_scale: Mutex::default(),
+            builds: first_build.zip(second_build).map_or_else(Vec::new, |(first, second)| vec![first, second]),
             log: worker.config.engine_log.clone(),
             _cache_entries: cache_entries,
         });
@@ -55,14 +54,15 @@ impl Engines {
     pub(crate) fn players(&self) -> Result<PairPlayer, Refusal> {
         PairPlayer::unstarted(&self.matchup, &self.files, self.log.as_ref())
     }
-
-    pub(crate) fn clock_scale(&self) -> MutexGuard<'_, ClockScale> {
-        self.clock_scale.lock().expect("no thread panics while it holds the scale")
-    }
 }
 
 /// Downloads or builds a player's files. They stay in the cache for as long as their entries are `held`.
-async fn gather(worker: &Worker, player: &Player, held: &mut Vec<CacheEntry>) -> Result<PlayerFiles, Refusal> {
+async fn gather(
+    worker: &Worker,
+    player: &Player,
+    patches: Option<PatchSet>,
+    held: &mut Vec<CacheEntry>,
+) -> Result<(PlayerFiles, Option<Built>), Refusal> {
     let mut network = None;
     // A network is only numbers, so the built-in engine may have one without --allow-engines.
     if let Some(artefact) = &player.network {
@@ -70,7 +70,7 @@ async fn gather(worker: &Worker, player: &Player, held: &mut Vec<CacheEntry>) ->
         network = Some(path);
         held.push(entry);
     }
-    let Some(uci) = player.uci() else { return Ok(PlayerFiles::new(None, network.as_deref())) };
+    let Some(uci) = player.uci() else { return Ok((PlayerFiles::new(None, network.as_deref()), None)) };
     let cache = Cache::open(&worker.config.cache_dir)?.building_on(worker.config.threads);
     match uci.source.clone() {
         Source::Binary(binary) => {
@@ -82,22 +82,24 @@ async fn gather(worker: &Worker, player: &Player, held: &mut Vec<CacheEntry>) ->
             let is_here = path.is_absolute() && is_program && holds(path, artefact).await;
             let (program, entry) = obtain(&worker.link, &cache, artefact, is_here.then_some(path)).await?;
             held.push(entry);
-            Ok(PlayerFiles::new(Some(&program), network.as_deref()).preferring(original.filter(|_| is_here)))
+            Ok((PlayerFiles::new(Some(&program), network.as_deref()).preferring(original.filter(|_| is_here)), None))
         }
         Source::Git(git) => {
-            let (files, entry) = on_own_thread(worker, move |stop| {
-                let (build, entry) = build_commit(&git, network.as_deref(), &cache, stop)?;
-                Ok((PlayerFiles::new(Some(&build.program), network.as_deref()), entry))
+            let given_network = network.clone();
+            let (build, entry) = on_own_thread(worker, move |stop| match patches {
+                Some(patches) => patches.build(&git, given_network.as_deref(), &cache, stop),
+                None => build_commit(&git, given_network.as_deref(), &cache, stop),
             })
             .await?;
             held.push(entry);
-            Ok(files)
+            let built = Built { bench: build.bench, core_seconds: build.core_time.as_secs_f64() };
+            Ok((PlayerFiles::new(Some(&build.program), network.as_deref()), Some(built)))
         }
     }
 }
 
 /// Runs blocking work on a thread whose priority may be lowered. Dropping the future sets the work's stop flag.
-async fn on_own_thread<T: Send + 'static>(
+pub(crate) async fn on_own_thread<T: Send + 'static>(
     worker: &Worker,
     work: impl FnOnce(&AtomicBool) -> Result<T, Refusal> + Send + 'static,
 ) -> Result<T, Refusal> {

@@ -18,6 +18,7 @@ mod prepare;
 mod processor;
 mod queue;
 mod reporting;
+mod runs;
 mod worker;
 
 pub use config::{Config, default_name, host_name};

@@ -1,11 +1,11 @@
 //! Remembers which matchups are ready, being prepared or refused.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
 use backon::{BackoffBuilder, ExponentialBackoff, ExponentialBuilder};
-use opposition_model::{Blame, MatchupId, Refusal};
+use opposition_model::{Blame, MatchupId, Refusal, run_or_pool};
 use tokio::sync::watch;
 use tokio::task::AbortHandle;
 use tracing::warn;
@@ -13,7 +13,10 @@ use tracing::warn;
 use crate::prepare::{ReadyMatchup, prepare};
 use crate::worker::Worker;
 
-const REMEMBERED_MATCHUPS: usize = 32;
+/// Enough for many pools at once, whose matchups take turns all the time.
+pub(crate) const REMEMBERED_MATCHUPS: usize = 512;
+/// A run that has given us no work for this long is forgotten, so that the cache may delete its builds.
+const LONGEST_IDLE: Duration = Duration::from_secs(600);
 /// How long a lease is held while its matchup is prepared. After that, others should have its pairs.
 const PREPARATION_GRACE: Duration = Duration::from_secs(2);
 const LONGEST_RETRY_WAIT: Duration = Duration::from_secs(300);
@@ -114,6 +117,10 @@ impl Matchups {
         self.entries().retain(|key, entry| !(runs.contains(&key.run) && entry.is_preparing_without_a_lease()));
     }
 
+    pub(crate) fn forget_idle_runs(&self) {
+        forget_runs_idle_at(&mut self.entries(), Instant::now());
+    }
+
     fn is_slow(&self, key: Key) -> bool {
         self.entries().get(&key).is_some_and(|entry| entry.is_slow)
     }
@@ -159,10 +166,10 @@ impl Matchups {
         let Some(entry) = entries.get_mut(&key) else { return };
         let wait = if refusal.blame == Blame::Passing {
             let wait = entry.retry_waits.next().unwrap_or(LONGEST_RETRY_WAIT);
-            warn!("cannot serve run {} now, and will try again in {} s: {refusal}", key.run, wait.as_secs());
+            warn!("cannot serve {} now, and will try again in {} s: {refusal}", run_or_pool(key.run), wait.as_secs());
             wait
         } else {
-            warn!("cannot serve run {}: {refusal}", key.run);
+            warn!("cannot serve {}: {refusal}", run_or_pool(key.run));
             REFUSAL_LIFE
         };
         entry.readiness.send_replace(Readiness::Refused { refusal: refusal.clone(), retry_at: Instant::now() + wait });
@@ -172,6 +179,13 @@ impl Matchups {
     pub(crate) fn clear(&self) {
         self.entries().clear();
     }
+}
+
+/// A run keeps all its matchups while it uses or prepares any.
+fn forget_runs_idle_at(entries: &mut BTreeMap<Key, Entry>, now: Instant) {
+    let is_active = |entry: &Entry| now < entry.used + LONGEST_IDLE || !entry.readiness.borrow().is_settled();
+    let active: BTreeSet<u64> = entries.iter().filter(|(_, entry)| is_active(entry)).map(|(key, _)| key.run).collect();
+    entries.retain(|key, _| active.contains(&key.run));
 }
 
 /// Forgets the settled matchup that has gone unused longest, if there are too many.
@@ -198,4 +212,35 @@ async fn settle(worker: Arc<Worker>, key: Key, readiness: watch::Sender<Readines
         }
     }
     worker.queue.demand_changed.notify_one();
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn a_run_is_forgotten_once_all_its_matchups_are_idle() {
+        let start = Instant::now();
+        let entry = |run, matchup, used, readiness: &Readiness| {
+            let entry = Entry {
+                readiness: watch::channel(readiness.clone()).0,
+                preparation: tokio::spawn(async {}).abort_handle(),
+                is_slow: false,
+                retry_waits: RETRY_WAITS.build(),
+                joins: 0,
+                used,
+            };
+            (Key { run, matchup: MatchupId(matchup) }, entry)
+        };
+        let settled = Readiness::Refused { refusal: Refusal::of_run("no"), retry_at: start };
+        let now = start + LONGEST_IDLE;
+        let mut entries = BTreeMap::from([
+            entry(1, 0, start, &settled),
+            entry(2, 0, start, &settled),
+            entry(2, 1, now, &settled),
+            entry(3, 0, start, &Readiness::Preparing),
+        ]);
+        forget_runs_idle_at(&mut entries, now);
+        assert_eq!(Vec::from_iter(entries.keys().map(|key| key.run)), [2, 2, 3]);
+    }
 }

@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering;
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
-use opposition_model::{Blame, PairResult, Refusal};
+use opposition_model::{Blame, PairResult, Refusal, run_or_pool};
 use opposition_play::{PairPlayer, lower_thread_priority, measure_clock_scale};
 use tracing::{info, warn};
 
@@ -55,9 +55,9 @@ fn play(worker: &Worker, job: &Job) -> Result<JobEnd, Refusal> {
     worker.idle_players.put(engines.clone(), players, worker.config.threads);
     let Some(result) = result else { return Ok(JobEnd::BrokenOff) };
     if let Some(warning) = result.warnings.first()
-        && !engines.has_warned.swap(true, Ordering::Relaxed)
+        && !job.matchup.run_state.has_warned.swap(true, Ordering::Relaxed)
     {
-        warn!("run {}: {warning}", job.matchup.run);
+        warn!("{}: {warning}", run_or_pool(job.matchup.run));
     }
     Ok(JobEnd::Played(Box::new((&result).into()), started.elapsed()))
 }
@@ -75,19 +75,19 @@ fn play_in_place(players: &mut PairPlayer, job: &Job) -> Result<Option<PairResul
 
 /// What to multiply this pair's times by. When that is due to be measured, it is measured in this pair's seat.
 fn clock_scale(worker: &Worker, job: &Job) -> Result<f64, Refusal> {
-    let ReadyMatchup { run, cores, engines, is_scaled, .. } = &*job.matchup;
+    let ReadyMatchup { run, cores, engines, is_scaled, run_state, .. } = &*job.matchup;
     if !is_scaled {
         return Ok(1.0);
     }
     let started = Instant::now();
-    if let Some(scale) = engines.clock_scale().current(started) {
+    if let Some(scale) = run_state.clock_scale().current(started) {
         return Ok(scale);
     }
     // The other seats are playing or are filled with benches too, so that the machine is as busy as in the games.
     let free_cores = worker.queue.borrow_free_cores();
     let measured = measure_clock_scale(&engines.matchup, &engines.files, cores + free_cores.count, &job.unwanted)?;
-    let scale = engines.clock_scale().record(measured, started, Instant::now());
-    info!("run {run}: its clocks are multiplied by {scale:.2} on this machine");
+    let scale = run_state.clock_scale().record(measured, started, Instant::now());
+    info!("{}: its clocks are multiplied by {scale:.2} on this machine", run_or_pool(*run));
     Ok(scale)
 }
 

@@ -8,6 +8,7 @@ use tokio::sync::OnceCell;
 
 use crate::engines::Engines;
 use crate::matchups::Key;
+use crate::runs::RunState;
 use crate::worker::Worker;
 
 pub(crate) struct ReadyMatchup {
@@ -18,6 +19,7 @@ pub(crate) struct ReadyMatchup {
     /// It has clocks, and says what speed they are meant for.
     pub is_scaled: bool,
     pub engines: Arc<Engines>,
+    pub run_state: Arc<RunState>,
     /// While this lives, other matchups find the engines.
     _slot: Arc<Slot>,
 }
@@ -25,6 +27,8 @@ pub(crate) struct ReadyMatchup {
 pub(crate) async fn prepare(worker: &Arc<Worker>, key: Key) -> Result<ReadyMatchup, Refusal> {
     let matchup = fetch(worker, key).await?;
     check_needs(worker, &matchup).map_err(|reason| Refusal::new(Blame::Worker, reason))?;
+    let run_state = worker.runs.state_of(key.run, worker.link.joins());
+    run_state.survey(worker, &matchup).await?;
     let slot = worker.shared_engines.slot_for(key.run, &matchup);
     let engines = slot.engines.get_or_try_init(|| Engines::set_up(worker, &matchup)).await?.clone();
     Ok(ReadyMatchup {
@@ -33,6 +37,7 @@ pub(crate) async fn prepare(worker: &Arc<Worker>, key: Key) -> Result<ReadyMatch
         limits: matchup.limits(),
         is_scaled: matchup.is_timed() && matchup.states_a_speed(),
         engines,
+        run_state,
         _slot: slot,
     })
 }

@@ -6,7 +6,7 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard};
 use std::time::Duration;
 
 use opposition_model::{Pair, Refusal};
-use opposition_proto::{PairResult, ReportRequest};
+use opposition_proto::{Built, PairResult, ReportRequest};
 use prost::Message;
 use tokio::sync::Notify;
 
@@ -41,6 +41,7 @@ struct Lease {
     /// With the run that is refused.
     refusal: Option<(u64, Refusal)>,
     results: VecDeque<(PairResult, Duration)>,
+    builds: Vec<Built>,
     ended: Arc<AtomicBool>,
 }
 
@@ -148,6 +149,7 @@ impl Queue {
         let state = &mut *self.state();
         let Some(held) = state.leases.get_mut(&lease) else { return };
         held.unfinished = pairs.len();
+        held.builds.clone_from(&matchup.engines.builds);
         state.cores_per_pair = matchup.cores;
         state.batch_size = pairs.len();
         let job = |pair| Job { lease, matchup: matchup.clone(), pair, unwanted: held.ended.clone() };
@@ -286,7 +288,7 @@ impl State {
 
 impl Lease {
     fn take_report(&mut self, worker: u64, lease: u64) -> ReportRequest {
-        let mut report = ReportRequest { worker, lease, ..ReportRequest::default() };
+        let mut report = ReportRequest { worker, lease, builds: self.builds.clone(), ..ReportRequest::default() };
         let mut bytes = 0;
         while bytes < REPORT_BYTES
             && let Some((played, time)) = self.results.pop_front()

@@ -13,10 +13,11 @@ use tokio_util::sync::CancellationToken;
 use tracing::info;
 
 use crate::link::{self, Link};
-use crate::matchups::Matchups;
+use crate::matchups::{Matchups, REMEMBERED_MATCHUPS};
 use crate::playing::{self, IdlePlayers};
 use crate::prepare::SharedEngines;
 use crate::queue::Queue;
+use crate::runs::Runs;
 use crate::{Config, WorkerError, leasing, processor, reporting};
 
 /// The speed that we join with is only shown, and no clock depends on it, so a brief look is enough.
@@ -38,6 +39,7 @@ pub(crate) struct Worker {
     pub link: Link,
     pub queue: Queue,
     pub matchups: Matchups,
+    pub runs: Runs,
     pub shared_engines: SharedEngines,
     pub idle_players: IdlePlayers,
     pub departure: Departure,
@@ -91,8 +93,8 @@ impl Worker {
             return Err(Refusal::new(Blame::Worker, message));
         }
         if config.allow_engines {
-            // Each engine takes five descriptors.
-            opposition_play::allow_open_files(1024 + 24 * config.threads);
+            // Each engine takes five descriptors, and each matchup up to four for its files in the cache.
+            opposition_play::allow_open_files(1024 + 24 * config.threads + 4 * REMEMBERED_MATCHUPS);
         }
         let tablebases = config.syzygy_path.as_deref().map(Tablebases::open).transpose();
         let tablebases = tablebases.map_err(|error| Refusal::new(Blame::Worker, error))?;
@@ -104,7 +106,7 @@ impl Worker {
             core: opposition_play::core(),
             allow_engines: config.allow_engines,
             syzygy_pieces: tablebases.as_ref().map(Tablebases::max_pieces),
-            only_run: config.only_run,
+            only_runs: config.only_runs.clone(),
             cpu_features: opposition_play::cpu_features(),
             systems: opposition_play::systems_offered(),
             cpu: processor::model(),
@@ -115,6 +117,7 @@ impl Worker {
             link: Link::new(&config.coordinator, config.moves.clone(), offer),
             queue: Queue::new(config.threads),
             matchups: Matchups::default(),
+            runs: Runs::default(),
             shared_engines: SharedEngines::default(),
             idle_players: IdlePlayers::default(),
             departure: Departure::default(),
@@ -155,7 +158,7 @@ async fn end_games(worker: Arc<Worker>, game_threads: Vec<JoinHandle<()>>) {
     let _ = tokio::task::spawn_blocking(move || worker.idle_players.close_all()).await;
 }
 
-/// Logs a line now and then, and shuts down idle engines.
+/// Logs a line now and then, shuts down idle engines, and forgets idle runs.
 async fn log_and_tidy(worker: &Arc<Worker>) -> std::convert::Infallible {
     let mut before = 0;
     loop {
@@ -166,6 +169,7 @@ async fn log_and_tidy(worker: &Arc<Worker>) -> std::convert::Infallible {
             info!("{} games played, {rate:.1} a second in the last minute", 2 * pairs);
         }
         before = pairs;
+        worker.matchups.forget_idle_runs();
         let worker = worker.clone();
         tokio::task::spawn_blocking(move || worker.idle_players.close_stale());
     }

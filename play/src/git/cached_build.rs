@@ -1,49 +1,66 @@
-//! Builds each commit once, and keeps the result in the cache.
+//! Builds each commit or merge once, and keeps the result in the cache.
 
 use std::env::consts::{ARCH, OS};
 use std::fs::{self, File};
 use std::io;
 use std::path::Path;
 use std::sync::atomic::AtomicBool;
+use std::time::{Duration, Instant};
 
 use opposition_model::{Artefact, Git, Refusal};
 use tempfile::TempDir;
 
 use super::commit::Commit;
 use super::compile::{EXE, compile};
-use super::repository::{Repository, is_commit_id, temporary_folder};
+use super::merge::Merger;
+use super::patch_set::{PatchSet, refusal_for};
+use super::repository::{Repository, missing_commit, temporary_folder};
 use super::signature::Signature;
 use super::toolchain::Mentions;
 use super::{Build, network, turn};
 use crate::cache::{Cache, CacheEntry, hash_file};
 use crate::cpu;
-use crate::error::refuse;
 
 /// The files of a build's entry, beside the program and its signature.
 const BUILD_LOG_FILE: &str = "build.log";
 const MESSAGE_FILE: &str = "message";
+const CORE_TIME_FILE: &str = "core-microseconds";
 const NETWORK_HASH_FILE: &str = "network.sha256";
 /// The one file of a source's entry. With it, the key of a build can be worked out without fetching the source.
 const MENTIONS_FILE: &str = "mentions";
 
-/// Builds a full commit id, or finds it in the cache, and checks its bench. The program stays there while the entry lives.
+/// Builds a full commit id with its patches, or finds that in the cache, and checks its bench. The program stays there
+/// while the entry lives.
 pub fn build_commit(
     git: &Git,
     network: Option<&Path>,
     cache: &Cache,
     stop: &AtomicBool,
 ) -> Result<(Build, CacheEntry), Refusal> {
-    if !is_commit_id(&git.commit) {
-        refuse!(Run, "the revision {:?} of {} is not a full commit id", git.commit, git.url);
-    }
+    build_from_set(&PatchSet::of(git), git, network, cache, stop)
+}
+
+/// The patches of `git` are among those of the `set`.
+pub(super) fn build_from_set(
+    set: &PatchSet,
+    git: &Git,
+    network: Option<&Path>,
+    cache: &Cache,
+    stop: &AtomicBool,
+) -> Result<(Build, CacheEntry), Refusal> {
+    let git = &fast_forwarded(git);
     let network_hash = match network {
         Some(path) => hash_file(path).map_err(|error| network::unreadable(path, &error))?.sha256,
         None => String::new(),
     };
     let [committed_network, dir] = [&git.committed_network, &git.dir].map(|path| path.as_deref().unwrap_or_default());
-    let source = format!("{:?}", (&git.url, &git.commit, network_hash, committed_network, dir, &git.make));
-    let name = format!("{} at {:.12}", git.url, git.commit);
-    let task = Task { git, network, cache, stop, source, name };
+    let mut source = format!("{:?}", (&git.url, &git.commit, network_hash, committed_network, dir, &git.make));
+    let mut name = format!("{} at {:.12}", git.url, git.commit);
+    for patch in &git.patches {
+        source.extend(patch.0.iter().map(|step| format!(" {}..{}", step.from, step.to)));
+        name.push_str(&format!(" + {:.7}", patch.tip()));
+    }
+    let task = Task { set, git, network, cache, stop, source, name };
     let found = match task.cached()? {
         Some(found) => found,
         None => {
@@ -55,17 +72,29 @@ pub fn build_commit(
     if let Some(bench) = git.bench {
         found.signature.require(bench, &task.name)?;
     }
+    let read = |file| fs::read_to_string(found.entry.folder.join(file)).ok();
     let build = Build {
         program: found.entry.folder.join(EXE),
         bench: found.signature.nodes(),
         bench_in_message: found.commit.bench,
         subject: found.commit.subject,
-        committed_network_hash: fs::read_to_string(found.entry.folder.join(NETWORK_HASH_FILE)).ok(),
+        committed_network_hash: read(NETWORK_HASH_FILE),
+        core_time: Duration::from_micros(read(CORE_TIME_FILE).and_then(|text| text.parse().ok()).unwrap_or(0)),
     };
     Ok((build, found.entry))
 }
 
+/// Where each step begins at the end of the one before, the merge is the last step's own commit.
+fn fast_forwarded(git: &Git) -> Git {
+    let mut steps = git.patches.iter().flat_map(|patch| &patch.0);
+    match steps.try_fold(&git.commit, |commit, step| (*commit == step.from).then_some(&step.to)) {
+        Some(commit) => Git { commit: commit.clone(), patches: Vec::new(), ..git.clone() },
+        None => git.clone(),
+    }
+}
+
 struct Task<'a> {
+    set: &'a PatchSet,
     git: &'a Git,
     network: Option<&'a Path>,
     cache: &'a Cache,
@@ -123,8 +152,9 @@ impl Task<'_> {
         let source = workspace.path().join("source");
         fs::create_dir(&source).map_err(of_cache)?;
         let repository = Repository::new(&git.url, &source, stop)?;
-        repository.check_out(&git.commit)?;
-        let message = repository.message(&git.commit)?;
+        let (commit, _borrowed) = self.obtain(&repository)?;
+        repository.check_out(&commit)?;
+        let message = repository.message(&commit)?;
         let mentions = Mentions::find(&repository, &git.make)?;
         let build_key = self.build_key(&mentions);
         let network = network::for_build(&repository, git, self.network, workspace.path(), name)?;
@@ -143,7 +173,10 @@ impl Task<'_> {
         }
         // Games are played without the source, so the bench must do without it too.
         drop(workspace);
-        self.sign(draft.path(), &Commit::from_message(&git.commit, &message))?;
+        let bench_began = Instant::now();
+        self.sign(draft.path(), &Commit::from_message(&commit, &message))?;
+        let core_time = compiled.core_time + bench_began.elapsed();
+        fs::write(draft.path().join(CORE_TIME_FILE), core_time.as_micros().to_string()).map_err(of_cache)?;
         fs::write(draft.path().join(BUILD_LOG_FILE), compiled.log).map_err(of_cache)?;
         fs::write(draft.path().join(MESSAGE_FILE), message).map_err(of_cache)?;
         let entry = cache.publish(draft, &build_key)?;
@@ -154,10 +187,31 @@ impl Task<'_> {
         self.read_build(entry).map_err(of_cache)
     }
 
+    /// Fetches or makes the commit to be built, and returns its id. The `repository` needs the entry while it is used.
+    fn obtain(&self, repository: &Repository) -> Result<(String, Option<CacheEntry>), Refusal> {
+        let Git { commit, patches, .. } = self.git;
+        if self.set.is_empty() {
+            let is_fetched = repository.fetch(commit)?;
+            return if is_fetched { Ok((commit.clone(), None)) } else { Err(missing_commit(repository.url(), commit)) };
+        }
+        let commits = self.set.fetched(self.cache, self.stop)?;
+        repository.borrow_from(&commits.folder, commit)?;
+        if patches.is_empty() {
+            return Ok((commit.clone(), Some(commits)));
+        }
+        let merger = Merger::within(repository, self.stop)?;
+        match merger.merge(commit, patches)? {
+            Some(merged) => Ok((merger.commit(&merged, commit)?, Some(commits))),
+            None => Err(refusal_for(self.git, merger.survey(commit, patches)?)),
+        }
+    }
+
     /// Runs the bench of the program in `folder`, and keeps the result there.
     fn sign(&self, folder: &Path, commit: &Commit) -> Result<Signature, Refusal> {
         let expected = self.git.bench.or(commit.bench);
-        let signature = Signature::measure(&folder.join(EXE), expected, &self.name, self.stop)?;
+        // Nobody has promised a merge's bench, and a pool has many merges.
+        let is_in_doubt = |nodes| self.git.patches.is_empty() && Some(nodes) != expected;
+        let signature = Signature::measure(&folder.join(EXE), is_in_doubt, &self.name, self.stop)?;
         if signature.varies() {
             tracing::warn!("the bench of {} varies from run to run, so it is not used to check builds", self.name);
         }
@@ -167,7 +221,7 @@ impl Task<'_> {
 }
 
 /// The number is the version of the entries' layout.
-fn key(kind: &str, what: &str) -> String {
+pub(super) fn key(kind: &str, what: &str) -> String {
     format!("{kind}-4-{}", Artefact::of(what.as_bytes()).sha256)
 }
 

@@ -11,7 +11,7 @@ use opposition_model::{Git, Refusal};
 use super::compiler;
 use super::repository::REPOSITORY_VARIABLES;
 use crate::error::refuse;
-use crate::tool;
+use crate::tool::{Exit, Tool};
 
 const TIMEOUT: Duration = Duration::from_secs(3600);
 /// A relative name, since Makefiles break on paths with spaces, and one that no source folder has.
@@ -28,6 +28,7 @@ pub(super) const HIDDEN_VARIABLES: [&str; 3] = ["MAKEFLAGS", "CARGO_TARGET_DIR",
 pub(super) struct Compiled {
     pub program: PathBuf,
     pub log: String,
+    pub core_time: Duration,
 }
 
 /// `name` names the source in messages.
@@ -86,14 +87,14 @@ impl Task<'_> {
         let mut make = command_in(folder, make);
         // Of two values for a variable the later holds, so the author's words come last.
         make.arg(format!("-j{}", self.threads)).args(variables).args(self.words);
-        let log = self.run(make)?;
+        let Exit { log, core_time, .. } = self.run(make)?;
         let places = [folder.join(EXE), source.join(EXE)].map(|path| [path.with_extension(EXE_EXTENSION), path]);
         let Some(program) = places.into_iter().flatten().find(|program| program.is_file()) else {
             let remedy = "name a target that writes to $(EXE), as in `make=build`";
             let message = format!("`make EXE={EXE}` left no such file in {}; {remedy}", self.name);
             return Err(Refusal::of_run(message).with_log(log));
         };
-        Ok(Compiled { program, log })
+        Ok(Compiled { program, log, core_time })
     }
 
     /// `cargo install` puts the programs in a folder of our choice, whatever their names and the project's layout.
@@ -102,20 +103,21 @@ impl Task<'_> {
         let mut cargo = command_in(folder, "cargo");
         cargo.args(["install", "--locked", "--no-track", "--path", ".", "--root"]).arg(&root).args(self.words);
         cargo.envs(self.network.map(|network| ("EVALFILE", network)));
-        let log = self.run(cargo)?;
+        let Exit { log, core_time, .. } = self.run(cargo)?;
         let programs: Vec<_> = root.join("bin").read_dir().into_iter().flatten().flatten().collect();
         let [program] = &programs[..] else {
             let remedy = "choose one, as in `make=--bin NAME`";
             let message = format!("cargo built {} programs in {}; {remedy}", programs.len(), self.name);
             return Err(Refusal::of_run(message).with_log(log));
         };
-        Ok(Compiled { program: program.path(), log })
+        Ok(Compiled { program: program.path(), log, core_time })
     }
 
-    fn run(&self, mut command: Command) -> Result<String, Refusal> {
+    fn run(&self, mut command: Command) -> Result<Exit, Refusal> {
         // A Makefile that wraps cargo does not pass its `-j` on.
         command.env("CARGO_BUILD_JOBS", self.threads.to_string());
-        tool::run(command, &format!("build {}", self.name), TIMEOUT, self.stop)
+        let task = format!("build {}", self.name);
+        Tool::new(&task, TIMEOUT, self.stop).run(command)?.successful(&task)
     }
 }
 

@@ -36,6 +36,12 @@ impl History {
         Ok(Commit::from_message(id, &self.repository()?.message(id)?))
     }
 
+    /// When it was committed, in seconds since 1970.
+    pub fn commit_time(&self, id: &str) -> Result<i64, Refusal> {
+        let answer = self.git(&["log", "-1", "--no-show-signature", "--format=%ct", id, "--"])?;
+        Ok(answer.lines().find_map(|line| line.parse().ok()).unwrap_or(0))
+    }
+
     /// The text of a commit's file, by its path from the top. `None` if it has no such file.
     pub fn read(&self, commit: &str, path: &str) -> Result<Option<String>, Refusal> {
         if self.kind_of(commit, path)?.as_deref() != Some("blob") {

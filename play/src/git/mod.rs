@@ -7,24 +7,36 @@ mod compiler;
 mod credentials;
 mod fork;
 mod history;
+mod labels;
+mod line;
+mod merge;
+mod names;
 mod network;
+mod new_branch;
+mod patch_set;
 mod remote;
 mod repository;
 mod signature;
+mod survey;
 mod toolchain;
 mod turn;
 mod work_tree;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::time::Duration;
 
 pub use cached_build::build_commit;
 pub use commit::Commit;
 pub use credentials::set_credentials_aside;
 pub use fork::ForkPoint;
 pub use history::History;
+pub use line::Line;
+pub use merge::Merger;
 pub use network::is_lfs_pointer;
+pub use new_branch::CommitDraft;
 use opposition_model::{Git, Refusal};
+pub use patch_set::PatchSet;
 pub use remote::{branches, commit_at, default_branch, resolve};
 pub use work_tree::{Tip, WorkTree};
 
@@ -45,6 +57,8 @@ pub struct Build {
     pub bench_in_message: Option<u64>,
     /// The SHA-256 of the commit's own network, if the build was given that.
     pub committed_network_hash: Option<String>,
+    /// What its compiling and its bench took here, summed over the cores. Zero if that is not known.
+    pub core_time: Duration,
 }
 
 impl Build {

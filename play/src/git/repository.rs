@@ -1,5 +1,6 @@
 //! Runs this machine's own git and credentials.
 
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::atomic::AtomicBool;
@@ -36,12 +37,35 @@ const UNATTENDED: [(&str, &str); 6] = [
     ("SSH_ASKPASS_REQUIRE", "force"),
 ];
 
+/// Leaves out this machine's settings, its user and the time. The index is not the one that a checkout goes by.
+const BY_DEFAULTS: [(&str, &str); 13] = [
+    ("GIT_CONFIG_GLOBAL", "/dev/null"),
+    ("GIT_CONFIG_NOSYSTEM", "1"),
+    ("GIT_CONFIG_COUNT", "0"),
+    ("GIT_CONFIG_PARAMETERS", "'core.attributesFile=/dev/null' 'safe.directory=*'"),
+    ("GIT_ATTR_NOSYSTEM", "1"),
+    ("GIT_NO_REPLACE_OBJECTS", "1"),
+    ("GIT_INDEX_FILE", ".git/index-of-merges"),
+    ("GIT_AUTHOR_NAME", "opposition"),
+    ("GIT_AUTHOR_EMAIL", ""),
+    ("GIT_AUTHOR_DATE", "2000-01-01T00:00:00Z"),
+    ("GIT_COMMITTER_NAME", "opposition"),
+    ("GIT_COMMITTER_EMAIL", ""),
+    ("GIT_COMMITTER_DATE", "2000-01-01T00:00:00Z"),
+];
+/// The status with which `merge-tree` ends after an answer that lists conflicts.
+const CONFLICTS: i32 = 1;
+
 /// Has a checkout fetch the files that are in Git LFS, or fail. Without this it would write their pointers.
 const WITH_LFS: [&str; 4] = ["-c", "filter.lfs.process=git-lfs filter-process", "-c", "filter.lfs.required=true"];
 
 /// `first` and `second` are the full names that `name` could stand for.
 pub(super) fn ambiguous(name: &str, first: &str, second: &str) -> Refusal {
     Refusal::of_run(format!("`{name}` is ambiguous: it names two different commits; give {first} or {second}"))
+}
+
+pub(super) fn missing_commit(url: &str, commit: &str) -> Refusal {
+    Refusal::of_run(format!("{url} has no commit {commit}; push it first"))
 }
 
 pub(super) fn temporary_folder() -> Result<TempDir, Refusal> {
@@ -110,8 +134,40 @@ impl<'a> Repository<'a> {
 
     /// Whether the remote has the commit.
     pub(crate) fn fetch(&self, commit: &str) -> Result<bool, Refusal> {
-        self.fetch_commits(&[commit], "--depth=1")?;
-        Ok(self.git(&["cat-file", "-e", &format!("{commit}^{{commit}}")]).is_ok())
+        Ok(self.fetch_all(&[commit])?.is_empty())
+    }
+
+    /// Fetches them without their history, and returns those that the remote lacks.
+    pub(crate) fn fetch_all<'c>(&self, commits: &[&'c str]) -> Result<Vec<&'c str>, Refusal> {
+        if let Some(revision) = commits.iter().find(|commit| !is_commit_id(commit)) {
+            refuse!(Run, "the revision {revision:?} of {} is not a full commit id", self.url);
+        }
+        self.fetch_commits(commits, "--depth=1")?;
+        let present = self.git(&[&["rev-list", "--no-walk", "--ignore-missing"], commits, &["--"]].concat())?;
+        let mut missing = Vec::new();
+        for &commit in commits.iter().filter(|commit| !present.contains(*commit)) {
+            // One that is missing spoils the fetch of all, even of a commit that is on no branch.
+            if commits.len() > 1 {
+                self.fetch_by_id(&[commit], "--depth=1")?;
+            }
+            if self.git(&["cat-file", "-e", &format!("{commit}^{{commit}}")]).is_err() {
+                missing.push(commit);
+            }
+        }
+        Ok(missing)
+    }
+
+    /// In place of a fetch, this reads the commits of the repository in `other`, which must stay. `commit` is any of them.
+    pub(crate) fn borrow_from(&self, other: &Path, commit: &str) -> Result<(), Refusal> {
+        self.create(&[commit])?;
+        let (own, other) = (self.folder.join(".git"), other.join(".git"));
+        let link = || {
+            if other.join("shallow").exists() {
+                fs::copy(other.join("shallow"), own.join("shallow"))?;
+            }
+            fs::write(own.join("objects/info/alternates"), other.join("objects").as_os_str().as_encoded_bytes())
+        };
+        link().map_err(|error| Refusal::new(Blame::Passing, format!("cannot write in {}: {error}", own.display())))
     }
 
     pub(crate) fn fetch_history(&self, commits: &[&str]) -> Result<(), Refusal> {
@@ -120,23 +176,29 @@ impl<'a> Repository<'a> {
 
     /// `saving` is an option of `git fetch` that leaves out what is not needed.
     fn fetch_commits(&self, commits: &[&str], saving: &str) -> Result<(), Refusal> {
-        let has_long_ids = commits.iter().any(|commit| commit.len() == 64);
-        self.git(&["init", "--quiet", if has_long_ids { "--object-format=sha256" } else { "--object-format=sha1" }])?;
-        self.git(&["remote", "add", "--", "origin", &self.url])?;
-        let server = self.server();
-        // Its progress tells a slow host from one that hangs. Git shows none while it unpacks a small fetch.
-        let by_id = ["-c", "fetch.unpackLimit=1", "fetch", "--progress", server, saving, "origin"];
+        self.create(commits)?;
         // Not every server hands out a commit by its id.
-        if !self.run(&[&by_id, commits].concat(), Some(self.longest_silence))?.status.success() {
-            self.git(&["fetch", "--quiet", server, "--tags", "origin"])?;
+        if !self.fetch_by_id(commits, saving)? {
+            self.git(&["fetch", "--quiet", self.server(), "--tags", "origin"])?;
         }
         Ok(())
     }
 
+    /// An empty repository, for ids of the kind that these are.
+    fn create(&self, commits: &[&str]) -> Result<(), Refusal> {
+        let has_long_ids = commits.iter().any(|commit| commit.len() == 64);
+        self.git(&["init", "--quiet", if has_long_ids { "--object-format=sha256" } else { "--object-format=sha1" }])?;
+        self.git(&["remote", "add", "--", "origin", &self.url]).map(drop)
+    }
+
+    /// Whether it succeeds.
+    fn fetch_by_id(&self, commits: &[&str], saving: &str) -> Result<bool, Refusal> {
+        // Its progress tells a slow host from one that hangs. Git shows none while it unpacks a small fetch.
+        let by_id = ["-c", "fetch.unpackLimit=1", "fetch", "--progress", self.server(), saving, "origin"];
+        Ok(self.run(&[&by_id, commits].concat(), Some(self.longest_silence))?.status.success())
+    }
+
     pub(crate) fn check_out(&self, commit: &str) -> Result<(), Refusal> {
-        if !self.fetch(commit)? {
-            refuse!(Run, "{} has no commit {commit}; push it first", self.url);
-        }
         self.git_with_lfs(&["checkout", "--quiet", "--detach", commit])?;
         if self.folder.join(".gitmodules").exists() {
             self.check_out_submodules()?;
@@ -181,19 +243,40 @@ impl<'a> Repository<'a> {
         self.answer(arguments, self.run(arguments, None)?)
     }
 
+    /// Like [`Self::git`], with an answer that is the same on every machine. A merge with conflicts has one too.
+    pub(crate) fn git_by_defaults(&self, arguments: &[&str]) -> Result<Vec<u8>, Refusal> {
+        let exit = self.run_with(&BY_DEFAULTS, arguments, None)?;
+        let has_conflicts = exit.status.code() == Some(CONFLICTS) && !exit.answer.is_empty();
+        if has_conflicts { Ok(exit.answer) } else { self.bytes_of(arguments, exit) }
+    }
+
     fn run(&self, arguments: &[&str], longest_silence: Option<Duration>) -> Result<Exit, Refusal> {
+        self.run_with(&[], arguments, longest_silence)
+    }
+
+    fn run_with(
+        &self,
+        variables: &[(&str, &str)],
+        arguments: &[&str],
+        longest_silence: Option<Duration>,
+    ) -> Result<Exit, Refusal> {
         let mut command = Command::new("git");
         command.args(arguments).current_dir(self.folder).envs(UNATTENDED);
         for variable in REPOSITORY_VARIABLES {
             command.env_remove(variable);
         }
         credentials::lend_to(&mut command, self.folder);
+        command.envs(variables.iter().copied());
         let task = self.task(arguments);
         let tool = Tool { longest_silence, answers: true, ..Tool::new(&task, self.timeout, self.stop) };
         tool.run(command).map_err(|error| fit_to_show(&error, &task))
     }
 
     fn answer(&self, arguments: &[&str], exit: Exit) -> Result<String, Refusal> {
+        Ok(String::from_utf8_lossy(&self.bytes_of(arguments, exit)?).into_owned())
+    }
+
+    fn bytes_of(&self, arguments: &[&str], exit: Exit) -> Result<Vec<u8>, Refusal> {
         let task = self.task(arguments);
         exit.successful(&task).map(|exit| exit.answer).map_err(|error| fit_to_show(&error, &task))
     }

@@ -20,17 +20,17 @@ pub(super) struct Signature {
 }
 
 impl Signature {
-    /// A count that is not the `expected` one is taken twice, since it may be a matter of chance.
+    /// A count that `is_in_doubt` is taken twice, since it may be a matter of chance.
     pub(crate) fn measure(
         program: &Path,
-        expected: Option<u64>,
+        is_in_doubt: impl FnOnce(u64) -> bool,
         name: &str,
         stop: &AtomicBool,
     ) -> Result<Self, Refusal> {
         let run = || Bench::run(Command::new(program), name, stop);
         let first = run()?;
         let mut counts = Vec::from_iter(first.nodes());
-        if first.nodes().is_some() && first.nodes() != expected {
+        if first.nodes().is_some_and(is_in_doubt) {
             counts.push(run()?.nodes().unwrap_or(0));
         }
         Ok(Self { counts, output: first.output })

@@ -1,12 +1,14 @@
 //! An author's own clone: its names for commits, its remotes, and what is not committed.
 
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 use std::time::Duration;
 
 use opposition_model::Refusal;
 
 use super::credentials::{set_credentials_aside, set_settings_aside};
 use super::history::History;
+use super::names::Names;
 use super::remote;
 use super::repository::{ambiguous, is_commit_id, located};
 
@@ -16,7 +18,11 @@ const PATIENCE_WITH_REMOTES: Duration = Duration::from_secs(20);
 /// The settings by which a clone gets at its remotes. Of those for HTTP, only such as name their host are among them.
 const ACCESS_KEYS: &str = r"^(http\..+\..+|credential\..+|url\..+\.insteadof|core\.sshcommand)$";
 
-pub struct WorkTree(History);
+/// It knows the branches and tags as they are when it is first asked for one.
+pub struct WorkTree {
+    history: History,
+    names: OnceLock<Names>,
+}
 
 /// Where one copy of a branch ends.
 pub struct Tip {
@@ -34,18 +40,21 @@ impl WorkTree {
     /// `None` if the folder is in no repository. It fails with git's own reason, as for a clone of another user's.
     pub fn open(folder: &Path) -> Result<Option<Self>, Refusal> {
         match History::of(folder.to_owned()).git(&["rev-parse", "--show-toplevel"]) {
-            Ok(top) => Ok(Some(Self(History::of(located(top.trim_end_matches('\n'), folder).into())))),
+            Ok(top) => {
+                let history = History::of(located(top.trim_end_matches('\n'), folder).into());
+                Ok(Some(Self { history, names: OnceLock::new() }))
+            }
             Err(error) if folder.ancestors().any(|folder| folder.join(".git").exists()) => Err(error),
             Err(_) => Ok(None),
         }
     }
 
     pub fn top(&self) -> &Path {
-        self.0.folder()
+        self.history.folder()
     }
 
     pub fn history(&self) -> &History {
-        &self.0
+        &self.history
     }
 
     /// The origin's URL as others can use it: without credentials, and not as a relative path or an alias.
@@ -60,7 +69,7 @@ impl WorkTree {
 
     /// Lets all git commands of this process reach what this clone can, as by the token that a CI job leaves in it.
     pub fn share_access(&self) {
-        let listing = self.0.git(&["config", "--local", "--includes", "--null", "--get-regexp", ACCESS_KEYS]);
+        let listing = self.history.git(&["config", "--local", "--includes", "--null", "--get-regexp", ACCESS_KEYS]);
         let listing = listing.unwrap_or_default();
         let settings = listing.split('\0').filter_map(|entry| entry.split_once('\n'));
         set_settings_aside(self.top(), settings.map(|(key, value)| (key.to_owned(), value.to_owned())).collect());
@@ -89,7 +98,11 @@ impl WorkTree {
     /// Git would prefer a tag to a branch of the same name. That is refused.
     pub fn find(&self, revision: &str) -> Result<Option<String>, Refusal> {
         let name = revision.split(['~', '^']).next().unwrap_or_default();
-        let reference = |full: String| self.commit_id(&full).map(|commit| (full, commit));
+        let reference = |full: String| {
+            let object = self.names().object(&full)?;
+            let commit = if full.starts_with("refs/tags/") { self.commit_id(&object)? } else { object };
+            Some((full, commit))
+        };
         let branch = reference(format!("refs/heads/{name}")).or_else(|| {
             // The origin's HEAD is no rival of ours.
             (name != "HEAD").then(|| reference(format!("refs/remotes/origin/{name}"))).flatten()
@@ -100,23 +113,49 @@ impl WorkTree {
         {
             return Err(ambiguous(name, first, second));
         }
+        if let Some((_, commit)) = meanings.into_iter().next().filter(|_| name == revision && name != "HEAD") {
+            return Ok(Some(commit));
+        }
         Ok(self.commit_id(revision).or_else(|| self.commit_id(&format!("origin/{revision}"))))
     }
 
     /// The clone's own branch of this name, and each remote's as it was last fetched.
     pub fn tips(&self, branch: &str) -> Vec<Tip> {
-        let remotes = self.0.git(&["remote"]).unwrap_or_default();
+        let names = self.names();
         let tip = |remote: Option<&str>| {
             let folder = remote.map_or_else(|| "heads".to_owned(), |remote| format!("remotes/{remote}"));
-            let commit = self.commit_id(&format!("refs/{folder}/{branch}"))?;
+            let commit = names.object(&format!("refs/{folder}/{branch}"))?;
             Some(Tip { remote: remote.map(str::to_owned), commit })
         };
-        std::iter::once(None).chain(remotes.lines().map(Some)).filter_map(tip).collect()
+        std::iter::once(None).chain(names.remotes.iter().map(|remote| Some(remote.as_str()))).filter_map(tip).collect()
+    }
+
+    /// The name by which all clones know a branch, as `main` for `origin/main`. `None` for what is no branch.
+    pub fn common_name(&self, branch: &str) -> Option<String> {
+        let names = self.names();
+        let full_names = ["refs/heads/", "refs/remotes/", "refs/", ""].map(|prefix| format!("{prefix}{branch}"));
+        match full_names.iter().find(|full_name| names.object(full_name).is_some()) {
+            Some(full_name) => names.split(full_name).map(|(_, name)| name.to_owned()),
+            None => (!self.tips(branch).is_empty()).then(|| branch.to_owned()),
+        }
+    }
+
+    /// The branches that match a pattern such as `idea/*`, by their names without a remote's, and each copy of them.
+    pub fn branches_matching(&self, pattern: &str) -> Result<Vec<(String, Tip)>, Refusal> {
+        let names = self.names();
+        let of_remotes: Vec<String> = names.remotes.iter().map(|remote| format!("{remote}/{pattern}")).collect();
+        let mut command = vec!["branch", "--all", "--list", "--no-column", "--format=%(refname)", "--", pattern];
+        command.extend(of_remotes.iter().map(String::as_str));
+        let copy = |full_name: &str| {
+            let (remote, branch) = names.split(full_name)?;
+            Some((branch.to_owned(), Tip { remote: remote.map(str::to_owned), commit: names.object(full_name)? }))
+        };
+        Ok(self.history.git(&command)?.lines().filter_map(copy).collect())
     }
 
     /// Where a remote's branch ends at present. Its commits are fetched, but no name in the clone changes.
     pub fn present_tip(&self, remote: &str, branch: &str) -> Option<String> {
-        let repository = self.0.repository().ok()?.within(PATIENCE_WITH_REMOTES);
+        let repository = self.history.repository().ok()?.within(PATIENCE_WITH_REMOTES);
         let name = format!("refs/heads/{branch}");
         let listing = repository.git(&["ls-remote", "--", remote, &name]).ok()?;
         let (commit, _) = listing.lines().filter_map(|line| line.split_once('\t')).find(|line| line.1 == name)?;
@@ -131,7 +170,11 @@ impl WorkTree {
 
     /// The tracked files that differ from the commit which is checked out.
     pub fn uncommitted_files(&self) -> Result<Vec<PathBuf>, Refusal> {
-        self.0.repository()?.paths(&["diff", "--name-only", "--ignore-submodules=untracked", "HEAD", "--"])
+        self.history.repository()?.paths(&["diff", "--name-only", "--ignore-submodules=untracked", "HEAD", "--"])
+    }
+
+    fn names(&self) -> &Names {
+        self.names.get_or_init(|| Names::read(&self.history))
     }
 
     fn commit_id(&self, revision: &str) -> Option<String> {
@@ -141,6 +184,6 @@ impl WorkTree {
 
     /// The last line that git prints, if it succeeds.
     fn ask(&self, arguments: &[&str]) -> Option<String> {
-        self.0.git(arguments).ok()?.lines().rfind(|line| !line.is_empty()).map(str::to_owned)
+        self.history.git(arguments).ok()?.lines().rfind(|line| !line.is_empty()).map(str::to_owned)
     }
 }

@@ -6,6 +6,7 @@ use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::Path;
 use std::process::{Child, Command, ExitStatus, Stdio};
+use std::time::Duration;
 
 use super::STOP_CHECK_INTERVAL;
 
@@ -18,6 +19,8 @@ const GUARD_SCRIPT: &str = "trap '' HUP INT TERM; read -r _; kill -s KILL 0";
 pub(crate) struct ProcessGroup {
     guard: Child,
     child: Child,
+    /// The child's status and core time, once we have reaped it. Its id may then be another process's.
+    ending: Option<(ExitStatus, Duration)>,
 }
 
 impl ProcessGroup {
@@ -32,7 +35,7 @@ impl ProcessGroup {
             .spawn()
             .map_err(|error| io::Error::other(format!("/bin/sh: {error}")))?;
         match spawn_when_not_busy(command.process_group(guard.id() as i32)) {
-            Ok(child) => Ok(Self { guard, child }),
+            Ok(child) => Ok(Self { guard, child, ending: None }),
             Err(error) => {
                 // Waiting closes the guard's input, which ends it.
                 let _ = guard.wait();
@@ -47,8 +50,24 @@ impl ProcessGroup {
     }
 
     pub(crate) fn exit_status(&mut self) -> Option<ExitStatus> {
-        self.child.try_wait().ok().flatten()
+        self.ending = self.ending.or_else(|| try_reap(&self.child));
+        self.ending.map(|(status, _)| status)
     }
+
+    /// Of the child and all that it waited for, once it has an exit status.
+    pub(crate) fn core_time(&self) -> Option<Duration> {
+        self.ending.map(|(_, time)| time)
+    }
+}
+
+/// Like [`Child::try_wait`], which does not tell the core time.
+fn try_reap(child: &Child) -> Option<(ExitStatus, Duration)> {
+    // SAFETY: a `rusage` is only numbers.
+    let (mut status, mut usage) = (0, unsafe { std::mem::zeroed::<libc::rusage>() });
+    // SAFETY: both pointers are to live values.
+    let is_reaped = unsafe { libc::wait4(child.id() as i32, &mut status, libc::WNOHANG, &mut usage) } > 0;
+    let duration = |time: libc::timeval| Duration::new(time.tv_sec as u64, 1000 * time.tv_usec as u32);
+    is_reaped.then(|| (ExitStatus::from_raw(status), duration(usage.ru_utime) + duration(usage.ru_stime)))
 }
 
 impl Drop for ProcessGroup {
@@ -56,8 +75,10 @@ impl Drop for ProcessGroup {
         // SAFETY: no memory is involved, and the group's id is ours until its leader, the guard, is reaped below.
         unsafe { libc::killpg(self.guard.id() as i32, libc::SIGKILL) };
         // The child may have left the group.
-        let _ = self.child.kill();
-        let _ = self.child.wait();
+        if self.ending.is_none() {
+            let _ = self.child.kill();
+            let _ = self.child.wait();
+        }
         let _ = self.guard.wait();
     }
 }

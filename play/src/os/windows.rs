@@ -52,6 +52,11 @@ impl ProcessGroup {
     pub(crate) fn exit_status(&mut self) -> Option<ExitStatus> {
         self.child.try_wait().ok().flatten()
     }
+
+    /// It is not measured here.
+    pub(crate) fn core_time(&self) -> Option<std::time::Duration> {
+        None
+    }
 }
 
 impl Drop for ProcessGroup {

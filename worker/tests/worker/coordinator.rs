@@ -38,6 +38,9 @@ pub(crate) struct State {
     pub lease_requests: Vec<LeaseRequest>,
     pub granted: u64,
     pub results: Vec<PairResult>,
+    /// Those of each report.
+    pub builds: Vec<Vec<Built>>,
+    pub matchups_asked_for: usize,
     pub failed_calls: usize,
     pub heartbeats: Vec<HeartbeatRequest>,
     pub refusals: Vec<(u64, Refusal)>,
@@ -106,6 +109,7 @@ impl Fleet for Service {
         batch.pairs.retain(|pair| !reported.contains(&number_of(pair)));
         let ended = batch.pairs.is_empty();
         state.leases.retain(|_, batch| !batch.pairs.is_empty());
+        state.builds.push(report.builds);
         state.results.extend(report.results.into_iter().map(|result| result.try_into().unwrap()));
         Ok(Response::new(ReportReply { ended }))
     }
@@ -135,7 +139,9 @@ impl Fleet for Service {
 
     async fn get_matchup(&self, request: Request<MatchupRef>) -> Reply<Json> {
         let MatchupRef { run, matchup } = request.into_inner();
-        Ok(Response::new(Json { text: self.reachable()?.matchups[&(run, matchup)].clone() }))
+        let mut state = self.reachable()?;
+        state.matchups_asked_for += 1;
+        Ok(Response::new(Json { text: state.matchups[&(run, matchup)].clone() }))
     }
 
     type DownloadStream = tokio_stream::Iter<std::vec::IntoIter<Result<Chunk, Status>>>;
@@ -182,7 +188,7 @@ impl Coordinator {
             allow_engines: true,
             cache_dir: scratch.path("cache"),
             syzygy_path: None,
-            only_run: None,
+            only_runs: Vec::new(),
             engine_log: None,
             low_priority: false,
         };
