@@ -6,6 +6,7 @@ mod bench;
 mod chess;
 mod coordinator;
 mod delete;
+mod each;
 mod export;
 mod init;
 mod network;

@@ -90,7 +90,7 @@ impl FaultRow {
         let mut log = FaultLog {
             pair: self.pair.0,
             worker: self.worker.unwrap_or_default(),
-            player: run.players[player].name.clone(),
+            player: run.matchup(matchup).players[player].name.clone(),
             cause: self.cause,
             limit: run.label(matchup),
             ..FaultLog::default()

@@ -6,7 +6,7 @@ use crate::{Artefact, Engine, Evaluator, Limit, MatchupId, Player, Setting, Sour
 impl Run {
     /// Whether the same two meet in both, whatever their names, their order, the limit and the options that they share.
     pub fn has_the_players_of(&self, other: &Self) -> bool {
-        are_the_same_two(self.contestants(), other.contestants())
+        self.parts() == other.parts() && are_the_same_two(self.contestants(), other.contestants())
     }
 
     /// Whether an opening of `other` would give the very same games here.

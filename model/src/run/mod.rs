@@ -19,7 +19,7 @@ mod tune;
 pub use book::{Book, Openings};
 pub use check::{MAX_GAMES, MAX_PARAMETERS, RunError};
 pub use kind::{DataFormat, FreshMatch, Kind, KindName, Match, SelfPlay};
-pub use origin::{BookPart, Fork, Origin};
+pub use origin::{BookPart, Fork, Origin, PartInfo};
 pub use parts::{Change, MAX_PARTS, POOL_NUMBERING, Parts, run_or_pool};
 pub use playable::{OPTIMISER_VERSION, Unplayable};
 pub use pooling::{Candidate, Pooling};

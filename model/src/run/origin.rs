@@ -33,6 +33,21 @@ pub struct Origin {
     /// It is one match of a round robin, in which no two players have the same name.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub is_round_robin: bool,
+    /// The parts of a range. Those that are not idle are the run's changes, in the same order.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub parts: Vec<PartInfo>,
+}
+
+/// Commits of a range that do not come apart.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct PartInfo {
+    pub name: String,
+    /// Full ids, the oldest first.
+    pub commits: Vec<String>,
+    /// The first line of each one's message.
+    pub subjects: Vec<String>,
+    /// They change nothing, as a commit and its revert do, and so get no games.
+    pub is_idle: bool,
 }
 
 fn are_unknown(hashes: &[Option<String>; 2]) -> bool {

@@ -5,7 +5,7 @@ use std::path::Path;
 use super::tested::NetworkInfo;
 use super::{Caveat, Claim, EngineInfo, RungStatus, Tested};
 use crate::stats::Pentanomial;
-use crate::{Book, Fork, FreshMatch, Kind, MatchupId, Origin, Player, Run};
+use crate::{Book, Fork, FreshMatch, Kind, MatchupId, Origin, PartInfo, Player, Run};
 
 impl Run {
     /// `results` follow [`Self::fresh_matches`]; those that are missing have not begun. Self-play has one result too.
@@ -23,7 +23,8 @@ impl Run {
     }
 
     fn claim(&self, FreshMatch { matchup, sprt, .. }: FreshMatch, results: Pentanomial) -> Claim {
-        let claim = Claim::new(self.label(matchup), results, sprt);
+        let against_defaults = self.defaults_in(matchup).is_some();
+        let claim = Claim { against_defaults, ..Claim::new(self.label(matchup), results, sprt) };
         // An engine that is not deterministic may have played other games on the same openings.
         let most_pairs = self.most_distinct_pairs(matchup).filter(|_| self.is_deterministic_at(matchup));
         match most_pairs {
@@ -53,8 +54,15 @@ impl Run {
             stage: origin.stage.as_deref().map(one_line),
             fork: origin.fork.clone().map(|fork| Fork { base_branch: one_line(&fork.base_branch), ..fork }),
             is_round_robin: origin.is_round_robin,
+            parts: origin.parts.iter().map(fit_to_show).collect(),
         }
     }
+}
+
+fn fit_to_show(part: &PartInfo) -> PartInfo {
+    let [commits, subjects] =
+        [&part.commits, &part.subjects].map(|texts| texts.iter().map(|text| one_line(text)).collect());
+    PartInfo { name: one_line(&part.name), commits, subjects, is_idle: part.is_idle }
 }
 
 /// The name of its file or, where its path is not known, the start of its hash.

@@ -80,12 +80,17 @@ impl Status {
         }
     }
 
-    /// A tune's verifications that have begun, in the order in which they are played.
+    /// A tune's verifications against its start that have begun, in the order in which they are played.
     pub fn verifications(&self) -> Vec<&Claim> {
         match self.kind {
-            KindName::Tune => self.claims.iter().filter(|claim| claim.games > 0).collect(),
+            KindName::Tune => self.claims.iter().filter(|claim| claim.games > 0 && !claim.against_defaults).collect(),
             KindName::Match | KindName::SelfPlay | KindName::Parts => Vec::new(),
         }
+    }
+
+    /// A tune's last verification, if it did not start from its engine's defaults, once that has begun.
+    pub fn against_defaults(&self) -> Option<&Claim> {
+        self.claims.iter().find(|claim| claim.games > 0 && claim.against_defaults)
     }
 
     /// The faults in the games of its result.
@@ -99,10 +104,12 @@ impl Status {
 
     pub fn conclusion(&self) -> Conclusion {
         match self.kind {
-            KindName::Tune => Conclusion::of_tune(self.state, &self.verifications()),
+            KindName::Tune => {
+                Conclusion::of_tune(self.state, &self.verifications()).against_defaults(self.against_defaults())
+            }
             KindName::Match => Conclusion::of_match(self.state, self.result()),
             KindName::SelfPlay => Conclusion::of_self_play(),
-            KindName::Parts => Conclusion::of_match(self.state, None),
+            KindName::Parts => self.conclusion_of_parts(),
         }
     }
 

@@ -5,7 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::Fork;
+use crate::{Fork, PartInfo};
 
 /// Its JSON is stored, and the SQL views read it.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -22,6 +22,9 @@ pub struct Tested {
     /// The run is one match of a round robin.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub is_round_robin: bool,
+    /// In a run of parts, whose engines are both the start of the range. Each that is not idle has a claim.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub parts: Vec<PartInfo>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -20,7 +20,7 @@ use std::path::{Path, PathBuf};
 
 pub use file::TEMPLATE;
 pub(crate) use file::{parse, parse_document, read_spec, words};
-use opposition_model::{Adjudication, Book, BookPart, DataFormat, Fork, Limit, Run, Tune};
+use opposition_model::{Adjudication, Book, BookPart, DataFormat, Fork, Limit, PartInfo, Parts, Pooling, Run, Tune};
 pub use play::{PlaySettings, USUAL_ADJUDICATION};
 pub(crate) use player::SettingDraft;
 pub use player::{EngineDraft, EngineKind, StoredPlayer};
@@ -91,7 +91,18 @@ pub(crate) struct Sources {
     /// In a test whose base is the branch's fork point.
     pub fork: Option<Fork>,
     pub book_part: Option<BookPart>,
+    /// The stage's table says `pool = false`.
+    pub plays_alone: bool,
+    pub pooling: Option<Pooling>,
+    /// The draft is then a match of the range's end against its start, so that both are tried. The run is of the parts.
+    pub range: Option<RangeParts>,
     pub stored: Option<StoredRun>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct RangeParts {
+    pub measured: Parts,
+    pub all: Vec<PartInfo>,
 }
 
 /// What a draft takes over from a stored run, besides its settings and its players.

@@ -3,7 +3,8 @@
 use opposition_model::{Kind, Player, Run};
 
 use super::{
-    Draft, EngineDraft, EngineKind, KindDraft, PlaySettings, SelfPlayDraft, Sources, SprtDraft, StoredPlayer, StoredRun,
+    Draft, EngineDraft, EngineKind, KindDraft, PlaySettings, RangeParts, SelfPlayDraft, Sources, SprtDraft,
+    StoredPlayer, StoredRun,
 };
 
 /// It has no seed. `number` is the run's, if it has been submitted.
@@ -43,6 +44,7 @@ pub(super) fn draft_of(run: &Run, number: Option<u64>) -> Draft {
         sources: Sources {
             fork: run.origin.fork.clone(),
             book_part: run.origin.book_part,
+            range: run.parts().map(|parts| RangeParts { measured: parts.clone(), all: run.origin.parts.clone() }),
             stored: Some(stored),
             ..Sources::default()
         },

@@ -100,6 +100,8 @@ impl Unused {
             }
             KindDraft::Match { .. } | KindDraft::StoredTune(_) => {}
         }
+        let is_of_parts = sources.range.is_some();
+        unused.add(Response::Refuse, &[("sprt", is_of_parts && bounds.is_some())], "parts get a fixed number of games");
         if bounds.is_none() {
             let of_an_sprt = [("model", model.is_some()), ("alpha", alpha.is_some()), ("beta", beta.is_some())];
             // A test's options go to all its stages, of which another may have an SPRT.

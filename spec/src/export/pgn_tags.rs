@@ -1,15 +1,22 @@
 //! What a run's games say of it in PGN.
 
+use opposition_model::KindName;
 use opposition_model::status::{EngineInfo, Status};
 use opposition_play::PgnTags;
 
 pub fn pgn_tags(run: &Status) -> PgnTags {
-    let of_player = |player: usize| run.tested.engines.get(player).map(of_engine).unwrap_or_default();
+    // The players of a run of parts are merges onto one commit, and each game's own names say of what.
+    let (engines, base) = match run.kind {
+        KindName::Parts => (&[][..], run.tested.engines.first().and_then(|base| base.commit.clone())),
+        _ => (&run.tested.engines[..], None),
+    };
+    let of_player = |player: usize| engines.get(player).map(of_engine).unwrap_or_default();
     PgnTags {
         event: run.name.clone(),
         date: run.created_at.get(..10).map(|date| date.replace('-', ".")),
         of_run: present([
             ("RunLimit", Some(run.limit().to_owned())),
+            ("BaseCommit", base),
             ("Book", run.tested.book.clone()),
             ("Owner", run.owner.clone()),
         ]),

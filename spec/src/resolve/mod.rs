@@ -64,7 +64,7 @@ pub(crate) fn resolve(draft: &Draft, engines: &dyn Engines) -> Result<Resolved, 
     let mut warnings = warnings_about_files(draft);
 
     // A mistake in the book should show before an engine is built.
-    let book = BookText::of_file(draft, &mut warnings)?;
+    let book = engines.book(draft, &mut warnings)?;
     let mut sides = player::prepare(draft, engines, &mut warnings)?;
     let book = BookText::of_engine(draft, &sides[0], book.as_ref(), games / 2, seed)?.or(book);
     if let Some(book) = &book {
@@ -77,10 +77,15 @@ pub(crate) fn resolve(draft: &Draft, engines: &dyn Engines) -> Result<Resolved, 
     let parameters = parameters::take(draft, &mut sides[0], &mut warnings)?;
     let preflight = preflight::limit_and_try(draft, &mut sides, &parameters, chess960, engines, &mut warnings)?;
 
-    let (players, limit) = seat(&sides, &preflight.limits);
+    // The parts of a range are merged onto its start, which is the second side.
+    let range = draft.sources.range.as_ref();
+    let first_seated = usize::from(range.is_some());
+    let (players, limit) = seat(&sides[first_seated..], &preflight.limits[first_seated..]);
     let name = draft.name.clone().unwrap_or_else(|| default_name(draft, &players, &parameters));
     let (kind, games) = match &draft.kind {
-        KindDraft::Match { .. } => (Kind::Match(Match { sprt }), games),
+        KindDraft::Match { .. } => {
+            (range.map_or(Kind::Match(Match { sprt }), |range| Kind::Parts(range.measured.clone())), games)
+        }
         KindDraft::SelfPlay(self_play) => {
             (Kind::SelfPlay(SelfPlay { data_format: self_play.data_format.unwrap_or_default() }), games)
         }
@@ -104,8 +109,8 @@ pub(crate) fn resolve(draft: &Draft, engines: &dyn Engines) -> Result<Resolved, 
         deterministic: preflight.is_deterministic,
         keep_all_games: draft.play.keep_all_games.unwrap_or(!matches!(kind, Kind::Tune(_))),
         kind,
-        pooling: None,
-        origin: origin(draft, &sides, engines),
+        pooling: draft.sources.pooling.clone(),
+        origin: origin(draft, &sides[first_seated..], engines),
     };
     run.games = run.round_games(run.games);
     run.rules.reference_nps = reference_nps(draft, &run, engines);
@@ -113,6 +118,7 @@ pub(crate) fn resolve(draft: &Draft, engines: &dyn Engines) -> Result<Resolved, 
         run.set_book(book.artefact(), book.positions);
     }
     let run = run.cut_to_book(&mut warnings)?;
+    ensure(run.games > 0, "the book has too few openings for every part to meet every other; use a larger one")?;
     warnings.extend(run.book_warnings(run.games));
     warnings.extend(unused::warnings(draft, run.has_timed_games()));
 
@@ -192,6 +198,7 @@ fn origin(draft: &Draft, sides: &[Prepared], engines: &dyn Engines) -> Origin {
         fork: sources.fork.clone(),
         rerun_of: stored.and_then(|stored| stored.number),
         is_round_robin: false,
+        parts: sources.range.as_ref().map(|range| range.all.clone()).unwrap_or_default(),
     }
 }
 
