@@ -24,21 +24,46 @@ pub(crate) fn resolve(globals: &Globals, draft: Draft, worker: &WorkerOptions) -
 
 /// The same for several. What they share is measured and tried once.
 pub(crate) fn resolve_all(globals: &Globals, drafts: Vec<Draft>, worker: &WorkerOptions) -> Result<Vec<Resolved>> {
-    if let Some(log) = &worker.engine_log {
-        drafts.iter().try_for_each(|draft| crate::out_file::must_not_replace(log, draft.input_files()))?;
+    Resolver::new(globals, worker, &drafts)?.resolve_all(drafts)
+}
+
+pub(crate) struct Resolver {
+    machine: Machine,
+    threads: usize,
+}
+
+impl Resolver {
+    /// `drafts` are those that it will be given.
+    pub(crate) fn new<'a>(
+        globals: &Globals,
+        worker: &WorkerOptions,
+        drafts: impl IntoIterator<Item = &'a Draft>,
+    ) -> Result<Self> {
+        if let Some(log) = &worker.engine_log {
+            drafts.into_iter().try_for_each(|draft| crate::out_file::must_not_replace(log, draft.input_files()))?;
+        }
+        let threads = threads_or_all(worker.threads);
+        let machine = Machine::new(globals.cache_folder()?)
+            .playing_on(threads)
+            .with_engine_log(worker.open_engine_log()?)
+            .announcing_builds(|commit| remark(format!("building {commit:.10}")));
+        Ok(Self { machine, threads })
     }
-    let threads = threads_or_all(worker.threads);
-    let machine = Machine::new(globals.cache_folder()?)
-        .playing_on(threads)
-        .with_engine_log(worker.open_engine_log()?)
-        .announcing_builds(|commit| remark(format!("building {commit:.10}")));
-    let resolve_one = |draft: Draft| {
-        let resolved = draft.resolve_on(&machine)?;
+
+    pub(crate) fn resolve(&self, draft: Draft) -> Result<Resolved> {
+        let resolved = draft.resolve_on(&self.machine)?;
         warn(&resolved.warnings);
-        cost_lines(&resolved, threads).into_iter().for_each(remark);
         Ok(resolved)
-    };
-    drafts.into_iter().map(resolve_one).collect()
+    }
+
+    pub(crate) fn tell_cost(&self, resolved: &Resolved) {
+        cost_lines(resolved, self.threads).into_iter().for_each(remark);
+    }
+
+    /// It also tells what each will cost.
+    pub(crate) fn resolve_all(&self, drafts: Vec<Draft>) -> Result<Vec<Resolved>> {
+        drafts.into_iter().map(|draft| self.resolve(draft).inspect(|resolved| self.tell_cost(resolved))).collect()
+    }
 }
 
 /// What the preflight has found, and what the run will cost on so many threads.

@@ -51,7 +51,7 @@ impl WorkerArgs {
             cache_dir: globals.cache_folder()?,
             engine_log: self.options.open_engine_log()?,
             syzygy_path: self.options.syzygy_path.clone(),
-            only_run: None,
+            only_runs: Vec::new(),
             low_priority: !self.normal_priority,
         })
     }

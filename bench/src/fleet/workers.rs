@@ -96,7 +96,7 @@ pub fn obey(address: &Address) -> Result<()> {
                         name,
                         threads,
                         core: core.clone(),
-                        only_run: Some(run),
+                        only_runs: vec![run],
                         ..Default::default()
                     };
                     tokio::spawn(work(address.fleet(), introduction, shared.clone()));

@@ -33,6 +33,9 @@ pub(crate) async fn queue(globals: &Globals, resolved: &Resolved) -> Result<()> 
         Ok(run)
     };
     let run = Session::ask(globals, submit).await?;
+    if resolved.run.parts().is_some() {
+        tell_how_to_go_on(globals, "test", &[run])?;
+    }
     emit(globals, &json!({ "run": run }), |_| format!("queued run {run}\n"))
 }
 
@@ -44,10 +47,21 @@ pub(crate) async fn queue_family(globals: &Globals, matches: &[Resolved], succes
     let submit = async |session: &mut Session| session.submit_family(matches, succession).await;
     let runs = Session::ask(globals, submit).await?;
     let command = if succession == Succession::Stages { "test" } else { "match" };
-    if audience_when_queued(globals)? == Audience::ThisMachine {
-        remark(format!("to play the whole queue: opposition worker{}", foreground::same_place(globals)));
-    }
-    remark(format!("to follow it: opposition {command} --resume {}{}", runs[0], foreground::same_place(globals)));
+    tell_how_to_go_on(globals, command, &runs[..1])?;
     let lines = runs.iter().map(|run| format!("queued run {run}\n")).collect();
     emit(globals, &json!({ "run": runs[0], "runs": runs }), |_| lines)
+}
+
+/// `command` is the one that follows these `runs`, which have just been queued.
+pub(super) fn tell_how_to_go_on(globals: &Globals, command: &str, runs: &[u64]) -> Result<()> {
+    let place = foreground::same_place(globals);
+    if audience_when_queued(globals)? == Audience::ThisMachine {
+        remark(format!("to play the whole queue: opposition worker{place}"));
+    }
+    let them = if runs.len() == 1 { "it" } else { "them" };
+    remark(format!(
+        "to follow {them}: opposition {command} {}{place}",
+        foreground::resume_option(runs.iter().copied())
+    ));
+    Ok(())
 }

@@ -1,22 +1,23 @@
-//! `test`: a revision of the project's engine against its base, stage by stage.
+//! `test`: revisions of the project's engine against their bases, stage by stage.
 
-use std::path::Path;
+mod prepare;
+mod report;
+mod several;
 
 use anyhow::Result;
 use clap::Args;
-use opposition_model::status::{Status, Test};
-use opposition_spec::export::test_block;
-use opposition_spec::project::{Audience, Base};
-use opposition_spec::{Draft, SideSettings};
-use serde_json::{Value, json};
+use opposition_model::KindName;
+use opposition_model::status::Test;
+use opposition_spec::project::is_pattern;
+use prepare::Preparer;
+use several::Start;
 
+use super::each::{self, EachArgs, each};
 use super::submit::{audience_when_queued, queue_family};
 use crate::failure::bad_input;
 use crate::foreground::{self, FamilyStart};
 use crate::globals::Globals;
-use crate::output::{emit, remark, warn};
-use crate::render;
-use crate::resolve::{audience, current_project, resolve_all};
+use crate::resolve::{audience, current_project};
 use crate::run_options::{RunOptions, SideOptions};
 use crate::session::{Purpose, Session, Succession};
 use crate::worker_options::WorkerOptions;
@@ -26,9 +27,11 @@ const EXAMPLES: &str =
 
 Examples:
   opposition test
+  opposition test 'idea/*'
   opposition test simplify-qsearch --stages stc --sprt=-5,0
   opposition test --net new.nnue
   opposition test --base v1.0 --stages ltc --sprt none --games 2000
+  opposition test --each v1.0..main --games 20000
   opposition test --coordinator HOST:7171 --token-file author.token --detach";
 
 #[derive(Args)]
@@ -36,13 +39,13 @@ Examples:
 pub(crate) struct TestArgs {
     #[command(flatten)]
     choice: Choice,
-    /// Follow or carry on the test that this run is a stage of
-    #[arg(long, value_name = "RUN", conflicts_with_all = ["Choice", "SideOptions", "detach"])]
-    resume: Option<u64>,
+    /// Follow or carry on the tests that these runs are stages of
+    #[arg(long, value_name = "RUN", num_args = 1.., conflicts_with_all = ["Choice", "SideOptions", "detach"])]
+    resume: Vec<u64>,
     /// Queue it for a fleet or for `opposition worker`, and return
     #[arg(long)]
     detach: bool,
-    /// Exit with 3 if the verdict is H0, and with 4 if it is undecided
+    /// Exit with 3 if any verdict is H0, or else with 4 if any is undecided
     #[arg(long, conflicts_with = "detach")]
     exit_status: bool,
     #[command(flatten)]
@@ -56,9 +59,9 @@ pub(crate) struct TestArgs {
 /// What is tested, against what, and by which stages.
 #[derive(Args)]
 struct Choice {
-    /// A branch, tag or commit [default: the one that is checked out]
+    /// Branches, tags, commits, or patterns such as 'idea/*' [default: the one that is checked out]
     #[arg(value_name = "REV")]
-    revision: Option<String>,
+    revisions: Vec<String>,
     /// Its opponent [default: the commit at which it left the base branch]
     #[arg(long, value_name = "REV")]
     base: Option<String>,
@@ -74,68 +77,67 @@ struct Choice {
     /// The same for the base
     #[arg(long, value_name = "NODES")]
     base_bench: Option<u64>,
+    /// Share no games with other tests. Only then does --seed repeat a test
+    #[arg(long)]
+    alone: bool,
+    /// Measure what each commit of a range is worth, from one set of games [default: 20000 games, by the first stage]
+    #[arg(long, value_name = "A..B")]
+    #[arg(conflicts_with_all = ["revisions", "base", "base_branch", "SideOptions", "exit_status", "alone"])]
+    each: Option<String>,
+}
+
+impl Choice {
+    /// A pattern counts as several whatever it matches, so that a script knows which JSON to expect.
+    fn has_several(&self) -> bool {
+        self.revisions.len() > 1 || self.revisions.iter().any(|revision| is_pattern(revision))
+    }
 }
 
 pub(crate) async fn test(globals: &Globals, args: TestArgs) -> Result<()> {
     let TestArgs { choice, resume, detach, exit_status, sides, worker, options } = args;
-    let start = match resume {
-        Some(_) if options != RunOptions::default() => {
+    if let Some(range) = &choice.each {
+        let (stages, benches) = (&choice.stages, [choice.bench, choice.base_bench]);
+        return each(globals, EachArgs { range, stages, benches, detach, worker: &worker, options: &options }).await;
+    }
+    if !resume.is_empty() {
+        if options != RunOptions::default() {
             return Err(bad_input("a test keeps its stages as they are; leave out the run options, or use `rerun`"));
         }
-        Some(run) => FamilyStart::Resume(run),
-        None => {
-            let audience = if detach { audience_when_queued(globals)? } else { audience(globals)? };
-            let drafts = drafts(&choice, &sides.into_settings()?, audience, &options)?;
-            let stages = resolve_all(globals, drafts, &worker)?;
-            if detach {
-                return queue_family(globals, &stages, Succession::Stages).await;
-            }
-            FamilyStart::New(stages, Succession::Stages)
-        }
+        return match resume[..] {
+            [run] => play_one(globals, FamilyStart::Resume(run), &worker, exit_status).await,
+            _ => several::play(globals, Start::Resume(resume), &worker, exit_status).await,
+        };
+    }
+    let preparer = Preparer {
+        audience: if detach { audience_when_queued(globals)? } else { audience(globals)? },
+        sides: sides.into_settings()?,
+        project: &current_project()?,
+        choice: &choice,
+        options: &options,
+        worker: &worker,
+        globals,
     };
-    let play = async |session: &mut Session| foreground::run_family(session, globals, start, &worker).await;
+    match (choice.has_several(), detach) {
+        (true, true) => several::leave_queued(globals, preparer.several()?).await,
+        (true, false) => several::play(globals, Start::New(preparer.several()?), &worker, exit_status).await,
+        (false, true) => queue_family(globals, &preparer.one()?, Succession::Stages).await,
+        (false, false) => {
+            play_one(globals, FamilyStart::New(preparer.one()?, Succession::Stages), &worker, exit_status).await
+        }
+    }
+}
+
+async fn play_one(globals: &Globals, start: FamilyStart, worker: &WorkerOptions, exit_status: bool) -> Result<()> {
+    let play = async |session: &mut Session| foreground::run_family(session, globals, start, worker).await;
     let stages = Session::with(globals, Purpose::play(), play).await?;
+    if stages[0].kind == KindName::Parts {
+        return each::report(globals, &stages[0]);
+    }
 
     let test = Test::new(stages).expect("a test has a stage");
-    let block = test_block(test.stages());
-    let stages: Value = test.stages().iter().map(Status::to_json).collect();
-    let result = json!({ "verdict": test.verdict(), "stages": stages, "block": block });
-    emit(globals, &result, |_| render::test(&test, &block))?;
+    report::emit_one(globals, &test)?;
     if let Some(stage) = test.unended_stage() {
         foreground::require_end_of(globals, stage, "test")?;
     }
     if exit_status { foreground::require_pass(test.verdict()) } else { Ok(()) }
-}
-
-fn drafts(choice: &Choice, sides: &[SideSettings; 2], audience: Audience, options: &RunOptions) -> Result<Vec<Draft>> {
-    let project = current_project()?;
-    if choice.revision.is_none() {
-        let inputs = [&options.basic.book, &sides[0].network, &sides[1].network];
-        let inputs: Vec<&Path> = inputs.into_iter().filter_map(Option::as_deref).collect();
-        project.require_committed(&inputs, ", or say `opposition test HEAD`")?;
-    }
-    let base = choice.base.as_deref().map_or(Base::ForkPoint(choice.base_branch.as_deref()), Base::Exactly);
-    let revision = choice.revision.as_deref();
-    let mut revisions = match project.revisions(revision, base, audience) {
-        Err(error) if error.is_for_lack_of_a_change() && sides[0] != sides[1] => {
-            project.revisions(revision, Base::Exactly(revision.unwrap_or("HEAD")), audience)?
-        }
-        found => found?,
-    };
-    warn(&revisions.warnings);
-    revisions.fork.iter().for_each(|fork| remark(fork.to_string()));
-    let benches = [(&mut revisions.candidate, choice.bench), (&mut revisions.base, choice.base_bench)];
-    for ((revision, bench), side) in benches.into_iter().zip(sides) {
-        // A commit's message has the bench of its own network.
-        revision.commit.bench = bench.or(revision.commit.bench.filter(|_| side.network.is_none()));
-    }
-    let mut drafts = project.test(&revisions, &choice.stages)?;
-    for (draft, stage) in drafts.iter_mut().zip(0..) {
-        // With one seed, all stages would generate the same openings.
-        let mut options = options.clone();
-        options.basic.seed = options.basic.seed.map(|seed| seed.wrapping_add(stage));
-        draft.set_sides(sides);
-        options.apply(draft)?;
-    }
-    Ok(drafts)
 }

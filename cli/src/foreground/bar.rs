@@ -1,10 +1,11 @@
-//! A run's progress, in one line.
+//! The progress of one run or of several, in one line.
 
+use std::collections::HashSet;
 use std::time::{Duration, Instant};
 
 use opposition_model::KindName;
 use opposition_model::stats::Strength;
-use opposition_model::status::{FEWEST_PAIRS, ProgressMatch, State, Status};
+use opposition_model::status::{FEWEST_PAIRS, ProgressMatch, State, Status, Waiting};
 
 use crate::progress::Meter;
 use crate::render;
@@ -18,13 +19,20 @@ pub(super) struct Bar {
     started: Instant,
     progress_match: Option<ProgressMatch>,
     progress_match_read_at: Instant,
-    message: Option<String>,
+    /// A wait may come and go many times, as for the builds of each new pool.
+    messages_said: HashSet<String>,
 }
 
 impl Bar {
     pub(super) fn new() -> Self {
         let now = Instant::now();
-        Self { meter: Meter::new(), started: now, progress_match: None, progress_match_read_at: now, message: None }
+        Self {
+            meter: Meter::new(),
+            started: now,
+            progress_match: None,
+            progress_match_read_at: now,
+            messages_said: HashSet::new(),
+        }
     }
 
     pub(super) fn wants_progress_match(&self, status: &Status) -> bool {
@@ -36,18 +44,49 @@ impl Bar {
         self.progress_match_read_at = Instant::now();
     }
 
+    /// Writes a line that stays.
+    pub(super) fn say(&self, line: &str) {
+        self.meter.say(line);
+    }
+
     pub(super) fn show(&mut self, status: &Status) {
-        if status.message != self.message && self.started.elapsed() >= MESSAGE_DELAY {
-            self.message.clone_from(&status.message);
-            if let Some(message) = &self.message {
-                self.meter.say(message);
-            }
+        self.say_message(status);
+        let wait = self.wait_of(std::slice::from_ref(status));
+        self.meter.show(status.games, status.games_total, format!("{}: {wait}{}", status.state, self.line(status)));
+    }
+
+    /// `at_first` is how many were active when the command began.
+    pub(super) fn show_several(&mut self, active: &[Status], at_first: usize) {
+        active.iter().for_each(|status| self.say_message(status));
+        let brief = |status: &Status| match render::llr(status) {
+            Some(llr) => format!("{} LLR {llr}", status.name),
+            None => format!("{} {}/{}", status.name, status.games, status.games_total),
+        };
+        let (ended, wait) = (at_first.saturating_sub(active.len()), self.wait_of(active));
+        let briefs = active.iter().map(brief).collect::<Vec<_>>().join(", ");
+        self.meter.show(ended as u64, at_first as u64, format!("{ended} of {at_first} ended; {wait}{briefs}"));
+    }
+
+    fn say_message(&mut self, status: &Status) {
+        // It is a matter of course that members of pools take turns.
+        let message = status.message.as_ref().filter(|_| status.waiting != Some(Waiting::ForCompany));
+        if let Some(message) = message.filter(|_| self.started.elapsed() >= MESSAGE_DELAY)
+            && self.messages_said.insert(message.clone())
+        {
+            self.meter.say(message);
         }
-        self.meter.show(status.games, status.games_total, format!("{}: {}", status.state, self.line(status)));
+    }
+
+    /// Why the figures stand still, if none of these runs is being played.
+    fn wait_of(&self, active: &[Status]) -> String {
+        let waits: Option<Vec<&Waiting>> = active.iter().map(|status| status.waiting.as_ref()).collect();
+        let waits = waits.filter(|_| self.started.elapsed() >= MESSAGE_DELAY).unwrap_or_default();
+        let most_telling = waits.into_iter().min_by_key(|wait| !matches!(wait, Waiting::Preparing { .. }));
+        most_telling.map(|wait| format!("{wait}; ")).unwrap_or_default()
     }
 
     fn line(&self, status: &Status) -> String {
-        let verification = status.verifications().pop();
+        let verification = status.against_defaults().or(status.verifications().pop());
         let mut parts = vec![match verification.filter(|_| status.state == State::Verifying) {
             Some(verification) => format!("{} fresh games", verification.games),
             None => format!("{}/{} games", status.games, status.games_total),
@@ -66,4 +105,10 @@ impl Bar {
         }
         parts.join(", ")
     }
+}
+
+/// Tells of a run that has left the queue.
+pub(super) fn outcome_line(status: &Status) -> String {
+    let outcome = status.message.clone().unwrap_or_else(|| status.conclusion().sentence);
+    format!("run {}, {}: {}; {outcome}", status.run, status.name, status.state)
 }

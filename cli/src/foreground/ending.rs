@@ -5,11 +5,11 @@ use std::path::Path;
 use anyhow::Result;
 use opposition_model::KindName;
 use opposition_model::stats::Verdict;
-use opposition_model::status::{State, Status};
+use opposition_model::status::{State, Status, Test};
 
 use crate::failure::{NotPassed, Unfinished};
 use crate::globals::Globals;
-use crate::render::option_words;
+use crate::render::{count, option_words};
 
 /// Fails unless the run came to an end of its own or was stopped on purpose.
 pub(crate) fn require_end(globals: &Globals, status: &Status) -> Result<()> {
@@ -39,6 +39,25 @@ pub(crate) fn require_end_of(globals: &Globals, status: &Status, command: &str) 
         ),
     };
     Err(Unfinished(unfinished).into())
+}
+
+/// The same for several tests, which one command resumes. One that has failed holds up no other.
+pub(crate) fn require_end_of_tests(globals: &Globals, tests: &[&Test]) -> Result<()> {
+    let unended: Vec<&Status> =
+        tests.iter().filter_map(|test| test.unended_stage()).filter(|stage| !stage.state.has_ended()).collect();
+    if unended.is_empty() {
+        return Ok(());
+    }
+    let go_on = globals.coordinator.is_some() && unended.iter().all(|stage| stage.state.is_active());
+    let (how, purpose) =
+        if go_on { ("going on without this command", "follow them again") } else { ("paused", "carry on") };
+    let resume = resume_option(tests.iter().map(|test| test.stages()[0].run));
+    let (unended, place) = (count(unended.len() as u64, "test"), same_place(globals));
+    Err(Unfinished(format!("{unended} {how}\nto {purpose}: opposition test {resume}{place}")).into())
+}
+
+pub(crate) fn resume_option(runs: impl IntoIterator<Item = u64>) -> String {
+    runs.into_iter().fold("--resume".to_owned(), |words, run| format!("{words} {run}"))
 }
 
 /// For `--exit-status`.

@@ -3,9 +3,10 @@
 use std::time::Duration;
 
 use anyhow::{Result, bail};
-use opposition_model::status::{Status, Waiting};
+use opposition_model::status::Status;
 
 use super::bar::Bar;
+use super::ending::resume_option;
 use super::local_worker::LocalWorker;
 use crate::session::Session;
 
@@ -32,7 +33,7 @@ pub(super) async fn follow(
     mut worker: Option<&mut LocalWorker>,
     mut on_progress: impl OnProgress,
 ) -> Result<()> {
-    let (mut bar, mut interval) = (Bar::new(), QUICK_POLL);
+    let (mut bar, mut pace) = (Bar::new(), Pace::new());
     loop {
         let status = session.summary(run).await?;
         session.set_patient(true);
@@ -40,15 +41,11 @@ pub(super) async fn follow(
         if !status.state.is_active() {
             return Ok(());
         }
-        if session.own_coordinator().is_some_and(|coordinator| coordinator.has_failed()) {
-            bail!("the coordinator has stopped unexpectedly; nothing is lost, and `--resume {run}` carries on");
-        }
+        require_coordinator(session, [run])?;
         if let Some(worker) = &mut worker {
             worker.serve(session).await?;
-            if let Some(unserved @ Waiting::Unserved { .. }) = &status.waiting
-                && worker.has_had_time_to_join()
-            {
-                bail!("{unserved}");
+            if let Some(why) = worker.cannot_serve(&status) {
+                bail!("{why}");
             }
         }
         if bar.wants_progress_match(&status) {
@@ -56,8 +53,28 @@ pub(super) async fn follow(
             bar.set_progress_match(detail.and_then(|detail| detail.progress_match));
         }
         bar.show(&status);
-        let is_near_the_end = status.eta.is_some_and(|eta| eta < 1.0);
-        interval = if is_near_the_end { 2 * QUICK_POLL } else { POLL.min(interval * 3 / 2) };
-        tokio::time::sleep(interval).await;
+        pace.wait(std::slice::from_ref(&status)).await;
+    }
+}
+
+pub(super) fn require_coordinator(session: &mut Session, runs: impl IntoIterator<Item = u64>) -> Result<()> {
+    if session.own_coordinator().is_some_and(|coordinator| coordinator.has_failed()) {
+        bail!("the coordinator has stopped unexpectedly; nothing is lost, and `{}` carries on", resume_option(runs));
+    }
+    Ok(())
+}
+
+/// The time between two polls.
+pub(super) struct Pace(Duration);
+
+impl Pace {
+    pub(super) fn new() -> Self {
+        Self(QUICK_POLL)
+    }
+
+    pub(super) async fn wait(&mut self, active: &[Status]) {
+        let is_near_the_end = active.iter().all(|status| status.eta.is_some_and(|eta| eta < 1.0));
+        self.0 = if is_near_the_end { 2 * QUICK_POLL } else { POLL.min(self.0 * 3 / 2) };
+        tokio::time::sleep(self.0).await;
     }
 }

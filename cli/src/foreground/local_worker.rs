@@ -4,6 +4,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
 use opposition_coordinator::LocalAddress;
+use opposition_model::status::{Status, Waiting};
 use opposition_proto::Address;
 use opposition_worker::{Config, Summary, WorkerError};
 use tokio::sync::watch;
@@ -40,7 +41,8 @@ impl LocalWorker {
         Self { config_for: Box::new(config_for), running: None }
     }
 
-    pub(super) fn for_run(globals: &Globals, options: &WorkerOptions, run: u64) -> Result<Self> {
+    /// The number of a family's first run stands for all of its runs.
+    pub(super) fn serving(globals: &Globals, options: &WorkerOptions, runs: Vec<u64>) -> Result<Self> {
         let (cache_folder, engine_log) = (globals.cache_folder()?, options.open_engine_log()?);
         let options = options.clone();
         Ok(Self::new(move |coordinator| {
@@ -49,10 +51,10 @@ impl LocalWorker {
                 moves: None,
                 name: opposition_worker::default_name(),
                 threads: threads_or_all(options.threads),
-                // It serves one run, which this user has asked for by name.
+                // It serves only what this user has asked for by name.
                 allow_engines: true,
                 refuses_timed_games: false,
-                only_run: Some(run),
+                only_runs: runs.clone(),
                 cache_dir: cache_folder.clone(),
                 syzygy_path: options.syzygy_path.clone(),
                 engine_log: engine_log.clone(),
@@ -61,8 +63,10 @@ impl LocalWorker {
         }))
     }
 
-    pub(super) fn has_had_time_to_join(&self) -> bool {
-        self.running.as_ref().is_some_and(|running| running.serving_since.elapsed() >= TIME_TO_JOIN)
+    /// Why neither this worker nor any other can play the run. Every other wait ends by itself.
+    pub(super) fn cannot_serve<'a>(&self, status: &'a Status) -> Option<&'a Waiting> {
+        self.running.as_ref().filter(|running| running.serving_since.elapsed() >= TIME_TO_JOIN)?;
+        status.waiting.as_ref().filter(|waiting| matches!(waiting, Waiting::Unserved { .. }))
     }
 
     /// Keeps a worker on whichever coordinator of this machine leads now.

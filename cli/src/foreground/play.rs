@@ -1,6 +1,7 @@
 //! Submits or resumes a run, and plays it on this machine unless the session is remote.
 
 use anyhow::Result;
+use opposition_model::Run;
 use opposition_model::status::Status;
 use opposition_proto::steer_request::Action;
 use opposition_spec::Resolved;
@@ -23,13 +24,6 @@ pub(crate) enum Start {
     },
 }
 
-/// What becomes of a run when its command is interrupted.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum OnSignal {
-    Pause,
-    Detach,
-}
-
 /// Returns when the run has ended, or a signal has paused it.
 pub(crate) async fn run(
     session: &mut Session,
@@ -43,48 +37,57 @@ pub(crate) async fn run(
         Start::New(resolved) => session.submit(&resolved).await?,
         Start::Resume { run, games } => session.steer(run, Action::Resume, games).await.map(|()| run)?,
     };
-    play(session, globals, run, worker, &signals, OnSignal::Pause, on_progress).await
+    introduce(session, run).await?;
+    let worker = LocalWorker::serving(globals, worker, vec![run])?;
+    let follow =
+        async |session: &mut Session, worker: &mut LocalWorker| follow(session, run, Some(worker), on_progress).await;
+    let followed = play_during(session, worker, &signals, follow).await;
+
+    let paused = if matches!(followed, Some(Ok(()))) { Ok(()) } else { pause_if_active(session, run).await };
+    followed.transpose()?;
+    paused?;
+
+    let status = session.status(run).await?;
+    let_pages_catch_up(session, &signals).await;
+    Ok(status)
 }
 
-/// Introduces a run that is queued, and stays with it until it ends or a signal comes.
-pub(super) async fn play(
+/// Keeps the worker for as long as `follow` takes. `None` if a signal has broken that off.
+pub(super) async fn play_during(
     session: &mut Session,
-    globals: &Globals,
-    run: u64,
-    worker: &WorkerOptions,
+    mut worker: LocalWorker,
     signals: &Signals,
-    on_signal: OnSignal,
-    on_progress: impl OnProgress,
-) -> Result<Status> {
-    introduce(session, run).await?;
-    let mut worker = LocalWorker::for_run(globals, worker, run)?;
-    let followed = signals.first.run_until_cancelled(follow(session, run, Some(&mut worker), on_progress)).await;
-
+    follow: impl AsyncFnOnce(&mut Session, &mut LocalWorker) -> Result<()>,
+) -> Option<Result<()>> {
+    let followed = signals.first.run_until_cancelled(follow(session, &mut worker)).await;
     session.set_patient(false);
     if followed.is_none() {
         worker.drain(session, &signals.second).await;
     }
     worker.end().await;
-    let is_left_alone = on_signal == OnSignal::Detach || matches!(followed, Some(Ok(())));
-    let paused = if is_left_alone { Ok(()) } else { pause_if_active(session, run).await };
-    followed.transpose()?;
-    paused?;
+    followed
+}
 
-    let status = session.status(run).await?;
+pub(super) async fn let_pages_catch_up(session: &mut Session, signals: &Signals) {
     if let Some(coordinator) = session.own_coordinator() {
         signals.first.run_until_cancelled(coordinator.let_pages_catch_up()).await;
     }
-    Ok(status)
 }
 
 async fn introduce(session: &mut Session, number: u64) -> Result<()> {
-    let run = session.run(number).await?;
-    remark(format!("run {number}: {}", run.name));
-    run.introduce().into_iter().for_each(remark);
+    remark(introduction(number, &session.run(number).await?));
+    announce_pages(session);
+    Ok(())
+}
+
+pub(super) fn introduction(number: u64, run: &Run) -> String {
+    format!("run {number}: {}\n{}", run.name, run.introduce().join("\n"))
+}
+
+pub(super) fn announce_pages(session: &mut Session) {
     if let Some(coordinator) = session.own_coordinator() {
         announce(coordinator);
     }
-    Ok(())
 }
 
 async fn pause_if_active(session: &mut Session, run: u64) -> Result<()> {

@@ -3,13 +3,15 @@
 use std::collections::BTreeSet;
 
 use anyhow::{Result, bail};
-use opposition_model::status::{RunList, Status, TokenList, Waiting};
+use opposition_model::status::{RunList, Status, TokenList};
 use opposition_proto::{Address, ListTokensRequest};
 use opposition_worker::Config;
 use serde_json::json;
 
+use super::bar::outcome_line;
 use super::follow::POLL;
 use super::local_worker::LocalWorker;
+use super::play::let_pages_catch_up;
 use crate::failure::{Unfinished, bad_input};
 use crate::globals::Globals;
 use crate::listen::{PagesOption, announce};
@@ -44,9 +46,7 @@ pub(crate) async fn play_queue(
         }
         let pairs = worker.end().await.pairs;
         let unserved = played?;
-        if let Some(coordinator) = session.own_coordinator() {
-            signals.first.run_until_cancelled(coordinator.let_pages_catch_up()).await;
-        }
+        let_pages_catch_up(session, &signals).await;
         Ok((pairs, met.list(session).await?, unserved))
     };
     let (pairs, list, unserved) = Session::with(globals, Purpose::listen(pages.alone(globals)?), play).await?;
@@ -88,19 +88,14 @@ async fn play_until_idle(
             }
         }
         worker.serve(session).await?;
-        if let Some(reasons) = active.iter().map(why_unserved).collect()
-            && worker.has_had_time_to_join()
-        {
+        let why_unserved =
+            |status: &Status| Some(format!("run {} stays in the queue: {}", status.run, worker.cannot_serve(status)?));
+        if let Some(reasons) = active.iter().map(why_unserved).collect() {
             return Ok(reasons);
         }
         signals.first.run_until_cancelled(tokio::time::sleep(POLL)).await;
     }
     Ok(Vec::new())
-}
-
-fn why_unserved(status: &Status) -> Option<String> {
-    let unserved = status.waiting.as_ref().filter(|waiting| matches!(waiting, Waiting::Unserved { .. }))?;
-    Some(format!("run {} stays in the queue: {unserved}", status.run))
 }
 
 /// The runs that have been in the queue while this command has played it.
@@ -122,8 +117,7 @@ impl MetRuns {
                 self.active.insert(run);
                 continue;
             }
-            let outcome = status.message.clone().unwrap_or_else(|| status.conclusion().sentence);
-            remark(format!("run {run}, {}: {}; {outcome}", status.name, status.state));
+            remark(outcome_line(&status));
             // A short stage may come and go between two looks.
             gone.extend(status.next_stage.filter(|&next| self.all.insert(next)));
         }
@@ -135,6 +129,6 @@ impl MetRuns {
         for &run in self.all.iter().rev() {
             runs.extend(session.summary_unless_deleted(run).await?);
         }
-        Ok(RunList { runs, unlisted: 0 })
+        Ok(RunList { runs, ..RunList::default() })
     }
 }

@@ -25,12 +25,14 @@ mod manual;
 mod misbehaving;
 mod offline;
 mod queue;
+mod ranges;
 mod recovery;
 mod repositories;
 mod repository;
 mod secrets;
 mod seeds;
 mod server;
+mod several;
 mod sides;
 mod stuck;
 #[path = "../support/mod.rs"]

@@ -35,7 +35,10 @@ fn tests_of_one_commit_share_no_opening_of_a_book() {
     place.write("book.epd", book_of(24));
     let stage =
         |name: &str, nodes: u32| format!("[stage.{name}]\nnodes = {nodes}\ngames = 8\noptions.Hash = {nodes}\n");
-    place.write("opposition.toml", format!("[play]\nbook = 'book.epd'\n{}{}", stage("a", 20), stage("b", 30)));
+    place.write(
+        "opposition.toml",
+        format!("stages = ['a']\n[play]\nbook = 'book.epd'\n{}{}", stage("a", 20), stage("b", 30)),
+    );
     write_engine_with_bench(&place, "echo 111 nodes");
     commit_all(&place, "main", "Begin");
     commit_all(&place, "idea", "Change nothing");

@@ -26,8 +26,8 @@ pub struct Offer {
     pub allow_engines: bool,
     /// The most pieces that its Syzygy tables cover.
     pub syzygy_pieces: Option<u32>,
-    /// It serves this run alone.
-    pub only_run: Option<u64>,
+    /// It serves only these runs, and the runs of the families with these numbers. Without any, it serves all.
+    pub only_runs: Vec<u64>,
     /// Each as its [`cpu_feature_key`].
     pub cpu_features: Vec<String>,
     /// The systems whose programs it runs, as in [`Binary::system`](super::Binary::system).

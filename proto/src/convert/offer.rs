@@ -8,6 +8,7 @@ use crate::{Core, JoinRequest};
 /// The most threads that a worker may have.
 pub const MAX_THREADS: u32 = 4096;
 const MAX_OFFERED_NAMES: usize = 1024;
+const MAX_CHOSEN_RUNS: usize = 4096;
 
 impl From<&Offer> for JoinRequest {
     fn from(offer: &Offer) -> Self {
@@ -19,7 +20,7 @@ impl From<&Offer> for JoinRequest {
             core: Some(Core { version: offer.core.version.clone(), signature: offer.core.signature }),
             allow_engines: offer.allow_engines,
             syzygy_pieces: offer.syzygy_pieces,
-            only_run: offer.only_run,
+            only_runs: offer.only_runs.clone(),
             cpu_features: offer.cpu_features.clone(),
             systems: offer.systems.clone(),
             cpu: offer.cpu.clone(),
@@ -42,6 +43,9 @@ impl TryFrom<JoinRequest> for Offer {
         if names().count() > MAX_OFFERED_NAMES || !names().all(|name| is_short_line(name)) {
             return Err(Malformed(format!("a worker offers at most {MAX_OFFERED_NAMES} short names")));
         }
+        if request.only_runs.len() > MAX_CHOSEN_RUNS {
+            return Err(Malformed(format!("a worker serves all runs, or at most {MAX_CHOSEN_RUNS} chosen ones")));
+        }
         Ok(Self {
             worker: request.worker,
             name: request.name,
@@ -50,7 +54,7 @@ impl TryFrom<JoinRequest> for Offer {
             core: model::Core { version: core.version, signature: core.signature },
             allow_engines: request.allow_engines,
             syzygy_pieces: request.syzygy_pieces,
-            only_run: request.only_run,
+            only_runs: request.only_runs,
             cpu_features: request.cpu_features,
             systems: request.systems,
             cpu: request.cpu,

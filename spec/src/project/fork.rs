@@ -19,7 +19,8 @@ pub(super) fn find_fork(history: &History, branch: &Named, tips: &[Named]) -> Re
     let fork_point = history.fork_point(&branch.id, &ids).map_err(SpecError::from_other)?;
 
     let mut newest = (0, &tips[0]);
-    for tip in tips {
+    // The count walks the whole history, which one tip can do without.
+    for tip in tips.iter().filter(|_| tips.len() > 1) {
         let commits = history.commits_beyond(&tip.id, &[]).map_err(SpecError::from_other)?;
         if commits > newest.0 {
             newest = (commits, tip);

@@ -1,29 +1,37 @@
 //! `opposition.toml`: how one engine is built, and the stages by which its branches are tested.
 
+mod branches;
 mod file;
+mod finder;
 mod fork;
 #[cfg(test)]
 mod histories;
 mod openbench;
+mod pooling;
+mod range;
 mod recipe;
 mod registered;
 mod revisions;
 mod template;
 #[cfg(test)]
 mod tests;
+pub mod tuning;
 
 use std::path::{Path, PathBuf};
 
+pub use branches::{Wanted, is_pattern};
+pub use finder::Finder;
 pub use openbench::from_openbench;
 use opposition_model::BookPart;
 use opposition_play::git::{self, WorkTree, set_credentials_aside};
+pub use range::Range;
 use recipe::{Network, Recipe, Side};
 pub use registered::{ProjectInfo, ProjectList, RegisteredProject};
 pub use revisions::{Audience, Base, Revision, Revisions};
 pub use template::template;
 
 use crate::error::{ensure, excerpt, suggestion};
-use crate::{Draft, EngineDraft, EngineKind, KindDraft, SpecError, TuneDraft};
+use crate::{Draft, EngineDraft, EngineKind, KindDraft, SpecError};
 
 pub const FILE_NAME: &str = "opposition.toml";
 
@@ -41,6 +49,7 @@ pub struct Project {
     common: Draft,
     /// Each is a match that still lacks its two revisions.
     stages: Vec<(String, Draft)>,
+    tune: tuning::TuneTable,
 }
 
 impl Project {
@@ -58,8 +67,11 @@ impl Project {
     pub fn test(&self, revisions: &Revisions, stages: &[String]) -> Result<Vec<Draft>, SpecError> {
         let known: Vec<&str> = self.stages.iter().map(|(name, _)| name.as_str()).collect();
         let chosen = choose_stages(stages, &self.usual_stages, &known)?;
-        let parts = chosen.len() as u64;
-        let stage = |(index, part): (&usize, u64)| {
+        // A usual stage has the same part of the book in every test, or they could not share games.
+        let usual = choose_stages(&[], &self.usual_stages, &known)?;
+        let dividers = if chosen.iter().all(|index| usual.contains(index)) { &usual } else { &chosen };
+        let stage = |index: &usize| {
+            let part = dividers.iter().take_while(|&divider| divider != index).count() + 1;
             let (name, draft) = &self.stages[*index];
             let mut draft = draft.clone();
             let base = player(&draft.engine, &revisions.url, &revisions.base);
@@ -68,44 +80,10 @@ impl Project {
             draft.name = Some(run_name(&revisions.candidate, name));
             draft.sources.stage = Some(name.clone());
             draft.sources.fork.clone_from(&revisions.fork);
-            draft.sources.book_part = Some(BookPart(part, parts));
+            draft.sources.book_part = Some(BookPart(part as u64, dividers.len() as u64));
             draft
         };
-        Ok(chosen.iter().zip(1..).map(stage).collect())
-    }
-
-    /// The start of a tune of the commit that is checked out. It also returns warnings.
-    pub fn tune(&self, audience: Audience) -> Result<(Draft, Vec<String>), SpecError> {
-        self.with_head(self.common.clone(), audience)
-    }
-
-    /// The same for a tune that names no limit. Unless `[play]` does, it is for the last stage, and plays as that does.
-    pub fn tune_for_last_stage(&self, audience: Audience) -> Result<(Draft, Vec<String>), SpecError> {
-        let last_stage = self.stages.iter().find(|(name, _)| Some(name) == self.usual_stages.last());
-        let Some((_, stage)) = last_stage.filter(|_| self.common.limit.is_none()) else { return self.tune(audience) };
-        let draft = Draft {
-            kind: KindDraft::Tune(TuneDraft { target: stage.limit, ..TuneDraft::default() }),
-            engine: stage.engine.clone(),
-            book: stage.book.clone(),
-            adjudication: stage.adjudication,
-            play: stage.play.clone(),
-            ..self.common.clone()
-        };
-        self.with_head(draft, audience)
-    }
-
-    fn with_head(&self, mut draft: Draft, audience: Audience) -> Result<(Draft, Vec<String>), SpecError> {
-        let (url, mut revision, warnings) = self.head(audience)?;
-        // A build for tuning often has other defaults, and so another bench than its commit promises.
-        revision.commit.bench = None;
-        draft.engine = player(&draft.engine, &url, &revision);
-        Ok((draft, warnings))
-    }
-
-    /// The commit that is checked out, as the player of a self-play run. It also returns warnings.
-    pub fn player(&self, audience: Audience) -> Result<(EngineDraft, Vec<String>), SpecError> {
-        self.require_committed(&[], "")?;
-        self.tune(audience).map(|(draft, warnings)| (draft.engine, warnings))
+        Ok(chosen.iter().map(stage).collect())
     }
 
     /// The path of this file from the top of the repository.
@@ -139,11 +117,15 @@ impl Project {
 
     /// Where workers fetch from, each with credentials of its own.
     fn url(&self) -> Result<String, SpecError> {
-        if let Some(url) = &self.url {
-            return Ok(set_credentials_aside(url));
+        match &self.url {
+            Some(url) => Ok(set_credentials_aside(url)),
+            None => Ok(self.url_in(&self.work_tree()?)),
         }
-        let work_tree = self.work_tree()?;
-        Ok(work_tree.origin().unwrap_or_else(|| work_tree.top().display().to_string()))
+    }
+
+    fn url_in(&self, work_tree: &WorkTree) -> String {
+        let named = self.url.as_deref().map(set_credentials_aside);
+        named.or_else(|| work_tree.origin()).unwrap_or_else(|| work_tree.top().display().to_string())
     }
 }
 

@@ -3,7 +3,7 @@
 
 use std::path::{Path, PathBuf};
 
-use opposition_model::{Git, MatchupId, Refusal, Run, Source, Uci, without_credentials};
+use opposition_model::{Git, MatchupId, Pooling, Refusal, Run, Source, Uci, without_credentials};
 use opposition_play::git::{self, Commit, History};
 use serde::{Deserialize, Serialize};
 
@@ -30,6 +30,12 @@ pub struct RegisteredProject {
     usual_stages: Vec<String>,
     /// Matches between two commits that do not exist.
     stages: Vec<Run>,
+    /// The usual stages again, where they get larger parts of the book without the others.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    among_the_usual: Vec<Run>,
+    /// The stages that share no games.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    lone_stages: Vec<String>,
     /// Its stages state no speed, so their clocks are meant for the coordinator's machine.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     needs_reference_nps: bool,
@@ -76,14 +82,22 @@ impl Project {
             warnings: Vec::new(),
         };
         let all_stages: Vec<String> = self.stages.iter().map(|(name, _)| name.clone()).collect();
-        let (mut stages, mut files, mut warnings) = (Vec::new(), Vec::new(), Vec::new());
-        for mut draft in self.test(&revisions, &all_stages)? {
-            draft.skip_preflight = true;
-            let resolved = draft.resolve_on(machine)?;
-            stages.push(resolved.run);
-            files.extend(resolved.files);
-            warnings.extend(resolved.warnings);
-        }
+        let (mut files, mut warnings) = (Vec::new(), Vec::new());
+        let mut resolve_stages = |names: &[String]| {
+            let mut stages = Vec::new();
+            for draft in self.test(&revisions, names)? {
+                let resolved = Draft { skip_preflight: true, ..draft }.resolve_on(machine)?;
+                stages.push(resolved.run);
+                files.extend(resolved.files);
+                warnings.extend(resolved.warnings);
+            }
+            Ok::<_, SpecError>(stages)
+        };
+        let stages = resolve_stages(&all_stages)?;
+        let divides_book_further =
+            self.usual_stages.len() < stages.len() && stages.iter().any(|stage| stage.book().is_some());
+        let among_the_usual = if divides_book_further { resolve_stages(&self.usual_stages)? } else { Vec::new() };
+        let lone_stages = self.stages.iter().filter(|(_, draft)| !draft.may_pool());
         let of_url = url.trim_end_matches('/').trim_end_matches(".git").rsplit(['/', ':', '\\']).next();
         let name = self.name.as_deref().or(of_url).unwrap_or_default().to_owned();
         let file_name = || PathBuf::from(self.path.file_name().unwrap_or_default());
@@ -96,6 +110,8 @@ impl Project {
             net: self.recipe.net.clone(),
             usual_stages: self.usual_stages.clone(),
             stages,
+            among_the_usual,
+            lone_stages: lone_stages.map(|(name, _)| name.clone()).collect(),
             needs_reference_nps: false,
         };
         Ok((project, files, warnings))
@@ -117,7 +133,9 @@ impl RegisteredProject {
         ensure(!project.stages.is_empty(), "the project has no stage")?;
         check_name(&project.name)?;
         project.url = without_credentials(&project.url);
-        project.stages = project.stages.into_iter().map(Run::checked).collect::<Result<_, _>>()?;
+        for stages in [&mut project.stages, &mut project.among_the_usual] {
+            *stages = stages.drain(..).map(Run::checked).collect::<Result<_, _>>()?;
+        }
         Ok(project)
     }
 
@@ -125,8 +143,9 @@ impl RegisteredProject {
         serde_json::to_string(self).expect("a project is plain data")
     }
 
-    pub fn stages(&self) -> &[Run] {
-        &self.stages
+    /// Every form in which it keeps one.
+    pub fn stages(&self) -> Vec<Run> {
+        [&self.stages[..], &self.among_the_usual].concat()
     }
 
     pub fn info(&self) -> ProjectInfo {
@@ -144,9 +163,9 @@ impl RegisteredProject {
         Ok(self.heads()?.into_iter().map(|(name, _)| name).collect())
     }
 
-    /// The matches of a branch against the commit at which it left the base branch. It builds nothing.
-    pub fn test(&self, branch: &str, stages: &[String]) -> Result<Vec<Run>, SpecError> {
-        let chosen = choose_stages(stages, &self.usual_stages, &self.stage_names())?;
+    /// The matches of a branch against the commit at which it left the base branch, and warnings. It builds nothing.
+    pub fn test(&self, branch: &str, stages: &[String]) -> Result<(Vec<Run>, Vec<String>), SpecError> {
+        let chosen = self.choose(stages)?;
         let heads = self.heads()?;
         let (candidate, tip) = (self.head(&heads, branch)?, self.head(&heads, &self.base)?);
         let history = History::fetch(&self.url, &[&candidate.id, &tip.id]).map_err(|cause| self.unreachable(&cause))?;
@@ -159,20 +178,35 @@ impl RegisteredProject {
         };
         let candidate = revision(&candidate.name, &candidate.id, candidate_side)?;
         let base = revision(&self.base, &base, base_side)?;
+        let base_time = history.commit_time(&base.commit.id).map_err(|cause| self.unreachable(&cause))?;
+        let pooling = Pooling { base_branch: Some(self.base.clone()), base_time };
 
-        let stage = |index: usize| {
-            let mut stage = self.stages[index].clone();
+        let (mut runs, mut warnings) = (Vec::new(), Vec::new());
+        for mut stage in chosen {
             set_revision(&mut stage, 0, &candidate)?;
             set_revision(&mut stage, 1, &base)?;
             let mut draft = Draft::of_stage(&stage);
-            draft.name = Some(run_name(&candidate, self.stage_names()[index]));
+            let name = stage_name(&stage);
+            draft.name = Some(run_name(&candidate, name));
+            draft.sources.pooling = self.lone_stages.iter().all(|lone| lone != name).then(|| pooling.clone());
             draft.sources.fork = Some(fork.clone());
             if self.needs_reference_nps {
                 draft.play.reference_nps = stage.rules.reference_nps;
             }
-            Ok(resolve(&draft, &NoEngines)?.run)
-        };
-        chosen.into_iter().map(stage).collect()
+            let mut resolved = resolve(&draft, &NoEngines)?;
+            runs.push(resolved.run);
+            resolved.warnings.retain(|warning| !warnings.contains(warning));
+            warnings.append(&mut resolved.warnings);
+        }
+        Ok((runs, warnings))
+    }
+
+    /// Each has the part of the book that the command would give it, so that their tests can share games.
+    fn choose(&self, wanted: &[String]) -> Result<Vec<Run>, SpecError> {
+        let chosen = choose_stages(wanted, &self.usual_stages, &self.stage_names())?;
+        let chosen: Vec<Run> = chosen.into_iter().map(|index| self.stages[index].clone()).collect();
+        let as_usual = |stage: &Run| self.among_the_usual.iter().find(|usual| stage_name(usual) == stage_name(stage));
+        Ok(chosen.iter().map(|stage| as_usual(stage).cloned()).collect::<Option<_>>().unwrap_or(chosen))
     }
 
     /// As it was when the project was registered.
@@ -188,7 +222,7 @@ impl RegisteredProject {
     }
 
     fn stage_names(&self) -> Vec<&str> {
-        self.stages.iter().map(|stage| stage.origin.stage.as_deref().unwrap_or_default()).collect()
+        self.stages.iter().map(stage_name).collect()
     }
 
     fn heads(&self) -> Result<Vec<(String, String)>, SpecError> {
@@ -211,6 +245,10 @@ impl RegisteredProject {
             self.name
         ))
     }
+}
+
+fn stage_name(stage: &Run) -> &str {
+    stage.origin.stage.as_deref().unwrap_or_default()
 }
 
 /// `place` is 0 for the first player.

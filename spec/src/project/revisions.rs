@@ -3,13 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use opposition_model::{Fork, Git};
-use opposition_play::git::{Commit, Tip, WorkTree, commit_at};
+use opposition_play::git::{Commit, WorkTree, commit_at};
 
 use super::Project;
-use super::fork::{Named, find_fork};
+use super::fork::Named;
 use super::recipe::{Network, Recipes, Side};
 use crate::SpecError;
-use crate::error::{ensure, excerpt};
+use crate::error::excerpt;
 
 /// Who must be able to fetch a revision.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -74,27 +74,7 @@ pub struct Revisions {
 impl Project {
     /// Without a `candidate`, it is the commit that is checked out.
     pub fn revisions(&self, candidate: Option<&str>, base: Base, audience: Audience) -> Result<Revisions, SpecError> {
-        let work_tree = self.work_tree()?;
-        let project_file = self.path_within(&work_tree);
-        let recipes = Recipes { history: work_tree.history(), project_file: &project_file };
-        self.require_committed_recipe(&work_tree, &recipes)?;
-
-        let mut warnings = Vec::new();
-        let candidate = name_commit(&work_tree, candidate.unwrap_or("HEAD"))?;
-        let (base, fork) = match base {
-            Base::Exactly(base) => (name_commit(&work_tree, base)?, None),
-            Base::ForkPoint(branch) => {
-                let branch = branch.map_or_else(|| self.base_branch(), str::to_owned);
-                let tips = base_tips(&work_tree, &branch, &candidate, &mut warnings)?;
-                let (fork, id) = find_fork(work_tree.history(), &candidate, &tips)?;
-                (Named { name: branch, id }, Some(fork))
-            }
-        };
-        let [candidate_side, base_side] = recipes.sides([&candidate.id, &base.id], &self.recipe)?;
-        let url = self.url_for(&work_tree, audience, &mut warnings)?;
-        let candidate = look_up(&work_tree, &url, candidate, candidate_side)?;
-        let base = look_up(&work_tree, &url, base, base_side)?;
-        Ok(Revisions { url, candidate, base, fork, warnings })
+        self.finder(audience)?.revisions(candidate, base)
     }
 
     /// The commit that is checked out, with this file's recipe; where to fetch it from; and warnings.
@@ -104,7 +84,7 @@ impl Project {
         let recipes = Recipes { history: work_tree.history(), project_file: &self.path_within(&work_tree) };
         let side = Side { network: recipes.network(&head.id, &self.recipe)?, recipe: self.recipe.clone() };
         let mut warnings = Vec::new();
-        let url = self.url_for(&work_tree, audience, &mut warnings)?;
+        let url = self.url_for(&work_tree, audience, &mut warnings);
         let head = look_up(&work_tree, &url, head, side)?;
         Ok((url, head, warnings))
     }
@@ -127,76 +107,28 @@ impl Project {
         }
     }
 
-    fn require_committed_recipe(&self, work_tree: &WorkTree, recipes: &Recipes) -> Result<(), SpecError> {
-        let committed = recipes.of(&name_commit(work_tree, "HEAD")?.id)?;
-        ensure(
-            committed.is_none_or(|committed| committed == self.recipe),
-            format!(
-                "{}: each commit is built by its own `dir`, `make`, `args` and `net`, and a change of those is not \
-                 committed; commit or stash it",
-                self.path.display()
-            ),
-        )
-    }
-
-    fn url_for(
-        &self,
-        work_tree: &WorkTree,
-        audience: Audience,
-        warnings: &mut Vec<String>,
-    ) -> Result<String, SpecError> {
+    pub(super) fn url_for(&self, work_tree: &WorkTree, audience: Audience, warnings: &mut Vec<String>) -> String {
         // This also lets git use the origin's credentials for submodules.
-        let url = self.url()?;
+        let url = self.url_in(work_tree);
         let own_clone = work_tree.top().display().to_string();
         if audience == Audience::ThisMachine {
-            return Ok(own_clone);
+            return own_clone;
         }
         if url == own_clone {
             warnings.push(format!(
                 "the project has no `git` and the repository no origin, so only workers that can read {url} can build it"
             ));
         }
-        Ok(url)
+        url
     }
 }
 
-/// Every copy of the base branch: the clone's own and its remotes'. Any of them may be the newest.
-fn base_tips(
+pub(super) fn look_up(
     work_tree: &WorkTree,
-    branch: &str,
-    candidate: &Named,
-    warnings: &mut Vec<String>,
-) -> Result<Vec<Named>, SpecError> {
-    let mut tips = work_tree.tips(branch);
-    if tips.is_empty() {
-        return Ok(vec![name_commit(work_tree, branch)?]);
-    }
-    // An author who commits on the base branch itself means the state in which it was last pushed.
-    if tips.len() > 1 {
-        tips.retain(|tip| tip.remote.is_some() || tip.commit != candidate.id);
-    }
-    let named = |tip: &Tip| Named {
-        name: tip.remote.as_ref().map_or_else(|| branch.to_owned(), |remote| format!("{remote}/{branch}")),
-        id: tip.commit.clone(),
-    };
-    let mut named_tips: Vec<Named> = tips.iter().map(named).collect();
-
-    // A branch that was fetched by itself may hold commits of a base branch that is newer than any here.
-    let known: Vec<&str> = tips.iter().map(|tip| tip.commit.as_str()).collect();
-    if work_tree.history().commits_beyond(&candidate.id, &known).map_err(SpecError::from_other)? > 1 {
-        for remote in tips.iter().filter_map(|tip| tip.remote.as_deref()) {
-            let name = format!("{remote}/{branch}");
-            match work_tree.present_tip(remote, branch) {
-                Some(id) if known.contains(&id.as_str()) => {}
-                Some(id) => named_tips.push(Named { name, id }),
-                None => warnings.push(format!("{remote} does not answer, so {name} is taken as it was last fetched")),
-            }
-        }
-    }
-    Ok(named_tips)
-}
-
-fn look_up(work_tree: &WorkTree, url: &str, Named { name, id }: Named, side: Side) -> Result<Revision, SpecError> {
+    url: &str,
+    Named { name, id }: Named,
+    side: Side,
+) -> Result<Revision, SpecError> {
     let not_pushed = || {
         SpecError::new(format!(
             "the fleet cannot see {name} ({id:.10}), since it is not pushed to {url}; push it, and try again"
@@ -210,10 +142,14 @@ fn look_up(work_tree: &WorkTree, url: &str, Named { name, id }: Named, side: Sid
     Ok(Revision { name, commit, side })
 }
 
-fn name_commit(work_tree: &WorkTree, revision: &str) -> Result<Named, SpecError> {
+pub(super) fn name_commit(work_tree: &WorkTree, revision: &str) -> Result<Named, SpecError> {
     let id = work_tree.find(revision).map_err(SpecError::from_other)?.ok_or_else(|| {
+        let remedy = match revision.contains("..") {
+            true => "for the commits of a range, use `opposition test --each`",
+            false => "check the name, or `base` in the project file, or fetch it",
+        };
         SpecError::new(format!(
-            "{} has no branch, tag or commit `{}`; check the name, or `base` in the project file, or fetch it",
+            "{} has no branch, tag or commit `{}`; {remedy}",
             work_tree.top().display(),
             excerpt(revision)
         ))

@@ -1,7 +1,7 @@
 //! A run's book, from a file or from its engine.
 
 use std::collections::HashSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use opposition_core::Board;
 use opposition_model::{Artefact, BookPart};
@@ -12,13 +12,17 @@ use crate::error::ensure;
 use crate::{Draft, SpecError};
 
 /// A book as it is stored.
-pub(super) struct BookText {
+#[derive(Clone)]
+pub(crate) struct BookText {
     /// One FEN a line, all different.
     pub text: String,
     /// Where its first opening of Chess960 is, if it has one.
     pub chess960_source: Option<String>,
     pub positions: u64,
+    artefact: Artefact,
 }
+
+pub(super) type BookSource = (PathBuf, Option<BookPart>);
 
 /// As many as a book may hold.
 const MOST_GENERATED_OPENINGS: u64 = 5_000_000;
@@ -26,13 +30,17 @@ const MOST_GENERATED_OPENINGS: u64 = 5_000_000;
 impl BookText {
     /// The book that the draft names, if it does.
     pub(crate) fn of_file(draft: &Draft, warnings: &mut Vec<String>) -> Result<Option<Self>, SpecError> {
+        Self::source(draft).map(|(path, part)| Self::read(&path, part, warnings)).transpose()
+    }
+
+    /// All that [`Self::of_file`] takes from the draft.
+    pub(super) fn source(draft: &Draft) -> Option<BookSource> {
         // A stored run's part is one of its own book.
-        let part = draft.sources.book_part.filter(|_| draft.sources.stored.is_none());
-        draft.book.as_deref().map(|path| Self::read(path, part, warnings)).transpose()
+        Some((draft.book.clone()?, draft.sources.book_part.filter(|_| draft.sources.stored.is_none())))
     }
 
     /// The book that the engine of `side` makes, if it is asked to. It may start from the openings of `starts`.
-    pub(crate) fn of_engine(
+    pub(super) fn of_engine(
         draft: &Draft,
         side: &Prepared,
         starts: Option<&Self>,
@@ -55,7 +63,7 @@ impl BookText {
             .map_err(SpecError::from_other)?;
         let text = openings.iter().map(|board| board.fen() + "\n").collect();
         let chess960_source = openings.iter().any(Board::is_chess960).then(|| "the answer to `genfens`".to_owned());
-        Ok(Some(Self { text, chess960_source, positions }))
+        Ok(Some(Self::new(text, chess960_source, positions)))
     }
 
     fn read(path: &Path, part: Option<BookPart>, warnings: &mut Vec<String>) -> Result<Self, SpecError> {
@@ -83,10 +91,14 @@ impl BookText {
             positions > 0,
             format!("{name} has too few openings for each stage to have its own; use a larger book"),
         )?;
-        Ok(Self { text, chess960_source: book.first_chess960_line.map(|line| format!("{name}:{line}")), positions })
+        Ok(Self::new(text, book.first_chess960_line.map(|line| format!("{name}:{line}")), positions))
     }
 
-    pub(crate) fn require_playable_by(&self, sides: &[Prepared]) -> Result<(), SpecError> {
+    fn new(text: String, chess960_source: Option<String>, positions: u64) -> Self {
+        Self { artefact: Artefact::of(text.as_bytes()), text, chess960_source, positions }
+    }
+
+    pub(super) fn require_playable_by(&self, sides: &[Prepared]) -> Result<(), SpecError> {
         let lacking = sides.iter().find(|side| side.player.uci().is_some() && side.options.lacks(CHESS960_OPTION));
         let Some((source, side)) = self.chess960_source.as_ref().zip(lacking) else { return Ok(()) };
         Err(SpecError::new(format!(
@@ -97,6 +109,6 @@ impl BookText {
     }
 
     pub(crate) fn artefact(&self) -> Artefact {
-        Artefact::of(self.text.as_bytes())
+        self.artefact.clone()
     }
 }

@@ -8,7 +8,8 @@ use opposition_model::{Core, Git, Limit, Player};
 use opposition_play::preflight::{Findings, Identity, Range};
 use opposition_play::uci::Launch;
 
-use crate::SpecError;
+use super::book::BookText;
+use crate::{Draft, SpecError};
 
 /// The built-in engine's speed on this machine while every core is busy, as on a worker. It is measured once.
 pub(super) fn usual_reference_nps() -> u64 {
@@ -28,6 +29,11 @@ pub(crate) trait Engines {
         usual_reference_nps()
     }
 
+    /// The book that the draft names, if it does.
+    fn book(&self, draft: &Draft, warnings: &mut Vec<String>) -> Result<Option<BookText>, SpecError> {
+        BookText::of_file(draft, warnings)
+    }
+
     /// The full commit id of a revision.
     fn pin(&self, url: &str, revision: &str) -> Result<String, SpecError>;
 
@@ -39,7 +45,7 @@ pub(crate) trait Engines {
     fn examine(&self, subjects: &[Subject], conditions: &Conditions) -> Result<Examination, SpecError>;
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Built {
     pub program: PathBuf,
     pub bench: Option<u64>,

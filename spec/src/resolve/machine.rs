@@ -9,8 +9,9 @@ use opposition_play::git;
 use opposition_play::preflight::{Candidate, Memory, Report};
 use opposition_play::uci::{EngineLog, Launch};
 
+use super::book::{BookSource, BookText};
 use super::engines::{Built, Conditions, Declarations, Engines, Examination, Subject, usual_reference_nps};
-use crate::SpecError;
+use crate::{Draft, SpecError};
 
 /// Where a [`Draft`](crate::Draft) has its engines built and tried.
 pub struct Machine {
@@ -21,10 +22,30 @@ pub struct Machine {
     announce_build: fn(&str),
     /// Several players and stages may have one commit.
     announced: RefCell<HashSet<String>>,
+    /// Many tests may have one base.
+    builds: Known<(Git, Option<PathBuf>), Built>,
+    /// Each with the warnings about it.
+    books: Known<Option<BookSource>, (Option<BookText>, Vec<String>)>,
     reference_nps: OnceCell<u64>,
     trials: Memory,
     /// Engines that have been identified, and wait for their trial. Starting one often takes longer than trying it.
     started: RefCell<Vec<(Launch, Candidate)>>,
+}
+
+/// Answers and refusals that take long to work out, by their questions.
+type Known<Question, Answer> = RefCell<Vec<(Question, Result<Answer, SpecError>)>>;
+
+fn recall<Q: PartialEq, A: Clone>(
+    known: &Known<Q, A>,
+    question: Q,
+    work_out: impl FnOnce() -> Result<A, SpecError>,
+) -> Result<A, SpecError> {
+    if let Some((_, answer)) = known.borrow().iter().find(|(earlier, _)| *earlier == question) {
+        return answer.clone();
+    }
+    let answer = work_out();
+    known.borrow_mut().push((question, answer.clone()));
+    answer
 }
 
 impl Machine {
@@ -36,6 +57,8 @@ impl Machine {
             threads: None,
             announce_build: |_| {},
             announced: RefCell::default(),
+            builds: Known::default(),
+            books: Known::default(),
             reference_nps: OnceCell::new(),
             trials: Memory::default(),
             started: RefCell::default(),
@@ -57,6 +80,21 @@ impl Machine {
     #[must_use]
     pub fn announcing_builds(self, announce_build: fn(&str)) -> Self {
         Self { announce_build, ..self }
+    }
+
+    fn build_or_find(&self, source: &Git, network: Option<&Path>) -> Result<Built, SpecError> {
+        if self.announced.borrow_mut().insert(source.commit.clone()) {
+            (self.announce_build)(&source.commit);
+        }
+        let build = git::build_in(source, network, &self.cache_folder, self.threads)
+            .map_err(|error| self.keep_log(&source.commit, &error))?;
+        Ok(Built {
+            program: build.program,
+            bench: build.bench,
+            bench_in_message: build.bench_in_message,
+            subject: Some(build.subject),
+            committed_network_hash: build.committed_network_hash,
+        })
     }
 
     /// The cause is short. The log, which may have thousands of lines, goes to a file.
@@ -92,19 +130,18 @@ impl Engines for Machine {
         git::resolve(url, revision).map_err(SpecError::from_other)
     }
 
+    fn book(&self, draft: &Draft, warnings: &mut Vec<String>) -> Result<Option<BookText>, SpecError> {
+        let read = || {
+            let mut warnings = Vec::new();
+            BookText::of_file(draft, &mut warnings).map(|book| (book, warnings))
+        };
+        let (book, about_it) = recall(&self.books, BookText::source(draft), read)?;
+        warnings.extend(about_it);
+        Ok(book)
+    }
+
     fn build(&self, source: &Git, network: Option<&Path>) -> Result<Built, SpecError> {
-        if self.announced.borrow_mut().insert(source.commit.clone()) {
-            (self.announce_build)(&source.commit);
-        }
-        let build = git::build_in(source, network, &self.cache_folder, self.threads)
-            .map_err(|error| self.keep_log(&source.commit, &error))?;
-        Ok(Built {
-            program: build.program,
-            bench: build.bench,
-            bench_in_message: build.bench_in_message,
-            subject: Some(build.subject),
-            committed_network_hash: build.committed_network_hash,
-        })
+        recall(&self.builds, (source.clone(), network.map(Path::to_owned)), || self.build_or_find(source, network))
     }
 
     fn identify(&self, launch: &Launch) -> Result<Declarations, SpecError> {
