@@ -44,7 +44,7 @@ impl Engines {
             let mut players = engines.players()?;
             players.start(stop)?;
             // The engines that were tried out play the first pair, which saves starting them again.
-            shared_worker.idle_players.put(engines.clone(), players, shared_worker.config.threads);
+            shared_worker.idle_players.put(engines.clone(), players, &engines.matchup.limits());
             Ok(engines)
         })
         .await

@@ -8,6 +8,7 @@ mod config;
 mod download;
 mod engines;
 mod error;
+mod idle;
 mod leasing;
 mod link;
 mod matchups;

@@ -1,22 +1,17 @@
-//! The game threads, and the players that they share.
+//! The game threads.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::Ordering;
-use std::sync::{Arc, Mutex, MutexGuard};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use opposition_model::{Blame, PairResult, Refusal, run_or_pool};
 use opposition_play::{PairPlayer, lower_thread_priority, measure_clock_scale};
 use tracing::{info, warn};
 
-use crate::engines::Engines;
 use crate::matchups::Key;
 use crate::prepare::ReadyMatchup;
 use crate::queue::{Job, JobEnd};
 use crate::worker::Worker;
-
-/// Engines that have not played for this long are shut down at the next tidying.
-const LONGEST_IDLE: Duration = Duration::from_secs(30);
 
 pub(crate) fn play_until_closed(worker: &Worker) {
     if worker.config.low_priority {
@@ -52,7 +47,7 @@ fn play(worker: &Worker, job: &Job) -> Result<JobEnd, Refusal> {
     players.set_clock_scale(clock_scale);
     players.set_departure(worker.departure.clone());
     let result = play_in_place(&mut players, job)?;
-    worker.idle_players.put(engines.clone(), players, worker.config.threads);
+    worker.idle_players.put(engines.clone(), players, &job.matchup.limits);
     let Some(result) = result else { return Ok(JobEnd::BrokenOff) };
     if let Some(warning) = result.warnings.first()
         && !job.matchup.run_state.has_warned.swap(true, Ordering::Relaxed)
@@ -89,45 +84,4 @@ fn clock_scale(worker: &Worker, job: &Job) -> Result<f64, Refusal> {
     let scale = run_state.clock_scale().record(measured, started, Instant::now());
     info!("{}: its clocks are multiplied by {scale:.2} on this machine", run_or_pool(*run));
     Ok(scale)
-}
-
-struct Idle {
-    engines: Arc<Engines>,
-    players: PairPlayer,
-    since: Instant,
-}
-
-/// Players between pairs, oldest first. Sharing them keeps only as many engines alive as play at once.
-#[derive(Default)]
-pub(crate) struct IdlePlayers(Mutex<Vec<Idle>>);
-
-impl IdlePlayers {
-    fn list(&self) -> MutexGuard<'_, Vec<Idle>> {
-        self.0.lock().expect("no thread panics while it holds the idle players")
-    }
-
-    fn take(&self, engines: &Arc<Engines>) -> Option<PairPlayer> {
-        let mut list = self.list();
-        let latest = list.iter().rposition(|idle| Arc::ptr_eq(&idle.engines, engines))?;
-        Some(list.remove(latest).players)
-    }
-
-    /// Shuts the oldest down if there would be more than `capacity`.
-    pub(crate) fn put(&self, engines: Arc<Engines>, players: PairPlayer, capacity: usize) {
-        let mut list = self.list();
-        list.push(Idle { engines, players, since: Instant::now() });
-        let surplus = (list.len() > capacity).then(|| list.remove(0));
-        // Ending engines takes a while, so the lock is released first.
-        drop(list);
-        drop(surplus);
-    }
-
-    pub(crate) fn close_stale(&self) {
-        let stale: Vec<_> = self.list().extract_if(.., |idle| idle.since.elapsed() > LONGEST_IDLE).collect();
-        drop(stale);
-    }
-
-    pub(crate) fn close_all(&self) {
-        self.list().clear();
-    }
 }

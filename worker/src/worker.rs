@@ -12,13 +12,13 @@ use opposition_proto::MAX_THREADS;
 use tokio_util::sync::CancellationToken;
 use tracing::info;
 
+use crate::idle::{self, IdlePlayers};
 use crate::link::{self, Link};
 use crate::matchups::{Matchups, REMEMBERED_MATCHUPS};
-use crate::playing::{self, IdlePlayers};
 use crate::prepare::SharedEngines;
 use crate::queue::Queue;
 use crate::runs::Runs;
-use crate::{Config, WorkerError, leasing, processor, reporting};
+use crate::{Config, WorkerError, leasing, playing, processor, reporting};
 
 /// The speed that we join with is only shown, and no clock depends on it, so a brief look is enough.
 const MEASURING_TIME: Duration = Duration::from_millis(10);
@@ -92,10 +92,10 @@ impl Worker {
             let message = format!("a worker cannot have {} threads; give 1 to {MAX_THREADS}", config.threads);
             return Err(Refusal::new(Blame::Worker, message));
         }
-        if config.allow_engines {
-            // Each engine takes five descriptors, and each matchup up to four for its files in the cache.
-            opposition_play::allow_open_files(1024 + 24 * config.threads + 4 * REMEMBERED_MATCHUPS);
-        }
+        let spares = idle::most_spares(config.threads);
+        // Each engine takes five descriptors, and each matchup up to four for its files in the cache.
+        let open_files = 1024 + 24 * config.threads + 10 * spares + 4 * REMEMBERED_MATCHUPS;
+        let may_keep_spares = config.allow_engines && opposition_play::allow_open_files(open_files);
         let tablebases = config.syzygy_path.as_deref().map(Tablebases::open).transpose();
         let tablebases = tablebases.map_err(|error| Refusal::new(Blame::Worker, error))?;
         let offer = Offer {
@@ -119,7 +119,7 @@ impl Worker {
             matchups: Matchups::default(),
             runs: Runs::default(),
             shared_engines: SharedEngines::default(),
-            idle_players: IdlePlayers::default(),
+            idle_players: IdlePlayers::new(config.threads, if may_keep_spares { spares } else { 0 }),
             departure: Departure::default(),
             reported_pairs: AtomicU64::new(0),
             config,

@@ -109,14 +109,16 @@ pub fn lower_thread_priority() {
 }
 
 /// Raises the limit on open files, which is usually about a thousand, as far towards `wanted` as the system lets it.
-pub fn allow_open_files(wanted: usize) {
+/// Returns whether that is all the way.
+pub fn allow_open_files(wanted: usize) -> bool {
     let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
-    // SAFETY: both calls get a pointer to a live `rlimit`.
+    // SAFETY: each call gets a pointer to a live `rlimit`.
     unsafe {
         if libc::getrlimit(libc::RLIMIT_NOFILE, &mut limit) == 0 && limit.rlim_cur < wanted as libc::rlim_t {
             limit.rlim_cur = limit.rlim_max.min(wanted as libc::rlim_t);
             libc::setrlimit(libc::RLIMIT_NOFILE, &limit);
         }
+        libc::getrlimit(libc::RLIMIT_NOFILE, &mut limit) == 0 && limit.rlim_cur >= wanted as libc::rlim_t
     }
 }
 

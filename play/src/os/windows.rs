@@ -94,7 +94,9 @@ pub fn lower_thread_priority() {
 }
 
 /// Windows has no limit to raise.
-pub fn allow_open_files(_wanted: usize) {}
+pub fn allow_open_files(_wanted: usize) -> bool {
+    true
+}
 
 pub fn host_name() -> Option<String> {
     std::env::var("COMPUTERNAME").ok().filter(|name| !name.is_empty())

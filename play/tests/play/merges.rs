@@ -130,3 +130,16 @@ fn the_commits_of_a_range_merge_to_its_tip_in_any_order() {
     let merged = merger.merge(&branches.base.commit, &patches).unwrap().unwrap();
     assert_eq!(patches.each_ref().map(|patch| merger.are_alike(&merged, patch.tip()).unwrap()), [true, false]);
 }
+
+/// Only a new process can be given other settings, so this runs two of the tests above again.
+#[test]
+fn this_machines_settings_of_git_change_no_merge() {
+    let scratch = Scratch::new();
+    fs::create_dir(scratch.path("git")).unwrap();
+    fs::write(scratch.path("git/attributes"), "* merge=union\n").unwrap();
+    fs::write(scratch.path("git/config"), "[merge]\ndefault = union\ndirectoryRenames = true\n").unwrap();
+    let mut tests = std::process::Command::new(std::env::current_exe().unwrap());
+    tests.args(["a_survey_finds_every_two", "binary_files_and_moved_folders"]).env("XDG_CONFIG_HOME", scratch.path(""));
+    let output = String::from_utf8(tests.env_remove("GIT_CONFIG_GLOBAL").output().unwrap().stdout).unwrap();
+    assert!(output.contains("ok. 2 passed"), "{output}");
+}

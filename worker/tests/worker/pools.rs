@@ -3,11 +3,12 @@
 use std::fs;
 
 use opposition_model::{
-    Blame, Clash, ClashCause, Engine, Git, Matchup, MatchupId, POOL_NUMBERING, Parts, Patch, Player, Source, Uci,
+    Blame, Clash, ClashCause, Engine, Git, Limit, Matchup, MatchupId, POOL_NUMBERING, Parts, Patch, Player, Source, Uci,
 };
 
 use crate::branches::Branches;
 use crate::coordinator::Coordinator;
+use crate::fleet_engines::{NOTING_ENGINE, binary, starts};
 use crate::support::*;
 
 const POOL: u64 = POOL_NUMBERING + 1;
@@ -55,11 +56,34 @@ fn many_matchups_are_each_prepared_once_and_share_one_reading_of_speed() {
     for number in 0..80 {
         let place = number as u32 % 40;
         let player = Player { name: place.to_string(), engine: engine.clone(), ..timed.clone() };
-        coordinator.queue_at(POOL, place, &matchup(player, builtin()), number..number + 1);
+        let quick = matchup(builtin(), builtin()).at(Limit::of_nodes(1), 1.0);
+        let matchup = if place < 3 { matchup(player, builtin()) } else { quick };
+        coordinator.queue_at(POOL, place, &matchup, number..number + 1);
     }
     assert_eq!(coordinator.work_off().pairs, 80);
     assert_eq!((coordinator.state().matchups_asked_for, branches.benches()), (40, 2), "one bench signs the build");
     assert!(coordinator.state().builds.iter().all(Vec::is_empty), "only one player comes from git");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn the_engines_of_matchups_that_take_turns_stay_alive_up_to_a_limit() {
+    let starts_in_two_rounds = |matchups: u32| {
+        let mut coordinator = Coordinator::new();
+        coordinator.config.threads = 1;
+        let engine = Engine::Uci(Uci::new(binary(&coordinator, NOTING_ENGINE)));
+        let _worker = coordinator.start_worker();
+        for (place, number) in (0..matchups).chain(0..matchups).zip(0..) {
+            let player = Player::new(place.to_string(), engine.clone());
+            let matchup = matchup(player.clone(), player).at(Limit::of_nodes(1), 1.0);
+            coordinator.queue_at(POOL, place, &matchup, number..number + 1);
+            coordinator.wait_until("it is played", |state| state.results.len() as u64 > number);
+        }
+        starts(&coordinator).len()
+    };
+    assert_eq!(starts_in_two_rounds(3), 2 * 3);
+    // One thread keeps its latest players and sixteen spares.
+    assert_eq!(starts_in_two_rounds(18), 2 * 18 + 2);
 }
 
 #[test]
