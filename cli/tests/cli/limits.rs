@@ -13,7 +13,7 @@ fn limits_of(list: &Value) -> Vec<(&str, u64)> {
 fn a_uci_engines_tune_is_checked_at_more_nodes_and_every_claim_names_its_limit() {
     let (place, engine) = (Place::new(), engine().display());
     let _holder = place.coordinator("");
-    place.write("spsa.txt", "Knight, 800, 100, 900");
+    place.write("spsa.txt", "Knight, 320, 100, 900");
     let tune = format!("tune --engine '{engine}' --params spsa.txt --nodes 50 --games 100 --verify 20 --seed 1");
     let tuned = place.json(&format!("{tune} --engine-log uci.log"));
     assert_eq!(limits_of(&tuned["verifications"]), [("N=50", 20), ("N=400", 20)]);
@@ -33,6 +33,40 @@ fn a_uci_engines_tune_is_checked_at_more_nodes_and_every_claim_names_its_limit()
 
     let unchecked = place.json(&format!("{tune} --verify-at none"));
     assert_eq!((limits_of(&unchecked["verifications"]), &unchecked["values"]), (vec![("N=50", 20)], &tuned["values"]));
+}
+
+#[test]
+fn the_usual_check_of_a_tune_that_is_finished_early_is_sized_for_the_games_played() {
+    let (place, engine) = (Place::new(), engine().display());
+    let _holder = place.coordinator("");
+    place.write("spsa.txt", "Knight");
+    let options = "--params spsa.txt --nodes 20 --games 10000000 --window 25 --verify 20 --threads 1";
+    let tune = place.spawn(&format!("tune --engine '{engine}' {options}"));
+    wait_until("it has played", || place.games(1) > 0);
+    place.text("finish 1");
+    assert_eq!(tune.wait().0, Some(0));
+    let tuned = place.json("status 1");
+    let check = tuned["verifications"][1]["games"].as_u64().unwrap();
+    assert!((20..=tuned["games"].as_u64().unwrap().max(1600) / 80).contains(&check), "{tuned}");
+}
+
+#[test]
+fn values_that_are_weaker_than_the_engines_defaults_are_a_loss_whatever_their_start() {
+    let (place, engine) = (Place::new(), engine().display());
+    let _holder = place.coordinator("");
+    place.write("spsa.txt", "Knight, 900, 850, 900\nBishop Value, 900, 850, 900");
+    let options = "--params spsa.txt --nodes 50 --games 50 --verify 80 --verify-at none --seed 1";
+    let tuned = place.json(&format!("tune --engine '{engine}' {options}"));
+    assert_eq!(
+        (limits_of(&tuned["verifications"]), &tuned["against_defaults"]["games"]),
+        (vec![("N=50", 80)], &json!(80))
+    );
+    assert!(tuned["conclusion"].as_str().unwrap().contains("weaker than the engine's defaults"), "{tuned}");
+    assert_eq!(place.sql("select against_defaults from run_ratings order by 1"), json!([[false], [true]]));
+
+    place.write("pieces.h", "int knight = 320, bishopValue = 330;");
+    assert!(place.exits(2, "apply 1 pieces.h").1.contains("give --force"));
+    assert_eq!(place.json("apply 1 pieces.h --force")["changed"], json!(["Knight", "Bishop Value"]));
 }
 
 #[test]

@@ -107,6 +107,8 @@ impl Run {
             self.fresh_matches().iter().all(|fresh| fresh.most_pairs <= MAX_GAMES / 2),
             format!("verify can be at most {MAX_GAMES} games"),
         )?;
+        let mut defaults = tune.further_verifications.iter().filter_map(|further| further.defaults.as_ref());
+        ensure(defaults.all(|values| values.len() == tune.parameters.len()), "each parameter has one default")?;
 
         let Some(ratios) = tune.ratios() else { return Ok(()) };
         ensure(tune.method == Method::Guided, "only `guided` plays on several rungs")?;

@@ -44,9 +44,14 @@ impl Run {
             format!("tuning for {}, with cheaper games at {}", self.limit.label(), cheaper.join(" and "))
         };
         let verifications = self.fresh_matches().into_iter().filter(|fresh| fresh.most_pairs > 0);
-        let limits: Vec<_> = verifications.map(|fresh| self.label(fresh.matchup)).collect();
+        let (of_defaults, of_start): (Vec<_>, Vec<_>) =
+            verifications.partition(|fresh| self.defaults_in(fresh.matchup).is_some());
+        let limits: Vec<_> = of_start.iter().map(|fresh| self.label(fresh.matchup)).collect();
         if !limits.is_empty() {
             line += &format!("; verifying at {}", limits.join(" and "));
+        }
+        if !of_defaults.is_empty() {
+            line += ", and against the engine's defaults, which are not the starts";
         }
         line
     }

@@ -86,6 +86,11 @@ impl Run {
 
     /// In the order in which they are played. A tune's first is at its own limit, and may have no pairs.
     pub fn fresh_matches(&self) -> Vec<FreshMatch> {
+        self.fresh_matches_after(u64::MAX)
+    }
+
+    /// The same for a tune that is finished early, after so many tuning games.
+    pub fn fresh_matches_after(&self, tuning_games: u64) -> Vec<FreshMatch> {
         let own = |games: u64| FreshMatch { matchup: MatchupId::FIRST, most_pairs: games / 2, sprt: self.sprt() };
         let tune = match &self.kind {
             Kind::Match(_) => return vec![own(self.games)],
@@ -95,7 +100,7 @@ impl Run {
         let places = 1 + tune.cheaper_rungs().len()..;
         let further = tune.further_verifications.iter().zip(places).map(|(verification, place)| FreshMatch {
             matchup: MatchupId(place),
-            most_pairs: verification.games / 2,
+            most_pairs: verification.pairs(&tune.parameters, tuning_games),
             sprt: None,
         });
         std::iter::once(own(tune.verify_games)).chain(further).collect()

@@ -4,8 +4,9 @@ use opposition_optimiser::{Answer, Config, Method};
 use serde::{Deserialize, Serialize};
 
 use super::{Run, Tunables};
-use crate::Limit;
 use crate::stats::Sprt;
+use crate::status::FEWEST_PAIRS;
+use crate::{Limit, MatchupId};
 
 /// A tune pauses this often to play its answer so far against its start.
 pub const PROGRESS_MATCHES: u64 = 7;
@@ -48,14 +49,40 @@ pub struct Rung {
     pub ratio: u32,
 }
 
-/// A match of the answer against the start at another limit than the run's own.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+/// A match of the answer against the start at another limit than the run's own, or against the engine's defaults.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct FurtherVerification {
     pub limit: Limit,
     pub games: u64,
     /// Of one of its games, in games at the run's own limit.
     pub cost: f64,
+    /// The tuning games that it is sized for, if it is meant to cost a share of them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sized_for: Option<u64>,
+    /// The engine's own value of each parameter, if those are the opponent in place of the start.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub defaults: Option<Vec<f64>>,
+}
+
+impl FurtherVerification {
+    pub fn new(limit: Limit, games: u64, cost: f64) -> Self {
+        Self { limit, games, cost, sized_for: None, defaults: None }
+    }
+
+    /// After a tuning of `parameters` that has ended with so many games.
+    pub(super) fn pairs(&self, parameters: &Tunables, tuning_games: u64) -> u64 {
+        // Only the coordinator knows the starts of a tune that continues another, and they may be the defaults.
+        let starts = parameters.iter().map(|parameter| &parameter.start);
+        if self.defaults.as_ref().is_some_and(|defaults| defaults.iter().eq(starts)) {
+            return 0;
+        }
+        let pairs = self.games / 2;
+        match self.sized_for.filter(|&planned| tuning_games < planned) {
+            Some(planned) => (pairs.saturating_mul(tuning_games) / planned).max(FEWEST_PAIRS).min(pairs),
+            None => pairs,
+        }
+    }
 }
 
 impl Search {
@@ -87,6 +114,13 @@ impl Tune {
 }
 
 impl Run {
+    /// What the answer meets in this matchup, if that is the engine's defaults and not the start.
+    pub fn defaults_in(&self, matchup: MatchupId) -> Option<&[f64]> {
+        let tune = self.tune()?;
+        let place = matchup.0.checked_sub(1 + tune.cheaper_rungs().len())?;
+        tune.further_verifications.get(place)?.defaults.as_deref()
+    }
+
     /// What a tune's optimiser is made from. Its parameters are the coordinates of [`Tunables::space`].
     pub fn optimiser_config(&self) -> Option<Config> {
         self.tune().map(|tune| Config {

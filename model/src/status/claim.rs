@@ -45,6 +45,9 @@ pub struct Claim {
     /// Its games are over, and the first player fails through its faults, whatever its score.
     #[serde(default)]
     pub fails_by_faults: bool,
+    /// In a tune: the second player has the engine's defaults, and not the start.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub against_defaults: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -93,6 +96,7 @@ impl Claim {
             wdl: None,
             fault_kinds: Faults::default(),
             fails_by_faults: false,
+            against_defaults: false,
         }
     }
 

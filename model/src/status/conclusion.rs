@@ -75,11 +75,7 @@ impl Conclusion {
         let in_order = || further.iter().chain([first]);
         if let Some(Claim { limit, fault_kinds, .. }) = in_order().find(|claim| claim.fails_by_faults) {
             let [tuned, start] = fault_kinds.0;
-            let faults = format!("{tuned} with them, {start} with the start");
-            return Self::new(
-                Outcome::Loss,
-                format!("the tuned values fail through their faults at {limit}: {faults}"),
-            );
+            return Self::of_faults(limit, &format!("{tuned} with them, {start} with the start"));
         }
         if let Some(claim) = in_order().find(|claim| evidence(claim) == Evidence::Loss) {
             let loss = format!("no gain: the tuned values are weaker than the start at {}", claim.limit);
@@ -93,6 +89,37 @@ impl Conclusion {
             Some(unclear) => Self::new(Outcome::Unclear, with_gains(unclear, &gains_at)),
             None => Self::new(Outcome::Gain, format!("the gain is verified at {gains_at}")),
         }
+    }
+
+    /// Values that beat their start may still be weaker than the engine was. `claim` is the match that tells.
+    #[must_use]
+    pub(super) fn against_defaults(self, claim: Option<&Claim>) -> Self {
+        let Some(claim @ Claim { limit, fault_kinds, .. }) = claim else { return self };
+        match (self.outcome, evidence(claim)) {
+            (Outcome::Unknown | Outcome::Loss, _) | (Outcome::Unclear, Evidence::Gain | Evidence::None(_)) => self,
+            (_, Evidence::Gain) => {
+                Self::new(Outcome::Gain, format!("{}, and over the engine's defaults too", self.sentence))
+            }
+            (_, Evidence::None(why)) => Self::new(
+                Outcome::Unclear,
+                format!("no gain over the engine's defaults is shown at {limit}: {why}. Only the start is beaten"),
+            ),
+            (_, Evidence::Loss) => Self::new(
+                Outcome::Loss,
+                format!(
+                    "no gain: the tuned values are weaker than the engine's defaults at {limit}, which were not \
+                     their start; check the starts and the ranges"
+                ),
+            ),
+            (_, Evidence::TooManyFaults) => {
+                let [tuned, defaults] = fault_kinds.0;
+                Self::of_faults(limit, &format!("{tuned} with them, {defaults} with the engine's defaults"))
+            }
+        }
+    }
+
+    fn of_faults(limit: &str, faults: &str) -> Self {
+        Self::new(Outcome::Loss, format!("the tuned values fail through their faults at {limit}: {faults}"))
     }
 }
 
@@ -160,6 +187,22 @@ mod tests {
             let conclusion = of_tune(own, further);
             assert!(conclusion.outcome == outcome && conclusion.sentence.starts_with(start), "{conclusion:?}");
             assert_eq!(conclusion.sentence.contains("verified"), outcome == Outcome::Gain);
+        }
+    }
+
+    #[test]
+    fn a_gain_over_the_start_is_none_unless_it_holds_over_the_engines_defaults() {
+        for (over_start, over_defaults, outcome, start) in [
+            (GAIN, GAIN, Outcome::Gain, "the gain is verified at N=5000 and N=40000, and over the engine's defaults"),
+            (GAIN, LEVEL, Outcome::Unclear, "no gain over the engine's defaults is shown at N=5000: the interval"),
+            (GAIN, LOSS, Outcome::Loss, "no gain: the tuned values are weaker than the engine's defaults at N=5000"),
+            (LEVEL, LOSS, Outcome::Loss, "no gain: the tuned values are weaker than the engine's defaults"),
+            (LEVEL, GAIN, Outcome::Unclear, "no gain is shown at N=5000"),
+            (LOSS, GAIN, Outcome::Loss, "no gain: the tuned values are weaker than the start"),
+        ] {
+            let conclusion =
+                of_tune(over_start, over_start).against_defaults(Some(&claim("N=5000", over_defaults, None)));
+            assert!(conclusion.outcome == outcome && conclusion.sentence.starts_with(start), "{conclusion:?}");
         }
     }
 

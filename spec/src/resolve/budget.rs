@@ -31,7 +31,7 @@ pub(super) struct Budget {
     /// In games at the run's own limit.
     pub tuning_games: u64,
     pub verify_games: u64,
-    /// Of each verification that `verify_at` names.
+    /// Of each verification that `verify_at` names, and of that against the engine's defaults.
     pub further_games: u64,
 }
 

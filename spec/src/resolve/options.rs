@@ -127,6 +127,21 @@ impl Options {
         Ok(parameters)
     }
 
+    /// The value that a UCI engine declares for each, or the start where that is no number.
+    ///
+    /// The built-in engine has none to beat, since its presets start badly on purpose.
+    pub(crate) fn defaults_of(&self, parameters: &[Tunable]) -> Option<Vec<f64>> {
+        let declared = |tunable: &Tunable| {
+            let default = self.find(&tunable.name).ok()?.check_tunable().ok()?;
+            match &tunable.words {
+                Some(words) => words.iter().position(|word| word.eq_ignore_ascii_case(&default)).map(|at| at as f64),
+                None => default.parse().ok().filter(|number: &f64| number.abs() <= LARGEST),
+            }
+        };
+        let defaults = parameters.iter().map(|tunable| declared(tunable).unwrap_or(tunable.start));
+        (self.by_name.is_some() && !self.is_built_in).then(|| defaults.collect())
+    }
+
     /// Says so if an interval leaves out the engine's own default, as one on the wrong scale does.
     pub(crate) fn warning_of_default_outside(&self, draft: &ParameterDraft) -> Option<String> {
         let option = self.find(&draft.name).ok()?;
@@ -134,8 +149,7 @@ impl Options {
         let (min, max) = (draft.min?.value, draft.max?.value);
         (!(min..=max).contains(&default)).then(|| {
             format!(
-                "{}: the default of {} is {default}, outside {min}..={max}; check the scale, since a gain is measured \
-                 against the start and not against that default",
+                "{}: the default of {} is {default}, outside {min}..={max}; check the scale",
                 option.name, self.identity.name
             )
         })

@@ -33,6 +33,8 @@ pub(super) struct Preflight {
     pub seconds_per_game: Option<f64>,
     /// In a tune for a target: each cheaper limit at which the engine still plays sensibly.
     pub cheaper_rungs: Vec<Rung>,
+    /// A UCI engine's own value of each tuned parameter, if it was asked.
+    pub defaults: Option<Vec<f64>>,
 }
 
 pub(super) fn limit_and_try(
@@ -77,7 +79,7 @@ pub(super) fn limit_and_try(
             default.label()
         ));
     }
-    Ok(preflight)
+    Ok(Preflight { defaults: sides[0].options.defaults_of(parameters), ..preflight })
 }
 
 /// For each side; `None` where the user has named none.
@@ -128,6 +130,7 @@ fn try_engines(
         is_built_in,
         seconds_per_game: None,
         cheaper_rungs: target.map(|target| possible_rungs(target, is_built_in)).unwrap_or_default(),
+        defaults: None,
     };
 
     let mut subjects = Vec::new();

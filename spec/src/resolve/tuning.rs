@@ -22,10 +22,15 @@ pub(super) fn again(
     parameters: Vec<Tunable>,
     sprt: Option<Sprt>,
 ) -> Result<Kind, SpecError> {
-    let has_one_limit = stored.cheaper_rungs().is_empty() && stored.further_verifications.is_empty();
+    let mut tune = Tune { optimiser_version: OPTIMISER_VERSION, parameters: parameters.into(), sprt, ..stored.clone() };
+    let further = &mut tune.further_verifications;
+    let has_one_limit = stored.cheaper_rungs().is_empty() && further.iter().all(|it| it.defaults.is_some());
     let keeps_its_limit = draft.sources.stored.as_ref().is_some_and(|stored| draft.limit == Some(stored.limit));
     ensure(has_one_limit || keeps_its_limit, "this tune plays at several limits, which go together; start a new one")?;
-    Ok(Kind::Tune(Tune { optimiser_version: OPTIMISER_VERSION, parameters: parameters.into(), sprt, ..stored.clone() }))
+    for against_defaults in further.iter_mut().filter(|it| it.defaults.is_some()) {
+        against_defaults.limit = draft.limit.unwrap_or(against_defaults.limit);
+    }
+    Ok(Kind::Tune(tune))
 }
 
 pub(super) struct Planner<'a> {
@@ -48,9 +53,10 @@ impl Planner<'_> {
         let further_limits = self.further_limits(warnings)?;
         let further_costs: Vec<f64> = further_limits.iter().map(|limit| prices.cost_of(limit)).collect();
         let check_limit = self.usual_check(&further_limits);
+        let defaults = self.defaults_to_beat(&parameters);
         let expenses = Expenses {
             parameters: parameters.len(),
-            further_cost: further_costs.iter().sum(),
+            further_cost: further_costs.iter().sum::<f64>() + f64::from(defaults.is_some()),
             has_usual_check: check_limit.is_some(),
         };
         let budget = Budget::new(self.draft, self.tune, &expenses, &prices)?;
@@ -58,11 +64,14 @@ impl Planner<'_> {
         let pairs = budget.tuning_games / 2;
 
         let further = further_limits.into_iter().zip(further_costs);
-        let named = further.map(|(limit, cost)| FurtherVerification { limit, games: budget.further_games, cost });
+        let named = further.map(|(limit, cost)| FurtherVerification::new(limit, budget.further_games, cost));
         let usual = check_limit.map(|limit| FurtherVerification {
-            limit,
-            games: check_games(games, budget.verify_games),
-            cost: CHECK_FACTOR,
+            sized_for: Some(games),
+            ..FurtherVerification::new(limit, check_games(games, budget.verify_games), CHECK_FACTOR)
+        });
+        let against_defaults = defaults.map(|defaults| FurtherVerification {
+            defaults: Some(defaults),
+            ..FurtherVerification::new(self.own_limit(), budget.further_games, 1.0)
         });
         let search = self.search(method, warnings);
         let usual_window = match search.ratios() {
@@ -88,7 +97,7 @@ impl Planner<'_> {
             progress_pairs: self.progress_pairs(pairs, budget.verify_games),
             verify_games: budget.verify_games,
             sprt,
-            further_verifications: named.chain(usual).collect(),
+            further_verifications: named.chain(usual).chain(against_defaults).collect(),
             from: self.tune.from,
         };
         Ok((Kind::Tune(tune), games))
@@ -142,6 +151,13 @@ impl Planner<'_> {
             }
         }
         Ok(limits)
+    }
+
+    /// The engine's own values, if the tune is verified and may start elsewhere.
+    fn defaults_to_beat(&self, parameters: &[Tunable]) -> Option<Vec<f64>> {
+        let defaults = self.preflight.defaults.as_ref().filter(|_| self.tune.verify != Some(0))?;
+        let starts = parameters.iter().map(|parameter| &parameter.start);
+        (self.tune.from.is_some() || !defaults.iter().eq(starts)).then(|| defaults.clone())
     }
 
     /// Values that gain at a few thousand nodes can lose at more, and whoever tunes by nodes rarely plays by them.

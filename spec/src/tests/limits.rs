@@ -38,7 +38,8 @@ fn try_toy(settings: &str) -> Result<Resolved, SpecError> {
 }
 
 fn try_toy_as_given(settings: &str) -> Result<Resolved, SpecError> {
-    let text = format!("{settings}\nengine.git = 'toy'\nparameters.knight = {{ min = 100, max = 900 }}");
+    let knight = "parameters.knight = { start = 320, min = 100, max = 900 }";
+    let text = format!("{settings}\nengine.git = 'toy'\n{knight}");
     crate::resolve::resolve(&draft_of(&text)?, &Toy)
 }
 
@@ -67,6 +68,36 @@ fn a_uci_engines_tune_by_nodes_or_depth_is_checked_at_eight_times_the_limit_for_
         assert_eq!(verifications_of(&toy(settings)), expected, "{settings}");
     }
     assert_eq!(spec("").fresh_matches().len(), 1, "the built-in engine is played by nodes");
+}
+
+#[test]
+fn the_usual_check_shrinks_with_a_tuning_that_is_finished_early_and_a_named_one_does_not() {
+    let games_after = |settings: &str, tuned: u64| 2 * toy(settings).fresh_matches_after(tuned)[1].most_pairs;
+    let sizes = [50, 50_000, 100_000, 200_000].map(|tuned| games_after("games = 100000\nverify = 20", tuned));
+    assert_eq!(sizes, [20, 624, 1250, 1250]);
+    assert_eq!(games_after("games = 100000\nverify = 500\nverify_at = ['N=40000']", 50), 500);
+}
+
+const OFF_ITS_DEFAULT: &str = "play.tc = '1+0.01'\nparameters.queen = { start = 5, min = 1, max = 9 }";
+
+#[test]
+fn a_tune_that_starts_elsewhere_meets_the_engines_defaults_too() {
+    let run = toy(&format!("verify = 50\n{OFF_ITS_DEFAULT}"));
+    assert_eq!(verifications_of(&run), ["1+0.01: 50", "1+0.01: 50"]);
+    let queen = opposition_core::Preset::Eval.parameters().into_iter().find(|row| row.name == "queen").unwrap().start;
+    assert_eq!([0, 1].map(|id| run.defaults_in(MatchupId(id))), [None, Some(&[queen.into(), 320.0][..])]);
+    assert_eq!(verifications_of(&toy(&format!("verify = 0\n{OFF_ITS_DEFAULT}"))), ["1+0.01: 0"]);
+
+    let mut again = Draft::rerun(1, &run);
+    again.set_limit("2+0.02".parse().unwrap());
+    assert_eq!(verifications_of(&crate::resolve::resolve(&again, &Toy).unwrap().run), ["2+0.02: 50", "2+0.02: 50"]);
+}
+
+#[test]
+fn a_tune_that_continues_another_meets_the_defaults_unless_it_starts_from_them() {
+    let (earlier, run) = (toy(""), toy("from = 1\nverify = 50\nplay.tc = '1+0.01'"));
+    let starting_at = |knight: f64| verifications_of(&run.clone().continuing(&earlier, [knight]).unwrap());
+    assert_eq!([starting_at(320.0), starting_at(400.0)], [["1+0.01: 50", "1+0.01: 0"], ["1+0.01: 50", "1+0.01: 50"]]);
 }
 
 #[test]
@@ -122,6 +153,8 @@ fn a_budget_in_hours_pays_for_the_tuning_and_all_its_checks() {
         let share = try_toy(settings).unwrap().core_seconds.unwrap() / (3600.0 * hours);
         assert!((0.9..1.1).contains(&share), "{settings}: {share}");
     }
+    let with_defaults = try_toy("hours = 2\nparameters.queen = { start = 5, min = 1, max = 9 }").unwrap();
+    assert!((0.9..1.05).contains(&(with_defaults.core_seconds.unwrap() / 7200.0)));
     // 2 × (0.9 × 40 + 65 × 0.4) = 124 s a game, of which a fifth verifies and 4% are progress matches.
     assert_eq!(toy("hours = 100\nfor = '40+0.4'").games, 2250);
     for (settings, expected) in
