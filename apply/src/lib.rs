@@ -1,7 +1,7 @@
 //! Writes a tune's values into an engine's source, wherever that can be done for certain.
 //!
 //! A parameter is placed if its name has exactly one definition in all the files, and the literal there is the tune's
-//! start.
+//! start or the engine's default.
 
 mod definitions;
 mod lexer;
@@ -14,13 +14,21 @@ mod tests;
 use std::collections::HashMap;
 use std::io::{self, Write};
 use std::ops::Range;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use definitions::{Definition, Definitions, plain_name};
 use lexer::Language;
 use literal::Indices;
 pub use rewrite::TunedValue;
 use rewrite::ValueType;
+
+const SOURCE_EXTENSIONS: [&str; 13] =
+    ["c", "cc", "cpp", "cxx", "h", "hh", "hpp", "hxx", "inc", "inl", "ipp", "tpp", "rs"];
+
+/// Whether a file is named as those of C, C++ or Rust are.
+pub fn is_source(file: &Path) -> bool {
+    file.extension().is_some_and(|own| SOURCE_EXTENSIONS.iter().any(|known| own.eq_ignore_ascii_case(known)))
+}
 
 pub struct SourceFile {
     pub path: PathBuf,
@@ -130,7 +138,7 @@ fn place(files: &[SourceFile], found: &[&Definition], value: &TunedValue, indice
     let is_switch_defined = value.value_type == ValueType::Switch && !found.is_empty();
     if matches!(value.value_type, ValueType::Choice | ValueType::Switch) && !is_switch_defined {
         let why = "it is a choice, which no number in the source stands for with certainty";
-        return if value.value == value.start { Placement::Unchanged } else { Placement::Ambiguous(why.into()) };
+        return if value.value == value.default { Placement::Unchanged } else { Placement::Ambiguous(why.into()) };
     }
     let definition = match found {
         [] => return Placement::NotFound,

@@ -17,6 +17,8 @@ pub struct TunedValue {
     pub(crate) start: f64,
     pub(crate) value: f64,
     pub(crate) min: f64,
+    /// The engine's own value, which the source has if the tune started elsewhere.
+    pub(crate) default: f64,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,7 +32,8 @@ pub(crate) enum ValueType {
 }
 
 impl TunedValue {
-    pub fn new(parameter: &ParameterStatus) -> Self {
+    /// Without a `default`, the source must have the tune's start.
+    pub fn new(parameter: &ParameterStatus, default: Option<f64>) -> Self {
         let value_type = match (parameter.is_choice(), parameter.integer) {
             (true, _) if parameter.value_text() == switch_text(parameter.value) => ValueType::Switch,
             (true, _) => ValueType::Choice,
@@ -38,11 +41,16 @@ impl TunedValue {
             (false, false) => ValueType::Real,
         };
         let ParameterStatus { start, value, min, .. } = *parameter;
-        Self { name: parameter.name.clone(), value_type, start, value, min }
+        Self { name: parameter.name.clone(), value_type, start, value, min, default: default.unwrap_or(start) }
     }
 
     /// The text that takes the literal's place, or `None` if it has the answer already. An error says why it must stay.
     pub(crate) fn rewrite(&self, literal: &Literal) -> Result<Option<String>, String> {
+        let from_default = || Self { start: self.default, ..self.clone() }.rewrite_start(literal);
+        self.rewrite_start(literal).or_else(|why| from_default().map_err(|_| why))
+    }
+
+    fn rewrite_start(&self, literal: &Literal) -> Result<Option<String>, String> {
         if (self.value_type == ValueType::Switch) != (literal.literal_type == LiteralType::Switch) {
             return Err("which is of another type".into());
         }

@@ -80,7 +80,7 @@ const RUST_OTHERS: &[&str] = &[
 ];
 
 fn tuned(name: &str, value_type: ValueType, start: f64, value: f64) -> TunedValue {
-    TunedValue { name: name.into(), value_type, start, value, min: -100.0 }
+    TunedValue { name: name.into(), value_type, start, value, min: -100.0, default: start }
 }
 
 fn whole(name: &str, start: f64, value: f64) -> TunedValue {
@@ -110,6 +110,15 @@ fn assert_placed(path: &str, shape: &str, value: &TunedValue, [old, new]: [&str;
 fn assert_left_alone(path: &str, source: &str, value: &TunedValue, reason: &str) {
     let placement = applied(path, source, value).0;
     assert!(matches!(&placement, Placement::Ambiguous(why) if why.contains(reason)), "{source}: {placement:?}");
+}
+
+#[test]
+fn the_source_may_have_the_engines_default_in_place_of_the_start() {
+    for value in [83.0, 90.0] {
+        let elsewhere = TunedValue { default: 70.0, ..whole("FooGap", 90.0, value) };
+        assert_placed(C, "int fooGap = @;", &elsewhere, ["70", &value.to_string()]);
+        assert_left_alone(C, "int fooGap = 71;", &elsewhere, "the tune started from 90");
+    }
 }
 
 #[test]

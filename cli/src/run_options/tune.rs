@@ -1,15 +1,17 @@
 //! The options of `tune` and `submit`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
 use opposition_core::Preset;
 use opposition_model::Limit;
+use opposition_spec::project::tuning::{Aim, is_like_a_name};
 use opposition_spec::project::{self, Audience, Project};
 use opposition_spec::{Draft, EngineKind, OptimiserName, ParameterList, TuneDraft, VerifyAt};
 
 use super::RunOptions;
+use crate::failure::bad_input;
 use crate::output::{remark, warn};
 
 #[derive(Args, Default, PartialEq)]
@@ -17,16 +19,16 @@ pub(crate) struct TuneOptions {
     /// A spec, as `opposition init` writes it
     #[arg(value_name = "SPEC.toml")]
     spec: Option<PathBuf>,
-    /// The limit that the engine plays at. Cheaper games are used where they tell the same, and it is verified at this
-    #[arg(long = "for", value_name = "LIMIT", conflicts_with = "limit")]
-    target: Option<Limit>,
+    /// The limit that the engine plays at, or a stage with its options and book. Cheaper games are used where they tell the same [default: the project's]
+    #[arg(long = "for", value_name = "LIMIT|STAGE", conflicts_with = "limit")]
+    target: Option<String>,
     /// A budget in core-hours, verification included
     #[arg(long, value_name = "H", conflicts_with = "games")]
     hours: Option<f64>,
     /// Tune a ready-made set of the built-in engine's parameters
     #[arg(long)]
     preset: Option<Preset>,
-    /// What to tune: OpenBench or fishtest lines, weather-factory's JSON, or just names
+    /// What to tune: OpenBench or fishtest lines, weather-factory's JSON, or just names [default: the project's]
     #[arg(long, value_name = "FILE")]
     params: Option<PathBuf>,
     /// Tune this UCI engine, given as a path or as a player such as git=URL,rev=dev [default: the project's, or else the built-in one]
@@ -66,23 +68,48 @@ impl TuneOptions {
         })
     }
 
-    /// What the options then override.
-    fn first_draft(&self, audience: Audience) -> Result<Draft> {
-        let Some(project) = self.project()? else {
-            return Ok(self.spec.as_deref().map(Draft::read).transpose()?.unwrap_or_default());
-        };
-        let inputs: Vec<&Path> = self.params.iter().chain(&self.run.basic.book).map(PathBuf::as_path).collect();
-        project.require_committed(&inputs, "")?;
+    /// What the other options then override.
+    fn draft_of(&self, project: &Project, audience: Audience) -> Result<Draft> {
+        let names_parameters = self.params.is_some() || self.preset.is_some();
+        let parameters = if names_parameters { ParameterList::default() } else { project.parameters()? };
+        let inputs = [self.params.as_deref(), project.parameter_file(), self.run.basic.book.as_deref()];
+        project.require_committed(&Vec::from_iter(inputs.into_iter().flatten()), "")?;
         remark(format!("tuning the engine of {}", project.path().display()));
-        let has_own_limit = self.target.is_some() || self.run.basic.limit().is_some();
-        let (draft, warnings) =
-            if has_own_limit { project.tune(audience) } else { project.tune_for_last_stage(audience) }?;
+        let aim = match &self.target {
+            Some(target) => Aim::For(target),
+            None if self.run.basic.limit().is_some() => Aim::AtOneLimit,
+            None => Aim::Usual,
+        };
+        let (mut draft, warnings) = project.tune(aim, audience)?;
         warn(&warnings);
+        draft.override_tune(TuneDraft { parameters, ..TuneDraft::default() })?;
+        Ok(draft)
+    }
+
+    /// The same for a spec's engine, or one that an option names.
+    fn draft_of_another_engine(&self) -> Result<Draft> {
+        if let Some(stage) = self.target.as_deref().filter(|target| is_like_a_name(target)) {
+            let project = if self.spec.is_none() { Project::find(&std::env::current_dir()?)? } else { None };
+            let project = project.ok_or_else(|| {
+                bad_input(format!(
+                    "`{stage}` is no limit such as 40+0.4 or N=20000, and it can be a stage only beside {} and \
+                     without a spec; give --for a limit",
+                    project::FILE_NAME
+                ))
+            })?;
+            return Ok(project.tune_of_another_engine(stage)?);
+        }
+        let mut draft = self.spec.as_deref().map(Draft::read).transpose()?.unwrap_or_default();
+        let target = self.target.as_deref().map(str::parse::<Limit>).transpose().map_err(bad_input)?;
+        draft.override_tune(TuneDraft { target, ..TuneDraft::default() })?;
         Ok(draft)
     }
 
     pub(crate) fn into_draft(self, audience: Audience) -> Result<Draft> {
-        let mut draft = self.first_draft(audience)?;
+        let mut draft = match self.project()? {
+            Some(project) => self.draft_of(&project, audience)?,
+            None => self.draft_of_another_engine()?,
+        };
         draft.override_tune(TuneDraft {
             preset: self.preset,
             parameters: self.params.as_deref().map(ParameterList::read).transpose()?.unwrap_or_default(),
@@ -91,7 +118,6 @@ impl TuneOptions {
             verify_at: self.verify_at,
             window: self.window,
             from: self.from,
-            target: self.target,
             hours: self.hours,
             ..TuneDraft::default()
         })?;

@@ -1,5 +1,7 @@
 //! Every word that users give takes effect, or is refused.
 
+use opposition_spec::project::tuning::Aim;
+use opposition_spec::project::{Audience, Project};
 use serde_json::json;
 
 use crate::repository::commit_engine;
@@ -36,8 +38,8 @@ fn a_project_from_openbench_resigns_and_flags_as_openbench_does() {
     let (_, warnings) = place.exits(0, "init --project --from Engine.json");
     assert_eq!(warnings, "");
 
-    let project = opposition_spec::project::Project::read(&place.path("opposition.toml")).unwrap();
-    let (draft, _) = project.tune(opposition_spec::project::Audience::ThisMachine).unwrap();
+    let project = Project::read(&place.path("opposition.toml")).unwrap();
+    let (draft, _) = project.tune(Aim::AtOneLimit, Audience::ThisMachine).unwrap();
     assert_eq!(draft.play.time_margin_ms, Some(250));
     let text = place.read("opposition.toml");
     let rule =

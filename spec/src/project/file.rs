@@ -6,6 +6,7 @@ use serde::Deserialize;
 use toml::Spanned;
 use toml::de::{DeString, DeTable, DeValue};
 
+use super::tuning::TuneTable;
 use super::{Project, Recipe, choose_stages};
 use crate::draft::parse_document;
 use crate::draft::toml_text::{as_table, check_keys, explain_toml, keys_of, parse_toml};
@@ -14,12 +15,12 @@ use crate::{Draft, EngineKind, PlaySettings, SpecError};
 
 const FORMAT: u32 = 1;
 const MAX_STAGES: usize = 64;
-const TOP_KEYS: &[&str] = &["format", "name", "stages", "engine", "play", "stage"];
+const TOP_KEYS: &[&str] = &["format", "name", "stages", "engine", "play", "stage", "tune"];
 const ENGINE_KEYS: &[&str] = &["git", "base", "dir", "make", "nps", "args", "net", "restart", "options"];
 const LIMIT_KEYS: &[&str] = &["tc", "nodes", "depth", "movetime"];
 const PLAY_KEYS: &[&str] = &["book", "resign", "draw", "syzygy_pieces"];
 /// These keys of a stage are at the top of a spec.
-const TEST_KEYS: &[&str] = &["sprt", "model", "alpha", "beta", "games", "priority"];
+pub(super) const TEST_KEYS: &[&str] = &["sprt", "model", "alpha", "beta", "games", "priority"];
 
 /// What is not handed on to a spec.
 #[derive(Default, Deserialize)]
@@ -65,13 +66,15 @@ impl Project {
             }
             None => known.iter().map(|&name| name.to_owned()).collect(),
         };
+        let tune = TuneTable::read(source, tables.tune, &known)?;
         let url = match &common.engine.kind {
             EngineKind::Git { url, .. } if own.engine.git.is_some() => Some(url.clone()),
             _ => None,
         };
         let base = own.engine.base;
         let recipe = Recipe::parse(&source.text)?;
-        Ok(Self { path, name: own.name.map(Spanned::into_inner), url, base, recipe, usual_stages, common, stages })
+        let name = own.name.map(Spanned::into_inner);
+        Ok(Self { path, name, url, base, recipe, usual_stages, common, stages, tune })
     }
 }
 
@@ -79,25 +82,26 @@ struct Tables<'a> {
     engine: DeTable<'a>,
     play: DeTable<'a>,
     stage: DeTable<'a>,
+    tune: DeTable<'a>,
 }
 
 impl<'a> Tables<'a> {
     fn split(source: &Source, top: &DeTable<'a>) -> Result<Self, SpecError> {
         check_keys(source, top, TOP_KEYS)?;
-        let table = |key: &str| top.get(key).map(|value| as_table(source, key, value)).transpose();
-        let mut engine = table("engine")?.unwrap_or_default();
+        let table = |key: &str| top.get(key).map_or_else(|| Ok(DeTable::new()), |value| as_table(source, key, value));
+        let mut engine = table("engine")?;
         check_keys(source, &engine, ENGINE_KEYS)?;
         engine.remove("base");
         // With a repository, `dir` is a folder within it.
         if engine.get("git").is_none() {
             engine.insert(key("git"), Spanned::new(0..0, DeValue::String(".".into())));
         }
-        Ok(Self { engine, play: table("play")?.unwrap_or_default(), stage: table("stage")?.unwrap_or_default() })
+        Ok(Self { engine, play: table("play")?, stage: table("stage")?, tune: table("tune")? })
     }
 
     /// In the order of the file.
     fn stages(&self, source: &Source) -> Result<Vec<(String, Draft)>, SpecError> {
-        let allowed = [LIMIT_KEYS, PLAY_KEYS, TEST_KEYS, &["options"], keys_of::<PlaySettings>()].concat();
+        let allowed = [LIMIT_KEYS, PLAY_KEYS, TEST_KEYS, &["options", "pool"], keys_of::<PlaySettings>()].concat();
         let mut named: Vec<_> = self.stage.iter().collect();
         named.sort_by_key(|(name, _)| name.span().start);
 
@@ -111,9 +115,14 @@ impl<'a> Tables<'a> {
                     place.error(format!("a project has up to {MAX_STAGES} stages, without commas in their names"))
                 );
             }
-            let table = as_table(source, &format!("stage.{name}"), value)?;
+            let mut table = as_table(source, &format!("stage.{name}"), value)?;
             check_keys(source, &table, &allowed)?;
-            let draft = self.draft(source, &table)?;
+            let pool = table.remove("pool");
+            let mut draft = self.draft(source, &table)?;
+            if let Some(pool) = pool {
+                let not_a_flag = || source.place_of(pool.span().start).error("`pool` is true or false, without quotes");
+                draft.sources.plays_alone = !pool.get_ref().as_bool().ok_or_else(not_a_flag)?;
+            }
             if draft.limit.is_none() {
                 return Err(place.error(format!("the stage `{name}` has no limit; add one, such as tc = \"8+0.08\"")));
             }

@@ -7,6 +7,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 use toml::Table;
 
+use super::file::TEST_KEYS;
 use crate::SpecError;
 use crate::error::{Source, excerpt};
 
@@ -32,26 +33,27 @@ pub fn from_openbench(path: &Path, top: &Path) -> Result<(String, Vec<String>), 
     let mut converter = Converter { top, warnings: Vec::new() };
     let mut play = Table::from_iter([("time_margin_ms".to_owned(), TIME_MARGIN_MS.into())]);
     let mut engine = converter.engine(&mut file, &mut play);
+    let tune_presets = take_object(&mut file, "tune_presets");
     converter.leave_out("", file);
     let mut stages = Table::new();
     for (title, preset) in presets {
-        let mut keys = defaults.clone();
-        keys.extend(preset.as_object().cloned().unwrap_or_default());
+        let mut keys = with_defaults(&preset, &defaults);
         if let Some(base) = keys.remove("base_branch").as_ref().and_then(Value::as_str) {
             engine.entry("base").or_insert(base.into());
         }
-        let name = title.to_lowercase().replace(|c: char| !c.is_alphanumeric(), "-");
-        match converter.stage(keys) {
+        let name = stage_name(&title);
+        match converter.stage("test_presets", keys) {
             _ if stages.contains_key(&name) => {
                 return Err(source.line(1).error(format!("two presets would be the stage `{name}`; rename one")));
             }
             stage if stage.contains_key("tc") => drop(stages.insert(name, stage.into())),
-            _ => converter
-                .warn(format!("the preset `{}` is left out, since it has no limit for both players", excerpt(&title))),
+            _ => converter.leave_out_preset(&title),
         }
     }
     let usual: Vec<&str> = ["stc", "ltc"].into_iter().filter(|&name| stages.contains_key(name)).collect();
     let usual = if usual.is_empty() { stages.keys().take(1).map(String::as_str).collect() } else { usual };
+    let usual: Vec<String> = usual.into_iter().map(str::to_owned).collect();
+    let tuned_for = converter.tune_stages(tune_presets, usual.last(), &mut stages);
 
     let mut project = Table::new();
     project.insert("format".into(), 1.into());
@@ -61,6 +63,8 @@ pub fn from_openbench(path: &Path, top: &Path) -> Result<(String, Vec<String>), 
         ("play".to_owned(), play.into()),
         ("stage".to_owned(), stages.into()),
     ]);
+    let tune = tuned_for.map(|stage| Table::from_iter([("for".to_owned(), stage.into())]));
+    project.extend(tune.map(|tune| ("tune".to_owned(), tune.into())));
     Ok((project.to_string(), converter.warnings))
 }
 
@@ -87,7 +91,49 @@ impl Converter<'_> {
         engine
     }
 
-    fn stage(&mut self, mut keys: Object) -> Table {
+    /// Adds a stage for each preset that no stage plays like. Returns the one that tunes are for: the LTC or the first.
+    fn tune_stages(&mut self, mut presets: Object, last_usual: Option<&String>, stages: &mut Table) -> Option<String> {
+        let defaults = take_object(&mut presets, "default");
+        // Most engines have only the defaults, and leave the clock and the options to each tune.
+        let mut lacking = Table::new();
+        if presets.is_empty() && !defaults.is_empty() {
+            presets.insert(String::new(), Value::Null);
+            lacking = stages.get(last_usual?)?.as_table()?.clone();
+            lacking.retain(|key, _| ["tc", "options"].contains(&key));
+        }
+        let mut chosen = None;
+        for (title, preset) in presets {
+            let mut keys = with_defaults(&preset, &defaults);
+            // In a tune, both sides are `dev`.
+            for key in ["options", "time_control"] {
+                if let Some(value) = keys.shift_remove(&format!("dev_{key}")) {
+                    keys.insert(format!("both_{key}"), value);
+                }
+            }
+            let mut stage = lacking.clone();
+            stage.extend(self.stage("tune_presets", keys));
+            if !stage.contains_key("tc") {
+                self.leave_out_preset(&title);
+                continue;
+            }
+            let mut names = last_usual.into_iter().chain(stages.keys());
+            let name = names.find(|&name| plays_like(&stages[name], &stage)).cloned().unwrap_or_else(|| {
+                let mut name = stage_name(format!("tune {title}").trim_end());
+                while stages.contains_key(&name) {
+                    name += "-2";
+                }
+                name
+            });
+            stages.entry(&name).or_insert(stage.into());
+            if chosen.is_none() || title.eq_ignore_ascii_case("ltc") {
+                chosen = Some(name);
+            }
+        }
+        chosen
+    }
+
+    /// `group` is the key that the preset stands under.
+    fn stage(&mut self, group: &str, mut keys: Object) -> Table {
         let mut stage = Table::new();
         let mut convert = |key: &str, read: &mut dyn FnMut(&str) -> Option<Settings>| {
             let Some(converted) = keys.get(key).and_then(Value::as_str).and_then(read) else { return };
@@ -108,7 +154,7 @@ impl Converter<'_> {
             stage.retain(|key, _| !["sprt", "alpha", "beta"].contains(&key));
             stage.insert("games".into(), games.into());
         }
-        self.leave_out("test_presets.*.", keys);
+        self.leave_out(&format!("{group}.*."), keys);
         stage
     }
 
@@ -133,11 +179,32 @@ impl Converter<'_> {
         }
     }
 
+    fn leave_out_preset(&mut self, title: &str) {
+        self.warn(format!("the preset `{}` is left out, since it has no limit for both players", excerpt(title)));
+    }
+
     fn warn(&mut self, warning: String) {
         if !self.warnings.contains(&warning) {
             self.warnings.push(warning);
         }
     }
+}
+
+fn stage_name(title: &str) -> String {
+    title.to_lowercase().replace(|c: char| !c.is_alphanumeric(), "-")
+}
+
+fn with_defaults(preset: &Value, defaults: &Object) -> Object {
+    let mut keys = defaults.clone();
+    keys.extend(preset.as_object().cloned().unwrap_or_default());
+    keys
+}
+
+/// Whether a stage has the games of a tune's, whatever ends them.
+fn plays_like(stage: &toml::Value, of_tune: &Table) -> bool {
+    let mut conditions = stage.as_table().cloned().unwrap_or_default();
+    conditions.retain(|key, _| !TEST_KEYS.contains(&key));
+    conditions == *of_tune
 }
 
 /// A value that cannot be read stays, and so is named among those that are left out.

@@ -6,7 +6,7 @@ use opposition_play::git::Commit;
 use super::*;
 use crate::{Machine, Resolved};
 
-const FILE: &str = r#"stages = ["stc", "ltc"]
+pub(super) const FILE: &str = r#"stages = ["stc", "ltc"]
 [engine]
 dir = "src"
 make = "CC=gcc"
@@ -22,9 +22,13 @@ beta = 0.1
 [stage.ltc]
 games = 40
 draw = false
+pool = false
+[tune]
+params = "spsa.txt"
+make = "TUNE=1"
 "#;
 
-fn project(text: &str) -> (tempfile::TempDir, Result<Project, SpecError>) {
+pub(super) fn project(text: &str) -> (tempfile::TempDir, Result<Project, SpecError>) {
     let folder = tempfile::tempdir().unwrap();
     let fens = (0..200).map(|index| opposition_core::openings::generate(1, index).fen() + "\n");
     std::fs::write(folder.path().join("book.epd"), fens.collect::<String>()).unwrap();
@@ -55,11 +59,13 @@ fn resolved(project: &Project, stages: &[&str]) -> Vec<Resolved> {
 #[test]
 fn a_stage_overrides_what_it_names_and_has_openings_of_its_own() {
     let (_folder, project) = project(FILE);
-    let runs = resolved(&project.unwrap(), &[]);
+    let read = project.unwrap();
+    let runs = resolved(&read, &[]);
     let [short, long] = [0, 1].map(|stage| runs[stage].run.clone());
     assert_eq!([&short, &long].map(|run| run.label(MatchupId::FIRST)), ["8+0.08", "N=100"]);
     assert_eq!(short.sprt().unwrap().error_rates(), (0.05, 0.1));
     assert!(long.sprt().is_none() && long.rules.adjudication.draw.is_none());
+    assert_eq!([0, 1].map(|stage| read.stages[stage].1.sources.plays_alone), [false, true]);
     let tested = short.tested();
     assert!(tested.engines.iter().all(|engine| engine.options_in_words() == "Threads=1 Hash=16"), "{tested:?}");
     assert_eq!((tested.engines[1].subject.as_deref(), tested.book.as_deref()), (Some("Of main"), Some("book.epd")));
@@ -95,6 +101,12 @@ fn a_mistake_names_its_line_and_the_remedy() {
         ("8+0.08", "fast", ":10: `fast` is not a time control"),
         ("beta = 0.1", "beta = 10.0", ":13: alpha and beta are chances"),
         ("beta =", "betta =", ":13: unknown key `betta`; did you mean `beta`?"),
+        ("pool = false", "pool = 'no'", ":17: `pool` is true or false"),
+        ("params =", "param =", ":19: unknown key `param`; did you mean `params`?"),
+        ("\"spsa.txt\"", "5", ":19: invalid type"),
+        ("\"TUNE=1\"", "1", ":20: give text in quotes"),
+        ("make = \"TUNE=1\"", "for = 'LTC'", ":20: `LTC` is neither a stage nor a limit such as 40+0.4; did you"),
+        ("make = \"TUNE=1\"", "for = '40+'", ":20: `40+` is not a time control"),
         ("stages = [\"stc\", \"ltc\"]", "format = 2", ":1: this build reads format 1"),
     ] {
         let error = project(&FILE.replace(good, bad)).1.err().expect(bad).to_string();
