@@ -24,6 +24,7 @@ mod webhooks;
 
 pub use access::{new_token, random_key, token_hash};
 pub use listen::ListenAddress;
+pub use scheduler::simulation;
 pub use server::{Config, Coordinator, Listeners, LocalAddress, StartError};
 #[cfg(feature = "embedded")]
 pub use store::answer_on_snapshot;

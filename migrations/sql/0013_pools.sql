@@ -47,9 +47,57 @@ from private.pairs p
 left join private.workers w on w.id = p.worker
 where p.phase <> 'progress';
 
+-- The claims of a run of parts are one for each part.
+create or replace view run_ratings as
+select r.id as run, c."limit" as game_limit, c.games, c.elo, c.elo_error, c.llr, c.verdict, c.pentanomial, c.caveat,
+       (c.strength->>'elo')::double precision as elo_estimate,
+       (c.strength->>'low')::double precision as elo_low,
+       (c.strength->>'high')::double precision as elo_high,
+       c.fails_by_faults, coalesce(c.against_defaults, false) as against_defaults
+from private.runs r,
+     jsonb_to_recordset(r.claims) as c("limit" text, games bigint, elo double precision, elo_error double precision,
+                                      llr double precision, verdict text, pentanomial bigint[], caveat text,
+                                      strength jsonb, fails_by_faults boolean, against_defaults boolean)
+where r.kind in ('tune', 'match') and c.games > 0;
+
+create or replace view run_results as
+select id as run, name, owner, kind, state,
+       case when state in ('finished', 'stopped', 'failed') then ended_at end as finished_at,
+       coalesce((claim->>'games')::bigint, case when kind = 'parts' then games end, 0) as games,
+       (claim->'wdl'->>0)::bigint as wins, (claim->'wdl'->>1)::bigint as draws, (claim->'wdl'->>2)::bigint as losses,
+       (claim->>'elo')::double precision as elo, (claim->>'elo_error')::double precision as elo_error,
+       (claim->>'llr')::double precision as llr, claim->>'verdict' as verdict,
+       first->>'commit' as commit, base->>'commit' as base_commit,
+       limits[1] as game_limit, claim->>'caveat' as caveat,
+       first->>'subject' as subject, base->>'subject' as base_subject,
+       (first->>'bench')::numeric as bench, (base->>'bench')::numeric as base_bench,
+       first->'options' as options, base->'options' as base_options,
+       tested->>'book' as book, tested->>'stage' as stage, family, note, submitted_at as created_at,
+       (claim->'strength'->>'elo')::double precision as elo_estimate,
+       (claim->'strength'->>'low')::double precision as elo_low,
+       (claim->'strength'->>'high')::double precision as elo_high,
+       (claim->>'fails_by_faults')::boolean as fails_by_faults,
+       (select verdict from private.tests where id = runs.family) as test_verdict
+from private.runs,
+     lateral (select case when kind in ('tune', 'match') and claims->0->>'games' <> '0' then claims->0 end as claim,
+                     tested->'engines'->0 as first, tested->'engines'->1 as base) as parts;
+
+create view part_results as
+select r.id as run, p.part, p.info->>'name' as name,
+       array(select jsonb_array_elements_text(p.info->'commits')) as commits,
+       array(select jsonb_array_elements_text(p.info->'subjects')) as subjects,
+       c.games, c.elo, c.elo_error, (c.strength->>'low')::double precision as elo_low,
+       (c.strength->>'high')::double precision as elo_high, c.pentanomial, c.caveat
+from private.runs r,
+     lateral (select info, row_number() over (order by place) as part
+              from jsonb_array_elements(r.tested->'parts') with ordinality as listed(info, place)
+              where not (info->>'is_idle')::boolean) as p,
+     jsonb_to_record(r.claims->(p.part::integer - 1)) as c(games bigint, elo double precision, elo_error double precision,
+                                                           strength jsonb, pentanomial bigint[], caveat text);
+
 do $$
 begin
-    grant select on pool_members to opposition_reader;
+    grant select on pool_members, part_results to opposition_reader;
 exception when undefined_object then
     null;
 end

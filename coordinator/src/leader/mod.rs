@@ -68,7 +68,8 @@ impl Leader {
     async fn lead(&mut self, mut lead: Lead, stop: &CancellationToken) -> Result<(), StoreError> {
         let process = promptly(lead.process()).await?;
         let begin = async {
-            let scheduler = Scheduler::new(Time::ZERO, random_key(), lead.workers().await?);
+            let mut scheduler = Scheduler::new(Time::ZERO, random_key(), lead.workers().await?);
+            scheduler.number_pools_after(lead.end_all_pools().await?);
             Term::begin(lead, scheduler, Arc::clone(&self.metrics)).await
         };
         let mut term = self.unless_cut_off(process, begin).await?;

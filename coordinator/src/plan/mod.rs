@@ -231,13 +231,19 @@ impl Plan {
     fn ask_some(&mut self, run: &Run) -> Vec<Job> {
         let Some(index) = self.phases.iter().position(|phase| !phase.is_finished()) else { return Vec::new() };
         let (earlier, from_current) = self.phases.split_at_mut(index);
-        let answer_and_start = || match earlier.first() {
-            Some(Phase::Tune(tune)) => tune.answer_and_start(run),
+        let answer_and_opponent = |matchup| match earlier.first() {
+            Some(Phase::Tune(tune)) => {
+                let [answer, start] = tune.answer_and_start(run);
+                [answer, run.defaults_in(matchup).map_or(start, <[f64]>::to_vec)]
+            }
             _ => Values::default(),
         };
         let requests = match &mut from_current[0] {
             Phase::Tune(tune) => tune.ask(run),
-            Phase::Match(phase) => phase.ask(self.pending.len(), answer_and_start),
+            Phase::Match(phase) => {
+                let matchup = phase.matchup;
+                phase.ask(self.pending.len(), || answer_and_opponent(matchup))
+            }
             Phase::SelfPlay { series } => series.ask(self.pending.len(), MatchupId::FIRST, Values::default),
             Phase::Parts(phase) => phase.ask(run.parts().expect("only such a run has this phase"), self.pending.len()),
         };
@@ -285,6 +291,12 @@ impl Plan {
         };
         if ends_early {
             self.pending.clear();
+            if let Phase::Tune(_) = self.phases[purpose.phase] {
+                // What is checked for a share of the tuning's cost shrinks with the tuning.
+                let verifications = run.fresh_matches_after(2 * self.spent());
+                self.phases.truncate(1);
+                self.phases.extend(verifications.into_iter().map(MatchPhase::new).map(Phase::Match));
+            }
         }
         milestone
     }
@@ -301,6 +313,14 @@ impl Plan {
             self.told_cost -= dropped.results.pairs() as f64 * run.cost(matchup);
             self.fresh_openings -= dropped.asked;
             self.pending.retain(|purpose| purpose.phase != index);
+        }
+    }
+
+    /// Only for a pool, which is never played again and so needs no journal.
+    pub(crate) fn end_parts_before(&mut self, pair: u64) {
+        if let Phase::Parts(PartsPhase { series, .. }) = &mut self.phases[0] {
+            (series.most_pairs, series.asked) = (pair, series.asked.min(pair));
+            self.pending.truncate(pair.saturating_sub(self.told) as usize);
         }
     }
 

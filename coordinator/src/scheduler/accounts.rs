@@ -20,9 +20,11 @@ impl Accounts {
         self.core_seconds.get(owner).copied().unwrap_or(self.level)
     }
 
-    /// A negative amount gives back.
-    pub(super) fn charge(&mut self, owner: &Owner, core_seconds: f64) {
-        self.core_seconds.insert(owner.clone(), self.used_by(owner) + core_seconds);
+    /// The payers bear equal parts. A negative amount gives back.
+    pub(super) fn charge(&mut self, payers: &[Owner], core_seconds: f64) {
+        for owner in payers {
+            self.core_seconds.insert(owner.clone(), self.used_by(owner) + core_seconds / payers.len() as f64);
+        }
     }
 
     /// Takes the owner of each run, and whether that run could use more cores. Those who could not save up no claim.

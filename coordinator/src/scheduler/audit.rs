@@ -133,8 +133,7 @@ impl Audit {
             let faults = self.record.lone_faults.entry(play.worker).or_default();
             *faults += 1;
             if *faults >= MOST_LONE_FAULTS {
-                let reason =
-                    format!("it reports faults in {faults} pairs of run {} that others play without", self.run);
+                let reason = format!("it reports faults in {faults} pairs of {:#} that others play without", self.run);
                 workers.quarantine(play.worker, reason);
             }
         }
@@ -154,7 +153,7 @@ impl Audit {
                 continue;
             }
             let reason = format!(
-                "its result for pair {} of run {} differs from those of {} and {}",
+                "its result for pair {} of {:#} differs from those of {} and {}",
                 pair.work.number,
                 self.run,
                 workers.name(right[0].worker),
@@ -169,7 +168,7 @@ impl Audit {
         if !self.is_deterministic_at(MatchupId::FIRST)
             && let Some(worker) = outlier(shares, workers)
         {
-            let reason = format!("its results in run {} fail the chi-squared test against the others'", self.run);
+            let reason = format!("its results in {:#} fail the chi-squared test against the others'", self.run);
             workers.quarantine(worker, reason);
         }
     }

@@ -41,7 +41,8 @@ fn is_first_players_breakdown(fault: &Forfeit) -> bool {
 
 /// A game on a clock is never the same twice, and one breakdown that has repeated is proof enough.
 fn is_worth_another_play(pair: &OpenPair, definition: &Run, tally: &Tally) -> bool {
-    let makes_a_claim = pair.purpose.kind == PairKind::Verify && !matches!(definition.kind, Kind::SelfPlay(_));
+    let makes_a_claim =
+        pair.purpose.kind == PairKind::Verify && matches!(definition.kind, Kind::Match(_) | Kind::Tune(_));
     // A tune's earlier faults may have come with other values.
     let is_known = definition.tune().is_none() && tally.faults_in(..pair.work.number).0[0].repeated > 0;
     makes_a_claim && !definition.is_timed(pair.purpose.matchup) && !is_known

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use opposition_model::status::LogKind;
-use opposition_model::{Offer, PairResult, Refusal};
+use opposition_model::{MatchupId, Offer, PairResult, Refusal};
 use opposition_proto::{
     Batch, HeartbeatReply, HeartbeatRequest, JoinReply, LeaseRequest, PROTOCOL, ReleaseRequest, ReportReply,
     ReportRequest,
@@ -16,6 +16,7 @@ use super::ids::{LeaseId, RunId, Time, WorkerId};
 use super::lease::{HEARTBEAT, LEASE_LIFE, Lease, heartbeat_among};
 use super::pace::blend;
 use super::play::Play;
+use super::pools::Pool;
 use super::rejection::Rejection;
 use super::state::Scheduler;
 use super::waiters::{Ticket, Waiter};
@@ -74,8 +75,8 @@ impl Scheduler {
 
     fn grant(&mut self, now: Time, waiter: &Waiter) -> Grant {
         self.end_void_leases(now);
-        let choose = |worker| grant::choose(&self.runs, &self.leases, &self.accounts, worker, &waiter.skip_runs);
-        let Some(grant::Choice { run, pairs }) = self.workers.get(waiter.worker).and_then(choose) else {
+        let choose = |worker| grant::choose(self, now, worker, &waiter.skip_runs);
+        let Some(grant::Choice { run, turn_of, pairs }) = self.workers.get(waiter.worker).and_then(choose) else {
             return Grant::Nothing;
         };
         if pairs.is_empty() {
@@ -83,7 +84,7 @@ impl Scheduler {
         }
         let record = LeaseRecord { id: LeaseId(self.random.next_u64()), run, worker: waiter.worker, pairs };
         let batch = self.runs[&run].batch(record.id, &record.pairs);
-        self.open_lease(now, &record, now + HEARTBEAT);
+        self.open_lease(now, &record, turn_of, now + HEARTBEAT);
         self.changes.granted.push(record);
         Grant::Batch(batch)
     }
@@ -107,7 +108,7 @@ impl Scheduler {
     }
 
     /// Takes the results that a live lease still owes. Repeated, late and others' results change nothing.
-    pub(crate) fn report(&mut self, now: Time, request: ReportRequest) -> Result<ReportReply, Rejection> {
+    pub(crate) fn report(&mut self, now: Time, mut request: ReportRequest) -> Result<ReportReply, Rejection> {
         let (worker, id) = (WorkerId(request.worker), LeaseId(request.lease));
         self.waiters.wake(worker);
         self.end_void_leases(now);
@@ -116,7 +117,12 @@ impl Scheduler {
         }
         self.workers.hear(now, worker)?;
         let time_for_a_pair = request.play_micros.checked_div(request.results.len() as u64);
+        let builds = std::mem::take(&mut request.builds);
         let plays = self.owed_plays(id, request)?;
+        self.note_builds(now, self.leases[&id].run, self.leases[&id].matchup, &builds);
+        if !self.leases.contains_key(&id) {
+            return Ok(ReportReply { ended: true });
+        }
 
         if let Some(micros) = time_for_a_pair {
             self.note_pair_time(id, Duration::from_micros(micros.max(1)).min(LONGEST_PAIR), plays.len());
@@ -134,6 +140,7 @@ impl Scheduler {
         if lease.pairs.is_empty() || (run.is_halted() && lease.pairs.len() > seats) {
             self.end_leases(now, [id]);
         }
+        self.share_out(now);
         self.end_void_leases(now);
         Ok(ReportReply { ended: !self.leases.contains_key(&id) })
     }
@@ -156,7 +163,7 @@ impl Scheduler {
 
     /// The worker has taken `time` for each of these `pairs`.
     fn note_pair_time(&mut self, id: LeaseId, time: Duration, pairs: usize) {
-        let Lease { run, worker, matchup, charge, .. } = self.leases[&id];
+        let Lease { run, turn_of, worker, matchup, charge, .. } = self.leases[&id];
         if let Some(worker) = self.workers.get_mut(worker) {
             worker.pair_times.retain(|(run, _), _| self.runs.contains_key(run));
             let average = worker.pair_times.get(&(run, matchup)).copied();
@@ -165,7 +172,11 @@ impl Scheduler {
         if let Some(run) = self.runs.get_mut(&run) {
             run.note_pair_time(matchup, time);
             let core_seconds = time.as_secs_f64() * f64::from(run.cores_per_game());
-            self.accounts.charge(&run.owner, (core_seconds - charge) * pairs as f64);
+            self.accounts.charge(&run.payers, (core_seconds - charge) * pairs as f64);
+            self.pools.note_time(turn_of, run.id, core_seconds * pairs as f64);
+        }
+        for member in self.pools.open.get(&run).into_iter().flat_map(Pool::members) {
+            self.runs.entry(member).and_modify(|member| member.note_pair_time(MatchupId::FIRST, time));
         }
     }
 
@@ -197,9 +208,11 @@ impl Scheduler {
             && let Some(run) = self.runs.get_mut(&RunId(refusal.run))
             && !self.workers.is_quarantined(id)
         {
-            let Refusal { blame, reason: summary, log: text, .. } = refusal.into();
-            run.note_refusal(now, id, summary.clone(), blame);
-            self.changes.logs.push(LogRecord { run: run.id, worker: id, kind: LogKind::Refusal, summary, text });
+            let (run_id, refusal) = (run.id, Refusal::from(refusal));
+            run.note_refusal(now, id, refusal.reason.clone(), refusal.blame);
+            self.follow_refusal_of_pool(now, run_id, id, &refusal);
+            let Refusal { reason: summary, log: text, .. } = refusal;
+            self.changes.logs.push(LogRecord { run: run_id, worker: id, kind: LogKind::Refusal, summary, text });
         }
         if request.leaving {
             self.workers.set_state(id, WorkerState::Left);

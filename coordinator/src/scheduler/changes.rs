@@ -1,7 +1,10 @@
 //! What the scheduler has decided and the store must commit before anyone is answered.
 
+use std::sync::Arc;
+
+use opposition_model::Run;
 use opposition_model::stats::Pentanomial;
-use opposition_model::status::{Claim, LogKind, RungStatus, State, Waiting};
+use opposition_model::status::{Claim, LogKind, RungStatus, Standing, State, Waiting};
 
 use super::audit::AuditRecord;
 use super::ids::{LeaseId, RunId, WorkerId};
@@ -13,6 +16,7 @@ use crate::plan::{JournalEntry, Milestone, Plan};
 /// To be applied in the order of the fields, in one transaction.
 #[derive(Default)]
 pub(crate) struct Changes {
+    pub pools: Vec<PoolChange>,
     /// Runs that gave up their pairs from a number on.
     pub given_up: Vec<(RunId, u64)>,
     pub queued: Vec<(RunId, PackedPair)>,
@@ -30,6 +34,8 @@ pub(crate) struct Changes {
     pub logs: Vec<LogRecord>,
     pub workers: Vec<WorkerRecord>,
     pub runs: Vec<RunRecord>,
+    /// They stay with the scheduler, until it counts them for the members.
+    pub(super) counted_in_pools: Vec<Counted>,
 }
 
 impl Changes {
@@ -37,6 +43,7 @@ impl Changes {
         // Every other kind of change comes with a record of its run.
         self.runs.is_empty()
             && self.workers.is_empty()
+            && self.pools.is_empty()
             && self.held.is_empty()
             && self.faults.is_empty()
             && self.granted.is_empty()
@@ -55,12 +62,30 @@ impl Changes {
         self.quarantines() || self.runs.iter().any(|run| run.state == State::Finished)
     }
 
+    /// A pool is played as a run is, but nothing of that is stored.
+    pub(super) fn forget_pools(&mut self) {
+        self.queued.retain(|(run, _)| !run.is_pool());
+        self.held.retain(|(run, _)| !run.is_pool());
+        self.faults.retain(|faults| !faults.run.is_pool());
+        self.granted.retain(|lease| !lease.run.is_pool());
+        self.checkpoints.retain(|(run, _)| !run.is_pool());
+        self.spare_plans.retain(|(run, _)| !run.is_pool());
+        self.logs.retain(|log| !log.run.is_pool());
+        self.runs.retain(|run| !run.id.is_pool());
+    }
+
     /// Forgets what has not been stored yet of a run's pairs from `from` on.
     pub(super) fn forget_from(&mut self, run: RunId, from: u64) {
         self.queued.retain(|(of, pair)| *of != run || pair.number < from);
         self.held.retain(|(of, play)| *of != run || play.result.number < from);
         self.counted.retain(|counted| counted.run != run || counted.play.result.number < from);
     }
+}
+
+pub(crate) enum PoolChange {
+    Formed { pool: RunId, definition: Arc<Run>, members: Vec<RunId> },
+    Left { pool: RunId, member: RunId },
+    Ended { pool: RunId },
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -97,6 +122,7 @@ pub(crate) struct RunRecord {
     /// It has been waiting for so long that webhooks are told.
     pub is_overdue: bool,
     pub audit: AuditRecord,
+    pub standing: Option<Standing>,
     pub generation: u64,
     /// These games, and the speed, are counted by their cost in games at the run's own limit.
     pub games: u64,

@@ -14,6 +14,8 @@ use super::workers::{Worker, Workers};
 
 pub(super) struct Eligibility {
     run: RunId,
+    /// Those by which a worker that serves only some runs may ask for it.
+    numbers: Vec<RunId>,
     needs: Needs,
     cores_per_game: u32,
     refusals: Refusals,
@@ -21,6 +23,7 @@ pub(super) struct Eligibility {
     laggards: BTreeSet<WorkerId>,
     /// How many workers can replay its pairs.
     witnesses: usize,
+    workers: usize,
     seats: usize,
     /// Why there are no workers.
     absence: Option<Waiting>,
@@ -29,14 +32,16 @@ pub(super) struct Eligibility {
 }
 
 impl Eligibility {
-    pub(super) fn new(run: RunId, definition: &Run) -> Self {
+    pub(super) fn new(run: RunId, numbers: Vec<RunId>, definition: &Run) -> Self {
         Self {
             run,
+            numbers,
             needs: definition.needs(),
             cores_per_game: definition.cores_per_game(),
             refusals: Refusals::default(),
             laggards: BTreeSet::new(),
             witnesses: 0,
+            workers: 0,
             seats: 0,
             absence: None,
             counted_version: None,
@@ -45,6 +50,14 @@ impl Eligibility {
 
     pub(super) fn cores_per_game(&self) -> u32 {
         self.cores_per_game
+    }
+
+    pub(super) fn numbers(&self) -> &[RunId] {
+        &self.numbers
+    }
+
+    pub(super) fn workers(&self) -> usize {
+        self.workers
     }
 
     /// The pairs that its workers can play at once.
@@ -61,7 +74,7 @@ impl Eligibility {
     }
 
     fn suits(&self, worker: &Worker) -> bool {
-        worker.wants(self.run) && self.needs.unmet_by(worker.offer()).is_none()
+        worker.wants(&self.numbers) && self.needs.unmet_by(worker.offer()).is_none()
     }
 
     /// Whether some worker that has not played this pair could.
@@ -111,6 +124,9 @@ impl Eligibility {
         let suitable: Vec<_> = workers.active().filter(|worker| self.suits(worker)).map(Worker::id).collect();
         let (worker, reason) = self.refusals.verdict(&suitable)?;
         let (name, run) = (workers.name(worker), self.run);
+        if run.is_pool() {
+            return Some(format!("{name}: {reason}"));
+        }
         Some(format!("no worker can play this run; {name}: {reason}; `opposition logs {run}` has the whole log"))
     }
 
@@ -132,6 +148,7 @@ impl Eligibility {
         let members = workers.active().filter(|worker| self.includes(worker));
         let seats: Vec<usize> = members.map(|worker| worker.seats(self.cores_per_game)).collect();
         self.witnesses = workers.active().filter(|worker| self.is_witness(worker)).count();
+        self.workers = seats.len();
         self.seats = seats.iter().sum();
         self.absence = seats.is_empty().then(|| self.explain_absence(workers));
         self.counted_version = Some(workers.version());
@@ -140,7 +157,7 @@ impl Eligibility {
     fn explain_absence(&self, workers: &Workers) -> Waiting {
         // One that has tried says more than one that may not.
         let tried = workers.active().find(|worker| self.suits(worker));
-        let Some(worker) = tried.or_else(|| workers.active().find(|worker| worker.wants(self.run))) else {
+        let Some(worker) = tried.or_else(|| workers.active().find(|worker| worker.wants(&self.numbers))) else {
             return Waiting::NoWorker;
         };
         let shortfall = self.needs.unmet_by(worker.offer()).map(|shortfall| shortfall.to_string());

@@ -1,16 +1,17 @@
 //! Chooses the run and the pairs for a worker that asks.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use opposition_model::MatchupId;
 use opposition_proto::MAX_MESSAGE_BYTES;
 
-use super::accounts::Accounts;
 use super::ids::{LeaseId, RunId, Time};
 use super::lease::Leases;
+use super::pools::Turn;
 use super::run::LoadedRun;
+use super::state::Scheduler;
 use super::window::OpenPair;
 use super::workers::Worker;
 
@@ -24,53 +25,57 @@ const MAX_BATCH: usize = 1024;
 const REPLAY_BATCH: usize = 3;
 /// The most workers that play one pair at once.
 const MAX_HOLDERS: usize = 3;
-/// Stands in for the time of a pair until the first is reported.
-const UNKNOWN_PAIR_TIME: Duration = Duration::from_secs(2);
 /// Workers report about this often.
 const REPORT_DELAY: Duration = Duration::from_secs(1);
 
 /// Pairs of one run, all of one matchup, so that a report tells how long such a pair takes.
 pub(super) struct Choice {
     pub run: RunId,
+    pub turn_of: RunId,
     /// Empty if the worker holds enough already.
     pub pairs: Vec<u64>,
 }
 
 /// `None` if no run has pairs for this worker.
-pub(super) fn choose(
-    runs: &BTreeMap<RunId, LoadedRun>,
-    leases: &Leases,
-    accounts: &Accounts,
-    worker: &Worker,
-    skip_runs: &[u64],
-) -> Option<Choice> {
-    let is_open = |run: &&LoadedRun| {
+pub(super) fn choose<'a>(scheduler: &'a Scheduler, now: Time, worker: &'a Worker, skip_runs: &[u64]) -> Option<Choice> {
+    let Scheduler { runs, pools, leases, accounts, .. } = scheduler;
+    let is_playable = |run: &&LoadedRun| {
         run.state().is_active() && !skip_runs.contains(&run.id.0) && run.eligibility().includes(worker)
     };
-    let mut open: Vec<&LoadedRun> = runs.values().filter(is_open).collect();
-    // A priority orders only its owner's runs. Of equals, the run with the fewest leases goes first, then the one that
-    // has waited longest.
-    open.sort_by_key(|run| (Reverse(run.priority), run.leases().len(), run.last_granted()));
+    let playable: Vec<&LoadedRun> = runs.values().filter(is_playable).collect();
+    // A pool has no turns of its own. It is played in those of its members.
+    let (of_pools, mut open): (Vec<&LoadedRun>, Vec<_>) = playable.iter().partition(|run| run.id.is_pool());
+    // A priority orders only its owner's runs. Of equals, the run with the fewest turns under way goes first, then the
+    // one that has waited longest.
+    open.sort_by_key(|run| (Reverse(run.priority), run.turns));
     open.sort_by(|one, other| accounts.used_by(&one.owner).total_cmp(&accounts.used_by(&other.owner)));
     let has_several_owners = open.iter().any(|run| run.owner != open[0].owner);
     let has_rival = |run: &LoadedRun| {
         has_several_owners || open.iter().take(2).any(|top| top.id != run.id && top.priority >= run.priority)
     };
-    let candidates = || {
-        open.iter().map(|run| {
-            let batch_time = if has_rival(run) { SHARED_BATCH_TIME } else { BATCH_TIME };
-            Candidate { run, worker, leases, batch_time }
-        })
+    let candidate = |run: &'a LoadedRun, turn_of: &LoadedRun| {
+        // No pair of a pool counts until each of its matchups has had a batch.
+        let is_short = has_rival(turn_of) || run.id.is_pool();
+        Candidate {
+            run,
+            turn_of: turn_of.id,
+            worker,
+            leases,
+            batch_time: if is_short { SHARED_BATCH_TIME } else { BATCH_TIME },
+        }
     };
 
     // A replay holds up its own run and a worker's trust, so it goes before all new work.
-    let replays = candidates().find_map(|candidate| candidate.replays());
-    replays.or_else(|| candidates().find_map(|candidate| candidate.copies().or_else(|| candidate.new_pairs())))
+    let replays = open.iter().chain(&of_pools).find_map(|run| candidate(run, run).replays());
+    let turn = Turn { now, runs, worker, playable };
+    let mut uses = open.iter().flat_map(|run| pools.uses_of(run, &turn).into_iter().map(|used| candidate(used, run)));
+    replays.or_else(|| uses.find_map(|candidate| candidate.copies().or_else(|| candidate.new_pairs())))
 }
 
 /// A run that the worker could be given.
 struct Candidate<'a> {
     run: &'a LoadedRun,
+    turn_of: RunId,
     worker: &'a Worker,
     leases: &'a Leases,
     batch_time: Duration,
@@ -89,7 +94,8 @@ impl<'a> Candidate<'a> {
             return None;
         }
         let size = |matchup| {
-            let is_slow = self.own_pair_time(matchup).is_some_and(|time| time > 2 * pair_time(self.run, matchup));
+            let is_slow =
+                self.own_pair_time(matchup).is_some_and(|time| time > 2 * self.run.expected_pair_time(matchup));
             if is_slow { 0 } else { self.idle_seats().min(self.batch_size(matchup)) }
         };
         self.pick(self.new_to_worker(self.run.window().stragglers()), size).filter(|choice| !choice.pairs.is_empty())
@@ -97,7 +103,25 @@ impl<'a> Candidate<'a> {
 
     /// The choice may be empty, which keeps a busy worker from taking a lesser run's pairs.
     fn new_pairs(&self) -> Option<Choice> {
-        self.pick(self.open_pairs(self.run.window().free()), |matchup| self.batch_size(matchup))
+        let (free, matchup) = (self.run.window().free(), self.cheapest_to_begin());
+        let pairs =
+            self.open_pairs(free).skip_while(|pair| matchup.is_some_and(|matchup| pair.purpose.matchup != matchup));
+        self.pick(pairs, |matchup| self.batch_size(matchup))
+    }
+
+    /// Each matchup of a pool takes two builds, so a worker keeps to those that it has until another falls behind by two
+    /// rounds of the fleet. Workers begin with different ones.
+    fn cheapest_to_begin(&self) -> Option<MatchupId> {
+        let parts = self.run.definition.parts()?;
+        let due = || {
+            let mut free = self.run.window().free().iter().copied().peekable();
+            let end = free.peek().map_or(0, |first| first + 2 * self.run.eligibility().seats() as u64);
+            free.take_while(move |&number| number < end).map(|number| parts.matchup_of_pair(number))
+        };
+        if self.run.definition.matchup_ids().all(|matchup| self.own_pair_time(matchup).is_none()) {
+            return due().find(|&matchup| matchup == parts.matchup_of_pair(self.worker.id().0));
+        }
+        due().find(|&matchup| self.own_pair_time(matchup).is_some())
     }
 
     /// The first of `pairs`, and those after it of the same matchup, up to the size for that matchup.
@@ -106,7 +130,8 @@ impl<'a> Candidate<'a> {
         let matchup = pairs.peek()?.purpose.matchup;
         // The search is cut off, since a window can hold a million pairs.
         let of_matchup = pairs.take(4 * MAX_BATCH).filter(|pair| pair.purpose.matchup == matchup);
-        Some(Choice { run: self.run.id, pairs: of_matchup.take(size(matchup)).map(|pair| pair.work.number).collect() })
+        let pairs = of_matchup.take(size(matchup)).map(|pair| pair.work.number).collect();
+        Some(Choice { run: self.run.id, turn_of: self.turn_of, pairs })
     }
 
     fn open_pairs(&self, numbers: &'a BTreeSet<u64>) -> impl Iterator<Item = &'a OpenPair> + use<'a> {
@@ -151,17 +176,11 @@ impl<'a> Candidate<'a> {
     }
 }
 
-/// Until a pair of this matchup has been reported, its time is guessed from the run's own.
-pub(super) fn pair_time(run: &LoadedRun, matchup: MatchupId) -> Duration {
-    let guess = || run.pair_time(MatchupId::FIRST).map(|own| own.mul_f64(run.definition.cost(matchup).min(1e6)));
-    run.pair_time(matchup).or_else(guess).unwrap_or(UNKNOWN_PAIR_TIME)
-}
-
 /// The uncounted pairs whose every holder has taken half as long again as it should, and that can take another.
 pub(super) fn late_pairs(now: Time, run: &LoadedRun, leases: &Leases) -> BTreeSet<u64> {
     let is_late = |id: &LeaseId| {
         let lease = &leases[id];
-        now > lease.granted_at + REPORT_DELAY + pair_time(run, lease.matchup).mul_f64(1.5 * lease.rounds as f64)
+        now > lease.granted_at + REPORT_DELAY + run.expected_pair_time(lease.matchup).mul_f64(1.5 * lease.rounds as f64)
     };
     let is_straggler = |number: &u64| {
         let pair = run.window().get(*number);

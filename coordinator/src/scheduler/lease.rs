@@ -18,6 +18,8 @@ pub(super) type Leases = BTreeMap<LeaseId, Lease>;
 
 pub(super) struct Lease {
     pub run: RunId,
+    /// The run whose turn it was. A member of pools may spend its turn on another.
+    pub turn_of: RunId,
     pub worker: WorkerId,
     /// Those not reported yet.
     pub pairs: BTreeSet<u64>,

@@ -23,9 +23,12 @@ mod pace;
 mod packed_pair;
 mod planner;
 mod play;
+mod pools;
 mod refusals;
 mod rejection;
 mod run;
+mod sharing;
+pub mod simulation;
 mod stall;
 mod state;
 mod stored;
@@ -40,12 +43,13 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use accounts::Accounts;
-pub(crate) use changes::{Changes, LeaseRecord, LogRecord, RunRecord};
+pub(crate) use changes::{Changes, LeaseRecord, LogRecord, PoolChange, RunRecord};
 pub(crate) use ids::{LeaseId, RunId, Time, WorkerId};
 use lease::{Leases, heartbeat_among};
 use opposition_model::status::{State, Waiting};
 pub(crate) use packed_pair::PackedPair;
 pub(crate) use play::{Counted, FaultyPlay, PairFaults, Play};
+use pools::Pools;
 use rand::SeedableRng;
 use rand_pcg::Pcg64;
 pub(crate) use rejection::Rejection;
@@ -73,6 +77,7 @@ impl Scheduler {
         }
         Self {
             runs: BTreeMap::new(),
+            pools: Pools::default(),
             workers,
             leases: Leases::new(),
             waiters: Waiters::default(),
@@ -83,7 +88,7 @@ impl Scheduler {
     }
 
     pub(crate) fn run_ids(&self) -> impl Iterator<Item = RunId> {
-        self.runs.keys().copied()
+        self.runs.keys().copied().filter(|run| !run.is_pool())
     }
 
     pub(crate) fn has_run(&self, run: RunId) -> bool {
@@ -96,7 +101,11 @@ impl Scheduler {
 
     /// Pairs that wait for a worker.
     pub(crate) fn free_pairs(&self) -> usize {
-        self.runs.values().filter(|run| !run.is_halted()).map(|run| run.window().free().len()).sum()
+        self.runs
+            .values()
+            .filter(|run| !run.is_halted() && !run.id.is_pool())
+            .map(|run| run.window().free().len())
+            .sum()
     }
 
     pub(crate) fn leased_pairs(&self) -> usize {
@@ -106,7 +115,8 @@ impl Scheduler {
     /// Takes over a run. [`Self::steer`] must follow.
     pub(crate) fn load(&mut self, now: Time, mut stored: StoredRun) {
         let leases = std::mem::take(&mut stored.leases);
-        let run = LoadedRun::restore(now, stored, &mut self.changes);
+        let mut run = LoadedRun::restore(now, stored, &mut self.changes);
+        self.pools.admit(now, &mut run);
         self.runs.insert(run.id, run);
         for lease in leases {
             self.restore_lease(now, lease);
@@ -125,6 +135,8 @@ impl Scheduler {
     }
 
     pub(crate) fn unload(&mut self, now: Time, id: RunId) {
+        self.leave_pools(now, id);
+        self.pools.dismiss(now, id);
         self.end_leases(now, self.runs.get(&id).map(|run| run.leases().clone()).unwrap_or_default());
         self.changes.runs.extend(self.runs.remove(&id).and_then(|mut run| run.take_record()));
     }
@@ -137,10 +149,10 @@ impl Scheduler {
             let late_pairs = grant::late_pairs(now, run, &self.leases);
             run.tick(now, late_pairs, &mut self.workers);
         }
+        self.follow_members(now);
         self.follow_workers(now);
-        self.accounts.settle(
-            self.runs.values().map(|run| (&run.owner, run.has_pairs_to_give() && run.eligibility().seats() > 0)),
-        );
+        let runs = self.runs.values().filter(|run| !run.id.is_pool());
+        self.accounts.settle(runs.map(|run| (&run.owner, run.has_pairs_to_give() && run.eligibility().seats() > 0)));
         self.explain_delays(now);
     }
 
@@ -154,7 +166,7 @@ impl Scheduler {
 
     /// Has the time and speed of every busy run stored, even if none of its long games has ended.
     pub(crate) fn refresh_records(&mut self, now: Time) {
-        for run in self.runs.values_mut().filter(|run| !run.leases().is_empty()) {
+        for run in self.runs.values_mut().filter(|run| run.is_busy()) {
             run.pass_time(now);
             run.ask_for_record();
         }
@@ -162,17 +174,25 @@ impl Scheduler {
 
     /// Says of each run that has pairs and workers, but no lease, what it waits for.
     fn explain_delays(&mut self, now: Time) {
-        let busy = self.runs.values().filter(|run| !run.leases().is_empty());
+        let busy = self.runs.values().filter(|run| run.is_busy() && !run.id.is_pool());
         let mut first_in_line = BTreeMap::new();
         for run in busy {
             let first = first_in_line.entry(run.owner.clone()).or_insert((run.priority, run.id));
             *first = (run.priority, run.id).max(*first);
         }
-        for run in self.runs.values_mut().filter(|run| run.leases().is_empty()) {
-            let is_delayed = run.has_pairs_to_give() && now >= run.last_granted() + NOTICEABLE_DELAY;
+        let delay_of = |run: &LoadedRun| {
             let ahead = first_in_line.get(&run.owner).filter(|(priority, _)| *priority > run.priority);
             let behind = ahead.map(|(_, other)| Waiting::Behind { run: other.0 });
-            run.delay = if is_delayed { run.eligibility().preparation(&self.workers).or(behind) } else { None };
+            let mut with_pools = self.pools.of_member(run.id).map(|(pool, _)| &self.runs[&pool]).chain([run]);
+            let preparation = with_pools.find_map(|run| run.eligibility().preparation(&self.workers));
+            let gives_way = !first_in_line.is_empty() && self.pools.may_share(run.id) && self.pools.is_ahead(run.id);
+            preparation.or(behind).or(gives_way.then_some(Waiting::ForCompany))
+        };
+        let is_delayed =
+            |run: &LoadedRun| !run.is_busy() && run.has_pairs_to_give() && now >= run.last_granted() + NOTICEABLE_DELAY;
+        let delays: Vec<_> = self.runs.values().map(|run| is_delayed(run).then(|| delay_of(run)).flatten()).collect();
+        for (run, delay) in self.runs.values_mut().zip(delays) {
+            run.delay = delay;
         }
     }
 
@@ -192,7 +212,12 @@ impl Scheduler {
 
     pub(crate) fn take_changes(&mut self, now: Time) -> Changes {
         self.follow_workers(now);
-        self.changes.runs.extend(self.runs.values_mut().filter_map(LoadedRun::take_record));
+        self.share_out(now);
+        self.end_void_leases(now);
+        self.changes
+            .runs
+            .extend(self.runs.values_mut().filter(|run| !run.id.is_pool()).filter_map(LoadedRun::take_record));
+        self.changes.forget_pools();
         self.changes.workers = self.workers.take_unsaved(now);
         std::mem::take(&mut self.changes)
     }

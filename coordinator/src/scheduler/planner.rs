@@ -13,7 +13,7 @@ use super::ids::RunId;
 use super::packed_pair::PackedPair;
 use super::stored::StoredPlan;
 use super::window::{Next, Window};
-use crate::plan::{Input, Journal, Openings, PairKind, PairScore, Plan, Purpose};
+use crate::plan::{BookTexts, Input, Journal, Openings, PairKind, PairScore, Plan, Purpose};
 
 const LEAST_CHECKPOINT_INTERVAL: u64 = 1024;
 
@@ -86,6 +86,15 @@ impl Planner {
 
     pub(super) fn plan(&self) -> &Plan {
         &self.plan
+    }
+
+    /// The whole of its book.
+    pub(super) fn book(&self) -> BookTexts {
+        BookTexts { book: self.openings.book().to_owned(), avoided: String::new() }
+    }
+
+    pub(super) fn end_before(&mut self, pair: u64) {
+        self.plan.end_parts_before(pair);
     }
 
     /// How much of the budget has been played, in pairs at the run's own limit.

@@ -29,6 +29,8 @@ pub(crate) struct Counted {
     pub purpose: Purpose,
     pub keeps_moves: bool,
     pub play: Play,
+    /// The pool that has played it, and its number there.
+    pub shared: Option<(RunId, u64)>,
 }
 
 /// It replaces all that is stored of the faults in a pair.

@@ -1,11 +1,12 @@
 //! One run in memory. Each of its parts owns its state, and says in its own file what of that is stored.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::time::Duration;
 
-use opposition_model::status::{Claim, Forfeit, State, Waiting};
-use opposition_model::{Blame, Kind, MatchupId, Run};
+use opposition_model::stats::Pentanomial;
+use opposition_model::status::{Claim, Faults, Forfeit, Standing, State, Waiting};
+use opposition_model::{Blame, Kind, MatchupId, Opening, Pair, Run};
 use opposition_proto::Batch;
 
 use super::accounts::Owner;
@@ -14,11 +15,12 @@ use super::breakdowns;
 use super::changes::{Changes, RunRecord};
 use super::eligibility::Eligibility;
 use super::ids::{LeaseId, RunId, Time, WorkerId};
+use super::packed_pair::PackedPair;
 use super::planner::{Advance, Planner};
 use super::play::{Counted, FaultyPlay, PairFaults, Play};
 use super::stall::Stall;
 use super::stored::{Steering, StoredRun};
-use super::tally::Tally;
+use super::tally::{Share, Tally};
 use super::window::{Next, OpenPair, Window};
 use super::workers::Workers;
 use crate::plan::{Input, Optimiser, SERIES_WINDOW};
@@ -27,11 +29,21 @@ use crate::plan::{Input, Optimiser, SERIES_WINDOW};
 const OVERDUE_AFTER: Duration = Duration::from_secs(300);
 /// How long a run stands still for an audit by a worker that is still building.
 const PATIENCE_WITH_AUDITORS: Duration = Duration::from_secs(120);
+/// Stands in for the time of a pair until the first is reported.
+const UNKNOWN_PAIR_TIME: Duration = Duration::from_secs(2);
 
 pub(super) struct LoadedRun {
     pub id: RunId,
     pub definition: Arc<Run>,
     pub owner: Owner,
+    /// Who is charged for its games: its owner, or those of a pool's members.
+    pub payers: Vec<Owner>,
+    pub family: Option<RunId>,
+    /// Only a stage that asks to share its games has one.
+    pub standing: Option<Standing>,
+    pub turns: Turns,
+    /// One of its pools is being played.
+    is_sharing: bool,
     planner: Planner,
     window: Window,
     audit: Audit,
@@ -58,6 +70,24 @@ struct RunLeases {
     last_granted: Time,
 }
 
+/// A run's turns at the workers, each of which lasts as long as a lease. The least is next in line.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Turns {
+    under_way: usize,
+    last_begun: Time,
+}
+
+impl Turns {
+    pub(super) fn begin(&mut self, now: Time) {
+        *self = Self { under_way: self.under_way + 1, last_begun: now };
+    }
+
+    /// The run may have been loaded anew since the turn began.
+    pub(super) fn end(&mut self) {
+        self.under_way = self.under_way.saturating_sub(1);
+    }
+}
+
 /// Whether pairs are handed out. The first reason to halt stays until a command resumes the run.
 enum Activity {
     Playing,
@@ -82,12 +112,13 @@ struct Outline {
     is_overdue: bool,
     seats_beyond_window: Option<usize>,
     audit: AuditRecord,
+    standing: Option<Standing>,
 }
 
 impl LoadedRun {
     /// Everything but the leases, which the scheduler opens.
     pub(super) fn restore(now: Time, stored: StoredRun, changes: &mut Changes) -> Self {
-        let StoredRun { id, definition, owner, plan, queue, held, leases: _, audit, tally } = stored;
+        let StoredRun { id, definition, owner, family, standing, plan, queue, held, leases: _, audit, tally } = stored;
         let mut window = Window::default();
         let planner = Planner::restore(id, Arc::clone(&definition), plan, queue, &mut window, changes);
         for play in held {
@@ -95,11 +126,16 @@ impl LoadedRun {
         }
         Self {
             id,
+            payers: vec![owner.clone()],
             owner,
+            family,
+            standing,
+            turns: Turns::default(),
+            is_sharing: false,
             window,
             audit: Audit::new(id, Arc::clone(&definition), audit),
             tally: Tally::restore(now, tally, planner.plan().told_cost() + planner.waiting_cost()),
-            eligibility: Eligibility::new(id, &definition),
+            eligibility: Eligibility::new(id, family.into_iter().chain([id]).collect(), &definition),
             stall: Stall::default(),
             leases: RunLeases::default(),
             activity: Activity::Playing,
@@ -110,6 +146,19 @@ impl LoadedRun {
             definition,
             planner,
         }
+    }
+
+    /// The run of a new pool. It takes its book from the `newest` of its members.
+    pub(super) fn of_pool(now: Time, id: RunId, definition: Arc<Run>, newest: &Self, members: &[&Self]) -> Self {
+        let stored = StoredRun::new(id, Arc::clone(&definition), newest.planner.book());
+        let mut pool = Self::restore(now, stored, &mut Changes::default());
+        pool.payers = members.iter().map(|member| member.owner.clone()).collect();
+        // A worker that has asked for some runs by name is to run no other author's code.
+        let may_be_asked_for = members.iter().filter(|_| pool.payers.iter().all(|owner| *owner == newest.owner));
+        let numbers = may_be_asked_for.flat_map(|member| member.eligibility.numbers()).copied().collect();
+        pool.eligibility = Eligibility::new(id, numbers, &definition);
+        pool.note_pair_time(MatchupId::FIRST, newest.expected_pair_time(MatchupId::FIRST));
+        pool
     }
 
     pub(super) fn cores_per_game(&self) -> u32 {
@@ -132,9 +181,55 @@ impl LoadedRun {
         self.leases.last_granted
     }
 
-    /// One seat's time for a pair of this matchup, once some have been reported.
-    pub(super) fn pair_time(&self, matchup: MatchupId) -> Option<Duration> {
-        self.tally.pace.pair_time(matchup)
+    /// One seat's time for a pair. Until one of this matchup has been reported, it is guessed from the run's first.
+    pub(super) fn expected_pair_time(&self, matchup: MatchupId) -> Duration {
+        let pace = &self.tally.pace;
+        let guess = || pace.pair_time(MatchupId::FIRST).map(|own| own.mul_f64(self.definition.cost(matchup).min(1e6)));
+        pace.pair_time(matchup).or_else(guess).unwrap_or(UNKNOWN_PAIR_TIME)
+    }
+
+    pub(super) fn core_seconds_of_a_pair(&self) -> f64 {
+        self.expected_pair_time(MatchupId::FIRST).as_secs_f64() * f64::from(self.cores_per_game())
+    }
+
+    /// Those of a match that its plan has been told.
+    pub(super) fn results(&self) -> Pentanomial {
+        self.planner.plan().results().first().copied().unwrap_or_default()
+    }
+
+    pub(super) fn faults(&self) -> Faults {
+        self.tally.faults_in(..)
+    }
+
+    /// Those that are played, or being played.
+    pub(super) fn pairs_begun(&self) -> u64 {
+        self.planner.plan().asked().saturating_sub(self.window.free().len() as u64)
+    }
+
+    pub(super) fn pairs_left(&self) -> u64 {
+        self.planner.plan().budget().saturating_sub(self.planner.plan().spent())
+    }
+
+    /// Whether games that count for it are being played.
+    pub(super) fn is_busy(&self) -> bool {
+        self.is_sharing || !self.leases.live.is_empty()
+    }
+
+    pub(super) fn set_sharing(&mut self, now: Time, is_sharing: bool) {
+        self.pass_time(now);
+        self.is_sharing = is_sharing;
+        if is_sharing {
+            self.leases.last_granted = now;
+            self.delay = None;
+        }
+    }
+
+    /// Why the scheduler has paused or failed it.
+    pub(super) fn why_halted(&self) -> Option<&str> {
+        match &self.activity {
+            Activity::Paused(why) | Activity::Failed(why) => Some(why),
+            Activity::Playing | Activity::HaltedByCommand => None,
+        }
     }
 
     pub(super) fn is_halted(&self) -> bool {
@@ -152,7 +247,7 @@ impl LoadedRun {
             Activity::HaltedByCommand | Activity::Paused(_) => State::Paused,
             Activity::Playing if plan.is_finished() && !self.window.has_breakdown() => State::Finished,
             Activity::Playing if plan.is_verifying() => State::Verifying,
-            Activity::Playing if self.leases.live.is_empty() && self.tally.pace.seconds() == 0.0 => State::Queued,
+            Activity::Playing if !self.is_busy() && self.tally.pace.seconds() == 0.0 => State::Queued,
             Activity::Playing => State::Running,
         }
     }
@@ -322,10 +417,42 @@ impl LoadedRun {
         pair.is_counted = true;
         self.planner.add_score(pair.work.number, pair.purpose, (&play.result).into());
         self.tally.count(&self.definition, pair.purpose, &play);
-        if let Some(why) = self.tally.fault_alarm() {
+        // A pool finds the members that cause its faults, and goes on without them.
+        if let Some(why) = self.tally.fault_alarm().filter(|_| !self.id.is_pool()) {
             self.halt(Activity::Paused(why));
         }
-        changes.counted.push(Counted { run: self.id, purpose: pair.purpose, keeps_moves: pair.work.keep_moves, play });
+        let counted = if self.id.is_pool() { &mut changes.counted_in_pools } else { &mut changes.counted };
+        let keeps_moves = pair.work.keep_moves || play.result.has_fault();
+        counted.push(Counted { run: self.id, purpose: pair.purpose, keeps_moves, play, shared: None });
+    }
+
+    /// Counts the plays of a pool in place of its own next pairs, as far as it wants any.
+    pub(super) fn take_shared(&mut self, pool: RunId, plays: impl Iterator<Item = Play>, changes: &mut Changes) {
+        for mut play in plays {
+            let next = self.window.free().iter().copied().find(|&number| self.planner.wants(number));
+            let Some(mut pair) = next.and_then(|number| self.window.take(number)) else { break };
+            let shared = Some((pool, std::mem::replace(&mut play.result.number, pair.work.number)));
+            if play.result.has_fault() {
+                pair.work = PackedPair::new(Pair::new(pair.work.number, Opening::Fen(play.result.opening.clone())));
+            }
+            self.note_faults(&pair, &play, play.forfeits().collect(), changes);
+            self.planner.add_score(pair.work.number, pair.purpose, (&play.result).into());
+            self.tally.count_shared(&play);
+            // Its moves are not those of this run's players.
+            changes.counted.push(Counted { run: self.id, purpose: pair.purpose, keeps_moves: false, play, shared });
+        }
+        self.stall = Stall::default();
+        self.advance(changes);
+    }
+
+    /// Has a pool end with the pairs before this one. No later one has been handed out.
+    pub(super) fn end_before(&mut self, pair: u64) {
+        self.planner.end_before(pair);
+        self.window.drop_from(pair).for_each(drop);
+    }
+
+    pub(super) fn quarantine_outlier(&self, shares: &BTreeMap<WorkerId, Share>, workers: &mut Workers) {
+        self.audit.quarantine_outlier(shares, workers);
     }
 
     pub(super) fn note_pair_time(&mut self, matchup: MatchupId, time: Duration) {
@@ -357,7 +484,10 @@ impl LoadedRun {
         if self.stall.has_lasted(PATIENCE_WITH_AUDITORS) && !self.window.replays().is_empty() {
             self.eligibility.stop_waiting_for_builds(workers);
         }
-        self.audit.quarantine_outlier(self.tally.shares(), workers);
+        // Workers that have played different merges differ rightly.
+        if self.definition.parts().is_none() && !self.tally.has_shared_pairs {
+            self.quarantine_outlier(self.tally.shares(), workers);
+        }
         // Where two plays may differ, taking the first to end would favour short games.
         let is_deterministic = |pair: &OpenPair| self.audit.is_deterministic_at(pair.purpose.matchup);
         late_pairs.retain(|&number| self.window.get(number).is_some_and(is_deterministic));
@@ -366,7 +496,7 @@ impl LoadedRun {
 
     /// Brings the time for which it has been played up to now.
     pub(super) fn pass_time(&mut self, now: Time) {
-        self.tally.pace.advance(now, !self.leases.live.is_empty());
+        self.tally.pace.advance(now, self.is_busy());
     }
 
     /// Has its record stored at the end of this step, whatever has happened.
@@ -375,7 +505,7 @@ impl LoadedRun {
     }
 
     /// Why none of its games is being played.
-    fn waiting(&self) -> Option<Waiting> {
+    pub(super) fn waiting(&self) -> Option<Waiting> {
         self.eligibility.absence().or(self.delay.as_ref()).cloned()
     }
 
@@ -429,6 +559,7 @@ impl LoadedRun {
             is_overdue: self.is_overdue(),
             seats_beyond_window: self.seats_beyond_window(),
             audit: self.audit.record().clone(),
+            standing: self.standing.clone(),
         }
     }
 
@@ -456,20 +587,17 @@ impl LoadedRun {
             Some(_) => 0.0,
             None => pace.recent_speed(),
         };
-        let message = match &self.activity {
-            Activity::Paused(why) | Activity::Failed(why) => Some(why.clone()),
-            Activity::Playing | Activity::HaltedByCommand => None,
-        };
         let rung_pairs = plan.optimiser().map(|optimiser| optimiser.rung_pairs()).unwrap_or_default();
         RunRecord {
             id: self.id,
             steered: self.steered,
             state,
-            message,
+            message: self.why_halted().map(str::to_owned),
             notice: self.notice(),
             waiting,
             is_overdue: self.is_overdue(),
             audit: self.audit.record().clone(),
+            standing: self.standing.clone(),
             generation: plan.optimiser().map_or(0, |optimiser| optimiser.generation()),
             games: 2 * self.planner.played_pairs(),
             games_left: (2.0 * (plan.cost_left(&self.definition) - self.planner.waiting_cost())) as u64,

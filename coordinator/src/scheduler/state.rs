@@ -6,15 +6,17 @@ use rand_pcg::Pcg64;
 
 use super::accounts::Accounts;
 use super::changes::{Changes, LeaseRecord};
-use super::grant;
 use super::ids::{LeaseId, RunId, Time};
 use super::lease::{LEASE_LIFE, Lease, Leases};
+use super::pools::Pools;
 use super::run::LoadedRun;
 use super::waiters::Waiters;
 use super::workers::Workers;
 
 pub(crate) struct Scheduler {
+    /// Each open pool is among them.
     pub(super) runs: BTreeMap<RunId, LoadedRun>,
+    pub(super) pools: Pools,
     pub(super) workers: Workers,
     pub(super) leases: Leases,
     pub(super) waiters: Waiters,
@@ -31,11 +33,15 @@ impl Scheduler {
         if record.pairs.is_empty() || self.workers.get(record.worker).is_none() {
             self.changes.ended.push(record.id);
         } else {
-            self.open_lease(now, &record, now);
+            self.open_lease(now, &record, record.run, now);
         }
     }
 
-    pub(super) fn open_lease(&mut self, now: Time, record: &LeaseRecord, arrives_by: Time) {
+    pub(super) fn open_lease(&mut self, now: Time, record: &LeaseRecord, turn_of: RunId, arrives_by: Time) {
+        self.runs.entry(turn_of).and_modify(|run| run.turns.begin(now));
+        if let (Some(pool), Some(&last)) = (self.pools.open.get_mut(&record.run), record.pairs.last()) {
+            pool.note_handed_out(last);
+        }
         let run = self.runs.get_mut(&record.run).expect("leases are opened for loaded runs");
         let worker = self.workers.get_mut(record.worker).expect("leases are opened for known workers");
         run.open_lease(now, record.id, &record.pairs);
@@ -43,11 +49,12 @@ impl Scheduler {
         worker.outstanding += record.pairs.len();
         let matchup = run.window().get(record.pairs[0]).expect("only open pairs are leased").purpose.matchup;
         let own_time = worker.pair_times.get(&(run.id, matchup)).copied();
-        let expected = own_time.unwrap_or_else(|| grant::pair_time(run, matchup));
+        let expected = own_time.unwrap_or_else(|| run.expected_pair_time(matchup));
         let charge = expected.as_secs_f64() * f64::from(run.cores_per_game());
-        self.accounts.charge(&run.owner, charge * record.pairs.len() as f64);
+        self.accounts.charge(&run.payers, charge * record.pairs.len() as f64);
         let lease = Lease {
             run: record.run,
+            turn_of,
             worker: record.worker,
             pairs: record.pairs.iter().copied().collect(),
             matchup,
@@ -77,12 +84,13 @@ impl Scheduler {
         for id in ids {
             let Some(lease) = self.leases.remove(&id) else { continue };
             self.changes.ended.push(id);
+            self.runs.entry(lease.turn_of).and_modify(|run| run.turns.end());
             if let Some(worker) = self.workers.get_mut(lease.worker) {
                 worker.leases.remove(&id);
                 worker.outstanding -= lease.pairs.len();
             }
             let run = self.runs.get_mut(&lease.run).expect("a lease ends with its run");
-            self.accounts.charge(&run.owner, -lease.charge * lease.pairs.len() as f64);
+            self.accounts.charge(&run.payers, -lease.charge * lease.pairs.len() as f64);
             run.close_lease(now, id, lease.pairs, &mut self.workers, &mut self.changes);
         }
     }

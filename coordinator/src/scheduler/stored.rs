@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use opposition_model::Run;
-use opposition_model::status::State;
+use opposition_model::status::{Standing, State};
 
 use super::audit::AuditRecord;
 use super::changes::LeaseRecord;
@@ -34,6 +34,9 @@ pub(crate) struct StoredRun {
     pub id: RunId,
     pub definition: Arc<Run>,
     pub owner: Option<String>,
+    /// The number of its test or its gauntlet.
+    pub family: Option<RunId>,
+    pub standing: Option<Standing>,
     pub plan: StoredPlan,
     /// The pairs that are asked and not counted.
     pub queue: Vec<PackedPair>,
@@ -44,6 +47,7 @@ pub(crate) struct StoredRun {
     pub tally: StoredTally,
 }
 
+#[derive(Default)]
 pub(crate) struct StoredPlan {
     pub books: BookTexts,
     /// `None` if the run has to be replayed from its start.
@@ -52,4 +56,23 @@ pub(crate) struct StoredPlan {
     pub journal: Vec<JournalEntry>,
     /// The score of every counted pair from the checkpoint on.
     pub scores: BTreeMap<u64, PairScore>,
+}
+
+impl StoredRun {
+    /// A run that has not begun, and is of no family.
+    pub(crate) fn new(id: RunId, definition: Arc<Run>, books: BookTexts) -> Self {
+        Self {
+            id,
+            definition,
+            owner: None,
+            family: None,
+            standing: None,
+            plan: StoredPlan { books, ..StoredPlan::default() },
+            queue: Vec::new(),
+            held: Vec::new(),
+            leases: Vec::new(),
+            audit: AuditRecord::default(),
+            tally: StoredTally::default(),
+        }
+    }
 }

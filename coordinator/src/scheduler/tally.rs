@@ -37,12 +37,13 @@ impl Share {
     }
 }
 
-#[derive(Debug, PartialEq)]
+#[derive(Debug, Default, PartialEq)]
 pub(crate) struct StoredTally {
     pub shares: BTreeMap<WorkerId, Share>,
     /// By the number of their pair.
     pub faults: BTreeMap<u64, Vec<Forfeit>>,
     pub seconds: f64,
+    pub has_shared_pairs: bool,
 }
 
 pub(super) struct Tally {
@@ -51,6 +52,7 @@ pub(super) struct Tally {
     faults: BTreeMap<u64, Vec<Forfeit>>,
     recent: RecentFaults,
     pub pace: Pace,
+    pub has_shared_pairs: bool,
 }
 
 #[derive(Default)]
@@ -68,6 +70,7 @@ impl Tally {
             shares: stored.shares,
             faults: stored.faults,
             recent: RecentFaults::default(),
+            has_shared_pairs: stored.has_shared_pairs,
             pace: Pace::new(now, Duration::from_secs_f64(stored.seconds), 2.0 * cost_so_far),
         }
     }
@@ -101,10 +104,17 @@ impl Tally {
         for game in &play.result.games {
             self.recent.add(game.termination.is_fault());
             if let Some(fault) = &game.fault {
-                let name = &definition.players[game.loser()].name;
+                let name = &definition.matchup(purpose.matchup).players[game.loser()].name;
                 self.recent.latest = format!("{} by {name} ({})", game.termination.describe(), fault.summary);
             }
         }
+    }
+
+    /// Its faults raise no alarm, since they may be a neighbour's.
+    pub(super) fn count_shared(&mut self, play: &Play) {
+        self.shares.entry(play.worker).or_default().add(play.result.score());
+        self.pace.count_games(2.0);
+        self.has_shared_pairs = true;
     }
 
     /// Why the run should pause, if its engines fail too often.

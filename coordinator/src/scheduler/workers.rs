@@ -72,8 +72,10 @@ impl Worker {
         (self.record.offer.threads / cores_per_game).max(1) as usize
     }
 
-    pub(super) fn wants(&self, run: RunId) -> bool {
-        self.record.offer.only_run.is_none_or(|only| only == run.0)
+    /// Whether it serves a run that goes by these numbers.
+    pub(super) fn wants(&self, numbers: &[RunId]) -> bool {
+        let only_runs = &self.record.offer.only_runs;
+        only_runs.is_empty() || numbers.iter().any(|number| only_runs.contains(&number.0))
     }
 
     pub(super) fn is_preparing(&self, run: RunId) -> bool {

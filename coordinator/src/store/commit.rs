@@ -6,7 +6,7 @@ use sqlx::types::Json;
 use sqlx::{Connection, PgConnection};
 
 use super::types::{Count, column};
-use super::{Lead, Result, events, logs, milestones, pairs, parse_state, replays, stages};
+use super::{Lead, Result, events, logs, milestones, pairs, parse_state, pools, replays, stages};
 use crate::scheduler::{Changes, LeaseRecord, RunId, RunRecord, WorkerRecord};
 
 impl Lead {
@@ -20,12 +20,14 @@ impl Lead {
         if changes.may_change_verdicts() {
             stages::lock(db).await?;
         }
+        pools::save_new(db, &changes.pools).await?;
         for &(run, from) in &changes.given_up {
             pairs::delete_from(db, run, from).await?;
         }
         pairs::queue(db, &changes.queued).await?;
         pairs::hold(db, &changes.held).await?;
         pairs::count(db, &changes.counted).await?;
+        pools::save_ends(db, &changes.pools).await?;
         logs::save_faults(db, &changes.faults).await?;
         grant(db, &changes.granted).await?;
         if !changes.ended.is_empty() {
@@ -130,7 +132,8 @@ async fn save_run(db: &mut PgConnection, run: &RunRecord) -> Result<()> {
              message = case when steered = $2 and state in ('queued', 'running', 'verifying') then $4 else message end,
              notice = $5, waiting = $6, audit = $7, generation = $8, games = $9, games_left = $10,
              games_per_second = $11, pentanomial = $12, claims = case when needs_replay then claims else $13 end,
-             rungs = $14, faults = $15, seconds = $16, waiting_reason = $17, updated_at = now()
+             rungs = $14, faults = $15, seconds = $16, waiting_reason = $17, standing = $18,
+             updated_at = now()
          where id = $1
          returning nullif(state, (select state from private.runs where id = $1))",
     )
@@ -151,6 +154,7 @@ async fn save_run(db: &mut PgConnection, run: &RunRecord) -> Result<()> {
     .bind(run.faults.map(Count))
     .bind(run.seconds)
     .bind(run.waiting.as_ref().map(Json))
+    .bind(run.standing.as_ref().map(Json))
     .fetch_optional(&mut *db)
     .await?;
     match new_state.flatten().as_deref().map(parse_state).transpose()? {

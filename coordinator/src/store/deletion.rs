@@ -4,11 +4,11 @@ use std::sync::PoisonError;
 
 use sqlx::{AssertSqlSafe, PgConnection};
 
-use super::{Backend, Result, Store, StoreError, events};
+use super::{Backend, Result, Store, StoreError, events, pools};
 use crate::scheduler::RunId;
 
 /// Those with a column `run`, apart from the record of events and the notices that are still owed.
-const TABLES_OF_A_RUN: [&str; 15] = [
+const TABLES_OF_A_RUN: [&str; 16] = [
     "answers",
     "archive",
     "checkpoints",
@@ -20,6 +20,7 @@ const TABLES_OF_A_RUN: [&str; 15] = [
     "members",
     "pairs",
     "parameters",
+    "pool_members",
     "progress_matches",
     "queue",
     "shards",
@@ -37,6 +38,7 @@ impl Store {
             let statement = format!("delete from private.{table} where run = any($1)");
             sqlx::query(AssertSqlSafe(statement)).bind(runs).execute(&mut *db).await?;
         }
+        pools::delete_empty(db).await?;
         let of_tests = "delete from private.tests where id in (select family from private.runs where id = any($1))";
         sqlx::query(of_tests).bind(runs).execute(&mut *db).await?;
         let query = sqlx::query_as("delete from private.runs where id = any($1) returning id, name, files");

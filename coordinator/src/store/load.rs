@@ -10,7 +10,7 @@ use sqlx::types::Json;
 use sqlx::{FromRow, PgConnection};
 
 use super::types::{Count, column};
-use super::{Lead, Result, StoreError, artefacts, logs, parse_state};
+use super::{Lead, Result, StoreError, artefacts, logs, parse_state, pools};
 use crate::plan::{BookTexts, Input, JournalEntry, PairScore, Plan};
 use crate::scheduler::{
     LeaseId, LeaseRecord, PackedPair, Play, RunId, Share, Steering, StoredPlan, StoredRun, StoredTally, WorkerId,
@@ -77,26 +77,42 @@ impl Lead {
     pub(crate) async fn run(&mut self, id: RunId) -> Result<StoredRun> {
         let mut session = self.session().await?;
         let db = session.connection();
-        let query = sqlx::query_as("select owner, audit, seconds from private.runs where id = $1");
-        let (owner, Json(audit), seconds) = query.bind(id).fetch_one(&mut *db).await?;
+        let query = sqlx::query_as(
+            "select owner, family, standing, audit, seconds,
+                    exists (select from private.pool_members where run = $1 and pairs > 0)
+             from private.runs where id = $1",
+        );
+        let (owner, family, standing, Json(audit), seconds, has_shared_pairs) =
+            query.bind(id).fetch_one(&mut *db).await?;
         let definition = definition(db, id).await?;
         Ok(StoredRun {
             id,
             owner,
+            family,
+            standing: Option::map(standing, |Json(standing)| standing),
             plan: plan(db, id, &definition).await?,
             definition: Arc::new(definition),
             queue: queue(db, id).await?,
             held: held(db, id).await?,
             leases: leases(db, id).await?,
             audit,
-            tally: StoredTally { shares: shares(db, id).await?, faults: logs::faults_by_pair(db, id).await?, seconds },
+            tally: StoredTally {
+                shares: shares(db, id).await?,
+                faults: logs::faults_by_pair(db, id).await?,
+                seconds,
+                has_shared_pairs,
+            },
         })
     }
 }
 
 pub(super) async fn definition(db: &mut PgConnection, run: RunId) -> Result<Run> {
-    let query = sqlx::query_scalar::<_, String>("select spec from private.runs where id = $1");
-    let text = query.bind(run).fetch_optional(db).await?.ok_or(StoreError::no_run(run))?;
+    let query = if run.is_pool() {
+        sqlx::query_scalar("select spec from private.pools where id = $1").bind(pools::number(run))
+    } else {
+        sqlx::query_scalar("select spec from private.runs where id = $1").bind(run)
+    };
+    let text: String = query.fetch_optional(db).await?.ok_or(StoreError::no_run(run))?;
     Run::from_json(&text).map_err(|error| StoreError::unreadable("spec", error))
 }
 

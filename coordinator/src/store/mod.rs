@@ -19,6 +19,7 @@ mod milestones;
 mod new_runs;
 pub(crate) mod pages;
 mod pairs;
+mod pools;
 mod projects;
 mod query;
 mod replays;

@@ -8,7 +8,7 @@ use sqlx::PgConnection;
 use sqlx::types::Json;
 
 use super::types::{Count, column, limit_index, matchup_id};
-use super::{Result, Store, StoreError};
+use super::{Result, Store, StoreError, pools};
 use crate::plan::{PairKind, PairScore};
 use crate::scheduler::{Counted, PackedPair, Play, RunId, Share, WorkerId};
 
@@ -77,7 +77,10 @@ pub(super) async fn delete_counted(db: &mut PgConnection, run: RunId, from: u64,
     sqlx::query(
         "with gone as (delete from private.pairs
                        where run = $1 and pair >= $2 and ($3::bigint[] is null or pair in (select unnest($3)))
-                       returning *)
+                       returning *),
+              unshared as (update private.pool_members m set pairs = m.pairs - g.pairs
+                           from (select pool, count(*) as pairs from gone group by pool) g
+                           where m.run = $1 and m.pool = g.pool)
          update private.shares s
          set lost = s.lost - g.lost, level = s.level - g.level, won = s.won - g.won, faults = s.faults - g.faults
          from (select worker, count(*) filter (where score < 2) as lost, count(*) filter (where score = 2) as level,
@@ -151,10 +154,10 @@ pub(super) async fn count(db: &mut PgConnection, pairs: &[Counted]) -> Result<()
     }
     sqlx::query(
         "insert into private.pairs (run, pair, worker, score, first_faults, second_faults, phase, opening, fault, games,
-                                    limit_index, played_limit, details, is_drawn)
+                                    limit_index, played_limit, details, is_drawn, pool, pool_pair)
          select * from unnest($1::bigint[], $2::bigint[], $3::bigint[], $4::smallint[], $5::bigint[], $6::bigint[],
                               $7::text[], $8::text[], $9::text[], $10::bytea[], $11::smallint[], $12::text[], $13::bytea[],
-                              $14::boolean[])",
+                              $14::boolean[], $15::bigint[], $16::bigint[])",
     )
     .bind(column(pairs, |pair| pair.run))
     .bind(column(pairs, |pair| Count(pair.play.result.number)))
@@ -170,15 +173,18 @@ pub(super) async fn count(db: &mut PgConnection, pairs: &[Counted]) -> Result<()
     .bind(column(pairs, |pair| pair.play.result.played_limits.as_ref().map(label_of_players)))
     .bind(column(pairs, |pair| kept(pair).and_then(limits_bytes)))
     .bind(column(pairs, |pair| PairScore::from(&pair.play.result).is_drawn))
+    .bind(column(pairs, |pair| pair.shared.map(|(pool, _)| pools::number(pool))))
+    .bind(column(pairs, |pair| pair.shared.map(|(_, number)| Count(number))))
     .execute(&mut *db)
     .await?;
     take_from_queue(db, pairs).await?;
+    pools::add_pairs(db, pairs).await?;
     add_shares(db, pairs).await
 }
 
-/// The result of a pair whose moves are stored, which those of a faulty one always are.
+/// The result of a pair whose moves are stored.
 fn kept(pair: &Counted) -> Option<&PairResult> {
-    (pair.keeps_moves || pair.play.result.has_fault()).then_some(&pair.play.result)
+    pair.keeps_moves.then_some(&pair.play.result)
 }
 
 async fn take_from_queue(db: &mut PgConnection, pairs: &[Counted]) -> Result<()> {

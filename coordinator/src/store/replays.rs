@@ -55,16 +55,21 @@ impl Lead {
         let mut plan = load::checkpoint(db, run).await?.unwrap_or_else(|| Plan::new(&definition));
         plan.restart_matches(&definition);
 
-        // A verification that is played again may take more pairs, whose numbers those after it have had.
+        // A verification that is played again may take more pairs, whose numbers those after it have had. A pool's cycle
+        // goes whole, since the other members cancel only in a whole one.
         let dropped: Vec<Count> = sqlx::query_scalar(
             "with fresh as (
-                 select pair, limit_index, worker in (select id from private.workers where state = 'quarantined') as is_tainted
+                 select pair, limit_index, pool, pool_pair / (select matchups from private.pools where id = pool) as cycle,
+                        worker in (select id from private.workers where state = 'quarantined') as is_tainted
                  from private.pairs where run = $1 and pair >= $2 and phase = 'verify'
              )
-             select pair from fresh where is_tainted or limit_index > (select min(limit_index) from fresh where is_tainted)",
+             select pair from fresh
+             where is_tainted or (pool, cycle) in (select pool, cycle from fresh where is_tainted)
+                or $3 and limit_index > (select min(limit_index) from fresh where is_tainted)",
         )
         .bind(run)
         .bind(Count(plan.told()))
+        .bind(definition.tune().is_some())
         .fetch_all(&mut *db)
         .await?;
         note_workers(db, run, plan.told(), Some(&dropped)).await?;

@@ -66,7 +66,7 @@ struct Seen {
 }
 
 fn contents(run: StoredRun) -> impl PartialEq + std::fmt::Debug {
-    let StoredRun { id, definition, owner, plan, queue, held, mut leases, audit, tally } = run;
+    let StoredRun { id, definition, owner, plan, queue, held, mut leases, audit, tally, .. } = run;
     leases.sort_by_key(|lease| lease.id);
     let plan = (plan.books, plan.checkpoint.map(|plan| plan.to_json()), plan.journal, plan.scores);
     (id, definition, owner, plan, queue, held, leases, audit, tally)

@@ -3,7 +3,10 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Book, Change, Kind, MAX_GAMES, Openings, Origin, Parts, Run};
-use crate::{Git, Patch, Player, Setting, Source};
+use crate::{Git, Patch, Player, Setting, Source, Uci};
+
+/// Two readings of one engine's speed, on busy or unlike machines, may differ by this factor and mean the same clock.
+const LIKE_SPEEDS: f64 = 1.5;
 
 /// A stage that has this may share its games.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -22,6 +25,8 @@ pub struct Candidate {
     pub change: Change,
     pub base_commit: String,
     pooling: Pooling,
+    /// Unless the project states it, it is measured anew for each test.
+    reference_nps: Option<u64>,
     /// All that must be the same throughout a pool.
     conditions: Run,
 }
@@ -29,7 +34,7 @@ pub struct Candidate {
 impl Run {
     /// `None` if it must play alone, as when its sides differ in more than their commits and options.
     pub fn pool_candidate(&self) -> Option<Candidate> {
-        let pooling = self.pooling.clone().filter(|_| matches!(self.kind, Kind::Match(_)) && !self.keep_all_games)?;
+        let pooling = self.pooling.clone().filter(|_| matches!(self.kind, Kind::Match(_)))?;
         let [revision, base] = &self.players;
         let (tip, base_commit) = (&revision.git()?.commit, &base.git()?.commit);
         let [own_network, base_network] = &self.origin.committed_network_hashes;
@@ -44,11 +49,16 @@ impl Run {
             patch: (tip != base_commit).then(|| Patch::between(base_commit, tip)),
             options: revision.options.iter().filter(|option| !base.options.contains(option)).cloned().collect(),
         };
-        Some(Candidate { change, base_commit: base_commit.clone(), pooling, conditions: self.conditions() })
+        let mut conditions = self.conditions();
+        let reference_nps = conditions.rules.reference_nps.take();
+        Some(Candidate { change, base_commit: base_commit.clone(), pooling, reference_nps, conditions })
     }
 
     fn conditions(&self) -> Self {
-        let base = anonymous(&self.players[1]);
+        let mut base = anonymous(&self.players[1]);
+        base.options.iter_mut().for_each(|option| option.name.make_ascii_lowercase());
+        base.options.retain(|option| *option != Setting::new("threads", "1"));
+        base.options.sort_by(|one, other| one.name.cmp(&other.name));
         // Its engines are other than those that have had these openings.
         let whole = |book: &Book| Openings::Book(Book { reserved: book.positions, avoided: None, ..book.clone() });
         Self {
@@ -59,6 +69,7 @@ impl Run {
             players: [base.clone(), base],
             openings: self.book().map_or(Openings::Generated, whole),
             deterministic: true,
+            keep_all_games: false,
             kind: Kind::Parts(Parts { changes: Vec::new() }),
             origin: Origin::default(),
             pooling: None,
@@ -66,14 +77,24 @@ impl Run {
         }
     }
 
-    /// The run of a pool. `self` is the member whose base all are merged onto.
+    /// The run of a pool of these `members`, which have these `changes`. `self` is the one whose base they are merged onto.
     #[must_use]
-    pub fn pool_of(&self, changes: Vec<Change>, seed: u64, deterministic: bool) -> Self {
+    pub fn pool_of(&self, members: &[&Self], changes: Vec<Change>, seed: u64) -> Self {
         let parts = Parts { changes };
         let cycle = 2 * parts.matchups() as u64;
-        let (base, name) = (self.players[1].clone(), "pool".to_owned());
-        let players = [base.clone(), base];
-        let pool = Self { name, seed, players, deterministic, kind: Kind::Parts(parts), ..self.conditions() };
+        let mut base = self.players[1].clone();
+        if let Some(uci) = base.uci_mut() {
+            uci.restart =
+                members.iter().flat_map(|member| &member.players).filter_map(Player::uci).any(|uci| uci.restart);
+        }
+        let pool = Self {
+            name: "pool".to_owned(),
+            seed,
+            players: [base.clone(), base],
+            deterministic: members.iter().all(|member| member.deterministic),
+            kind: Kind::Parts(parts),
+            ..self.conditions()
+        };
         // A matchup gets no opening twice.
         let most_games = pool.most_distinct_pairs(crate::MatchupId::FIRST).map_or(MAX_GAMES, |pairs| 2 * pairs);
         Self { games: (most_games / cycle).max(1) * cycle, ..pool }
@@ -85,7 +106,13 @@ impl Candidate {
     pub fn is_like(&self, other: &Self) -> bool {
         let follow_one_branch =
             self.pooling.base_branch.is_some() && self.pooling.base_branch == other.pooling.base_branch;
-        (follow_one_branch || self.base_commit == other.base_commit) && self.conditions == other.conditions
+        let have_like_clocks = match (self.reference_nps, other.reference_nps) {
+            (Some(own), Some(others)) => own.max(others) as f64 <= LIKE_SPEEDS * own.min(others) as f64,
+            (own, others) => own == others,
+        };
+        (follow_one_branch || self.base_commit == other.base_commit)
+            && have_like_clocks
+            && self.conditions == other.conditions
     }
 
     /// Whether they test the same commit or the same option, so that no merge could tell them apart.
@@ -105,11 +132,12 @@ impl Candidate {
     }
 }
 
-/// Without its name and its commit, and with one spelling of its repository.
+/// Without its name, its commit and its need of restarts, and with one spelling of its repository.
 fn anonymous(player: &Player) -> Player {
     let mut player = Player { name: String::new(), ..player.clone() };
-    if let Some(Source::Git(git)) = player.uci_mut().map(|uci| &mut uci.source) {
+    if let Some(Uci { source: Source::Git(git), restart, .. }) = player.uci_mut() {
         *git = Git { url: repository_of(&git.url), commit: String::new(), bench: None, ..git.clone() };
+        *restart = false;
     }
     player
 }

@@ -65,6 +65,11 @@ impl Pentanomial {
     }
 }
 
+/// The standard error of a normalised Elo after so many pairs.
+pub fn nelo_deviation(pairs: f64) -> f64 {
+    NELO_PER_DEVIATION / pairs.sqrt()
+}
+
 pub(super) fn mean_and_deviation(shares: &[f64; 5]) -> (f64, f64) {
     let outcomes = || shares.iter().zip(SCORES);
     let mean: f64 = outcomes().map(|(share, score)| share * score).sum();

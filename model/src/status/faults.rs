@@ -45,9 +45,16 @@ impl Forfeit {
 
 impl FromIterator<Forfeit> for Faults {
     fn from_iter<I: IntoIterator<Item = Forfeit>>(faults: I) -> Self {
-        let mut players = [PlayerFaults::default(); 2];
+        let mut all = Self::default();
+        all.extend(faults);
+        all
+    }
+}
+
+impl Extend<Forfeit> for Faults {
+    fn extend<I: IntoIterator<Item = Forfeit>>(&mut self, faults: I) {
         for fault in faults {
-            let player = &mut players[fault.player];
+            let player = &mut self.0[fault.player];
             player.repeated += u64::from(fault.is_repeated);
             match fault.termination {
                 Termination::Hang => player.hangs += 1,
@@ -57,7 +64,6 @@ impl FromIterator<Forfeit> for Faults {
                 _ => player.crashes += 1,
             }
         }
-        Self(players)
     }
 }
 
@@ -82,7 +88,7 @@ impl Faults {
 }
 
 impl PlayerFaults {
-    fn breakdowns(&self) -> u64 {
+    pub fn breakdowns(&self) -> u64 {
         self.crashes + self.hangs + self.floods + self.illegal_moves
     }
 }

@@ -35,7 +35,7 @@ fn a_worker_gets_the_runs_whose_needs_it_meets_and_otherwise_waits_with_the_reas
         (tune_spec("play.tc = '1+0'"), without_clock(), "--no-timed-games"),
         (tune_spec("verify_at = ['1+0']"), without_clock(), "--no-timed-games"),
         (on_two_threads, usual(), "2 threads, and it has only 1"),
-        (tune_spec(""), Offer { only_run: Some(2), ..usual() }, "waiting for a worker"),
+        (tune_spec(""), Offer { only_runs: vec![2], ..usual() }, "waiting for a worker"),
     ] {
         assert!(obstacle(run, offer).unwrap().contains(reason), "{reason}");
     }
