@@ -3,4 +3,5 @@
 pub(crate) mod fleet;
 pub(crate) mod games;
 pub(crate) mod optimisers;
+pub(crate) mod pools;
 pub(crate) mod speed;
