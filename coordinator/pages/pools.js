@@ -60,7 +60,7 @@ function poolCard(title, { limit, base, games, games_saved, members, left_out })
       { title: "Run", style: "quiet run-number", cell: ({ run }) => String(run) },
       { title: "Name", style: "name", cell: nameCell },
       { title: "Owner", style: "wide-only", cell: ({ owner }) => owner },
-      { title: "Games here", style: "number", cell: (member) => whole(member.games) },
+      { title: "Games here", style: "number wide-only", cell: (member) => whole(member.games) },
       { title: "LLR", style: "number", cell: ({ llr }) => llr !== null && signed(llr, 2) },
       { title: "State", style: "number", cell: (member) => badge(stateInPool(member)) },
     ],
@@ -87,10 +87,11 @@ function poolCard(title, { limit, base, games, games_saved, members, left_out })
   );
 }
 
-/** @param {RunName & { owner: string | null }} stage */
-function nameCell({ run, name, owner }) {
+/** @param {RunName & { owner: string | null, games?: number }} stage */
+function nameCell({ run, name, owner, games }) {
+  const asides = [owner, games && `${count(games, "game")} here`].filter(Boolean).join(" · ");
   const link = html("a", { href: `#/runs/${run}` }, name);
-  return html("div", {}, link, owner && html("small", { class: "quiet narrow-only" }, owner));
+  return html("div", {}, link, html("small", { class: "quiet narrow-only" }, asides));
 }
 
 /** @param {PoolMember} member */

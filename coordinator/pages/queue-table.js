@@ -75,7 +75,7 @@ function nameCell({ situation, runs, first, present }, user) {
   // The engine of a run of parts is where its range starts, and is not what it tests.
   const subject = present.kind === "parts" ? present.state === "finished" && present.conclusion : engines[0]?.subject;
   // An Elo alone would hide that a tune fails at another limit.
-  const isMixed = present.verifications.length > 1 && present.outcome !== "gain";
+  const isMixed = (present.verifications.length > 1 || present.against_defaults) && present.outcome !== "gain";
   const doubt = isMixed || present.fails_by_faults ? present.conclusion : ratingOf(present) && present.caveat;
   const isJustWaiting = situation === "waiting" && message === present.waiting;
   const faults = runs.map((each) => {

@@ -26,8 +26,8 @@ export function sharingCard({ progress, sharing: { summary, companions, hindranc
   return card(
     "Shared games",
     summary ? sentence(summary) : "None",
-    ...hindrances.map((hindrance) => html("p", {}, sentence(hindrance))),
     names.length > 0 && html("p", {}, "Shared with ", ...names, "."),
+    ...hindrances.map((hindrance) => html("p", {}, sentence(hindrance))),
     summary && html("div", { class: "dense" }, pools),
   );
 }

@@ -22,6 +22,9 @@ export function tuneView(progress, tune, reader) {
   const [verification, ...further] = progress.verifications.map((claim) =>
     pairsCard(`Verification at ${claim.limit}`, "the tuned values", claim),
   );
+  if (progress.against_defaults) {
+    further.push(pairsCard("Against the engine's defaults", "the tuned values", progress.against_defaults));
+  }
   return [
     group(
       "tiles",

@@ -60,6 +60,8 @@ export interface Status extends Partial<Rating> {
   message: string | null;
   verification: Rating | null;
   verifications: Claim[];
+  /** Of a tune that did not start from its engine's defaults. */
+  against_defaults: Claim | null;
   limit: string;
   caveat: string | null;
   conclusion: string;
@@ -84,7 +86,7 @@ export interface Status extends Partial<Rating> {
   shared_games: number;
   /** Why it does. */
   plays_alone: string | null;
-  /** Its `alone` is null unless it plays alone to the end of its stage. */
+  /** Its `alone` is null during a trial, and while it may share. */
   standing: { alone: unknown } | null;
   parts?: Part[];
 }

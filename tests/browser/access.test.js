@@ -6,7 +6,7 @@ import { createServer } from "node:http";
 import { after, before, describe, it } from "node:test";
 import { Coordinator, launchChromium, openTab } from "./support.js";
 
-const READS = ["queue", "runs", "runs/1", "runs/1/logs", "runs/1/report", "workers"];
+const READS = ["queue", "runs", "runs/1", "runs/1/logs", "runs/1/report", "pools", "workers"];
 const WRITES = {
   runs: { key: 1, spec: "" },
   "runs/1/steer": { action: "stop" },

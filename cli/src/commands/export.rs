@@ -73,9 +73,14 @@ pub(crate) async fn export(globals: &Globals, ExportArgs { run, format, at }: Ex
 }
 
 /// A tune's status, with the values that it has now or had `at` some number of games.
-pub(crate) async fn tune_status(globals: &Globals, run: u64, at: Option<u64>) -> Result<Status> {
+async fn tune_status(globals: &Globals, run: u64, at: Option<u64>) -> Result<Status> {
     let read = async |session: &mut Session| session.status_after(run, at).await;
-    let status = Session::ask(globals, read).await?;
+    require_tune(Session::ask(globals, read).await?, at)
+}
+
+/// Refuses any other run's status, and says if its values are from before `at`.
+pub(crate) fn require_tune(status: Status, at: Option<u64>) -> Result<Status> {
+    let run = status.run;
     if status.parameters().is_empty() {
         return Err(bad_input(format!(
             "run {run} is no tune, so it has no values; try `export --format pgn` or `block`"

@@ -43,7 +43,7 @@ pub(crate) fn runs(list: &RunList) -> String {
 fn remark(run: &Status) -> Option<String> {
     if run.message.is_some() {
         run.message.clone()
-    } else if run.verifications().len() > 1 || run.fails_by_faults() {
+    } else if run.verifications().len() > 1 || run.against_defaults().is_some() || run.fails_by_faults() {
         // A tune that gains at its own limit may lose at another, and a player that gains may fail through faults.
         Some(run.conclusion().sentence)
     } else if run.kind == KindName::Parts && run.state == State::Finished {
@@ -108,12 +108,12 @@ fn results(title: &str, runs: &[Status], label: impl Fn(&Status) -> Option<Strin
     table(&titles, &runs.iter().map(row).collect::<Vec<_>>())
 }
 
-fn elo(run: &Status) -> Option<String> {
+pub(crate) fn elo(run: &Status) -> Option<String> {
     let Strength { elo, low, high, .. } = run.result().filter(|claim| claim.pairs() >= FEWEST_PAIRS)?.strength;
     Some(elo_within(elo, low, high, 1))
 }
 
-fn llr(run: &Status) -> Option<String> {
+pub(crate) fn llr(run: &Status) -> Option<String> {
     Some(format!("{:.2}", run.result().filter(|claim| claim.games > 0)?.sprt.as_ref()?.llr))
 }
 

@@ -13,7 +13,7 @@ mod workers;
 use std::fmt::Write;
 
 pub(crate) use claim::{claim, progress_match};
-pub(crate) use lists::{gauntlet, runs, test};
+pub(crate) use lists::{elo, gauntlet, llr, runs, test};
 pub(crate) use logs::logs;
 pub(crate) use run::{status, time_left};
 

@@ -33,3 +33,36 @@ pub(super) fn sharing(status: &Status, names: &[RunName]) -> String {
     // These hold others' words, which must not steer the terminal.
     lines.map(|line| line.replace(char::is_control, " ") + "\n").collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use opposition_model::status::State;
+
+    use super::*;
+
+    #[test]
+    fn a_pool_lists_those_that_have_left_and_those_that_are_left_out() {
+        let member = |run: u64, state, games, has_left| {
+            let (name, owner) = (format!("idea{run}"), Some("ann".to_owned()));
+            PoolMember { run, name, owner, state, llr: Some(1.5), games, has_left }
+        };
+        let members = vec![
+            member(1, State::Running, 80, false),
+            member(2, State::Finished, 48, true),
+            member(3, State::Running, 8, true),
+        ];
+        let mut status = PoolStatus::new(2, "8+0.08".to_owned(), "a".repeat(40), members, &[]);
+        status.left_out.push(LeftOut { run: 4, name: "idea4".to_owned(), owner: None, reason: "it is far".to_owned() });
+        assert_eq!(
+            pool(&status).lines().collect::<Vec<_>>(),
+            [
+                "pool 2, at 8+0.08 on aaaaaaaaaa: 80 games played, 56 saved",
+                "run  name   owner   LLR  games",
+                "  1  idea1  ann    1.50     80",
+                "  2  idea2  ann    1.50     48  finished",
+                "  3  idea3  ann    1.50      8  has left",
+                "  4  idea4                      left out: it is far",
+            ]
+        );
+    }
+}

@@ -16,6 +16,9 @@ pub(super) fn tune(status: &Status, detail: &Detail) -> String {
     for verification in status.verifications() {
         text += &claim(&format!("tuned against start, on fresh openings at {}", verification.limit), verification);
     }
+    if let Some(verification) = status.against_defaults() {
+        text += &claim(&format!("tuned against the engine's defaults, at {}", verification.limit), verification);
+    }
     if !is_verified && let Some(latest @ ProgressMatch { after_games, games, .. }) = &detail.progress_match {
         let elo = progress_match(latest);
         let _ = writeln!(text, "after {after_games} games: {elo}, on {games} fresh games against the start at {limit}");

@@ -46,7 +46,7 @@ impl App {
         self.ask_repository(caller, project, RegisteredProject::branches).await
     }
 
-    /// Returns the run of the first stage. With no `stages`, the project's usual ones are played.
+    /// Returns the run of the first stage, and warnings. With no `stages`, the project's usual ones are played.
     pub(crate) async fn test_branch(
         &self,
         caller: &Caller,
@@ -55,12 +55,13 @@ impl App {
         branch: String,
         stages: Vec<String>,
         alone: bool,
-    ) -> Result<RunId> {
-        let mut stages = self.ask_repository(caller, project, move |project| project.test(&branch, &stages)).await?;
+    ) -> Result<(RunId, Vec<String>)> {
+        let (mut stages, warnings) =
+            self.ask_repository(caller, project, move |project| project.test(&branch, &stages)).await?;
         for stage in stages.iter_mut().filter(|_| alone) {
             stage.pooling = None;
         }
-        Ok(self.add_family(caller, key, stages, Family::NewTest).await?[0])
+        Ok((self.add_family(caller, key, stages, Family::NewTest).await?[0], warnings))
     }
 
     /// Git runs for one request of a project at a time, away from the threads that schedule.

@@ -33,6 +33,7 @@ impl Status {
         let mut keys = object_of(&json!({
             "verification": null,
             "verifications": self.verifications(),
+            "against_defaults": self.against_defaults(),
             "limit": self.limit(),
             "caveat": self.result().and_then(|claim| claim.caveat),
             "wdl": own.and_then(|claim| claim.wdl),

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::sharing::clashes_in_words;
 use super::{RunName, Standing, State};
 
 /// Scripts and pages read its JSON.
@@ -72,11 +73,10 @@ impl Applicant {
         if members.iter().any(|member| member.run == self.run && !member.has_left) {
             return None;
         }
-        let clashes = self.standing.parted.iter().filter_map(|parted| {
-            let member = members.iter().find(|member| member.run == parted.run)?;
-            Some(parted.in_words(&[RunName { run: member.run, name: member.name.clone() }]))
-        });
-        let reason = self.standing.why_alone().unwrap_or_else(|| clashes.collect::<Vec<_>>().join("; "));
+        let names: Vec<_> =
+            members.iter().map(|member| RunName { run: member.run, name: member.name.clone() }).collect();
+        let clashes = self.standing.parted.iter().filter(|parted| names.iter().any(|named| named.run == parted.run));
+        let reason = self.standing.why_alone().unwrap_or_else(|| clashes_in_words(clashes, &names).join("; "));
         let (name, owner) = (self.name.clone(), self.owner.clone());
         (!reason.is_empty()).then_some(LeftOut { run: self.run, name, owner, reason })
     }

@@ -44,7 +44,7 @@ pub struct RunName {
 pub struct Standing {
     /// It is playing its first games, which are against its base alone.
     pub is_on_trial: bool,
-    /// Once there is a reason, it holds to the end of the stage.
+    /// A reason that lies in its score holds only while the score does. Others hold to the end of the stage.
     pub alone: Option<Alone>,
     /// The open stages that it could share with, but for a clash.
     pub parted: Vec<Parted>,
@@ -74,7 +74,7 @@ impl fmt::Display for Alone {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::FarOff => f.write_str("it is so far from its base that it could distort the others"),
-            Self::BreaksDown => f.write_str("it or its base has crashed, hung or moved illegally"),
+            Self::BreaksDown => f.write_str("it or its base has lost games through faults"),
             Self::BreaksDownInPools => f.write_str("the merges with it crash, hang or move illegally"),
             Self::PlaysLikeItsBase => {
                 f.write_str("nearly all its pairs are level, so shared games would only add noise")
@@ -113,15 +113,25 @@ impl Standing {
     }
 }
 
-impl Parted {
-    pub fn in_words(&self, names: &[RunName]) -> String {
-        let (other, cause) = (RunName::among(names, self.run), self.cause);
-        if self.is_of_base {
-            format!("it cannot join {other}, since one's branch {cause} the other's newer base")
-        } else {
-            format!("it {cause} {other}")
+/// One sentence for each kind of clash, with all the runs that it parts a stage from.
+pub(super) fn clashes_in_words<'a>(parted: impl IntoIterator<Item = &'a Parted>, names: &[RunName]) -> Vec<String> {
+    let mut by_kind: Vec<((ClashCause, bool), Vec<String>)> = Vec::new();
+    for &Parted { run, cause, is_of_base } in parted {
+        let other = RunName::among(names, run);
+        match by_kind.iter_mut().find(|(kind, _)| *kind == (cause, is_of_base)) {
+            Some((_, others)) => others.push(other),
+            None => by_kind.push(((cause, is_of_base), vec![other])),
         }
     }
+    let sentence = |((cause, is_of_base), others): (_, Vec<String>)| {
+        let others = others.join(", ");
+        if is_of_base {
+            format!("it cannot join {others}, since one's branch {cause} the other's newer base")
+        } else {
+            format!("it {cause} {others}")
+        }
+    };
+    by_kind.into_iter().map(sentence).collect()
 }
 
 impl RunName {
@@ -162,7 +172,7 @@ impl Status {
         let faults = (!standing.shared_faults.is_empty()).then(|| {
             format!("faults in shared games, which count for nobody: {own} on its side, {other} on the other")
         });
-        alone.into_iter().chain(standing.parted.iter().map(|parted| parted.in_words(names))).chain(faults).collect()
+        alone.into_iter().chain(clashes_in_words(&standing.parted, names)).chain(faults).collect()
     }
 }
 
@@ -209,6 +219,7 @@ mod tests {
             parted: vec![
                 Parted { run: 7, cause: ClashCause::Build, is_of_base: false },
                 Parted { run: 8, cause: ClashCause::Conflict, is_of_base: true },
+                Parted { run: 9, cause: ClashCause::Build, is_of_base: false },
             ],
             shared_faults: Faults([crashes, PlayerFaults::default()]),
         };
@@ -217,7 +228,7 @@ mod tests {
         let words = |state| stage(state, sharing.clone()).hindrances_to_sharing(&names);
         let all = [
             "it plays alone: its first games are a trial against its base",
-            "it does not build with prune stc (run 7)",
+            "it does not build with prune stc (run 7), run 9",
             "it cannot join run 8, since one's branch conflicts with the other's newer base",
             "faults in shared games, which count for nobody: 2 crashes on its side, none on the other",
         ];

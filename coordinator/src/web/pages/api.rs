@@ -229,9 +229,9 @@ struct BranchTest {
 
 async fn test_branch(State(api): Shared, headers: HeaderMap, Json(test): Json<BranchTest>) -> Answer<Json<Value>> {
     let caller = caller(&api.endpoint, &headers)?;
-    let run =
+    let (run, warnings) =
         api.endpoint.app.test_branch(&caller, test.key, &test.project, test.branch, test.stages, test.alone).await?;
-    Ok(Json(json!({ "run": run.0 })))
+    Ok(Json(json!({ "run": run.0, "warnings": warnings })))
 }
 
 #[derive(Deserialize)]
