@@ -69,9 +69,9 @@ fn prepare(globals: &Globals, args: &EachArgs) -> Result<Resolved> {
     if builds_here {
         let (cache, threads) = (globals.cache_folder()?, threads_or_all(args.worker.threads));
         range.build_all(&mut resolved, |names: &str, merge: &Git, network: Option<&Path>| {
-            remark(format!("building {names}"));
+            remark(format!("building a merge of {}", count(merge.patches.len() as u64, "part")));
             let built = build_in(merge, network, &cache, Some(threads));
-            built.map(drop).inspect_err(|_| remark("that does not build; looking for what it lacks"))
+            built.map(drop).inspect_err(|_| remark(format!("{names} does not build without other parts")))
         })?;
     }
     Ok(resolved)

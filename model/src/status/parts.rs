@@ -87,18 +87,27 @@ fn outcomes(state: State, claims: &[Claim]) -> Vec<Outcome> {
     if state != State::Finished {
         return vec![Outcome::Unknown; claims.len()];
     }
-    let chance_if_worthless = |place: usize| 2.0 * claims[place].estimate.los.min(1.0 - claims[place].estimate.los);
+    let chance = |place: usize| chance_if_worthless(&claims[place]);
     let mut clearest_first: Vec<usize> = (0..claims.len()).collect();
-    clearest_first.sort_by(|&one, &other| chance_if_worthless(one).total_cmp(&chance_if_worthless(other)));
+    clearest_first.sort_by(|&one, &other| chance(one).total_cmp(&chance(other)));
 
     let mut outcomes = vec![Outcome::Unclear; claims.len()];
     for (place, left) in clearest_first.into_iter().zip((1..=claims.len()).rev()) {
-        if bar_to_judging(&claims[place]).is_some() || chance_if_worthless(place) > FALSE_ALARMS / left as f64 {
+        if bar_to_judging(&claims[place]).is_some() || chance(place) > FALSE_ALARMS / left as f64 {
             break;
         }
         outcomes[place] = if claims[place].estimate.elo > 0.0 { Outcome::Gain } else { Outcome::Loss };
     }
     outcomes
+}
+
+/// Of a score so far from level. The spread is taken around a level score: around the mean, a few pairs that happen to
+/// agree would look like strong evidence.
+fn chance_if_worthless(claim: &Claim) -> f64 {
+    let [lost, nearly_lost, _, nearly_won, won] = claim.pentanomial.0.map(|pairs| pairs as f64);
+    let lead = 2.0 * (won - lost) + nearly_won - nearly_lost;
+    let variance = 4.0 * (won + lost) + nearly_won + nearly_lost;
+    libm::erfc(lead.abs() / (2.0 * variance.max(1.0)).sqrt())
 }
 
 #[cfg(test)]
@@ -148,6 +157,25 @@ mod tests {
             status(State::Finished, &parts).conclusion().outcome
         };
         assert_eq!([1, 16].map(outcome_among), [Outcome::Loss, Outcome::Unclear]);
+    }
+
+    /// Every result of 12 pairs, each with its exact chance.
+    #[test]
+    fn a_worthless_part_passes_the_level_for_sixteen_no_more_often_than_it_should() {
+        const PAIRS: u64 = 12;
+        const CHANCES: [f64; 5] = [0.1, 0.2, 0.4, 0.2, 0.1];
+        let factorial = |count: u64| (1..=count).product::<u64>() as f64;
+        let mut false_alarms = 0.0;
+        for code in 0..(PAIRS + 1).pow(5) {
+            let counts = [0, 1, 2, 3, 4].map(|digit| code / (PAIRS + 1).pow(digit) % (PAIRS + 1));
+            let claim = || Claim::new(String::new(), Pentanomial(counts), None);
+            if counts.iter().sum::<u64>() == PAIRS && chance_if_worthless(&claim()) <= FALSE_ALARMS / 16.0 {
+                let shares =
+                    counts.iter().zip(CHANCES).map(|(&count, chance)| chance.powi(count as i32) / factorial(count));
+                false_alarms += factorial(PAIRS) * shares.product::<f64>();
+            }
+        }
+        assert!(0.0 < false_alarms && false_alarms <= FALSE_ALARMS / 16.0, "{false_alarms}");
     }
 
     #[test]
