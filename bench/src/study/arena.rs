@@ -156,7 +156,11 @@ impl Arena<'_> {
 
     /// Refuses a run that would not be rated as its conditions say.
     fn resolve(&self, draft: Draft) -> Result<Resolved> {
-        let resolved = draft.resolve_on(&Machine::new(self.0.cache_folder.clone()))?;
+        let mut resolved = draft.resolve_on(&Machine::new(self.0.cache_folder.clone()))?;
+        // A study compares gains over the start, wherever that is.
+        if let opposition_model::Kind::Tune(tune) = &mut resolved.run.kind {
+            tune.further_verifications.retain(|further| further.defaults.is_none());
+        }
         let ratings = resolved.run.fresh_matches();
         ensure!(ratings.len() == 1 + self.0.further_nodes.len(), "a limit is named twice by --nodes and --rate-at");
         ensure!(

@@ -19,6 +19,9 @@ impl Run {
                 vec![format!("{} against {}, at {limit}", first.name, second.name), self.compare_players()]
             }
             Kind::SelfPlay(_) => vec![format!("self-play at {limit}")],
+            Kind::Parts(parts) if parts.changes.len() == 1 => {
+                vec![format!("one part on top of {}, at {limit}", first.name)]
+            }
             Kind::Parts(parts) => {
                 vec![format!("{} parts on top of {}, in shared games at {limit}", parts.changes.len(), first.name)]
             }
