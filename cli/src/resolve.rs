@@ -51,18 +51,20 @@ impl Resolver {
     }
 
     pub(crate) fn resolve(&self, draft: Draft) -> Result<Resolved> {
-        let resolved = draft.resolve_on(&self.machine)?;
-        warn(&resolved.warnings);
-        Ok(resolved)
+        Ok(draft.resolve_on(&self.machine)?)
     }
 
     pub(crate) fn tell_cost(&self, resolved: &Resolved) {
         cost_lines(resolved, self.threads).into_iter().for_each(remark);
     }
 
-    /// It also tells what each will cost.
+    /// It also gives the warnings of each, and tells what it will cost.
     pub(crate) fn resolve_all(&self, drafts: Vec<Draft>) -> Result<Vec<Resolved>> {
-        drafts.into_iter().map(|draft| self.resolve(draft).inspect(|resolved| self.tell_cost(resolved))).collect()
+        let tell = |resolved: &Resolved| {
+            warn(&resolved.warnings);
+            self.tell_cost(resolved);
+        };
+        drafts.into_iter().map(|draft| self.resolve(draft).inspect(tell)).collect()
     }
 }
 

@@ -77,12 +77,9 @@ impl Bar {
         }
     }
 
-    /// Why the figures stand still, if none of these runs is being played.
     fn wait_of(&self, active: &[Status]) -> String {
-        let waits: Option<Vec<&Waiting>> = active.iter().map(|status| status.waiting.as_ref()).collect();
-        let waits = waits.filter(|_| self.started.elapsed() >= MESSAGE_DELAY).unwrap_or_default();
-        let most_telling = waits.into_iter().min_by_key(|wait| !matches!(wait, Waiting::Preparing { .. }));
-        most_telling.map(|wait| format!("{wait}; ")).unwrap_or_default()
+        let wait = common_wait(active.iter().map(|status| status.waiting.as_ref()));
+        wait.filter(|_| self.started.elapsed() >= MESSAGE_DELAY).map(|wait| format!("{wait}; ")).unwrap_or_default()
     }
 
     fn line(&self, status: &Status) -> String {
@@ -107,8 +104,27 @@ impl Bar {
     }
 }
 
+/// Why the figures stand still, if none of the runs is being played. A build explains the other waits too.
+fn common_wait<'a>(waits: impl IntoIterator<Item = Option<&'a Waiting>>) -> Option<&'a Waiting> {
+    let waits: Vec<&Waiting> = waits.into_iter().collect::<Option<_>>()?;
+    waits.into_iter().min_by_key(|wait| !matches!(wait, Waiting::Preparing { .. }))
+}
+
 /// Tells of a run that has left the queue.
 pub(super) fn outcome_line(status: &Status) -> String {
     let outcome = status.message.clone().unwrap_or_else(|| status.conclusion().sentence);
     format!("run {}, {}: {}; {outcome}", status.run, status.name, status.state)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_wait_is_shown_only_while_nothing_is_played_and_a_build_before_others() {
+        let building = Waiting::Preparing { worker: "laptop".to_owned(), last_failure: None };
+        assert_eq!(common_wait([Some(&Waiting::ForCompany), Some(&building)]), Some(&building));
+        assert_eq!(common_wait([Some(&Waiting::ForCompany)]), Some(&Waiting::ForCompany));
+        assert_eq!(common_wait([Some(&building), None]), None);
+    }
 }

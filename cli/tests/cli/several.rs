@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use crate::misbehaving::engine;
 use crate::repository::{TINY_STAGE, commit_all, git, write_engine_with_bench};
 use crate::support::*;
 
@@ -110,4 +111,24 @@ fn a_fleet_is_left_what_is_pushed_and_goes_on_without_what_it_cannot_build() {
     assert_eq!(of_each(&result, "/stages/0/state"), json!(["finished", "failed"]));
     assert!(result["tests"][1]["reason"].as_str().unwrap().contains("search.c:7"), "{result}");
     assert_eq!(of_each(&author.json("test 'idea/[a]'"), "/stages/0/games"), json!([2]));
+}
+
+#[test]
+fn what_has_been_built_and_tried_is_started_once_and_a_warning_names_its_revisions() {
+    let place = Place::new();
+    let log = place.path("starts.log");
+    place.write("opposition.toml", format!("{TINY_STAGE}[stage.second]\nnodes = 30\ngames = 2\n"));
+    place.write("Makefile", "all:\n\tcp engine.sh $(EXE)\n");
+    for (branch, knight) in [("main", 300), ("same", 300), ("other", 900)] {
+        let play = format!("echo {branch} >> '{}'\nexec '{}' Knight={knight}", log.display(), engine().display());
+        place.write_program("engine.sh", &format!("[ \"$1\" = bench ] && exec echo 1 nodes 9 nps\n{play}"));
+        commit_all(&place, branch, "Change");
+    }
+    let _holder = place.coordinator("");
+    place.text("test same other --detach");
+
+    place.write("starts.log", "");
+    let (_, err) = place.exits(0, "test same other --detach");
+    assert_eq!(place.read("starts.log"), "same\nmain\nother\n");
+    assert!(err.contains("warning: same: both players searched alike"), "{err}");
 }

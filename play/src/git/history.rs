@@ -1,6 +1,8 @@
 //! Reads the commits of a repository on this machine: an author's clone, or a passing copy of a remote.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 
 use opposition_model::Refusal;
 use tempfile::TempDir;
@@ -11,20 +13,22 @@ use crate::os::NEVER_STOP;
 
 pub struct History {
     folder: PathBuf,
+    /// What git has said of the files of commits, by the command.
+    answers: Mutex<HashMap<String, String>>,
     /// Deletes a copy when it is dropped.
     _copy: Option<TempDir>,
 }
 
 impl History {
     pub(super) fn of(folder: PathBuf) -> Self {
-        Self { folder, _copy: None }
+        Self { folder, answers: Mutex::default(), _copy: None }
     }
 
     /// All that leads to these full commit ids of a remote. Files are fetched only when they are read.
     pub fn fetch(url: &str, commits: &[&str]) -> Result<Self, Refusal> {
         let copy = temporary_folder()?;
         Repository::new(url, copy.path(), &NEVER_STOP)?.fetch_history(commits)?;
-        Ok(Self { folder: copy.path().to_owned(), _copy: Some(copy) })
+        Ok(Self { folder: copy.path().to_owned(), answers: Mutex::default(), _copy: Some(copy) })
     }
 
     /// The top of the repository.
@@ -47,7 +51,7 @@ impl History {
         if self.kind_of(commit, path)?.as_deref() != Some("blob") {
             return Ok(None);
         }
-        self.git(&["cat-file", "blob", &format!("{commit}:{path}")]).map(Some)
+        self.about(commit, &["cat-file", "blob", &format!("{commit}:{path}")]).map(Some)
     }
 
     /// Whether checking the commit out decides what is at this path: it is one of its files, or within a submodule.
@@ -62,9 +66,21 @@ impl History {
 
     /// `blob`, `tree`, or `commit` for a submodule.
     fn kind_of(&self, commit: &str, path: &str) -> Result<Option<String>, Refusal> {
-        let listing = self.git(&["--literal-pathspecs", "ls-tree", "--full-tree", commit, "--", path])?;
+        let listing = self.about(commit, &["--literal-pathspecs", "ls-tree", "--full-tree", commit, "--", path])?;
         let entry = listing.lines().find(|line| line.contains('\t'));
         Ok(entry.and_then(|entry| entry.split(' ').nth(1)).map(str::to_owned))
+    }
+
+    /// Asks git only once about the files of a commit that is given by its id, since those never change.
+    fn about(&self, commit: &str, arguments: &[&str]) -> Result<String, Refusal> {
+        let mut answers = self.answers.lock().expect("nothing panics under this lock");
+        let command = arguments.join(" ");
+        if let Some(answer) = answers.get(&command).filter(|_| is_commit_id(commit)) {
+            return Ok(answer.clone());
+        }
+        let answer = self.git(arguments)?;
+        answers.insert(command, answer.clone());
+        Ok(answer)
     }
 
     /// The lines of git's answer that are commit ids.

@@ -53,15 +53,7 @@ impl Candidate {
                 error
             })?;
         }
-        let identity = self.identity().clone();
-        let setup = ExternalSetup {
-            player: player.clone(),
-            files: PlayerFiles::new(Some(&self.launch.program), network),
-            tuned: parameters.iter().map(|range| self.tuned(range)).collect(),
-            launch: Launch { name: player.name.clone(), ..self.launch },
-            chess960,
-        };
-        let subject = Subject { identity, setup, limit, parameters: parameters.to_vec() };
+        let subject = self.subject(player, limit, network, parameters, chess960);
         let mut probe = Probe::adopt(subject.setup.clone(), self.engine);
         probe.try_out().map_err(|error| {
             PreflightError::new(match error {
@@ -70,6 +62,24 @@ impl Candidate {
             })
         })?;
         Ok(Trial { subject, probe })
+    }
+
+    pub(super) fn subject(
+        &self,
+        player: &Player,
+        limit: Limit,
+        network: Option<&Path>,
+        parameters: &[Range],
+        chess960: bool,
+    ) -> Subject {
+        let setup = ExternalSetup {
+            player: player.clone(),
+            files: PlayerFiles::new(Some(&self.launch.program), network),
+            tuned: parameters.iter().map(|range| self.tuned(range)).collect(),
+            launch: Launch { name: player.name.clone(), ..self.launch.clone() },
+            chess960,
+        };
+        Subject { identity: self.identity().clone(), setup, limit, parameters: parameters.to_vec() }
     }
 
     fn tuned(&self, range: &Range) -> Tuned {

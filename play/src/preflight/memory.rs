@@ -5,10 +5,10 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
-use opposition_model::{ARBITER, Artefact, Player};
+use opposition_model::{ARBITER, Artefact, Limit, Player};
 
 use super::probe::Subject;
-use super::{PreflightError, Report, Trial, limit};
+use super::{Candidate, PreflightError, Report, Trial, limit};
 use crate::uci::patience;
 
 /// Raise it when a check changes, so that every build is tried again.
@@ -25,15 +25,9 @@ pub struct Memory {
 impl Memory {
     /// [`Trial::examine`], unless the same searches have been examined before.
     pub fn examine(&self, trial: &mut Trial) -> Result<Report, PreflightError> {
-        let subject = &trial.subject;
-        // A tune goes on to try shorter limits with what its trial has found, and a log is there to show the trial.
-        if !subject.parameters.is_empty() || subject.setup.launch.log.is_some() {
-            return trial.examine();
-        }
-        let key = key_of(subject);
-        let file = subject.setup.player.git().map(|_| subject.setup.launch.program.with_file_name(&key));
+        let Some((key, file)) = place_of(&trial.subject) else { return trial.examine() };
         if let Some(report) = self.recall(&key, file.as_deref()) {
-            return Ok(report.at(subject.limit));
+            return Ok(report.at(trial.subject.limit));
         }
         let report = trial.examine()?;
         // A busy machine must not give a build a bad name for good.
@@ -41,6 +35,19 @@ impl Memory {
             self.keep(key, file.as_deref(), &report);
         }
         Ok(report)
+    }
+
+    /// The report of an earlier trial with these settings and no parameters. The candidate stays fit for another.
+    pub fn report_on(
+        &self,
+        candidate: &Candidate,
+        player: &Player,
+        limit: Limit,
+        network: Option<&Path>,
+        chess960: bool,
+    ) -> Option<Report> {
+        let (key, file) = place_of(&candidate.subject(player, limit, network, &[], chess960))?;
+        Some(self.recall(&key, file.as_deref())?.at(limit))
     }
 
     /// A damaged file counts as none.
@@ -57,6 +64,17 @@ impl Memory {
         }
         self.reports.lock().expect("nothing panics under this lock").insert(key, report.clone());
     }
+}
+
+/// The key of a subject's report, and its file if it has one. `None` if no report can stand in for its trial.
+fn place_of(subject: &Subject) -> Option<(String, Option<PathBuf>)> {
+    // A tune goes on to try shorter limits with what its trial has found, and a log is there to show the trial.
+    if !subject.parameters.is_empty() || subject.setup.launch.log.is_some() {
+        return None;
+    }
+    let key = key_of(subject);
+    let file = subject.setup.player.git().map(|_| subject.setup.launch.program.with_file_name(&key));
+    Some((key, file))
 }
 
 /// All that a trial's searches depend on. Long limits are all tried at one short one, so they share a key.

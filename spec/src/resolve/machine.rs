@@ -112,6 +112,16 @@ impl Machine {
         Candidate::start(launch).map_err(SpecError::from_other)
     }
 
+    /// With one, the engine's process is left to answer for the next stage or test.
+    fn earlier_report(&self, subject: &Subject, conditions: &Conditions) -> Option<Report> {
+        let Conditions { ranges: [], cheaper_limits: [], needs_scores: false, chess960 } = *conditions else {
+            return None;
+        };
+        let started = self.started.borrow();
+        let (_, candidate) = started.iter().find(|(launch, _)| is_same_process(launch, subject.launch))?;
+        self.trials.report_on(candidate, subject.player, subject.limit, subject.network, chess960)
+    }
+
     fn take_or_start(&self, launch: &Launch) -> Result<Candidate, SpecError> {
         let mut started = self.started.borrow_mut();
         match started.iter().position(|(earlier, _)| is_same_process(earlier, launch)) {
@@ -163,13 +173,18 @@ impl Engines for Machine {
             [first, second] if is_same_player(first, second) => &subjects[..1],
             _ => subjects,
         };
-        let candidates = distinct.iter().map(|subject| self.take_or_start(subject.launch));
-        let candidates = candidates.collect::<Result<Vec<_>, _>>()?;
+        let is_subject = |launch: &Launch| subjects.iter().any(|subject| is_same_process(launch, subject.launch));
+        self.started.borrow_mut().retain(|(launch, _)| is_subject(launch));
+        let trial_of = |subject: &Subject| match self.earlier_report(subject, conditions) {
+            Some(report) => Ok(Trial::Made(Box::new(report))),
+            None => self.take_or_start(subject.launch).map(|candidate| Trial::Due(Box::new(candidate))),
+        };
+        let trials = distinct.iter().map(trial_of).collect::<Result<Vec<_>, _>>()?;
         let memory = &self.trials;
         let results = std::thread::scope(|scope| {
-            let trials = candidates.into_iter().zip(distinct);
+            let trials = trials.into_iter().zip(distinct);
             let threads: Vec<_> = trials
-                .map(|(candidate, subject)| scope.spawn(move || try_out(candidate, subject, conditions, memory)))
+                .map(|(trial, subject)| scope.spawn(move || try_out(trial, subject, conditions, memory)))
                 .collect();
             threads
                 .into_iter()
@@ -187,13 +202,22 @@ impl Engines for Machine {
     }
 }
 
+enum Trial {
+    Made(Box<Report>),
+    Due(Box<Candidate>),
+}
+
 /// Also returns at how many of the cheaper limits the engine plays sensibly.
 fn try_out(
-    candidate: Candidate,
+    trial: Trial,
     subject: &Subject,
     conditions: &Conditions,
     memory: &Memory,
 ) -> Result<(Report, usize), SpecError> {
+    let candidate = match trial {
+        Trial::Made(report) => return Ok((*report, 0)),
+        Trial::Due(candidate) => candidate,
+    };
     let trial =
         candidate.into_trial(subject.player, subject.limit, subject.network, conditions.ranges, conditions.chess960);
     let mut trial = trial.map_err(SpecError::from_other)?;

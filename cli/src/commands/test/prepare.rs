@@ -1,5 +1,6 @@
 //! Finds, builds and tries the revisions that `test` is given.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use anyhow::Result;
@@ -83,19 +84,17 @@ impl Preparer<'_> {
         for (revision, drafts) in drafted {
             let resolve = |drafts: Vec<Draft>| drafts.into_iter().map(|draft| resolver.resolve(draft)).collect();
             let mut stages: Result<Vec<Resolved>, _> = drafts.and_then(resolve).map_err(|error| error.to_string());
-            let first_ready = prepared.iter().find_map(|earlier| earlier.stages.as_ref().ok());
-            match (&mut stages, first_ready) {
-                (Ok(stages), None) => stages.iter().for_each(|stage| resolver.tell_cost(stage)),
-                // A book may be large, and is sent with the first test.
-                (Ok(stages), Some(first_ready)) => {
-                    for (stage, earlier) in stages.iter_mut().zip(first_ready) {
-                        stage.files.retain(|file| !earlier.files.contains(file));
-                    }
-                }
-                (Err(why), _) => warn(&[format!("{revision} is left out: {why}")]),
+            if let Err(why) = &stages {
+                warn(&[format!("{revision} is left out: {why}")]);
+            }
+            // A book may be large, and is sent with the first test.
+            for (stage, earlier) in stages.iter_mut().flatten().zip(first_ready(&prepared)) {
+                stage.files.retain(|file| !earlier.files.contains(file));
             }
             prepared.push(Prepared { revision, stages });
         }
+        warn(&warnings_of(&prepared));
+        first_ready(&prepared).iter().for_each(|stage| resolver.tell_cost(stage));
         Ok(prepared)
     }
 
@@ -142,6 +141,27 @@ impl Preparer<'_> {
         }
         Ok(drafts)
     }
+}
+
+/// The stages of the first revision that can be tested, if there is one.
+fn first_ready(prepared: &[Prepared]) -> &[Resolved] {
+    prepared.iter().find_map(|one| one.stages.as_deref().ok()).unwrap_or_default()
+}
+
+/// Each once, with the revisions that it is about unless those are all.
+fn warnings_of(prepared: &[Prepared]) -> Vec<String> {
+    let ready: Vec<_> = prepared.iter().filter_map(|one| Some((&*one.revision, one.stages.as_ref().ok()?))).collect();
+    let mut concerned: BTreeMap<&str, BTreeSet<&str>> = BTreeMap::new();
+    for &(revision, stages) in &ready {
+        for warning in stages.iter().flat_map(|stage| &stage.warnings) {
+            concerned.entry(warning).or_default().insert(revision);
+        }
+    }
+    let in_words = |(warning, revisions): (&str, BTreeSet<&str>)| match revisions.len() == ready.len() {
+        true => warning.to_owned(),
+        false => format!("{}: {warning}", Vec::from_iter(revisions).join(", ")),
+    };
+    concerned.into_iter().map(in_words).collect()
 }
 
 /// What fails in the same words for all revisions, such as their base or a book, is no fault of theirs.
