@@ -84,7 +84,7 @@ fn each_pair_counts_once_for_each_member_through_kills_and_a_deletion() {
     drop(coordinator);
 
     let restored = Place::new();
-    host.text("backup --out all.backup");
-    restored.text(&format!("restore {}", host.path("all.backup").display()));
+    host.text("backup all.gz");
+    restored.text(&format!("restore {}", host.path("all.gz").display()));
     assert_eq!(restored.sql(stored), members);
 }

@@ -173,7 +173,8 @@ impl Scheduler {
             run.note_pair_time(matchup, time);
             let core_seconds = time.as_secs_f64() * f64::from(run.cores_per_game());
             self.accounts.charge(&run.payers, (core_seconds - charge) * pairs as f64);
-            self.pools.note_time(turn_of, run.id, core_seconds * pairs as f64);
+            self.pools.note_turn(turn_of, core_seconds * pairs as f64);
+            self.pools.note_games(run.id, core_seconds * pairs as f64);
         }
         for member in self.pools.open.get(&run).into_iter().flat_map(Pool::members) {
             self.runs.entry(member).and_modify(|member| member.note_pair_time(MatchupId::FIRST, time));

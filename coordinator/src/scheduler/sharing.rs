@@ -184,8 +184,9 @@ impl Scheduler {
             return self.drop_broken_cycle(now, id, cycle);
         }
         let mut leavers = Vec::new();
-        for (place, member) in self.pools.open[&id].places() {
+        for (place, member) in self.pools.open[&id].places().collect::<Vec<_>>() {
             let run = self.runs.get_mut(&member).expect("a member is loaded");
+            self.pools.note_games(member, cycle.0.len() as f64 * run.core_seconds_of_a_pair());
             if run.state().is_active() {
                 run.take_shared(id, cycle.seen_from(place), &mut self.changes);
             }

@@ -11,9 +11,10 @@ use tokio::runtime::Runtime;
 use super::{Controls, Database, Family, Lead, NewRun, Store, StoreError};
 use crate::plan::PairKind;
 use crate::scheduler::tests::database::{self, RUN};
-use crate::scheduler::tests::world::{Faults, World};
+use crate::scheduler::tests::pools::{Table, branch};
+use crate::scheduler::tests::world::{Faults, World, offer};
 use crate::scheduler::tests::{of_uci_engines, tune_spec};
-use crate::scheduler::{Changes, StoredRun};
+use crate::scheduler::{Changes, RunId, StoredRun, WorkerId, WorkerRecord, WorkerState};
 
 struct Real {
     runtime: Runtime,
@@ -72,24 +73,30 @@ fn contents(run: StoredRun) -> impl PartialEq + std::fmt::Debug {
     (id, definition, owner, plan, queue, held, leases, audit, tally)
 }
 
-/// A world whose every change also goes to a real store.
-fn side_by_side(definition: Run) -> (Rc<Real>, World) {
+/// A store with these runs, which are numbered from 1.
+fn real_store(definitions: &[Run]) -> Rc<Real> {
     let (folder, runtime) = (tempfile::tempdir().unwrap(), Runtime::new().unwrap());
     let database = Database::Embedded { folder: folder.path().into(), query_command: Vec::new() };
     let store = runtime.block_on(Store::open(&database)).unwrap();
-    let run = NewRun {
-        key: 1,
-        run: &definition,
-        first_plan: None,
-        later_stages: &[],
-        family: Family::None,
-        owner: None,
-        submitted_by: "admin",
-    };
-    assert_eq!(runtime.block_on(store.add_run(&run)).unwrap(), RUN);
+    for (run, key) in definitions.iter().zip(1..) {
+        let run = NewRun {
+            key,
+            run,
+            first_plan: None,
+            later_stages: &[],
+            family: Family::None,
+            owner: None,
+            submitted_by: "admin",
+        };
+        assert_eq!(runtime.block_on(store.add_run(&run)).unwrap(), RunId(key));
+    }
     let lead = RefCell::new(runtime.block_on(store.try_to_lead("")).unwrap().unwrap());
-    let real = Rc::new(Real { runtime, store, lead, _folder: folder });
+    Rc::new(Real { runtime, store, lead, _folder: folder })
+}
 
+/// A world whose every change also goes to a real store.
+fn side_by_side(definition: Run) -> (Rc<Real>, World) {
+    let real = real_store(std::slice::from_ref(&definition));
     let mirror = Rc::clone(&real);
     let commit = move |changes: &Changes| mirror.with_lead(async |lead| lead.commit(changes).await);
     let mut world = World::watched(database::Database::new(definition), 5, Box::new(commit));
@@ -205,4 +212,32 @@ fn a_wait_is_posted_once_through_restarts_and_again_only_after_more_games() {
     world.workers.clear();
     assert_eq!(posts_after_a_wait(&mut world), 2);
     real.runtime.block_on(real.store.close());
+}
+
+#[test]
+fn a_quarantined_workers_shared_pairs_are_dropped_with_their_whole_cycles() {
+    let branches = [1, 2, 3].map(|number| branch(number, 400));
+    let (real, mut table) = (real_store(&branches), Table::new());
+    let mirror = Rc::clone(&real);
+    table.on_commit = Box::new(move |changes| mirror.with_lead(async |lead| lead.commit(changes).await));
+    (1..).zip(branches).for_each(|(number, run)| table.add(number, run, "ann"));
+    table.play_until(|table| (1..=3).all(|run| table.shared(run) > 20));
+    table.scheduler.join(table.now, offer(2, 1)).unwrap();
+    table.step(2);
+    table.play_all();
+
+    let mut quarantine = Changes::default();
+    let (state, reason) = (WorkerState::Quarantined, Some("it lies".to_owned()));
+    quarantine.workers.push(WorkerRecord { offer: offer(2, 1), state, confirmed: 0, reason });
+    real.with_lead(async |lead| lead.commit(&quarantine).await);
+    for run in [1, 2, 3].map(RunId) {
+        let tainted: Vec<_> =
+            table.counted.iter().filter(|pair| pair.run == run && pair.play.worker == WorkerId(2)).collect();
+        assert!(matches!(&tainted[..], [pair] if pair.shared.is_some()), "{tainted:?}");
+        assert_eq!(real.runtime.block_on(real.store.summary(run)).unwrap().claims[0].caveat, Some(Caveat::Tainted));
+        real.with_lead(async |lead| lead.prepare_replay(run).await);
+        assert_eq!(real.with_lead(async |lead| lead.run(run).await).plan.scores.len(), 200 - 4);
+        let pools = real.runtime.block_on(real.store.summary(run)).unwrap().sharing.pools;
+        assert_eq!(pools.iter().map(|pool| pool.games).sum::<u64>(), 2 * (table.shared(run.0) as u64 - 4));
+    }
 }

@@ -8,14 +8,16 @@ use crate::scheduler::ids::{RunId, Time};
 use crate::scheduler::run::LoadedRun;
 
 /// Of the pairs that a stage usually takes.
-const TRIAL_SHARE: f64 = 0.02;
+const TRIAL_SHARE: f64 = 0.01;
 const SHORTEST_TRIAL: u64 = 16;
 /// A change is large if it is this many standard errors of a stage of the usual length: 20 normalised Elo at `[0, 5]`.
 const LARGE_IN_ERRORS: f64 = 9.0;
 /// In normalised Elo. Beyond this it is large, however short its stage.
 const ALWAYS_LARGE: f64 = 100.0;
-/// In standard errors. One that shares already must be this far beyond the limit, since its leaving costs builds.
-const BENEFIT_OF_THE_DOUBT: f64 = 1.5;
+/// In standard errors, how far beyond that one may seem and still join a pool,
+const DOUBT_TO_JOIN: f64 = 0.5;
+/// and how far and still stay, since its leaving costs builds.
+const DOUBT_TO_STAY: f64 = 1.5;
 /// With more level pairs than this it mostly plays its base's very moves, and normalised bounds would mean far more
 /// Elo in the livelier games of a pool.
 const MOST_LEVEL_PAIRS: f64 = 0.9;
@@ -68,7 +70,9 @@ impl Member {
             _ if is_unsound(&faults) => Some(Alone::BreaksDown),
             _ if standing.is_on_trial => None,
             _ if is_quiet && !was_free => Some(Alone::PlaysLikeItsBase),
-            _ => self.is_far_off(&results, if was_free { BENEFIT_OF_THE_DOUBT } else { 0.0 }).then_some(Alone::FarOff),
+            _ => {
+                self.is_far_off(&results, if was_free { DOUBT_TO_STAY } else { DOUBT_TO_JOIN }).then_some(Alone::FarOff)
+            }
         };
         let is_free = is_playing && !standing.is_on_trial && standing.alone.is_none();
         self.free_since = is_free.then(|| self.free_since.unwrap_or(now));

@@ -70,14 +70,9 @@ impl Pools {
     }
 
     pub(in crate::scheduler) fn note_build_time(&mut self, played: RunId, core_seconds: f64) {
-        for run in self.served_by(played) {
+        for run in self.open.get(&played).map_or_else(|| vec![played], |pool| pool.members().collect()) {
             self.members.entry(run).and_modify(|member| member.build_seconds = core_seconds);
         }
-    }
-
-    /// The members of a pool, or else the run itself.
-    pub(in crate::scheduler) fn served_by(&self, played: RunId) -> Vec<RunId> {
-        self.open.get(&played).map_or_else(|| vec![played], |pool| pool.members().collect())
     }
 
     /// The pools that are yet to be built, and have two members that are known to clash.

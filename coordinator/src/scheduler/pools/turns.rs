@@ -13,7 +13,7 @@ use crate::scheduler::run::LoadedRun;
 use crate::scheduler::workers::Worker;
 
 /// A member is owed this much of the games that its turns are worth, so no test takes twice as long as without pools.
-const OWED_SHARE: f64 = 0.55;
+const OWED_SHARE: f64 = 0.65;
 /// A build keeps a worker of so few cores busy, so games alone would only delay it.
 const SMALL_WORKER: u32 = 4;
 const PATIENCE_WITH_BUILDS: Duration = Duration::from_secs(600);
@@ -91,14 +91,14 @@ impl Pools {
         self.members.get(&run).is_some_and(|member| member.credit > 0.0)
     }
 
-    /// Games of the run or pool `played` have taken so long, in a turn of the run `turn_of`.
-    pub(in crate::scheduler) fn note_time(&mut self, turn_of: RunId, played: RunId, core_seconds: f64) {
-        let served = self.served_by(played).into_iter();
-        for (run, change) in served.map(|run| (run, core_seconds)).chain([(turn_of, -OWED_SHARE * core_seconds)]) {
-            if let Some(member) = self.members.get_mut(&run) {
-                member.credit += change;
-            }
-        }
+    /// A turn of the run has taken so long, whatever was played in it.
+    pub(in crate::scheduler) fn note_turn(&mut self, run: RunId, core_seconds: f64) {
+        self.note_games(run, -OWED_SHARE * core_seconds);
+    }
+
+    /// Games that took so long count for the run.
+    pub(in crate::scheduler) fn note_games(&mut self, run: RunId, core_seconds: f64) {
+        self.members.entry(run).and_modify(|member| member.credit += core_seconds);
     }
 }
 

@@ -10,6 +10,8 @@ mod tests;
 
 use fleet::Fleet;
 use queue::Queue;
+#[cfg(test)]
+pub(super) use queue::stage;
 use settings::STEP;
 pub use settings::{Branches, Findings, Settings};
 

@@ -127,7 +127,7 @@ impl Queue {
 }
 
 /// Its time for a move stands for the cost of its games.
-pub(super) fn stage(settings: &Settings, branch: usize, stage: usize, seed: u64) -> Run {
+pub(in crate::scheduler) fn stage(settings: &Settings, branch: usize, stage: usize, seed: u64) -> Run {
     let player = |branch: usize| {
         let git = Git { url: "engine".to_owned(), commit: commit(branch), ..Git::default() };
         Player::new(commit(branch), Engine::Uci(Uci::new(Source::Git(git))))
@@ -153,7 +153,7 @@ pub(super) fn stage(settings: &Settings, branch: usize, stage: usize, seed: u64)
 }
 
 impl Steering {
-    pub(super) fn of_new_run(run: RunId, games_total: u64) -> Self {
+    pub(in crate::scheduler) fn of_new_run(run: RunId, games_total: u64) -> Self {
         let state = State::Queued;
         Self { run, state, games_total, steered: 0, redo: false, needs_replay: false, priority: 0, is_cut_short: false }
     }

@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use serde::Serialize;
 
-/// As often as workers send a heartbeat.
-pub(super) const STEP: Duration = Duration::from_secs(5);
+/// Workers call once in each, which must be often enough to keep their leases.
+pub(super) const STEP: Duration = Duration::from_secs(15);
 
 /// Each stage tests `[0, upper_bound]` in normalised Elo.
 #[derive(Clone, Debug)]

@@ -1,35 +1,31 @@
 use super::*;
 
-#[test]
-#[ignore]
-fn explore() {
-    for line in std::env::var("SIM").unwrap().split(';') {
-        let w: Vec<f64> = line.split_whitespace().map(|x| x.parse().unwrap()).collect();
-        let s = Settings {
-            branches: if w[0] == 1.0 { Branches::AtBounds } else { Branches::Usual },
-            is_pooled: w[0] != 2.0,
-            open_tests: w[1] as usize,
-            verdicts: w[2] as u64,
-            upper_bound: w[3],
-            workers: w[4] as usize,
-            cores_of_a_worker: w[5] as u32,
-            seconds_of_a_game: w[6],
-            seed: w[7] as u64,
-            ..Settings::default()
-        };
-        let t = std::time::Instant::now();
-        let f = simulate_pools(&s);
-        println!(
-            "{line}: saving {:.2} build {:.3} wait {:.2} {:?}/{:?} broken {}/{} blamed {} in {:?}",
-            f.saving(),
-            f.building / f.core_seconds,
-            f.longest_wait,
-            f.wrong,
-            f.at_bounds,
-            f.broken_passed,
-            f.broken,
-            f.wrongly_blamed,
-            t.elapsed()
-        );
+/// Wide bounds keep it quick. `opposition bench pools` has the figures for the usual ones.
+fn quick(branches: Branches, verdicts: u64) -> Settings {
+    Settings {
+        branches,
+        verdicts,
+        upper_bound: 20.0,
+        workers: 2,
+        cores_of_a_worker: 8,
+        seconds_of_a_game: 10.0,
+        seconds_of_a_build: 5.0,
+        ..Settings::default()
     }
+}
+
+#[test]
+fn pools_halve_the_cost_of_a_verdict_and_starve_no_test() {
+    let pooled = simulate_pools(&quick(Branches::Usual, 40));
+    assert!(pooled.saving() > 2.0 && pooled.longest_wait < 2.0, "{pooled:?}");
+    assert!(pooled.building < 0.05 * pooled.core_seconds, "{pooled:?}");
+    let alone = simulate_pools(&Settings { is_pooled: false, ..quick(Branches::Usual, 8) });
+    assert!((0.97..=1.0).contains(&alone.saving()), "{alone:?}");
+}
+
+#[test]
+fn most_verdicts_are_right_beside_large_and_broken_branches() {
+    let findings = simulate_pools(&quick(Branches::AtBounds, 120));
+    let (verdicts, wrong): (u64, u64) = (findings.at_bounds.iter().sum(), findings.wrong.iter().sum());
+    assert!(verdicts > 90 && wrong <= 12 && findings.wrongly_blamed == 0, "{findings:?}");
 }

@@ -6,6 +6,7 @@ mod calls;
 pub(crate) mod database;
 mod faults;
 mod needs;
+pub(crate) mod pools;
 mod replays;
 mod shares;
 pub(crate) mod world;
