@@ -24,6 +24,7 @@ mod manual;
 #[path = "../../../play/tests/play/misbehaving.rs"]
 mod misbehaving;
 mod offline;
+mod pools;
 mod queue;
 mod ranges;
 mod recovery;

@@ -132,3 +132,14 @@ fn what_has_been_built_and_tried_is_started_once_and_a_warning_names_its_revisio
     assert_eq!(place.read("starts.log"), "same\nmain\nother\n");
     assert!(err.contains("warning: same: both players searched alike"), "{err}");
 }
+
+#[test]
+fn a_test_asks_to_share_games_unless_it_is_to_play_alone() {
+    let place = Place::new();
+    add_project(&place, TINY_STAGE);
+    let _holder = place.coordinator("");
+    let asks = |options: &str| {
+        !place.json(&format!("test idea/a --no-preflight {options}"))["stages"][0]["standing"].is_null()
+    };
+    assert_eq!([asks(""), asks("--alone")], [true, false]);
+}
