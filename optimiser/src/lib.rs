@@ -21,6 +21,7 @@
 mod classic;
 mod config;
 mod guided;
+mod lesson;
 mod random;
 mod report;
 pub mod simulation;
@@ -32,6 +33,7 @@ mod version;
 
 pub use config::{Config, ConfigError, Method, Parameter};
 pub use guided::{Ablation, Ladder};
+pub use lesson::Lesson;
 pub use report::{Answer, Archived, Member, Note, Origin};
 pub use space::{Scale, Space};
 pub use trial::{TellError, Trial};

@@ -12,13 +12,16 @@ pub struct Answer {
     pub uncertainty: Option<f64>,
     /// The Elo between the best and the worst value in the interval, from methods that model it.
     pub importance: Option<f64>,
+    /// Half of the 95% interval of the importance.
+    #[serde(default)]
+    pub importance_error: Option<f64>,
     pub note: Option<Note>,
 }
 
 impl Answer {
     /// The answer of a method that has no model of strength.
     pub(crate) fn plain(value: f64, spread: f64) -> Self {
-        Self { value, spread, uncertainty: None, importance: None, note: None }
+        Self { value, spread, uncertainty: None, importance: None, importance_error: None, note: None }
     }
 }
 

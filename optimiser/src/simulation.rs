@@ -6,7 +6,7 @@ use std::f64::consts::LN_10;
 use serde::{Deserialize, Serialize};
 
 use crate::random::{Purpose, Random};
-use crate::{Ladder, Parameter, Trial, Tuner};
+use crate::{Answer, Ladder, Parameter, Trial, Tuner};
 
 /// In logits: about 27% draws between equal players.
 const DRAW_MARGIN: f64 = 0.55;
@@ -54,6 +54,11 @@ pub enum Drift {
     All,
     /// All move back past the start, so that whatever gains at a short limit loses at the full one.
     Against,
+    /// The start is best for a far longer limit. All move on away from it, half as far again with each halving, and
+    /// at random too.
+    Further,
+    /// All move at random: at a quarter of the limit, twice as far as the start is from the best.
+    Far,
 }
 
 /// `parameters` with each start moved at random within its interval, by up to `share` of the interval's width.
@@ -76,6 +81,10 @@ pub fn scatter(parameters: &[Parameter], count: usize, seed: u64) -> Vec<Paramet
         Parameter { start, min, max, ..parameter.clone() }
     };
     chosen.map(|index| &parameters[index]).map(moved).collect()
+}
+
+fn random_best(random: &mut Random) -> f64 {
+    (0.5 + 0.15 * random.normal()).clamp(0.1, 0.9)
 }
 
 #[derive(Clone, Debug)]
@@ -107,7 +116,7 @@ impl SimulatedEngine {
             };
             let is_idle = landscape == Landscape::Flat && !i.is_multiple_of(10);
             Term {
-                best: (0.5 + 0.15 * random.normal()).clamp(0.1, 0.9),
+                best: random_best(&mut random),
                 curvature: if is_idle { 0.0 } else { libm::exp(1.5 * random.normal()) },
                 skew: random.uniform() - 0.5,
                 couplings,
@@ -137,6 +146,8 @@ impl SimulatedEngine {
                 Drift::None | Drift::Few => 0.0,
                 Drift::All => 0.033 * random.normal(),
                 Drift::Against => 0.75 * (0.5 - term.best),
+                Drift::Further => 0.5 * (term.best - 0.5) + 0.05 * random.normal(),
+                Drift::Far => 0.15 * random.normal(),
             };
             term.best += halvings * step;
             term.curvature *= libm::exp(halvings * log_growth);
@@ -144,8 +155,31 @@ impl SimulatedEngine {
         engine
     }
 
+    /// This engine after some commits, and its parameters with the `tuned` values as their starts.
+    ///
+    /// Every best value and curvature has changed a little, and each fifth parameter has made way for a new one.
+    pub fn revised(&self, tuned: &[Answer]) -> (Self, Vec<Parameter>) {
+        let mut random = Random::new(self.seed, Purpose::Landscape, 4);
+        let mut engine = Self { seed: !self.seed, ..self.clone() };
+        let mut parameters = self.parameters();
+        for (i, (term, parameter)) in engine.terms.iter_mut().zip(&mut parameters).enumerate() {
+            if i % 5 == 4 {
+                term.best = random_best(&mut random);
+                term.curvature = self.terms[random.below(self.terms.len())].curvature;
+                parameter.name = format!("new {i}");
+            } else {
+                term.best += 0.04 * random.normal();
+                term.curvature *= libm::exp(0.3 * random.normal());
+                parameter.start = tuned[i].value;
+            }
+        }
+        (engine, parameters)
+    }
+
     pub fn parameters(&self) -> Vec<Parameter> {
-        vec![Parameter { start: 0.5, min: 0.0, max: 1.0, ..Default::default() }; self.terms.len()]
+        let parameter =
+            |i| Parameter { name: format!("term {i}"), start: 0.5, min: 0.0, max: 1.0, ..Default::default() };
+        (0..self.terms.len()).map(parameter).collect()
     }
 
     /// The Elo by which `values` fall short of the best ones.

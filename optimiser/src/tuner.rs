@@ -6,7 +6,7 @@ use crate::classic::Classic;
 use crate::guided::Guided;
 use crate::spsa::Spsa;
 use crate::version::Version;
-use crate::{Ablation, Answer, Archived, Config, Member, Method, TellError, Trial, VERSION};
+use crate::{Ablation, Answer, Archived, Config, Lesson, Member, Method, TellError, Trial, VERSION};
 
 /// A run of one optimiser. Its serialised form is a complete checkpoint.
 ///
@@ -33,12 +33,18 @@ impl Tuner {
     /// # Panics
     /// If [`Config::validate`] refuses `config`.
     pub fn new(config: Config) -> Self {
-        Self::start(config, None)
+        Self::remembering(config, &[])
+    }
+
+    /// As [`new`](Self::new), but `guided` takes the [`lessons`](Self::lessons) of earlier runs as its first guess.
+    /// They are matched by name, and must be [sound](Lesson::is_sound).
+    pub fn remembering(config: Config, lessons: &[Lesson]) -> Self {
+        Self::start(config, None, lessons)
     }
 
     /// As [`new`](Self::new), but `guided` does without one of its parts. Other methods are unaffected.
     pub fn ablated(config: Config, ablation: Ablation) -> Self {
-        Self::start(config, Some(ablation))
+        Self::start(config, Some(ablation), &[])
     }
 
     /// A new run that starts from the answer of `earlier`, which need not have ended. Use a new seed.
@@ -63,11 +69,11 @@ impl Tuner {
         tuner
     }
 
-    fn start(mut config: Config, ablation: Option<Ablation>) -> Self {
+    fn start(mut config: Config, ablation: Option<Ablation>, lessons: &[Lesson]) -> Self {
         config.assert_valid();
         config.pairs = config.method.round_up(config.pairs);
         let search = match config.method {
-            Method::Guided => Search::Guided(Box::new(Guided::new(&config, ablation))),
+            Method::Guided => Search::Guided(Box::new(Guided::new(&config, ablation, lessons))),
             Method::Classic { opposition, history } => Search::Classic(Classic::new(&config, opposition, history)),
             Method::Spsa => Search::Spsa(Spsa::new(&config)),
         };
@@ -135,6 +141,14 @@ impl Tuner {
             Search::Guided(guided) => guided.answer(&self.config),
             Search::Classic(classic) => classic.answer(&self.config),
             Search::Spsa(spsa) => spsa.answer(&self.config, self.told),
+        }
+    }
+
+    /// What a later run can [remember](Self::remembering) of each parameter. Only `guided` learns any.
+    pub fn lessons(&self) -> Vec<Lesson> {
+        match &self.search {
+            Search::Guided(guided) => guided.lessons(&self.config),
+            Search::Classic(_) | Search::Spsa(_) => Vec::new(),
         }
     }
 

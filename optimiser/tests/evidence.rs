@@ -66,6 +66,38 @@ fn an_importance_holds_where_the_hill_is_no_parabola() {
     }
 }
 
+/// Prints the figures of the manual.
+#[test]
+fn nine_importances_in_ten_lie_within_their_error_and_none_tends_to_be_too_high() {
+    for (count, largest, pairs) in [(5, 400.0, 2000), (5, 60.0, 2000), (4, 600.0, 750), (20, 200.0, 4000)] {
+        let mut found = Vec::new();
+        for seed in 0..200 / count {
+            // Lopsided hills, each of which loses its stake at the upper end, and less at the lower.
+            let mut random = Pcg64Mcg::seed_from_u64(!seed);
+            let hills: Vec<(f64, f64)> = (0..count)
+                .map(|_| (random.random_range(0.35..0.5), largest * random.random::<f64>().powi(2)))
+                .collect();
+            let loss =
+                |(x, &(best, stake)): (&f64, &(f64, f64))| stake * libm::pow(((x - best) / (1.0 - best)).abs(), 1.6);
+            let elo = |x: &[f64]| -x.iter().zip(&hills).map(loss).sum::<f64>();
+            let answers = tune(&vec![real(0.5, 0.0, 1.0); hills.len()], &[], pairs, seed, elo);
+            let figures = |(answer, &(_, stake)): (&Answer, &(f64, f64))| {
+                Some((answer.importance?, answer.importance_error?, stake))
+            };
+            found.extend(answers.iter().zip(&hills).filter_map(figures));
+        }
+        let within = found.iter().filter(|(shown, error, truth)| (shown - truth).abs() <= *error).count();
+        let [shown, error, truth] = found
+            .iter()
+            .fold([0.0; 3], |sums, each| [sums[0] + each.0, sums[1] + each.1, sums[2] + each.2])
+            .map(|sum| sum / found.len() as f64);
+        let text =
+            format!("{within} of {} within their error; {shown:.0} ± {error:.0} for a true {truth:.0}", found.len());
+        println!("{count} parameters of up to {largest} Elo, {} games: {text}", 2 * pairs);
+        assert!(found.len() >= 50 && 10 * within >= 9 * found.len() && shown < 1.05 * truth, "{text}");
+    }
+}
+
 #[test]
 fn a_large_importance_is_known_from_a_dozen_pairs() {
     let elo = |x: &[f64]| -x.iter().map(|x| 1000.0 * (x - 0.45).powi(2)).sum::<f64>();

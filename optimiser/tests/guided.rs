@@ -159,6 +159,7 @@ fn most_idle_parameters_are_found_and_no_weighty_one_is_called_idle() {
         let is_idle = |answer: &&Answer| answer.note == Some(Note::DoesNotMatter);
         assert_eq!(answer[..3].iter().find(is_idle), None);
         found += answer[3..].iter().filter(is_idle).count();
+        assert_eq!(answer.iter().filter(is_idle).find(|answer| answer.value != 0.5), None);
     }
     assert!(found > 15, "{found} of 30");
 }

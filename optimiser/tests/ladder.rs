@@ -69,13 +69,25 @@ fn ladder_loss(pairs: u64, drift: Drift) -> (f64, f64) {
 #[test]
 fn cheap_games_that_carry_over_are_worth_twice_the_budget() {
     let (loss, target_share) = ladder_loss(1000, Drift::None);
-    assert!(loss < guided_loss(2000) && target_share < 0.6, "{loss}, {target_share}");
+    assert!(loss < guided_loss(2000) && target_share < 0.7, "{loss}, {target_share}");
 }
 
 #[test]
 fn cheap_games_that_mislead_are_given_up() {
     let (loss, target_share) = ladder_loss(1000, Drift::Against);
     assert!(loss < guided_loss(500) && target_share > 0.8, "{loss}, {target_share}");
+}
+
+#[test]
+fn cheap_games_that_pull_too_far_still_pay() {
+    let lead = |seed| {
+        let engine = SimulatedEngine::new(Landscape::Bowl, 40, 70.0, seed);
+        let config = config(engine.parameters(), 2000, seed);
+        engine.tune(&mut Tuner::new(config.clone()))
+            - engine.climb(&mut Ladder::new(config, Ladder::RATIOS), Drift::Further)
+    };
+    let lead = (0..SEEDS).map(lead).sum::<f64>() / SEEDS as f64;
+    assert!(lead > 0.0, "{lead}");
 }
 
 #[test]
@@ -263,8 +275,14 @@ fn senseless_results_and_extreme_intervals_leave_every_number_finite() {
         assert_eq!(serde_json::from_str::<Ladder>(&serde_json::to_string(&ladder).unwrap()).unwrap(), ladder);
         for ((answer, drift), parameter) in ladder.answer().iter().zip(ladder.drifts()).zip(&parameters) {
             assert!((parameter.min..=parameter.max).contains(&answer.value));
-            let figures =
-                [Some(answer.spread), answer.uncertainty, answer.importance, drift, ladder.forecast(u64::MAX)];
+            let figures = [
+                Some(answer.spread),
+                answer.uncertainty,
+                answer.importance,
+                answer.importance_error,
+                drift,
+                ladder.forecast(u64::MAX),
+            ];
             assert!(figures.into_iter().flatten().all(f64::is_finite), "{answer:?}");
         }
     }

@@ -3,7 +3,7 @@
 use std::collections::{HashSet, VecDeque};
 
 use opposition_optimiser::simulation::{Landscape, SimulatedEngine};
-use opposition_optimiser::{Config, Ladder, Method, Origin, Parameter, TellError, Trial, Tuner, VERSION};
+use opposition_optimiser::{Config, Ladder, Lesson, Method, Origin, Parameter, TellError, Trial, Tuner, VERSION};
 use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64Mcg;
 
@@ -231,6 +231,9 @@ fn a_checkpoint_of_format_1_is_read_and_continued_but_only_spsa_plays_on() {
         stored["version"] = 1.into();
         let search = stored["search"][method.name()].as_object_mut().unwrap();
         search.retain(|key, _| key != "survey" && key != "centre");
+        for axis in search.get_mut("axes").into_iter().flat_map(|axes| axes.as_array_mut().unwrap()) {
+            axis.as_object_mut().unwrap().remove("guess").unwrap();
+        }
         let mut read: Tuner = serde_json::from_value(stored).unwrap();
 
         let continued = finish(Tuner::continuing(pieces(method, 100, 2), &read), |_, _| {});
@@ -243,8 +246,12 @@ fn a_checkpoint_of_format_1_is_read_and_continued_but_only_spsa_plays_on() {
 #[test]
 fn senseless_results_and_extreme_intervals_leave_every_number_finite() {
     let interval = |start, min, max, integer| Parameter { start, min, max, integer, ..Default::default() };
-    let parameters =
-        vec![interval(0.0, -1e15, 1e15, true), interval(0.0, 0.0, 1e-12, false), interval(1.0, 0.0, 1.0, true)];
+    let parameters = vec![
+        interval(0.0, -1e15, 1e15, true),
+        interval(0.0, 0.0, 1e-12, false),
+        interval(1.0, 0.0, 1.0, true),
+        Parameter { c_end: Some(1e-300), ..interval(0.0, -1e15, 1e15, false) },
+    ];
     let referees: [fn(&Trial) -> u8; 4] =
         [|_| 0, |_| 2, |_| 4, |trial| if trial.first[0] > trial.second[0] { 4 } else { 0 }];
     for method in METHODS {
@@ -254,9 +261,16 @@ fn senseless_results_and_extreme_intervals_leave_every_number_finite() {
                 tuner.tell(trial.pair, referee(&trial)).unwrap();
             }
             assert_eq!(serde_json::from_str::<Tuner>(&serde_json::to_string(&tuner).unwrap()).unwrap(), tuner);
+            assert!(tuner.lessons().iter().all(Lesson::is_sound), "{:?}", tuner.lessons());
             for (answer, parameter) in tuner.answer().iter().zip(&parameters) {
                 assert!((parameter.min..=parameter.max).contains(&answer.value));
-                let figures = [Some(answer.spread), answer.uncertainty, answer.importance, tuner.forecast(u64::MAX)];
+                let figures = [
+                    Some(answer.spread),
+                    answer.uncertainty,
+                    answer.importance,
+                    answer.importance_error,
+                    tuner.forecast(u64::MAX),
+                ];
                 assert!(figures.into_iter().flatten().all(f64::is_finite), "{answer:?}");
             }
         }
@@ -335,6 +349,6 @@ fn this_version_always_asks_the_same_pairs_on_a_ladder() {
         digest
     };
     let mut ladder = Ladder::new(with_a_switch(), Ladder::RATIOS);
-    assert_eq!(digest_of(&mut ladder), 1_358_873_468);
-    assert_eq!(digest_of(&mut Ladder::continuing(sequel(with_a_switch()), Ladder::RATIOS, &ladder)), 2_198_742_495);
+    assert_eq!(digest_of(&mut ladder), 2_322_217_573);
+    assert_eq!(digest_of(&mut Ladder::continuing(sequel(with_a_switch()), Ladder::RATIOS, &ladder)), 2_037_121_398);
 }

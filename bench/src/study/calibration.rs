@@ -36,9 +36,9 @@ pub(super) struct Checks {
     tunes: usize,
     /// For each parameter, the Elo that matches find between the best value and the worse end.
     importance_by_matches: Vec<(String, f64)>,
-    /// Of those with Elo at stake. An importance is right within a factor of two.
+    /// Of those with Elo at stake. An importance is right if the matches find one within its error.
     pub important: Verdicts,
-    /// Of the others. An importance is right if it is as small, or within a factor of two.
+    /// The same of the others.
     pub idle: Verdicts,
     /// Of those with Elo at stake. An uncertainty is right if the best value lies within two of it.
     pub uncertainty: Verdicts,
@@ -142,11 +142,12 @@ impl Study {
 
 impl Checks {
     fn judge(&mut self, answer: &Answer, best: f64, importance: f64) {
-        let is_near = |shown: f64| shown <= 2.0 * importance && importance <= 2.0 * shown;
+        let shown = answer.importance.zip(answer.importance_error);
+        let is_right = shown.map(|(shown, error)| (shown - importance).abs() <= error);
         if importance < IDLE_STAKE {
-            self.idle.add(answer.importance.map(|shown| shown < IDLE_STAKE || is_near(shown)));
+            self.idle.add(is_right);
         } else {
-            self.important.add(answer.importance.map(is_near));
+            self.important.add(is_right);
             self.uncertainty.add(answer.uncertainty.map(|sigma| (answer.value - best).abs() <= 2.0 * sigma));
         }
     }

@@ -108,11 +108,13 @@ const fn drifting(name: &'static str, drift: Drift) -> Problem {
 }
 
 /// These ask whether cheap games help at the full limit.
-const FOR_THE_LADDER: [Problem; 7] = [
+const FOR_THE_LADDER: [Problem; 9] = [
     drifting("drift-none", Drift::None),
     drifting("drift-few", Drift::Few),
     drifting("drift-all", Drift::All),
     drifting("drift-against", Drift::Against),
+    drifting("drift-further", Drift::Further),
+    drifting("drift-far", Drift::Far),
     Problem { name: "eval-off", games: 2000, kind: Kind::BuiltIn(|seed| displaced(Preset::Eval, 0.3, seed)) },
     Problem { name: "search-off", games: 2000, kind: Kind::BuiltIn(|seed| displaced(Preset::Search, 0.45, seed)) },
     Problem::UCI,

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::guess::Guess;
 use super::history::Parabola;
 use crate::Parameter;
 
@@ -14,13 +15,22 @@ pub(super) struct Axis {
     pub high: f64,
     /// The distance between playable values; 0 unless they are whole numbers.
     pub grain: f64,
+    #[serde(default)]
+    pub guess: Guess,
 }
 
 impl Axis {
     pub(crate) fn new(parameter: &Parameter, anchor: f64) -> Self {
         let range = parameter.range();
         let grain = if parameter.integer { 1.0 / range } else { 0.0 };
-        Self { anchor, range, low: (parameter.min - anchor) / range, high: (parameter.max - anchor) / range, grain }
+        Self {
+            anchor,
+            range,
+            low: (parameter.min - anchor) / range,
+            high: (parameter.max - anchor) / range,
+            grain,
+            guess: Guess::from_step(parameter),
+        }
     }
 
     pub(crate) fn value(&self, z: f64) -> f64 {

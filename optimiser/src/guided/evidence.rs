@@ -6,15 +6,16 @@
 use super::Guided;
 use super::axis::Axis;
 use super::history::Sums;
-use super::posterior::Belief;
+use super::importance::{self, Importance, Likelihood};
+use super::posterior::{Belief, Normal};
 use super::verdict::ELO_PER_LOGIT;
 use crate::{Answer, Note, Parameter};
 
 /// The moves that promise least are not made, as long as together they promise no more than this share of the gain.
 const FORGONE_SHARE: f64 = 0.01;
-/// An importance is given once it is this many standard errors, so that it is right to within a factor of two,
-const IMPORTANT_CLARITY: f64 = 3.0;
-/// or once it is surely under this many Elo.
+/// An importance is given once it is larger than its error, or once the ends of its interval have had this many pairs.
+const TELLING_PAIRS: u64 = 24;
+/// Less Elo than this is negligible.
 const SMALL_STAKE: f64 = 20.0;
 /// The model leaves out couplings and lopsided hills, so on real games its values err by this many times what it expects.
 const UNCERTAINTY_FACTOR: f64 = 1.5;
@@ -25,23 +26,14 @@ pub(super) struct Stake {
     pub elo: f64,
     /// One standard error, for a loss near 0.
     pub error: f64,
-    /// How many standard errors the result lies from a level one.
-    pub clarity: f64,
     /// Whether every pair was level, as it is when both players make the same moves.
     pub is_exactly_level: bool,
 }
 
 impl Stake {
-    /// What the worse value of a switch loses. `sums` are scaled to a log-likelihood.
-    fn of_switch(&Sums { uu, uy, .. }: &Sums) -> Self {
-        let precision = uu.max(f64::MIN_POSITIVE);
-        let (logits, error) = (uy.abs() / precision, 1.0 / precision.sqrt());
-        Self {
-            elo: logits * ELO_PER_LOGIT,
-            error: error * ELO_PER_LOGIT,
-            clarity: logits / error,
-            is_exactly_level: false,
-        }
+    /// What the worse value of a switch loses, if one has this `edge` in logits.
+    fn of_switch(edge: Normal) -> Self {
+        Self { elo: edge.mean.abs() * ELO_PER_LOGIT, error: edge.deviation * ELO_PER_LOGIT, is_exactly_level: false }
     }
 
     pub(crate) fn is_negligible(&self) -> bool {
@@ -62,17 +54,15 @@ impl Guided {
         };
         let promises: Vec<f64> = self.axes.iter().zip(beliefs).zip(parameters).map(promise).collect();
         let least_promise = least_worthwhile(&promises);
+        let importances = self.importances();
 
         let held = |(i, answer): (usize, Answer)| {
             let is_idle = self.is_idle(i);
-            let stakes = if self.axes[i].is_switch() && !is_idle {
-                // Every duel measures a switch, and the survey only now and then.
-                vec![Stake::of_switch(&self.history.sums[i].scaled(self.history.trust(), 1.0))]
-            } else {
-                self.surveyed_stakes(i)
+            let stakes = match self.edge_of_switch(i) {
+                Some(edge) if !is_idle => vec![Stake::of_switch(edge)],
+                _ => self.surveyed_stakes(i),
             };
             let is_negligible = !stakes.is_empty() && stakes.iter().all(Stake::is_negligible);
-            let has_reason = promises[i] >= least_promise && !is_idle;
             let note = match answer.note {
                 _ if is_idle => Some(Note::DoesNotMatter),
                 Some(Note::DoesNotMatter) if !is_negligible => None,
@@ -80,11 +70,14 @@ impl Guided {
                 Some(Note::BelowInterval | Note::AboveInterval) if self.axes[i].is_switch() => None,
                 note => note,
             };
-            let shown = stakes.iter().filter(|stake| is_negligible || stake.clarity >= IMPORTANT_CLARITY);
+            // Duels measure a switch's mean over both values of every other, which can hide what it does at the best.
+            let is_flat = note == Some(Note::DoesNotMatter) && !self.axes[i].is_switch();
+            let has_reason = promises[i] >= least_promise && !is_idle && !is_flat;
             Answer {
                 value: if has_reason { answer.value } else { parameters[i].start },
                 uncertainty: answer.uncertainty.map(|of_model| UNCERTAINTY_FACTOR * of_model),
-                importance: shown.map(|stake| stake.elo.max(0.0)).reduce(f64::max),
+                importance: importances[i].map(|importance| importance.elo),
+                importance_error: importances[i].map(|importance| importance.error),
                 note,
                 ..answer
             }
@@ -92,8 +85,33 @@ impl Guided {
         answers.into_iter().enumerate().map(held).collect()
     }
 
+    /// `None` where the games have said too little.
+    fn importances(&self) -> Vec<Option<Importance>> {
+        let likelihood = |i: usize| match self.edge_of_switch(i) {
+            _ if self.is_idle(i) => None,
+            Some(edge) => Some(Likelihood::of_switch(edge)),
+            None => self.survey.as_ref().map(|survey| survey.likelihood(i, self.history.dispersion())),
+        };
+        let likelihoods: Vec<_> = (0..self.axes.len()).map(likelihood).collect();
+        let shown = |(i, importance): (usize, Option<Importance>)| {
+            if self.is_idle(i) {
+                let error = self.surveyed_stakes(i).iter().map(|stake| 2.0 * stake.error).fold(0.0, f64::max);
+                return Some(Importance { elo: 0.0, error });
+            }
+            let is_surveyed = self.survey.as_ref().is_some_and(|survey| survey.pairs(i) >= TELLING_PAIRS);
+            importance.filter(|Importance { elo, error }| is_surveyed || error < elo || elo + error < SMALL_STAKE)
+        };
+        importance::importances(&likelihoods).into_iter().enumerate().map(shown).collect()
+    }
+
+    /// The logits by which a switch's upper value leads. Every duel measures that, and the survey only now and then.
+    fn edge_of_switch(&self, parameter: usize) -> Option<Normal> {
+        let Sums { uu, uy, .. } = self.history.sums[parameter].scaled(self.history.trust(), 1.0);
+        (self.axes[parameter].is_switch() && uu > 0.0).then(|| Normal { mean: uy / uu, deviation: 1.0 / uu.sqrt() })
+    }
+
     /// Whether enough pairs at both ends of its interval have all been level.
-    fn is_idle(&self, parameter: usize) -> bool {
+    pub(super) fn is_idle(&self, parameter: usize) -> bool {
         let stakes = self.surveyed_stakes(parameter);
         !stakes.is_empty() && stakes.iter().all(|stake| stake.is_negligible() && stake.is_exactly_level)
     }

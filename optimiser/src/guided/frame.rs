@@ -68,7 +68,8 @@ impl Frame {
 /// Noise costs 1 / (curvature · width² · pairs) and lopsidedness costs curvature · width⁴, which gives the powers.
 pub(super) fn widths(axes: &[Axis], beliefs: &[Belief], pairs: u64) -> Vec<f64> {
     let curvatures: Vec<f64> = beliefs.iter().map(|belief| belief.parabola().curvature).collect();
-    let shapes: Vec<f64> = curvatures.iter().map(|&curvature| 1.0 / libm::cbrt(curvature)).collect();
+    let shapes: Vec<f64> =
+        curvatures.iter().zip(axes).map(|(curvature, axis)| 1.0 / libm::cbrt(curvature / axis.guess.scale)).collect();
     let at_scale = |scale: f64| shapes.iter().map(move |shape| (scale * shape).min(WIDEST));
     let cost = |scale: f64| at_scale(scale).zip(&curvatures).map(|(w, curvature)| curvature * w * w).sum::<f64>();
 

@@ -12,10 +12,13 @@ mod board;
 mod corner;
 mod evidence;
 mod frame;
+mod guess;
 mod history;
+mod importance;
 mod ladder;
 mod population;
 mod posterior;
+mod scouting;
 mod survey;
 mod verdict;
 
@@ -35,7 +38,7 @@ use self::posterior::{Belief, CurvaturePrior};
 use self::survey::Survey;
 use crate::config::Places;
 use crate::random::{Purpose, Random};
-use crate::{Answer, Archived, Config, Member, Method, Parameter, Trial};
+use crate::{Answer, Archived, Config, Lesson, Member, Method, Parameter, Trial};
 
 const GENERATION_PAIRS: u64 = Method::Guided.step();
 /// Bounds the plans that are kept. A wider window is not filled.
@@ -68,6 +71,9 @@ pub(crate) struct Guided {
     /// `None` with too many parameters, and on the cheaper rungs of a ladder.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     survey: Option<Survey>,
+    /// The parameters that the first generation scouts, until it has finished.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    scouted: Vec<usize>,
     axes: Vec<Axis>,
     history: History,
     /// The logarithm of the median curvature.
@@ -85,14 +91,16 @@ pub(crate) struct Guided {
 }
 
 impl Guided {
-    pub(crate) fn new(config: &Config, ablation: Option<Ablation>) -> Self {
+    pub(crate) fn new(config: &Config, ablation: Option<Ablation>, lessons: &[Lesson]) -> Self {
         let anchored = axis::with_level_switches(&config.parameters);
-        Self::unplanned(&anchored, ablation).surveying().started(config)
+        let search = Self::unplanned(&anchored, ablation).remembering(&anchored, lessons);
+        search.surveying().scouting(0..anchored.len()).started(config)
     }
 
     /// A new run that knows every game of this one. The parameters and their intervals may have changed.
     pub(crate) fn continued(&self, config: &Config, places: &Places) -> Self {
-        self.inherited(&self.anchored(&config.parameters, places), places).surveying().started(config)
+        let search = self.inherited(&self.anchored(&config.parameters, places), places);
+        search.surveying().scouting((0..places.len()).filter(|&i| places[i].is_none())).started(config)
     }
 
     /// `parameters` with their anchors as starts. Those that this search has keep their anchor.
@@ -113,12 +121,14 @@ impl Guided {
 
     /// A search with no games, and no frame yet.
     fn unplanned(parameters: &[Parameter], ablation: Option<Ablation>) -> Self {
+        let axes: Vec<Axis> = parameters.iter().map(|parameter| Axis::new(parameter, parameter.start)).collect();
         Self {
             ablation,
             survey: None,
-            axes: parameters.iter().map(|parameter| Axis::new(parameter, parameter.start)).collect(),
+            scouted: Vec::new(),
             history: History::new(parameters.len()),
-            typical: CurvaturePrior::usual(parameters.len()).typical.mean,
+            typical: CurvaturePrior::usual(&axes).typical.mean,
+            axes,
             model: Vec::new(),
             population: Population::default(),
             finished: 0,
@@ -138,7 +148,9 @@ impl Guided {
             let Some(place) = *place else { continue };
             let stretch = self.axes[place].range / search.axes[i].range;
             search.history.stretch(i, stretch);
-            search.typical -= 2.0 * libm::log(stretch) / kept as f64;
+            let (old, new) = (self.axes[place].guess, self.axes[place].guess.stretched(stretch));
+            search.typical -= 2.0 * libm::log(stretch * old.scale / new.scale) / kept as f64;
+            search.axes[i].guess = new;
         }
         search
     }
@@ -157,6 +169,9 @@ impl Guided {
         let mut random = Random::new(seed, Purpose::Signs, pair);
         let mut random_corner = || Corner::random(self.axes.len(), &mut random);
         let points = match Board::of(pair, frame, self.surveyed_ends(generation)) {
+            _ if self.is_scouting() && generation == self.finished => {
+                [self.scout(&frame.centre, &random_corner()), frame.centre.clone()]
+            }
             Board::Duel(place) => {
                 let corner = &contenders[place].corner;
                 let rival = if self.lacks(Ablation::Opposites) { random_corner() } else { corner.opposite() };
@@ -191,7 +206,8 @@ impl Guided {
     pub(crate) fn tell(&mut self, config: &Config, score: u8) {
         self.scores.push(score);
         if self.scores.len() as u64 == GENERATION_PAIRS {
-            self.finish_generation(&config.parameters, config.seed);
+            let too_narrow = self.finish_generation(&config.parameters, config.seed);
+            self.widen(&too_narrow);
             if self.is_fit_due() {
                 self.refit();
             }
@@ -201,6 +217,10 @@ impl Guided {
 
     pub(crate) fn answer(&self, config: &Config) -> Vec<Answer> {
         self.answer_from(&config.parameters, &self.beliefs())
+    }
+
+    pub(crate) fn lessons(&self, config: &Config) -> Vec<Lesson> {
+        self.lessons_from(&config.parameters, &self.beliefs(), None)
     }
 
     fn answer_from(&self, parameters: &[Parameter], beliefs: &[Belief]) -> Vec<Answer> {
@@ -272,26 +292,38 @@ impl Guided {
         posterior::beliefs(&self.axes, &self.history, self.typical)
     }
 
-    fn finish_generation(&mut self, parameters: &[Parameter], seed: u64) {
+    /// Returns the parameters that scouts have found to be searched too narrowly.
+    fn finish_generation(&mut self, parameters: &[Parameter], seed: u64) -> Vec<usize> {
         let scores = std::mem::take(&mut self.scores);
-        if self.lacks(Ablation::History) {
-            self.history.fade(0.9);
-        }
-        self.history.begin_generation();
-        for (pair, &score) in (self.finished * GENERATION_PAIRS..).zip(&scores) {
-            self.record(&self.ask(parameters, seed, pair).expect("the pair was asked"), f64::from(score) / 4.0);
-        }
-
         while self.frames.get(1).is_some_and(|next| next.since <= self.finished) {
             self.frames.pop_front();
+        }
+        let mut too_narrow = Vec::new();
+        if self.is_scouting() {
+            too_narrow = self.finish_scouting(&scores);
+        } else {
+            self.learn_from(&scores, parameters, seed);
         }
         if let Some(survey) = &mut self.survey {
             survey.finish_generation();
         }
-        let contenders = self.plans.pop_front().expect("the generation was planned");
-        let strength = |corner: &Corner| history::strength(&self.model, &self.frames[0].point(corner, |_| 1.0));
-        self.population.select(contenders, &scores, strength);
+        self.plans.pop_front();
         self.finished += 1;
+        too_narrow
+    }
+
+    /// Takes the `scores` of the oldest planned generation into the history and the population.
+    fn learn_from(&mut self, scores: &[u8], parameters: &[Parameter], seed: u64) {
+        if self.lacks(Ablation::History) {
+            self.history.fade(0.9);
+        }
+        self.history.begin_generation();
+        for (pair, &score) in (self.finished * GENERATION_PAIRS..).zip(scores) {
+            self.record(&self.ask(parameters, seed, pair).expect("the pair was asked"), f64::from(score) / 4.0);
+        }
+        let contenders = std::mem::take(&mut self.plans[0]);
+        let strength = |corner: &Corner| history::strength(&self.model, &self.frames[0].point(corner, |_| 1.0));
+        self.population.select(contenders, scores, strength);
     }
 
     fn record(&mut self, trial: &Trial, score: f64) {
@@ -315,7 +347,7 @@ impl Guided {
     /// Fits the model, and gives the generations that are not yet planned a new frame.
     fn refit(&mut self) {
         let beliefs = self.beliefs();
-        self.adopt(&beliefs, &CurvaturePrior::usual(beliefs.len()));
+        self.adopt(&beliefs, &CurvaturePrior::usual(&self.axes));
         self.frames.push_back(self.next_frame(&beliefs, self.frames.back().as_slice()));
     }
 

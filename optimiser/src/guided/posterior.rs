@@ -4,6 +4,9 @@
 //! priors are learnt from all parameters together: that is what keeps a well-tuned engine's values where they are.
 
 use std::array;
+use std::ops::RangeInclusive;
+
+use serde::{Deserialize, Serialize};
 
 use super::axis::Axis;
 use super::history::{History, Parabola, Sums};
@@ -12,6 +15,8 @@ use super::history::{History, Parabola, Sums};
 const CURVATURES: usize = 29;
 const LEAST_LOG_CURVATURE: f64 = -8.0;
 const LOG_CURVATURE_STEP: f64 = 0.5;
+pub(super) const LOG_CURVATURES: RangeInclusive<f64> =
+    LEAST_LOG_CURVATURE..=LEAST_LOG_CURVATURE + LOG_CURVATURE_STEP * (CURVATURES - 1) as f64;
 /// The standard deviation of the logarithms of the curvatures.
 pub(super) const UNEVENNESS: f64 = 1.6;
 /// The sum of all curvatures that is expected before any game, and the deviation of its logarithm.
@@ -132,7 +137,7 @@ pub(super) type ByReach = [(f64, Belief); REACHES.len()];
 pub(super) type Shares = [f64; REACHES.len()];
 
 /// A normal distribution.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct Normal {
     pub mean: f64,
     pub deviation: f64,
@@ -141,6 +146,13 @@ pub(super) struct Normal {
 impl Normal {
     /// A best value's reach is measured from here, unless a cheaper limit suggests a better place.
     pub(crate) const ANCHOR: Self = Self { mean: 0.0, deviation: 0.0 };
+
+    /// What this belief says of another quantity, when both have the `prior` and their correlation is `likeness`.
+    pub(crate) fn faded_towards(self, prior: Self, likeness: f64) -> Self {
+        let kept = likeness * likeness;
+        let variance = kept * self.variance() + (1.0 - kept) * prior.variance();
+        Self { mean: prior.mean + likeness * (self.mean - prior.mean), deviation: variance.sqrt() }
+    }
 
     pub(crate) fn variance(&self) -> f64 {
         self.deviation * self.deviation
@@ -157,11 +169,11 @@ pub(super) struct CurvaturePrior {
 
 impl CurvaturePrior {
     /// The prior before any game.
-    pub(crate) fn usual(parameters: usize) -> Self {
-        let mean = libm::log(USUAL_TOTAL_CURVATURE / parameters as f64) - UNEVENNESS * UNEVENNESS / 2.0;
+    pub(crate) fn usual(axes: &[Axis]) -> Self {
+        let mean = libm::log(USUAL_TOTAL_CURVATURE / axes.len() as f64) - UNEVENNESS * UNEVENNESS / 2.0;
         Self {
             typical: Normal { mean, deviation: TOTAL_CURVATURE_DOUBT },
-            offsets: vec![Normal { mean: 0.0, deviation: UNEVENNESS }; parameters],
+            offsets: axes.iter().map(|axis| axis.guess.steepness).collect(),
         }
     }
 }
@@ -170,8 +182,8 @@ impl CurvaturePrior {
 pub(super) fn beliefs(axes: &[Axis], history: &History, typical: f64) -> Vec<Belief> {
     let grid = Grid::new();
     let trust = history.trust();
-    let log_curvature = Normal { mean: typical, deviation: UNEVENNESS };
     let fit = |(axis, sums): (&Axis, &Sums)| {
+        let log_curvature = Normal { mean: typical + axis.guess.steepness.mean, ..axis.guess.steepness };
         let [fit] = grid.fit(axis, &sums.scaled(trust, 1.0), log_curvature, [Normal::ANCHOR]);
         fit
     };
@@ -224,11 +236,15 @@ impl Grid {
         prior: Normal,
         origins: [Normal; N],
     ) -> [ByReach; N] {
+        // A logarithm is that of the curvature over the guessed scale, so that all parameters can share one prior.
+        let scale = axis.guess.scale;
+        let grid = Self(self.0.map(|(log_curvature, curvature)| (log_curvature, curvature / (scale * scale))));
         let cells = origins.map(|origin| {
             let sums = sums.around(origin.mean);
             REACHES.map(|reach| {
+                let reach = reach * scale;
                 let prior_variance = reach * reach + axis.grain * axis.grain / 4.0 + origin.variance();
-                self.0.map(|(log_curvature, curvature)| {
+                grid.0.map(|(log_curvature, curvature)| {
                     let variance = 1.0 / (4.0 * curvature * curvature * sums.uu + 1.0 / prior_variance);
                     let pull = 2.0 * curvature * (sums.uy - curvature * sums.uv);
                     let oddness = (log_curvature - prior.mean) / prior.deviation;
@@ -239,7 +255,7 @@ impl Grid {
             })
         });
         let highest = cells.as_flattened().as_flattened().iter().fold(f64::MIN, |most, cell| cell.exponent.max(most));
-        cells.map(|rows| rows.map(|row| self.mix_curvatures(&row, highest)))
+        cells.map(|rows| rows.map(|row| grid.mix_curvatures(&row, highest)))
     }
 
     fn mix_curvatures(&self, row: &[Cell; CURVATURES], highest: f64) -> (f64, Belief) {
@@ -296,4 +312,10 @@ fn reach_shares(fits: &[ByReach]) -> Shares {
 pub(super) fn normalised<const N: usize>(weights: [f64; N]) -> [f64; N] {
     let total: f64 = weights.iter().sum();
     weights.map(|weight| weight / total)
+}
+
+/// The chances that are in proportion to the numbers with these logarithms.
+pub(super) fn from_logarithms<const N: usize>(logarithms: [f64; N]) -> [f64; N] {
+    let highest = logarithms.into_iter().fold(f64::MIN, f64::max);
+    normalised(logarithms.map(|logarithm| libm::exp(logarithm - highest)))
 }

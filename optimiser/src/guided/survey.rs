@@ -7,6 +7,7 @@ use std::collections::VecDeque;
 use serde::{Deserialize, Serialize};
 
 use super::evidence::Stake;
+use super::importance::Likelihood;
 use super::verdict::ELO_PER_LOGIT;
 
 /// With more parameters, each end would get too few pairs to show anything.
@@ -15,8 +16,8 @@ pub(super) const MOST_PARAMETERS: usize = 100;
 const SETTLED: f64 = 4.0;
 /// Added to the squared leads, so that a few level pairs do not pass for certainty.
 const DOUBT: f64 = 0.01;
-/// Added to the scatter of the leads, so that a short run of equal ones does not pass for certainty either.
-const SCATTER_DOUBT: f64 = 0.25;
+/// An end's own scatter is blended with the usual one, which weighs as much as this many pairs.
+const USUAL_SCATTER_PAIRS: f64 = 12.0;
 
 /// The lower or the upper end of one parameter's interval.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -48,10 +49,16 @@ impl Record {
         let lead = self.leads / pairs;
         let elo = ELO_PER_LOGIT * libm::log((0.5 + lead) / (0.5 - lead));
         let error = 4.0 * ELO_PER_LOGIT * (self.squared_leads + DOUBT).sqrt() / pairs;
-        // Where one side wins most pairs, the leads scatter far less about their mean than about 0.
-        let scatter = self.squared_leads - lead * self.leads;
-        let clarity = self.clarity().max(self.leads / (scatter + SCATTER_DOUBT).sqrt());
-        Stake { elo, error, clarity, is_exactly_level: self.squared_leads == 0.0 }
+        Stake { elo, error, is_exactly_level: self.squared_leads == 0.0 }
+    }
+
+    /// The log-likelihood of its pairs for a loss in logits. See `History::dispersion` for the usual one.
+    fn log_likelihood(&self, usual_dispersion: f64) -> impl Fn(f64) -> f64 + use<> {
+        let (pairs, leads) = (self.played as f64, self.leads);
+        let lead = leads / (pairs + 1.0);
+        let own = (self.squared_leads - lead * leads) / (0.25 - lead * lead);
+        let dispersion = (own + USUAL_SCATTER_PAIRS * usual_dispersion) / (pairs + USUAL_SCATTER_PAIRS);
+        move |loss| ((pairs / 2.0 + leads) * loss - pairs * libm::log1p(libm::exp(loss))) / dispersion
     }
 }
 
@@ -95,6 +102,15 @@ impl Survey {
     /// What each end loses against the centre.
     pub(crate) fn stakes(&self, parameter: usize) -> [Stake; 2] {
         self.records[parameter].map(|record| record.stake())
+    }
+
+    pub(crate) fn likelihood(&self, parameter: usize, usual_dispersion: f64) -> Likelihood {
+        Likelihood::of_ends(self.records[parameter].map(|record| record.log_likelihood(usual_dispersion)))
+    }
+
+    /// The pairs that both ends of an interval have played together.
+    pub(crate) fn pairs(&self, parameter: usize) -> u64 {
+        self.records[parameter].iter().map(|record| record.played).sum()
     }
 
     fn enlist(&mut self) -> Option<End> {

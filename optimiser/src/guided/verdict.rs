@@ -41,7 +41,8 @@ pub(super) fn answer(axis: &Axis, belief: &Belief, sums: &Sums, width: f64, mean
         value: axis.value(best),
         spread: width * axis.range,
         uncertainty: Some(belief.uncertainty() * axis.range),
-        importance: Some(stake * ELO_PER_LOGIT),
+        importance: None,
+        importance_error: None,
         note,
     }
 }

@@ -17,7 +17,7 @@ pub(crate) struct OptimisersArgs {
     #[arg(long)]
     real: bool,
     /// Simulated: bowl-5, bowl-30, bowl-190, tuned, coupled, stepped, flat, cliff; with best values that depend on the
-    /// limit, drift-none, drift-few, drift-all, drift-against.
+    /// limit, drift-none, drift-few, drift-all, drift-against, drift-further, drift-far.
     /// Real: material, scattered, eval, eval-wide, eval-off, search-off, and uci with --engine; with few parameters,
     /// for --calibrate, low-pieces, queen, terms, margins
     #[arg(long, value_name = "LIST", value_delimiter = ',')]

@@ -20,7 +20,7 @@ use super::{FORECAST_FACTOR, FORECAST_GENERATIONS, GENERATION_PAIRS, Guided, axi
 use crate::config::Places;
 use crate::random::{Purpose, Random};
 use crate::version::Version;
-use crate::{Answer, Archived, Config, Member, Method, TellError, Trial};
+use crate::{Answer, Archived, Config, Lesson, Member, Method, TellError, Trial};
 
 /// The index of the target's rung.
 const TARGET: usize = 0;
@@ -98,7 +98,12 @@ impl Ladder {
     /// # Panics
     /// If [`Config::validate`] refuses `config`, or `ratios` do not rise from 1.
     pub fn new(config: Config, ratios: &[u32]) -> Self {
-        Self::with_histories(config, ratios, &[], &Places::new())
+        Self::remembering(config, ratios, &[])
+    }
+
+    /// As [`new`](Self::new), with `lessons` as in [`Tuner::remembering`](crate::Tuner::remembering).
+    pub fn remembering(config: Config, ratios: &[u32], lessons: &[Lesson]) -> Self {
+        Self::with_histories(config, ratios, &[], &Places::new(), lessons)
     }
 
     /// A new run for the same target that starts from the answer of `earlier`, and knows its games on the rungs that
@@ -111,7 +116,7 @@ impl Ladder {
         if places.iter().all(Option::is_none) {
             return Self::new(config, ratios);
         }
-        Self::with_histories(config, ratios, &earlier.rungs, &places)
+        Self::with_histories(config, ratios, &earlier.rungs, &places, &[])
     }
 
     /// How many pairs may be in flight, at little cost in strength, in a run that costs `pairs` at the target.
@@ -121,7 +126,13 @@ impl Ladder {
         Method::Guided.default_window(pairs.saturating_mul(room.into()))
     }
 
-    fn with_histories(mut config: Config, ratios: &[u32], earlier: &[Rung], places: &Places) -> Self {
+    fn with_histories(
+        mut config: Config,
+        ratios: &[u32],
+        earlier: &[Rung],
+        places: &Places,
+        lessons: &[Lesson],
+    ) -> Self {
         config.assert_valid();
         assert!(ratios.first() == Some(&1) && ratios.is_sorted_by(|a, b| a < b), "{ratios:?} do not rise from 1");
         config.method = Method::Guided;
@@ -132,12 +143,18 @@ impl Ladder {
             Some(target) => target.search.anchored(&config.parameters, places),
             None => axis::with_level_switches(&config.parameters),
         };
+        let mut fresh = Guided::unplanned(&anchored, None).remembering(&anchored, lessons);
+        if let Some(target) = earlier.first() {
+            // And on the same scales.
+            fresh.axes = target.search.inherited(&anchored, places).axes;
+        }
         let rung = |&ratio: &u32| {
             let search = match earlier.iter().find(|old| old.ratio == ratio) {
                 Some(old) => old.search.inherited(&anchored, places),
-                None => Guided::unplanned(&anchored, None),
+                None => fresh.clone(),
             };
-            let search = if ratio == 1 { search.surveying() } else { search };
+            let new = (0..anchored.len()).filter(|&i| places.get(i).is_none_or(Option::is_none));
+            let search = if ratio == 1 { search.surveying().scouting(new) } else { search };
             Rung { ratio, seed: Random::new(config.seed, Purpose::Rungs, ratio.into()).bits(), search }
         };
         let mut ladder = Self {
@@ -191,7 +208,8 @@ impl Ladder {
         self.rungs[rung].search.scores.push(score);
         if self.is_at_generation_end() {
             let Rung { seed, search, .. } = &mut self.rungs[rung];
-            search.finish_generation(&self.config.parameters, *seed);
+            let too_narrow = search.finish_generation(&self.config.parameters, *seed);
+            self.rungs.iter_mut().for_each(|rung| rung.search.widen(&too_narrow));
             self.schedule.pop_front();
             self.last_played = rung;
             self.plan();
@@ -237,6 +255,14 @@ impl Ladder {
     /// The best values so far for the target, in the order of the parameters.
     pub fn answer(&self) -> Vec<Answer> {
         self.rungs[TARGET].search.answer_from(&self.config.parameters, &carry::fits(&self.rungs)[TARGET].beliefs)
+    }
+
+    /// What a later run can [remember](Self::remembering) of each parameter.
+    pub fn lessons(&self) -> Vec<Lesson> {
+        let fit = &carry::fits(&self.rungs)[TARGET];
+        let has_compared = self.rungs[TARGET + 1..].iter().any(|rung| rung.search.history.generations() > 0);
+        let carried = has_compared.then_some(&fit.carried[..]);
+        self.rungs[TARGET].search.lessons_from(&self.config.parameters, &fit.beliefs, carried)
     }
 
     /// The Elo at the target that a further cost of `more_pairs` should add. `None` in the first 500 pairs.
@@ -316,7 +342,8 @@ impl Ladder {
     fn next_stint(&self, fits: &[Fit]) -> Stint {
         let planned = self.planned_blocks();
         let is_check_due = (self.rungs[TARGET].search.planned() + 1) * BLOCKS_PER_CHECK <= planned + 2;
-        let rung = if is_check_due { TARGET } else { Outlook::with_plans(&self.rungs, fits).best_rung() };
+        let must_scout = planned == 0 && self.rungs[TARGET].search.is_scouting();
+        let rung = if is_check_due || must_scout { TARGET } else { Outlook::with_plans(&self.rungs, fits).best_rung() };
         // As with fits, choices grow rarer as each block adds less.
         let blocks = (planned / GROWTH_PER_FIT).max(1);
         Stint { rung, generations: blocks * u64::from(self.rungs[rung].ratio) }

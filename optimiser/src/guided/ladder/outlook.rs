@@ -120,7 +120,7 @@ fn doubts(rung: &Rung, fit: &Fit) -> Vec<Doubt> {
         Doubt {
             variance,
             pair_precision: leverage * PAIR_PRECISION * widths[i] * widths[i] / history.dispersion(),
-            following: fit.carried[i] * (1.0 - own_share).max(0.0),
+            following: fit.carried[i] * fit.move_share * (1.0 - own_share).max(0.0),
         }
     };
     (0..widths.len()).map(doubt).collect()
