@@ -18,10 +18,12 @@ export function ladderCard({ rungs, drifts }) {
     ],
     rungs,
   );
+  const withoutDrifts =
+    rungs.filter(({ games }) => games > 0).length < 2
+      ? "Without games at two limits, it is not known which values depend on the limit."
+      : "No parameter is shown to depend on the limit.";
   const finding =
-    drifts.length === 0
-      ? "No parameter is shown to depend on the limit."
-      : "These best values depend on the limit. Each doubling of it moves them by:";
+    drifts.length === 0 ? withoutDrifts : "These best values depend on the limit. Each doubling of it moves them by:";
   const moves = facts(
     drifts.map(({ name, per_doubling }) => [name, `${per_doubling > 0 ? "+" : ""}${significant(per_doubling, 2)}`]),
   );

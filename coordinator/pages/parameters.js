@@ -32,6 +32,24 @@ export function byInfluence(parameters) {
 }
 
 /**
+ * Those that surely matter and that no other is shown to outweigh, in the order given.
+ * @param {Parameter[]} parameters
+ */
+export function weightiest(parameters) {
+  const figures = (/** @type {Parameter} */ each) => [each.importance ?? 0, each.importance_error ?? 0];
+  const all = parameters.map(figures);
+  return parameters.filter((parameter) => {
+    const [elo, error] = figures(parameter);
+    return elo > error && all.every(([other, otherError]) => other - elo <= Math.hypot(error, otherError));
+  });
+}
+
+/** @param {Parameter} parameter */
+export function importanceText({ importance, importance_error }) {
+  return whole(importance ?? 0) + (importance_error === null ? "" : ` ± ${whole(importance_error)}`);
+}
+
+/**
  * @param {Parameter} parameter
  * @param {number} value
  */
@@ -93,8 +111,10 @@ function columnsOf(tune, isModelled) {
       title: "Importance",
       style: "number wide-only",
       key: influence,
-      cell: ({ importance }) =>
-        importance === null ? "unknown" : group("gauge", whole(importance), meter(importance / mostImportant)),
+      cell: (row) =>
+        row.importance === null
+          ? "unknown"
+          : group("gauge", importanceText(row), meter(row.importance / mostImportant)),
     },
   ];
   return [
@@ -168,7 +188,7 @@ function body([, ...columns], rows, chosen, choose) {
   const drawRow = (/** @type {Parameter} */ row) => {
     const state = { class: "plain", tabindex: row === stop ? 0 : -1, "aria-pressed": String(row === chosen) };
     const stake =
-      row.importance !== null && html("small", { class: "quiet narrow-only" }, `${whole(row.importance)} Elo at stake`);
+      row.importance !== null && html("small", { class: "quiet narrow-only" }, `${importanceText(row)} Elo at stake`);
     const note = row.note && html("small", { class: row.is_negligible ? "quiet" : "caution" }, row.note);
     return html(
       "tr",
@@ -233,7 +253,7 @@ function largeCard(tune, parameter) {
     ["Value", valueText(parameter, value) + (uncertainty === null ? "" : ` ± ${significant(uncertainty, 2)}`)],
     parameter.words ? ["Choices, from 0", parameter.words.join(", ")] : ["Interval", `${min} to ${max}`],
   ];
-  if (importance !== null) figures.push(["Importance", `${significant(importance, 2)} Elo`]);
+  if (importance !== null) figures.push(["Importance", `${importanceText(parameter)} Elo`]);
   const meaning = uncertainty === null ? "the spread of the players" : "one standard deviation of the best value";
   if (tune.games.length === 0) return card(name, "", empty("The first generation has not finished."), facts(figures));
   return card(name, `The band is ${meaning}`, plot, facts(figures));

@@ -1,9 +1,9 @@
 // A tune: whether it gains, which parameters matter, and when to stop.
 import { around, band, chart, column, dots, line, rule } from "./chart.js";
 import { html } from "./dom.js";
-import { count, duration, sentence, signed, significant, whole } from "./format.js";
+import { count, duration, sentence, signed, whole } from "./format.js";
 import { ladderCard } from "./ladder.js";
-import { byInfluence, parametersCards } from "./parameters.js";
+import { byInfluence, importanceText, parametersCards, weightiest } from "./parameters.js";
 import { populationCards } from "./population.js";
 import { caveatOf, elo, gamesOf, isActive, isOver, pairsCard, ratingOf, toneOf } from "./results.js";
 import { valuesCard } from "./values.js";
@@ -94,18 +94,22 @@ function influence(progress, { parameters, games }) {
   if (ranked.length === 0) return { answer: "None", reason: "No value in any interval plays noticeably better." };
 
   const measured = ranked.filter(({ importance }) => importance !== null);
+  const names = (/** @type {Tune["parameters"]} */ some) => some.map(({ name }) => name).join(", ");
   // Until the guided optimiser has measured a parameter, where it has moved it is chance.
   const moved = progress.optimiser === "guided" ? [] : ranked.filter(({ value, start }) => value !== start);
-  const leaders = (measured.length > 0 ? measured : moved).slice(0, NAMED_PARAMETERS);
-  if (leaders.length === 0) return { answer: unknown, reason: "No importance has been measured." };
-  const answer = leaders.map(({ name }) => name).join(", ");
-  if (measured.length === 0) {
-    return { answer, reason: "These moved furthest in their intervals. No importance has been measured." };
+  if (moved.length > 0) {
+    const reason = "These moved furthest in their intervals. No importance has been measured.";
+    return { answer: names(moved.slice(0, NAMED_PARAMETERS)), reason };
   }
+  const leaders = weightiest(parameters.filter(({ note }) => note !== "does not matter"));
+  if (leaders.length === 0) return { answer: unknown, reason: "No importance is larger than its error." };
+  const named = leaders.slice(0, NAMED_PARAMETERS);
+  const answer = names(named) + (leaders.length > named.length ? ` and ${leaders.length - named.length} more` : "");
   const idle = parameters.length - ranked.length;
   const cramped = ranked.filter(({ note }) => note).length;
   const sentences = [
-    `About ${leaders.map(({ importance }) => significant(importance ?? 0, 2)).join(", ")} Elo at stake.`,
+    `${named.map(importanceText).join(", ")} Elo at stake.`,
+    leaders.length > 1 && "The games cannot rank these.",
     ranked.length > measured.length && `${whole(ranked.length - measured.length)} not measured yet.`,
     idle > 0 && `${whole(idle)} of ${whole(parameters.length)} ${idle === 1 ? "does" : "do"} not matter.`,
     cramped > 0 && `${whole(cramped)} may need a wider interval.`,

@@ -182,6 +182,8 @@ export interface Parameter {
   value: number;
   uncertainty: number | null;
   importance: number | null;
+  /** Half of its 95% interval. A tune of an earlier release has none. */
+  importance_error: number | null;
   note: string | null;
   is_negligible: boolean;
   /** What the values of a choice stand for. */

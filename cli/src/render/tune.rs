@@ -10,6 +10,10 @@ pub(super) fn tune(status: &Status, detail: &Detail) -> String {
     let limit = status.limit();
     let is_verified = status.result().is_some();
     let mut text = format!("\n{}\n", values(&detail.parameters));
+    if !detail.drew_on.is_empty() {
+        let runs: Vec<String> = detail.drew_on.iter().map(|run| format!("run {run}")).collect();
+        let _ = writeln!(text, "it drew on what earlier tunes had learnt: {}", runs.join(", "));
+    }
     if detail.rungs.len() > 1 {
         text += &ladder(&detail.rungs, &detail.drifts);
     }
@@ -40,7 +44,9 @@ fn ladder(rungs: &[RungStatus], drifts: &[Drift]) -> String {
         let sign = if drift.per_doubling > 0.0 { "+" } else { "" };
         format!("{} {sign}{}", drift.name, significant(drift.per_doubling, 2))
     };
-    if drifts.is_empty() {
+    if rungs.iter().filter(|rung| rung.games > 0).count() < 2 {
+        text += "without games at two limits, it is not known which values depend on the limit\n";
+    } else if drifts.is_empty() {
         text += "no parameter is shown to depend on the limit\n";
     } else {
         let drifts = drifts.iter().map(drift).collect::<Vec<_>>().join(", ");
@@ -62,8 +68,29 @@ fn values(parameters: &[ParameterStatus]) -> String {
             value,
             parameter.uncertainty.map(|sigma| format!("± {}", significant(sigma, 2))).unwrap_or_default(),
             if parameter.is_choice() { String::new() } else { format!("{}..{}", parameter.min, parameter.max) },
+            importance(parameter).unwrap_or_default(),
             parameter.note.clone().unwrap_or_default(),
         ]
     };
-    table(&["parameter", "start", "value", "", "interval", ""], &parameters.iter().map(row).collect::<Vec<_>>())
+    let stake = if parameters.iter().any(|parameter| importance(parameter).is_some()) { "Elo at stake" } else { "" };
+    table(&["parameter", "start", "value", "", "interval", stake, ""], &parameters.iter().map(row).collect::<Vec<_>>())
+}
+
+fn importance(parameter: &ParameterStatus) -> Option<String> {
+    Some(format!("{:.0} ± {:.0}", parameter.importance?, parameter.importance_error?))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn games_at_one_limit_say_nothing_of_what_depends_on_it() {
+        let text_with = |cheap_games: u64| {
+            let rung = |games| RungStatus { limit: "N=1".into(), games, cost_share: 0.5 };
+            ladder(&[rung(100), rung(cheap_games)], &[])
+        };
+        assert!(text_with(0).contains("not known") && !text_with(0).contains("no parameter"));
+        assert!(text_with(200).contains("no parameter is shown"));
+    }
 }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::Args;
 use opposition_core::Preset;
-use opposition_model::Limit;
+use opposition_model::{Limit, Memory};
 use opposition_spec::project::tuning::{Aim, is_like_a_name};
 use opposition_spec::project::{self, Audience, Project};
 use opposition_spec::{Draft, EngineKind, OptimiserName, ParameterList, TuneDraft, VerifyAt};
@@ -52,6 +52,12 @@ pub(crate) struct TuneOptions {
     /// Start from the values and the history of another tune, for the parameters that both have
     #[arg(long, value_name = "RUN")]
     from: Option<u64>,
+    /// Draw on what the engine's earlier tunes have learnt, even with a --seed
+    #[arg(long, conflicts_with = "no_memory")]
+    memory: bool,
+    /// Draw on no earlier tune
+    #[arg(long)]
+    no_memory: bool,
     #[command(flatten)]
     pub run: RunOptions,
 }
@@ -117,6 +123,7 @@ impl TuneOptions {
             verify: self.verify,
             verify_at: self.verify_at,
             window: self.window,
+            memory: self.memory.then_some(Memory::Wanted).or(self.no_memory.then_some(Memory::Nothing)),
             from: self.from,
             hours: self.hours,
             ..TuneDraft::default()

@@ -21,6 +21,7 @@ mod laptop;
 mod limits;
 mod local;
 mod manual;
+mod memory;
 #[path = "../../../play/tests/play/misbehaving.rs"]
 mod misbehaving;
 mod offline;

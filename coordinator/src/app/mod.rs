@@ -3,6 +3,7 @@
 mod ancestry;
 mod error;
 mod files;
+mod memory;
 mod openings;
 mod projects;
 mod reading;

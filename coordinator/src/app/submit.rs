@@ -48,6 +48,7 @@ impl App {
             return Ok(id);
         }
         let run = self.with_own_seed(run).await?;
+        let run = self.with_memory(run).await?;
         let (run, first_plan) = match earlier_run(&run) {
             Some(earlier) => self.continue_from(earlier, &run).await.map(|(run, plan)| (run, Some(plan)))?,
             None => (run, None),

@@ -1,7 +1,7 @@
 //! One face for the optimisers that play at one limit and for the ladder, whose rung `n` is the run's matchup `n`.
 
 use opposition_model::{MatchupId, Run, Tune};
-use opposition_optimiser::{Answer, Archived, Config, Ladder, Member, Trial, Tuner};
+use opposition_optimiser::{Answer, Archived, Config, Ladder, Lesson, Member, Trial, Tuner};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -39,9 +39,10 @@ impl Optimiser {
     /// `None` unless the run is a tune.
     pub(crate) fn new(run: &Run) -> Option<Self> {
         let config = run.optimiser_config()?;
+        let lessons = run.tune()?.memory.lessons();
         Some(match run.tune()?.ratios() {
-            None => Self::AtOneLimit(Box::new(Tuner::new(config))),
-            Some(ratios) => Self::Ladder(Box::new(Ladder::new(config, &ratios))),
+            None => Self::AtOneLimit(Box::new(Tuner::remembering(config, lessons))),
+            Some(ratios) => Self::Ladder(Box::new(Ladder::remembering(config, &ratios, lessons))),
         })
     }
 
@@ -81,6 +82,10 @@ impl Optimiser {
 
     pub(crate) fn answer(&self, tune: &Tune) -> Vec<Answer> {
         tune.answers(&either!(self, inner => inner.answer()))
+    }
+
+    pub(crate) fn lessons(&self) -> Vec<Lesson> {
+        either!(self, inner => inner.lessons())
     }
 
     /// The Elo that as much again would probably add.

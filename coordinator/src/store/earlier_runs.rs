@@ -1,7 +1,8 @@
-//! Finds the runs whose openings a new one should avoid.
+//! Finds the runs whose openings a new one should avoid, and those that it can learn from.
 
 use opposition_model::Run;
 
+use super::types::{Count, column};
 use super::{Result, Store, parse_state};
 use crate::scheduler::RunId;
 
@@ -16,6 +17,21 @@ impl Store {
     pub(crate) async fn has_a_tune(&self) -> Result<bool> {
         let query = sqlx::query_scalar("select exists (select from private.runs where kind = 'tune')");
         Ok(query.fetch_one(&self.pool).await?)
+    }
+
+    /// The `guided` tunes of the engine of `new` that have played so many `games` and have one of its parameters. The
+    /// newest is first.
+    pub(crate) async fn tunes_like(&self, new: &Run, games: u64) -> Result<Vec<RunId>> {
+        let query = sqlx::query_as(
+            "select id, spec from private.runs r
+             where optimiser = 'guided' and games >= $1
+               and exists (select from private.parameters where run = r.id and lower(name) = any($2))
+             order by id desc limit 200",
+        );
+        let names = column(new.parameters(), |parameter| parameter.name.to_lowercase());
+        let rows: Vec<(RunId, String)> = query.bind(Count(games)).bind(names).fetch_all(&self.pool).await?;
+        let has_its_engine = |spec: &str| Run::from_json(spec).is_ok_and(|earlier| earlier.has_the_engine_of(new));
+        Ok(rows.into_iter().filter(|(_, spec)| has_its_engine(spec)).map(|(id, _)| id).collect())
     }
 
     /// The matches and self-play runs that have a book, and the players of `new`.

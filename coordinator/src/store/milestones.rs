@@ -58,8 +58,9 @@ async fn save_answer(db: &mut PgConnection, run: RunId, told: u64, snapshot: &Sn
     };
     sqlx::query(
         "insert into private.answers
-             (run, generation, told, games, value, spread, uncertainty, importance, note, drift, forecast)
-         values ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)",
+             (run, generation, told, games, value, spread, uncertainty, importance, note, drift, forecast,
+              importance_error)
+         values ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)",
     )
     .bind(run)
     .bind(Count(snapshot.generation))
@@ -72,6 +73,7 @@ async fn save_answer(db: &mut PgConnection, run: RunId, told: u64, snapshot: &Sn
     .bind(column(&snapshot.answer, |answer| answer.note.map(describe)))
     .bind(&snapshot.drifts)
     .bind(snapshot.forecast)
+    .bind(column(&snapshot.answer, |answer| answer.importance_error))
     .execute(db)
     .await?;
     Ok(())

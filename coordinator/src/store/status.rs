@@ -20,6 +20,7 @@ struct AnswerRow {
     value: Vec<f64>,
     uncertainty: Vec<Option<f64>>,
     importance: Vec<Option<f64>>,
+    importance_error: Vec<Option<f64>>,
     note: Vec<Option<String>>,
     drift: Vec<Option<f64>>,
     forecast: Option<f64>,
@@ -61,6 +62,7 @@ impl Store {
             values_after_games: run.tune().map(|_| answer.games.0),
             rungs,
             drifts: answer.drifts(&run),
+            drew_on: run.tune().map(|tune| tune.memory.runs().to_vec()).unwrap_or_default(),
             workers: self.worker_results(id).await?,
             run_names: self.run_names(&status.sharing.other_runs()).await?,
         };
@@ -135,6 +137,7 @@ impl AnswerRow {
                 value: self.value.get(index).map_or(parameter.start, |&value| playable(parameter, value)),
                 uncertainty: self.uncertainty.get(index).copied().flatten(),
                 importance: self.importance.get(index).copied().flatten(),
+                importance_error: self.importance_error.get(index).copied().flatten(),
                 note: self.note.get(index).cloned().flatten(),
                 c_end: parameter.c_end,
                 r_end: parameter.r_end,

@@ -95,6 +95,7 @@ impl Run {
         let plain = Config { method: tune.method, parameters, pairs: 0, window: tune.window, seed: 0 };
         plain.validate().map_err(RunError::new)?;
         tune.parameters.iter().try_for_each(check_scale)?;
+        tune.memory.check().map_err(RunError::new)?;
         let config = Config { parameters: tune.parameters.space().coordinates(), ..plain };
         config.validate().map_err(RunError::new)?;
 

@@ -3,7 +3,7 @@
 use opposition_optimiser::{Answer, Config, Method};
 use serde::{Deserialize, Serialize};
 
-use super::{Run, Tunables};
+use super::{Memory, Run, Tunables};
 use crate::stats::Sprt;
 use crate::status::FEWEST_PAIRS;
 use crate::{Limit, MatchupId};
@@ -30,6 +30,8 @@ pub struct Tune {
     pub further_verifications: Vec<FurtherVerification>,
     /// The earlier run whose values this one starts from.
     pub from: Option<u64>,
+    #[serde(default, skip_serializing_if = "Memory::is_nothing")]
+    pub memory: Memory,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -30,6 +30,9 @@ pub struct Detail {
     /// In such a tune: the parameters whose best value clearly depends on the limit.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub drifts: Vec<Drift>,
+    /// In a tune: the earlier ones whose lessons were its first guess.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub drew_on: Vec<u64>,
     /// Who has played its counted pairs, the busiest first.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub workers: Vec<WorkerResult>,
@@ -63,6 +66,8 @@ pub struct ParameterStatus {
     pub value: f64,
     pub uncertainty: Option<f64>,
     pub importance: Option<f64>,
+    /// Half of its 95% interval.
+    pub importance_error: Option<f64>,
     pub note: Option<String>,
     pub c_end: Option<f64>,
     pub r_end: Option<f64>,

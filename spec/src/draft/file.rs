@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use opposition_model::stats::Model;
-use opposition_model::{Adjudication, BookPart, Draw, Limit, MAX_GAMES, Resign};
+use opposition_model::{Adjudication, BookPart, Draw, Limit, MAX_GAMES, Memory, Resign};
 use serde::de::DeserializeOwned;
 use toml::de::DeTable;
 use toml::{Spanned, Value};
@@ -56,6 +56,7 @@ pub(crate) fn parse_document(source: &Source, document: Spanned<DeTable<'_>>) ->
         verify_at: reader.check(file.verify_at, limits_or_none)?.unwrap_or_default(),
         window: reader.check(file.window, check_count)?,
         from: file.from,
+        memory: reader.check(file.memory, memory)?,
         progress_matches: file.progress_matches,
         target: reader.check(file.r#for, |limit| limit.parse())?,
         hours: reader.check(file.hours, check_hours)?,
@@ -108,6 +109,17 @@ fn check_bounds(bounds: SprtBounds, model: Option<Model>) -> Result<SprtBounds, 
 
 fn check_error_rate(rate: f64) -> Result<f64, SpecError> {
     SprtDraft { bounds: Some(SprtBounds(0.0, 1.0)), alpha: Some(rate), ..SprtDraft::default() }.resolve().map(|_| rate)
+}
+
+fn memory(value: Value) -> Result<Memory, String> {
+    let memory = match value {
+        Value::Boolean(true) => Memory::Wanted,
+        Value::Boolean(false) => Memory::Nothing,
+        table => Memory::Drawn(table.try_into().map_err(|error: toml::de::Error| {
+            format!("{}; `memory` is true, false, or the table that `export --format spec` writes", error.message())
+        })?),
+    };
+    memory.check().map(|()| memory)
 }
 
 fn limits_or_none(value: Value) -> Result<Vec<VerifyAt>, SpecError> {

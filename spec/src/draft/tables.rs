@@ -43,6 +43,7 @@ pub(super) struct SpecFile {
     pub priority: Option<i32>,
     pub window: Option<Spanned<u64>>,
     pub from: Option<u64>,
+    pub memory: Option<Spanned<Value>>,
     pub progress_matches: Option<bool>,
     pub preset: Option<Spanned<String>>,
     pub params: Option<Spanned<PathBuf>>,

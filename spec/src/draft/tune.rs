@@ -5,7 +5,7 @@ use std::path::Path;
 use std::str::FromStr;
 
 use opposition_core::Preset;
-use opposition_model::Limit;
+use opposition_model::{Limit, Memory};
 use serde::Deserialize;
 
 use super::parameter::ParameterDraft;
@@ -23,6 +23,7 @@ pub struct TuneDraft {
     pub verify_at: Vec<VerifyAt>,
     pub window: Option<u64>,
     pub from: Option<u64>,
+    pub memory: Option<Memory>,
     pub progress_matches: Option<bool>,
     /// The limit that the values are meant for. It takes the place of the run's, and cheaper ones are played too.
     pub target: Option<Limit>,
@@ -52,6 +53,7 @@ impl TuneDraft {
             verify_at: if self.verify_at.is_empty() { defaults.verify_at } else { self.verify_at },
             window: self.window.or(defaults.window),
             from: self.from.or(defaults.from),
+            memory: self.memory.or(defaults.memory),
             progress_matches: self.progress_matches.or(defaults.progress_matches),
             target: self.target.or(defaults.target),
             hours: self.hours.or(defaults.hours),

@@ -37,6 +37,7 @@ pub(super) fn refuse_in_a_match(tune: &TuneDraft) -> Result<(), SpecError> {
         verify_at,
         window,
         from,
+        memory,
         progress_matches,
         target,
         hours,
@@ -49,6 +50,7 @@ pub(super) fn refuse_in_a_match(tune: &TuneDraft) -> Result<(), SpecError> {
         ("verify_at", !verify_at.is_empty()),
         ("window", window.is_some()),
         ("from", from.is_some()),
+        ("memory", memory.is_some()),
         ("progress_matches", progress_matches.is_some()),
         ("for", target.is_some()),
         ("hours", hours.is_some()),
@@ -154,6 +156,12 @@ impl Unused {
             let switches = [("opposition", tune.opposition.is_some()), ("history", tune.history.is_some())];
             let response = if tune.optimiser.is_none() { Response::Refuse } else { if_typed };
             self.add(response, &switches, "only the optimiser `classic` has this switch");
+        }
+        let memory = [("memory", tune.memory.as_ref().is_some_and(|memory| !memory.is_nothing()))];
+        if tune.optimiser.is_some_and(|optimiser| optimiser != OptimiserName::Guided) {
+            self.add(if_typed, &memory, "only the optimiser `guided` draws on earlier tunes");
+        } else if tune.from.is_some() {
+            self.add(if_typed, &memory, "a tune that starts from another draws on that one alone");
         }
         self.add(if_typed, &[("sprt", has_sprt && tune.verify == Some(0))], "there is no verification to end");
     }

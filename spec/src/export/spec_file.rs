@@ -1,7 +1,7 @@
 //! Writes a stored run as a spec that plays it again, on a machine that has its files at the same paths.
 
 use opposition_model::stats::{Model, Sprt};
-use opposition_model::{Engine, Kind, MatchupId, Player, Run, Search, Source, Tunable, Tune};
+use opposition_model::{Engine, Kind, MatchupId, Memory, Player, Run, Search, Source, Tunable, Tune};
 use opposition_optimiser::{Method, Parameter, Scale};
 use serde_json::{Value, json};
 
@@ -58,6 +58,11 @@ fn tuning(run: &Run, tune: &Tune) -> Value {
         "verify_at": unless_empty(&run.origin.verify_at),
         "progress_matches": tune.progress_pairs > 0,
         "from": tune.from,
+        "memory": match &tune.memory {
+            Memory::Nothing => Value::Null,
+            Memory::Wanted => true.into(),
+            Memory::Drawn(drawn) => json!(drawn),
+        },
         "parameters": Value::Object(rows.collect()),
     })
 }

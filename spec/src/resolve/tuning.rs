@@ -1,7 +1,7 @@
 //! Decides how a tune is played: its optimiser, its rungs and its verifications.
 
 use opposition_model::stats::Sprt;
-use opposition_model::{FurtherVerification, Kind, Limit, OPTIMISER_VERSION, Player, Search, Tunable, Tune};
+use opposition_model::{FurtherVerification, Kind, Limit, Memory, OPTIMISER_VERSION, Player, Search, Tunable, Tune};
 use opposition_optimiser::{Ladder, Method};
 
 use super::budget::{Budget, CHECK_FACTOR, Expenses, PROGRESS_DIVISOR, Prices, check_games};
@@ -86,7 +86,8 @@ impl Planner<'_> {
         }
         warnings.extend(match method {
             Method::Spsa => small_step_warning(&parameters),
-            Method::Guided | Method::Classic { .. } => wide_range_warning(&parameters),
+            Method::Classic { .. } => wide_range_warning(&parameters),
+            Method::Guided => None,
         });
         let tune = Tune {
             method,
@@ -99,6 +100,7 @@ impl Planner<'_> {
             sprt,
             further_verifications: named.chain(usual).chain(against_defaults).collect(),
             from: self.tune.from,
+            memory: self.memory(method),
         };
         Ok((Kind::Tune(tune), games))
     }
@@ -116,6 +118,13 @@ impl Planner<'_> {
                 history: self.tune.history.unwrap_or(true),
             },
         }
+    }
+
+    /// A seed promises the same values whatever the database holds, so with one nothing is drawn unasked.
+    fn memory(&self, method: Method) -> Memory {
+        let usual = if self.draft.seed.is_none() { Memory::Wanted } else { Memory::Nothing };
+        let can_draw = method == Method::Guided && self.tune.from.is_none();
+        if can_draw { self.tune.memory.clone().unwrap_or(usual) } else { Memory::Nothing }
     }
 
     fn search(&self, method: Method, warnings: &mut Vec<String>) -> Search {
@@ -183,7 +192,7 @@ fn small_step_warning(parameters: &[Tunable]) -> Option<String> {
     ))
 }
 
-/// Only SPSA takes its scale from `c_end`. The other optimisers take it from the range.
+/// `classic` takes its scale from the range alone.
 fn wide_range_warning(parameters: &[Tunable]) -> Option<String> {
     let is_wide = |parameter: &&Tunable| {
         parameter.c_end.is_some_and(|step| parameter.max - parameter.min > MOST_STEPS_IN_A_RANGE * step)

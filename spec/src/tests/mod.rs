@@ -233,14 +233,15 @@ fn damaged_files_never_panic() {
 }
 
 #[test]
-fn a_range_too_wide_to_assume_is_taken_when_asked_for_but_with_a_warning() {
+fn a_range_too_wide_to_assume_is_taken_when_asked_for_and_only_classic_warns() {
     assert!(parameters("Wide").is_err());
     assert_eq!(parameters("Wide, int, 952, -20000, 20000, 200, 0.002").unwrap()[0].max, 20_000.0);
-    let warnings_with = |step: u32| {
+    let warnings_with = |optimiser: &str, step: u32| {
         let parameter = format!("[parameters]\nknight = {{ min = 0, max = 3000, c_end = {step} }}");
-        resolve_fully(&parameter).unwrap().warnings.concat()
+        resolve_fully(&format!("optimiser = '{optimiser}'\n{parameter}")).unwrap().warnings.concat()
     };
-    assert!(warnings_with(20).contains("over 100 times its c_end") && !warnings_with(150).contains("c_end"));
+    assert!(warnings_with("classic", 20).contains("over 100 times its c_end"));
+    assert!(!warnings_with("classic", 150).contains("c_end") && !warnings_with("guided", 20).contains("c_end"));
 }
 
 #[test]
