@@ -63,6 +63,10 @@ fn a_ladder_takes_steps_alike_and_resumes_exactly_while_it_scouts() {
         engine.climb(&mut resumed, Drift::None);
         assert_eq!(resumed, whole);
 
+        // Steps that an earlier run never got to try are tried by the one that continues it.
+        let mut heir = Ladder::continuing(start(600), Ladder::RATIOS, &Ladder::new(start(25), Ladder::RATIOS));
+        assert!(engine.climb(&mut heir, Drift::None) < 0.4 * START_LOSS, "{width}");
+
         // A continued run keeps the scales, on a new rung too.
         let mut continued = Ladder::continuing(Config { seed: 2, ..start(200) }, &[1, 2, 4], &whole);
         assert!(engine.climb(&mut continued, Drift::None) < 0.4 * START_LOSS, "{width}");

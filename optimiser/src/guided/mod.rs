@@ -100,7 +100,7 @@ impl Guided {
     /// A new run that knows every game of this one. The parameters and their intervals may have changed.
     pub(crate) fn continued(&self, config: &Config, places: &Places) -> Self {
         let search = self.inherited(&self.anchored(&config.parameters, places), places);
-        search.surveying().scouting((0..places.len()).filter(|&i| places[i].is_none())).started(config)
+        search.surveying().scouting(self.untried(places)).started(config)
     }
 
     /// `parameters` with their anchors as starts. Those that this search has keep their anchor.

@@ -7,6 +7,7 @@
 use super::Guided;
 use super::corner::Corner;
 use super::guess::Guess;
+use crate::config::Places;
 
 /// How far a scout strays, as a share of each interval. That is under half of a usual frame's width.
 const STRIDE: f64 = 0.1;
@@ -17,6 +18,11 @@ impl Guided {
     /// Scouts those of `parameters` whose search is narrowed.
     pub(super) fn scouting(self, parameters: impl Iterator<Item = usize>) -> Self {
         Self { scouted: parameters.filter(|&i| self.axes[i].guess.scale < 1.0).collect(), ..self }
+    }
+
+    /// The parameters at `places` whose scales this search has not tried.
+    pub(super) fn untried<'a>(&'a self, places: &'a Places) -> impl Iterator<Item = usize> + 'a {
+        (0..places.len()).filter(|&i| places[i].is_none_or(|place| self.scouted.binary_search(&place).is_ok()))
     }
 
     /// Whether the oldest planned generation scouts, and plays nothing else.

@@ -153,8 +153,11 @@ impl Ladder {
                 Some(old) => old.search.inherited(&anchored, places),
                 None => fresh.clone(),
             };
-            let new = (0..anchored.len()).filter(|&i| places.get(i).is_none_or(Option::is_none));
-            let search = if ratio == 1 { search.surveying().scouting(new) } else { search };
+            let search = match (ratio, earlier.first()) {
+                (1, Some(target)) => search.surveying().scouting(target.search.untried(places)),
+                (1, None) => search.surveying().scouting(0..anchored.len()),
+                _ => search,
+            };
             Rung { ratio, seed: Random::new(config.seed, Purpose::Rungs, ratio.into()).bits(), search }
         };
         let mut ladder = Self {
