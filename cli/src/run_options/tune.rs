@@ -6,8 +6,8 @@ use anyhow::Result;
 use clap::Args;
 use opposition_core::Preset;
 use opposition_model::{Limit, Memory};
-use opposition_spec::project::tuning::{Aim, is_like_a_name};
 use opposition_spec::project::{self, Audience, Project};
+use opposition_spec::project::{Aim, is_like_a_name};
 use opposition_spec::{Draft, EngineKind, OptimiserName, ParameterList, TuneDraft, VerifyAt};
 
 use super::RunOptions;

@@ -1,6 +1,6 @@
 //! Every word that users give takes effect, or is refused.
 
-use opposition_spec::project::tuning::Aim;
+use opposition_spec::project::Aim;
 use opposition_spec::project::{Audience, Project};
 use serde_json::json;
 

@@ -19,6 +19,7 @@ mod milestones;
 mod new_runs;
 pub(crate) mod pages;
 mod pairs;
+mod pool_status;
 mod pools;
 mod projects;
 mod query;

@@ -4,8 +4,8 @@ use opposition_model::status::{Applicant, PoolMember, PoolStatus};
 use sqlx::PgConnection;
 use sqlx::types::Json;
 
-use crate::store::types::Count;
-use crate::store::{Result, Store, StoreError};
+use super::types::Count;
+use super::{Result, Store, StoreError};
 
 impl Store {
     /// The oldest first.
@@ -26,7 +26,7 @@ impl Store {
 }
 
 /// They are found from the active runs, so the cost does not grow with the pools that have ended.
-pub(in crate::store) async fn open_pools(db: &mut PgConnection) -> Result<Vec<PoolStatus>> {
+pub(super) async fn open_pools(db: &mut PgConnection) -> Result<Vec<PoolStatus>> {
     let query = sqlx::query_scalar(
         "select distinct m.pool from private.runs r join private.pool_members m on m.run = r.id
          where r.state in ('queued', 'running') and m.left_at is null and m.pairs > 0",

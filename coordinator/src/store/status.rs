@@ -1,7 +1,5 @@
 //! Reads a run's status with its detail.
 
-pub(super) mod pools;
-
 use std::collections::BTreeMap;
 
 use opposition_model::status::{Detail, Drift, ParameterStatus, ProgressMatch, RunName, Status, WorkerResult};

@@ -9,7 +9,7 @@ use opposition_proto::FindRunsRequest;
 use sqlx::types::Json;
 use sqlx::{FromRow, PgConnection, PgTransaction};
 
-use super::status::pools;
+use super::pool_status;
 use super::types::{Count, column, counts};
 use super::{Result, Store, StoreError};
 use crate::scheduler::RunId;
@@ -75,7 +75,7 @@ impl Store {
         let found: Vec<RunId> = search(&mut db, wanted).await?.into_iter().map(|found| found.run).collect();
         let listed = found.len().min(wanted.limit.unwrap_or(LISTED_RUNS).min(LISTED_RUNS) as usize);
         let mut runs = summaries_of(&mut db, &found[..listed]).await?;
-        let mut pools = pools::open_pools(&mut db).await?;
+        let mut pools = pool_status::open_pools(&mut db).await?;
         pools.retain(|pool| pool.members.iter().any(|member| found.contains(&RunId(member.run))));
         db.commit().await?;
         for status in &mut runs {

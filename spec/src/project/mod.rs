@@ -12,10 +12,12 @@ mod range;
 mod recipe;
 mod registered;
 mod revisions;
+mod starts;
 mod template;
 #[cfg(test)]
 mod tests;
-pub mod tuning;
+mod tuned_branch;
+mod tuning;
 
 use std::path::{Path, PathBuf};
 
@@ -28,7 +30,10 @@ pub use range::Range;
 use recipe::{Network, Recipe, Side};
 pub use registered::{ProjectInfo, ProjectList, RegisteredProject};
 pub use revisions::{Audience, Base, Revision, Revisions};
+pub use starts::with_new_starts;
 pub use template::template;
+pub use tuned_branch::Parent;
+pub use tuning::{Aim, is_like_a_name};
 
 use crate::error::{ensure, excerpt, suggestion};
 use crate::{Draft, EngineDraft, EngineKind, KindDraft, SpecError};

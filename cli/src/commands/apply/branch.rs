@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use opposition_apply::{SourceFile, is_source};
 use opposition_play::git::{CommitDraft, WorkTree};
+use opposition_spec::project::Parent;
 use opposition_spec::project::Project;
-use opposition_spec::project::tuning::Parent;
 use opposition_spec::{Machine, export};
 use serde::Serialize;
 

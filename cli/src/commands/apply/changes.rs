@@ -4,7 +4,7 @@ use std::fmt::Write as _;
 
 use anyhow::Result;
 use opposition_apply::{Placement, SourceEdits, SourceFile};
-use opposition_spec::project::tuning::with_new_starts;
+use opposition_spec::project::with_new_starts;
 use serde::Serialize;
 
 use super::Tuned;

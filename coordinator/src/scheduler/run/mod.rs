@@ -1,21 +1,22 @@
 //! One run in memory. Each of its parts owns its state, and says in its own file what of that is stored.
 
+mod pooled;
+mod record;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::time::Duration;
 
-use opposition_model::stats::Pentanomial;
-use opposition_model::status::{Claim, Faults, Forfeit, Standing, State, Waiting};
-use opposition_model::{Blame, Kind, MatchupId, Opening, Pair, Run};
+use opposition_model::status::{Forfeit, Standing, State, Waiting};
+use opposition_model::{Blame, Kind, MatchupId, Run};
 use opposition_proto::Batch;
 
 use super::accounts::Owner;
 use super::audit::{Audit, AuditRecord, Ruling};
 use super::breakdowns;
-use super::changes::{Changes, RunRecord};
+use super::changes::Changes;
 use super::eligibility::Eligibility;
 use super::ids::{LeaseId, RunId, Time, WorkerId};
-use super::packed_pair::PackedPair;
 use super::planner::{Advance, Planner};
 use super::play::{Counted, FaultyPlay, PairFaults, Play};
 use super::stall::Stall;
@@ -23,10 +24,8 @@ use super::stored::{Steering, StoredRun};
 use super::tally::{Share, Tally};
 use super::window::{Next, OpenPair, Window};
 use super::workers::Workers;
-use crate::plan::{Input, Optimiser, SERIES_WINDOW};
+use crate::plan::Input;
 
-/// A run that has been held up for this long is posted. The store sees to it that one wait is posted once.
-const OVERDUE_AFTER: Duration = Duration::from_secs(300);
 /// How long a run stands still for an audit by a worker that is still building.
 const PATIENCE_WITH_AUDITORS: Duration = Duration::from_secs(120);
 /// Stands in for the time of a pair until the first is reported.
@@ -59,6 +58,22 @@ pub(super) struct LoadedRun {
     pub delay: Option<Waiting>,
     /// Of the record that was stored last. `None` has a record stored even if nothing has happened.
     saved: Option<Outline>,
+}
+
+/// Whatever makes a new record worth storing. Unlike a record, it is cheap enough to work out at every step.
+#[derive(PartialEq)]
+struct Outline {
+    steered: i64,
+    state: State,
+    budget: u64,
+    told: u64,
+    counted: u64,
+    faulty_pairs: usize,
+    waiting: Option<Waiting>,
+    is_overdue: bool,
+    seats_beyond_window: Option<usize>,
+    audit: AuditRecord,
+    standing: Option<Standing>,
 }
 
 /// Follows from the stored leases.
@@ -99,22 +114,6 @@ enum Activity {
     Failed(String),
 }
 
-/// Whatever makes a new record worth storing. Unlike a record, it is cheap enough to work out at every step.
-#[derive(PartialEq)]
-struct Outline {
-    steered: i64,
-    state: State,
-    budget: u64,
-    told: u64,
-    counted: u64,
-    faulty_pairs: usize,
-    waiting: Option<Waiting>,
-    is_overdue: bool,
-    seats_beyond_window: Option<usize>,
-    audit: AuditRecord,
-    standing: Option<Standing>,
-}
-
 impl LoadedRun {
     /// Everything but the leases, which the scheduler opens.
     pub(super) fn restore(now: Time, stored: StoredRun, changes: &mut Changes) -> Self {
@@ -148,19 +147,6 @@ impl LoadedRun {
         }
     }
 
-    /// The run of a new pool. It takes its book from the `newest` of its members.
-    pub(super) fn of_pool(now: Time, id: RunId, definition: Arc<Run>, newest: &Self, members: &[&Self]) -> Self {
-        let stored = StoredRun::new(id, Arc::clone(&definition), newest.planner.book());
-        let mut pool = Self::restore(now, stored, &mut Changes::default());
-        pool.payers = members.iter().map(|member| member.owner.clone()).collect();
-        // A worker that has asked for some runs by name is to run no other author's code.
-        let may_be_asked_for = members.iter().filter(|_| pool.payers.iter().all(|owner| *owner == newest.owner));
-        let numbers = may_be_asked_for.flat_map(|member| member.eligibility.numbers()).copied().collect();
-        pool.eligibility = Eligibility::new(id, numbers, &definition);
-        pool.note_pair_time(MatchupId::FIRST, newest.expected_pair_time(MatchupId::FIRST));
-        pool
-    }
-
     pub(super) fn cores_per_game(&self) -> u32 {
         self.eligibility.cores_per_game()
     }
@@ -188,40 +174,9 @@ impl LoadedRun {
         pace.pair_time(matchup).or_else(guess).unwrap_or(UNKNOWN_PAIR_TIME)
     }
 
-    pub(super) fn core_seconds_of_a_pair(&self) -> f64 {
-        self.expected_pair_time(MatchupId::FIRST).as_secs_f64() * f64::from(self.cores_per_game())
-    }
-
-    /// Those of a match that its plan has been told.
-    pub(super) fn results(&self) -> Pentanomial {
-        self.planner.plan().results().first().copied().unwrap_or_default()
-    }
-
-    pub(super) fn faults(&self) -> Faults {
-        self.tally.faults_in(..)
-    }
-
-    /// Those that are played, or being played.
-    pub(super) fn pairs_begun(&self) -> u64 {
-        self.planner.plan().asked().saturating_sub(self.window.free().len() as u64)
-    }
-
-    pub(super) fn pairs_left(&self) -> u64 {
-        self.planner.plan().budget().saturating_sub(self.planner.plan().spent())
-    }
-
     /// Whether games that count for it are being played.
     pub(super) fn is_busy(&self) -> bool {
         self.is_sharing || !self.leases.live.is_empty()
-    }
-
-    pub(super) fn set_sharing(&mut self, now: Time, is_sharing: bool) {
-        self.pass_time(now);
-        self.is_sharing = is_sharing;
-        if is_sharing {
-            self.leases.last_granted = now;
-            self.delay = None;
-        }
     }
 
     /// Why the scheduler has paused or failed it.
@@ -426,31 +381,6 @@ impl LoadedRun {
         counted.push(Counted { run: self.id, purpose: pair.purpose, keeps_moves, play, shared: None });
     }
 
-    /// Counts the plays of a pool in place of its own next pairs, as far as it wants any.
-    pub(super) fn take_shared(&mut self, pool: RunId, plays: impl Iterator<Item = Play>, changes: &mut Changes) {
-        for mut play in plays {
-            let next = self.window.free().iter().copied().find(|&number| self.planner.wants(number));
-            let Some(mut pair) = next.and_then(|number| self.window.take(number)) else { break };
-            let shared = Some((pool, std::mem::replace(&mut play.result.number, pair.work.number)));
-            if play.result.has_fault() {
-                pair.work = PackedPair::new(Pair::new(pair.work.number, Opening::Fen(play.result.opening.clone())));
-            }
-            self.note_faults(&pair, &play, play.forfeits().collect(), changes);
-            self.planner.add_score(pair.work.number, pair.purpose, (&play.result).into());
-            self.tally.count_shared(&play);
-            // Its moves are not those of this run's players.
-            changes.counted.push(Counted { run: self.id, purpose: pair.purpose, keeps_moves: false, play, shared });
-        }
-        self.stall = Stall::default();
-        self.advance(changes);
-    }
-
-    /// Has a pool end with the pairs before this one. No later one has been handed out.
-    pub(super) fn end_before(&mut self, pair: u64) {
-        self.planner.end_before(pair);
-        self.window.drop_from(pair).for_each(drop);
-    }
-
     pub(super) fn quarantine_outlier(&self, shares: &BTreeMap<WorkerId, Share>, workers: &mut Workers) {
         self.audit.quarantine_outlier(shares, workers);
     }
@@ -499,113 +429,8 @@ impl LoadedRun {
         self.tally.pace.advance(now, self.is_busy());
     }
 
-    /// Has its record stored at the end of this step, whatever has happened.
-    pub(super) fn ask_for_record(&mut self) {
-        self.saved = None;
-    }
-
     /// Why none of its games is being played.
     pub(super) fn waiting(&self) -> Option<Waiting> {
         self.eligibility.absence().or(self.delay.as_ref()).cloned()
-    }
-
-    /// Whether it has waited so long that its author should be told.
-    fn is_overdue(&self) -> bool {
-        self.state().is_active() && self.stall.has_lasted(OVERDUE_AFTER) && self.waiting().is_some()
-    }
-
-    /// The most pairs in flight.
-    fn window_size(&self) -> u64 {
-        self.planner.plan().optimiser().map_or(SERIES_WINDOW as u64, Optimiser::window)
-    }
-
-    /// The pairs that its workers could play at once, if that is more than the window holds.
-    fn seats_beyond_window(&self) -> Option<usize> {
-        Some(self.eligibility.seats()).filter(|&seats| self.window_size() < seats as u64)
-    }
-
-    /// Why it goes more slowly than its fleet could.
-    fn notice(&self) -> Option<String> {
-        if let Some(waiting) = self.waiting() {
-            return Some(waiting.to_string());
-        }
-        let (window, seats) = (self.window_size(), self.seats_beyond_window()?);
-        Some(format!("the window of {window} pairs limits this run, whose workers could play {seats} at once"))
-    }
-
-    /// Its record, if that has changed since it was last taken.
-    pub(super) fn take_record(&mut self) -> Option<RunRecord> {
-        if !self.state().is_active() || self.waiting().is_some() {
-            self.tally.pace.note_interruption();
-        }
-        let outline = Some(self.outline());
-        if self.saved == outline {
-            return None;
-        }
-        self.saved = outline;
-        Some(self.record())
-    }
-
-    fn outline(&self) -> Outline {
-        let plan = self.planner.plan();
-        Outline {
-            steered: self.steered,
-            state: self.state(),
-            budget: plan.budget(),
-            told: plan.told(),
-            counted: self.planner.counted_pairs(),
-            faulty_pairs: self.tally.faulty_pairs().len(),
-            waiting: self.waiting(),
-            is_overdue: self.is_overdue(),
-            seats_beyond_window: self.seats_beyond_window(),
-            audit: self.audit.record().clone(),
-            standing: self.standing.clone(),
-        }
-    }
-
-    fn claims(&self) -> Vec<Claim> {
-        let plan = self.planner.plan();
-        if let Some(results) = plan.results_of_parts() {
-            return self.definition.claims(results);
-        }
-        let claims = self.definition.claims(&plan.results()).into_iter().zip(plan.series_states());
-        claims
-            .map(|(claim, series)| {
-                let faults =
-                    if self.is_match() { self.tally.faults_in(..) } else { self.tally.faults_in(series.pairs) };
-                let is_judged = series.is_over && !matches!(self.definition.kind, Kind::SelfPlay(_));
-                claim.with_drawn_pairs(series.drawn_pairs).with_faults(faults, is_judged)
-            })
-            .collect()
-    }
-
-    fn record(&self) -> RunRecord {
-        let (plan, pace, state) = (self.planner.plan(), &self.tally.pace, self.state());
-        let waiting = self.waiting();
-        let games_per_second = match &waiting {
-            _ if !state.is_active() => pace.overall_speed(),
-            Some(_) => 0.0,
-            None => pace.recent_speed(),
-        };
-        let rung_pairs = plan.optimiser().map(|optimiser| optimiser.rung_pairs()).unwrap_or_default();
-        RunRecord {
-            id: self.id,
-            steered: self.steered,
-            state,
-            message: self.why_halted().map(str::to_owned),
-            notice: self.notice(),
-            waiting,
-            is_overdue: self.is_overdue(),
-            audit: self.audit.record().clone(),
-            standing: self.standing.clone(),
-            generation: plan.optimiser().map_or(0, |optimiser| optimiser.generation()),
-            games: 2 * self.planner.played_pairs(),
-            games_left: (2.0 * (plan.cost_left(&self.definition) - self.planner.waiting_cost())) as u64,
-            games_per_second,
-            claims: self.claims(),
-            rungs: self.definition.rung_statuses(&rung_pairs),
-            faults: self.tally.faults_in(..).totals(),
-            seconds: pace.seconds(),
-        }
     }
 }
