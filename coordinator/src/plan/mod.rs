@@ -131,6 +131,10 @@ impl Plan {
         Self { format: FORMAT, phases, told: 0, told_cost: 0.0, pending: VecDeque::new(), fresh_openings: 0 }
     }
 
+    pub(crate) fn skipping_openings(self, fresh_openings: u64) -> Self {
+        Self { fresh_openings, ..self }
+    }
+
     pub(crate) fn to_json(&self) -> String {
         serde_json::to_string(self).expect("a plan is plain data")
     }

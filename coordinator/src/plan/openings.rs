@@ -49,11 +49,6 @@ impl Openings {
         Self::Book { text, fresh, tuning }
     }
 
-    /// Its text, which is empty if openings are generated.
-    pub(crate) fn book(&self) -> &str {
-        if let Self::Book { text, .. } = self { text } else { "" }
-    }
-
     /// The book's openings that the first `pairs` fresh pairs get. Generated ones are not listed.
     pub(crate) fn first_fresh(&self, pairs: u64) -> Vec<String> {
         let Self::Book { text, fresh, .. } = self else { return Vec::new() };

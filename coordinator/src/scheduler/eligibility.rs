@@ -14,8 +14,8 @@ use super::workers::{Worker, Workers};
 
 pub(super) struct Eligibility {
     run: RunId,
-    /// Those by which a worker that serves only some runs may ask for it.
-    numbers: Vec<RunId>,
+    /// A worker that serves only some runs must have asked for one number of each list.
+    numbers: Vec<Vec<RunId>>,
     needs: Needs,
     cores_per_game: u32,
     refusals: Refusals,
@@ -32,7 +32,7 @@ pub(super) struct Eligibility {
 }
 
 impl Eligibility {
-    pub(super) fn new(run: RunId, numbers: Vec<RunId>, definition: &Run) -> Self {
+    pub(super) fn new(run: RunId, numbers: Vec<Vec<RunId>>, definition: &Run) -> Self {
         Self {
             run,
             numbers,
@@ -52,7 +52,7 @@ impl Eligibility {
         self.cores_per_game
     }
 
-    pub(super) fn numbers(&self) -> &[RunId] {
+    pub(super) fn numbers(&self) -> &[Vec<RunId>] {
         &self.numbers
     }
 

@@ -9,7 +9,6 @@ use opposition_proto::MAX_MESSAGE_BYTES;
 
 use super::ids::{LeaseId, RunId, Time};
 use super::lease::Leases;
-use super::pools::Turn;
 use super::run::LoadedRun;
 use super::state::Scheduler;
 use super::window::OpenPair;
@@ -67,8 +66,8 @@ pub(super) fn choose<'a>(scheduler: &'a Scheduler, now: Time, worker: &'a Worker
 
     // A replay holds up its own run and a worker's trust, so it goes before all new work.
     let replays = open.iter().chain(&of_pools).find_map(|run| candidate(run, run).replays());
-    let turn = Turn { now, runs, worker, playable };
-    let mut uses = open.iter().flat_map(|run| pools.uses_of(run, &turn).into_iter().map(|used| candidate(used, run)));
+    let uses = pools.uses(now, runs, worker, &playable);
+    let mut uses = open.iter().flat_map(|run| uses.of(run).into_iter().map(|used| candidate(used, run)));
     replays.or_else(|| uses.find_map(|candidate| candidate.copies().or_else(|| candidate.new_pairs())))
 }
 

@@ -13,7 +13,7 @@ use super::ids::RunId;
 use super::packed_pair::PackedPair;
 use super::stored::StoredPlan;
 use super::window::{Next, Window};
-use crate::plan::{BookTexts, Input, Journal, Openings, PairKind, PairScore, Plan, Purpose};
+use crate::plan::{Input, Journal, Openings, PairKind, PairScore, Plan, Purpose};
 
 const LEAST_CHECKPOINT_INTERVAL: u64 = 1024;
 
@@ -21,7 +21,7 @@ pub(super) struct Planner {
     run: RunId,
     definition: Arc<Run>,
     plan: Plan,
-    openings: Openings,
+    openings: Arc<Openings>,
     journal: Journal,
     /// Counted, and waiting for an earlier pair before they are told.
     scores: BTreeMap<u64, PairScore>,
@@ -51,6 +51,7 @@ impl Planner {
     pub(super) fn restore(
         run: RunId,
         definition: Arc<Run>,
+        openings: Arc<Openings>,
         stored: StoredPlan,
         queue: Vec<PackedPair>,
         window: &mut Window,
@@ -59,7 +60,7 @@ impl Planner {
         let plan = stored.checkpoint.unwrap_or_else(|| Plan::new(&definition));
         let mut planner = Self {
             run,
-            openings: Openings::new(&definition, stored.books),
+            openings,
             journal: plan.rest_of(stored.journal),
             scores: stored.scores,
             waiting_tuning_pairs: 0,
@@ -88,9 +89,8 @@ impl Planner {
         &self.plan
     }
 
-    /// The whole of its book.
-    pub(super) fn book(&self) -> BookTexts {
-        BookTexts { book: self.openings.book().to_owned(), avoided: String::new() }
+    pub(super) fn openings(&self) -> Arc<Openings> {
+        Arc::clone(&self.openings)
     }
 
     pub(super) fn end_before(&mut self, pair: u64) {

@@ -3,9 +3,8 @@
 use std::sync::Arc;
 
 use opposition_model::status::{Alone, Forfeit, LogKind, State};
-use opposition_model::{Blame, MatchupId, POOL_NUMBERING, Patch, Player, Refusal};
+use opposition_model::{MatchupId, POOL_NUMBERING, Patch, Player, Refusal};
 use opposition_proto::Built;
-use rand::Rng;
 
 use super::changes::{LogRecord, PoolChange};
 use super::ids::{RunId, Time, WorkerId};
@@ -32,9 +31,6 @@ impl Scheduler {
         }
         for id in self.pools.open.keys().copied().collect::<Vec<_>>() {
             let run = &self.runs[&id];
-            for shares in self.pools.open[&id].shares() {
-                run.quarantine_outlier(shares, &mut self.workers);
-            }
             if let Some(why) = run.why_halted().map(str::to_owned) {
                 self.give_up_pool(now, id, &why);
             } else if run.state() == State::Finished {
@@ -56,7 +52,7 @@ impl Scheduler {
         let (newest, of_members): (_, Vec<_>) = (&self.runs[newest], members.iter().map(|id| &self.runs[id]).collect());
         let definitions: Vec<_> = of_members.iter().map(|member| &*member.definition).collect();
         let changes = self.pools.changes_of(members);
-        let definition = Arc::new(newest.definition.pool_of(&definitions, changes, self.random.next_u64()));
+        let definition = Arc::new(newest.definition.pool_of(&definitions, changes));
         let run = LoadedRun::of_pool(now, id, Arc::clone(&definition), newest, &of_members);
         let mut sources = definitions.iter().flat_map(|member| &member.players).filter_map(Player::git);
         let has_steady_benches = sources.all(|git| git.bench.is_some());
@@ -117,7 +113,7 @@ impl Scheduler {
         self.end_pool(now, id);
     }
 
-    /// A refusal that lies with the worker only keeps that one away, as from any run.
+    /// A refusal without a clash keeps only that worker away, as from any run, and the pool fails once all have refused.
     pub(super) fn follow_refusal_of_pool(&mut self, now: Time, id: RunId, worker: WorkerId, refusal: &Refusal) {
         let (Some(pool), Some(run)) = (self.pools.open.get(&id), self.runs.get(&id)) else { return };
         let definition = Arc::clone(&run.definition);
@@ -147,8 +143,6 @@ impl Scheduler {
             for other in self.pools.clashing() {
                 self.end_pool(now, other);
             }
-        } else if refusal.blame == Blame::Run {
-            self.give_up_pool(now, id, &refusal.reason);
         }
     }
 
@@ -166,7 +160,7 @@ impl Scheduler {
     pub(super) fn share_out(&mut self, now: Time) {
         for counted in self.changes.counted_in_pools.drain(..) {
             if let Some(pool) = self.pools.open.get_mut(&counted.run) {
-                pool.add(counted.purpose.matchup, counted.play);
+                pool.add(counted.play);
             }
         }
         for id in self.pools.open.keys().copied().collect::<Vec<_>>() {
@@ -197,13 +191,13 @@ impl Scheduler {
         }
     }
 
-    /// A forfeit may be a neighbour's, so it is in nobody's score. Whoever would fail by such faults alone goes on alone,
-    /// where the truth comes out: a sound member has its neighbour's faults as often against it as on its side.
+    /// A forfeit may be a neighbour's, so it is in nobody's score. Whoever would fail by such faults alone starts again alone,
+    /// where the truth comes out. A sound member has its neighbour's faults as often against it as on its side.
     fn drop_broken_cycle(&mut self, now: Time, id: RunId, cycle: &Cycle) {
         let mut suspects = Vec::new();
         for (place, member) in self.pools.open[&id].places() {
             let Some(standing) = self.runs.get_mut(&member).and_then(|run| run.standing.as_mut()) else { continue };
-            let plays: Vec<_> = cycle.seen_from(place).collect();
+            let plays = cycle.seen_from(place);
             standing.shared_faults.extend(plays.iter().flat_map(|play| play.forfeits()).filter(Forfeit::is_breakdown));
             if standing.shared_faults.fail_the_first_player() {
                 standing.alone = Some(Alone::BreaksDownInPools);

@@ -59,15 +59,15 @@ pub(crate) struct StoredPlan {
 }
 
 impl StoredRun {
-    /// A run that has not begun, and is of no family.
-    pub(crate) fn new(id: RunId, definition: Arc<Run>, books: BookTexts) -> Self {
+    /// A run that has not begun, and has no family and no book.
+    pub(crate) fn new(id: RunId, definition: Arc<Run>) -> Self {
         Self {
             id,
             definition,
             owner: None,
             family: None,
             standing: None,
-            plan: StoredPlan { books, ..StoredPlan::default() },
+            plan: StoredPlan::default(),
             queue: Vec::new(),
             held: Vec::new(),
             leases: Vec::new(),

@@ -6,8 +6,8 @@ use std::collections::{BTreeMap, VecDeque};
 use std::ops::RangeBounds;
 use std::time::Duration;
 
-use opposition_model::Run;
 use opposition_model::status::{Faults, Forfeit};
+use opposition_model::{MatchupId, Run};
 
 use super::ids::{Time, WorkerId};
 use super::pace::Pace;
@@ -43,16 +43,17 @@ pub(crate) struct StoredTally {
     /// By the number of their pair.
     pub faults: BTreeMap<u64, Vec<Forfeit>>,
     pub seconds: f64,
-    pub has_shared_pairs: bool,
 }
 
 pub(super) struct Tally {
+    /// Without the pairs that pools have given it.
     shares: BTreeMap<WorkerId, Share>,
+    /// In a run of parts, since it was loaded.
+    shares_of_merges: BTreeMap<MatchupId, BTreeMap<WorkerId, Share>>,
     /// By the number of their pair.
     faults: BTreeMap<u64, Vec<Forfeit>>,
     recent: RecentFaults,
     pub pace: Pace,
-    pub has_shared_pairs: bool,
 }
 
 #[derive(Default)]
@@ -70,7 +71,7 @@ impl Tally {
             shares: stored.shares,
             faults: stored.faults,
             recent: RecentFaults::default(),
-            has_shared_pairs: stored.has_shared_pairs,
+            shares_of_merges: BTreeMap::new(),
             pace: Pace::new(now, Duration::from_secs_f64(stored.seconds), 2.0 * cost_so_far),
         }
     }
@@ -100,6 +101,14 @@ impl Tally {
         if purpose.kind != PairKind::Progress {
             self.shares.entry(play.worker).or_default().add(play.result.score());
         }
+        if definition.parts().is_some() {
+            self.shares_of_merges
+                .entry(purpose.matchup)
+                .or_default()
+                .entry(play.worker)
+                .or_default()
+                .add(play.result.score());
+        }
         self.pace.count_games(2.0 * definition.cost(purpose.matchup));
         for game in &play.result.games {
             self.recent.add(game.termination.is_fault());
@@ -110,11 +119,9 @@ impl Tally {
         }
     }
 
-    /// Its faults raise no alarm, since they may be a neighbour's.
-    pub(super) fn count_shared(&mut self, play: &Play) {
-        self.shares.entry(play.worker).or_default().add(play.result.score());
-        self.pace.count_games(2.0);
-        self.has_shared_pairs = true;
+    /// Workers that have played different merges differ rightly, so those are compared within each matchup.
+    pub(super) fn comparable_shares(&self, definition: &Run) -> impl Iterator<Item = &BTreeMap<WorkerId, Share>> {
+        self.shares_of_merges.values().chain(definition.parts().is_none().then_some(&self.shares))
     }
 
     /// Why the run should pause, if its engines fail too often.

@@ -72,10 +72,10 @@ impl Worker {
         (self.record.offer.threads / cores_per_game).max(1) as usize
     }
 
-    /// Whether it serves a run that goes by these numbers.
-    pub(super) fn wants(&self, numbers: &[RunId]) -> bool {
+    /// Whether it serves all these runs, each of which goes by several numbers.
+    pub(super) fn wants(&self, runs: &[Vec<RunId>]) -> bool {
         let only_runs = &self.record.offer.only_runs;
-        only_runs.is_empty() || numbers.iter().any(|number| only_runs.contains(&number.0))
+        only_runs.is_empty() || runs.iter().all(|numbers| numbers.iter().any(|number| only_runs.contains(&number.0)))
     }
 
     pub(super) fn is_preparing(&self, run: RunId) -> bool {

@@ -41,6 +41,7 @@ impl Lead {
         save_workers(db, &changes.workers).await?;
         // This comes first, so that none of the tainted runs can finish in the same transaction.
         let mut judged_anew = if changes.quarantines() { replays::reopen_tainted_runs(db).await? } else { Vec::new() };
+        replays::reopen_suspects(db, &changes.runs).await?;
         for run in &changes.runs {
             save_run(db, run).await?;
         }

@@ -77,13 +77,8 @@ impl Lead {
     pub(crate) async fn run(&mut self, id: RunId) -> Result<StoredRun> {
         let mut session = self.session().await?;
         let db = session.connection();
-        let query = sqlx::query_as(
-            "select owner, family, standing, audit, seconds,
-                    exists (select from private.pool_members where run = $1 and pairs > 0)
-             from private.runs where id = $1",
-        );
-        let (owner, family, standing, Json(audit), seconds, has_shared_pairs) =
-            query.bind(id).fetch_one(&mut *db).await?;
+        let query = sqlx::query_as("select owner, family, standing, audit, seconds from private.runs where id = $1");
+        let (owner, family, standing, Json(audit), seconds) = query.bind(id).fetch_one(&mut *db).await?;
         let definition = definition(db, id).await?;
         Ok(StoredRun {
             id,
@@ -96,12 +91,7 @@ impl Lead {
             held: held(db, id).await?,
             leases: leases(db, id).await?,
             audit,
-            tally: StoredTally {
-                shares: shares(db, id).await?,
-                faults: logs::faults_by_pair(db, id).await?,
-                seconds,
-                has_shared_pairs,
-            },
+            tally: StoredTally { shares: shares(db, id).await?, faults: logs::faults_by_pair(db, id).await?, seconds },
         })
     }
 }
@@ -195,8 +185,15 @@ async fn leases(db: &mut PgConnection, run: RunId) -> Result<Vec<LeaseRecord>> {
     }))
 }
 
+/// Without the pairs that pools have given it. Only then must its pairs be counted anew.
 async fn shares(db: &mut PgConnection, run: RunId) -> Result<BTreeMap<WorkerId, Share>> {
-    let statement = "select worker, lost, level, won from private.shares where run = $1 and lost + level + won > 0";
+    let statement = "with pooled as (select from private.pool_members where run = $1 and pairs > 0)
+                     select worker, lost, level, won from private.shares
+                     where run = $1 and lost + level + won > 0 and not exists (select from pooled)
+                     union all
+                     select worker, count(*) filter (where score < 2), count(*) filter (where score = 2),
+                            count(*) filter (where score > 2)
+                     from private.pairs where run = $1 and pool is null and exists (select from pooled) group by worker";
     let shares: Vec<(WorkerId, Count, Count, Count)> = rows(db, statement, run).await?;
     let share = |(worker, Count(lost), Count(level), Count(won))| (worker, Share { lost, level, won });
     Ok(shares.into_iter().map(share).collect())

@@ -3,14 +3,14 @@
 //! The transaction that stores the quarantine takes back what those runs have claimed, and opens them again. The leader
 //! drops the pairs before it next loads such a run, and the plan then asks for exactly those.
 
-use opposition_model::status::Claim;
+use opposition_model::status::{Alone, Claim, Standing};
 use sqlx::types::Json;
 use sqlx::{Connection, PgConnection};
 
 use super::types::Count;
 use super::{Lead, Result, commit, events, load, pairs};
 use crate::plan::Plan;
-use crate::scheduler::RunId;
+use crate::scheduler::{RunId, RunRecord};
 
 /// Returns the runs that it has marked. A stopped one stays stopped, and shows nothing.
 pub(super) async fn reopen_tainted_runs(db: &mut PgConnection) -> Result<Vec<RunId>> {
@@ -44,13 +44,33 @@ pub(super) async fn reopen_tainted_runs(db: &mut PgConnection) -> Result<Vec<Run
     Ok(runs)
 }
 
+/// A member that is suspected of crashes in shared games plays all of them again alone, where its crashes would count.
+pub(super) async fn reopen_suspects(db: &mut PgConnection, runs: &[RunRecord]) -> Result<()> {
+    for run in runs.iter().filter(|run| run.standing.as_ref().is_some_and(is_suspect)) {
+        let reopened = sqlx::query(
+            "update private.runs set needs_replay = true, steered = steered + 1
+             where id = $1 and not needs_replay and exists (select from private.pool_members where run = $1 and pairs > 0)",
+        );
+        if reopened.bind(run.id).execute(&mut *db).await?.rows_affected() > 0 {
+            events::record(db, Some(run.id), events::COORDINATOR, "took back its shared games, in which it broke down")
+                .await?;
+        }
+    }
+    Ok(())
+}
+
+fn is_suspect(standing: &Standing) -> bool {
+    standing.alone == Some(Alone::BreaksDownInPools)
+}
+
 impl Lead {
     /// The scheduler must not hold the run.
     pub(crate) async fn prepare_replay(&mut self, run: RunId) -> Result<()> {
         let mut session = self.session().await?;
         let mut transaction = session.connection().begin().await?;
         let db = &mut *transaction;
-        sqlx::query("update private.runs set needs_replay = false where id = $1").bind(run).execute(&mut *db).await?;
+        let query = sqlx::query_scalar("update private.runs set needs_replay = false where id = $1 returning standing");
+        let standing: Option<Json<Standing>> = query.bind(run).fetch_one(&mut *db).await?;
         let definition = load::definition(db, run).await?;
         let mut plan = load::checkpoint(db, run).await?.unwrap_or_else(|| Plan::new(&definition));
         plan.restart_matches(&definition);
@@ -65,11 +85,13 @@ impl Lead {
              )
              select pair from fresh
              where is_tainted or (pool, cycle) in (select pool, cycle from fresh where is_tainted)
+                or $4 and pool is not null
                 or $3 and limit_index > (select min(limit_index) from fresh where is_tainted)",
         )
         .bind(run)
         .bind(Count(plan.told()))
         .bind(definition.tune().is_some())
+        .bind(standing.is_some_and(|standing| is_suspect(&standing)))
         .fetch_all(&mut *db)
         .await?;
         note_workers(db, run, plan.told(), Some(&dropped)).await?;

@@ -241,3 +241,23 @@ fn a_quarantined_workers_shared_pairs_are_dropped_with_their_whole_cycles() {
         assert_eq!(pools.iter().map(|pool| pool.games).sum::<u64>(), 2 * (table.shared(run.0) as u64 - 4));
     }
 }
+
+#[test]
+fn a_member_that_crashes_in_shared_games_starts_again_alone() {
+    let branches = [1, 2, 3].map(|number| branch(number, 2000));
+    let (real, mut table) = (real_store(&branches), Table::new());
+    let mirror = Rc::clone(&real);
+    table.on_commit = Box::new(move |changes| mirror.with_lead(async |lead| lead.commit(changes).await));
+    (1..).zip(branches).for_each(|(number, run)| table.add(number, run, "ann"));
+    table.play_until(|table| (1..=3).all(|run| table.shared(run) > 20));
+    table.crash_with(&["2"]);
+    (0..16).for_each(|_| table.step(1));
+
+    let steerings = real.with_lead(async |lead| lead.steering(&[], false).await);
+    assert_eq!(steerings.iter().map(|steering| steering.needs_replay).collect::<Vec<_>>(), [false, true, false]);
+    real.with_lead(async |lead| lead.prepare_replay(RunId(2)).await);
+    let alone = table.counted.iter().filter(|pair| pair.run == RunId(2) && pair.shared.is_none());
+    let stored = real.with_lead(async |lead| lead.run(RunId(2)).await);
+    assert_eq!(stored.plan.scores.len(), alone.count());
+    assert!(stored.standing.unwrap().alone.is_some());
+}

@@ -79,7 +79,7 @@ impl Run {
 
     /// The run of a pool of these `members`, which have these `changes`. `self` is the one whose base they are merged onto.
     #[must_use]
-    pub fn pool_of(&self, members: &[&Self], changes: Vec<Change>, seed: u64) -> Self {
+    pub fn pool_of(&self, members: &[&Self], changes: Vec<Change>) -> Self {
         let parts = Parts { changes };
         let cycle = 2 * parts.matchups() as u64;
         let mut base = self.players[1].clone();
@@ -89,7 +89,8 @@ impl Run {
         }
         let pool = Self {
             name: "pool".to_owned(),
-            seed,
+            seed: self.seed,
+            openings: self.openings.clone(),
             players: [base.clone(), base],
             deterministic: members.iter().all(|member| member.deterministic),
             kind: Kind::Parts(parts),

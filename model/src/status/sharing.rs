@@ -75,7 +75,9 @@ impl fmt::Display for Alone {
         match self {
             Self::FarOff => f.write_str("it is so far from its base that it could distort the others"),
             Self::BreaksDown => f.write_str("it or its base has lost games through faults"),
-            Self::BreaksDownInPools => f.write_str("the merges with it crash, hang or move illegally"),
+            Self::BreaksDownInPools => {
+                f.write_str("merges with it have crashed, hung or moved illegally, so it has started again")
+            }
             Self::PlaysLikeItsBase => {
                 f.write_str("nearly all its pairs are level, so shared games would only add noise")
             }

@@ -15,4 +15,3 @@ mod turns;
 pub(super) use forming::NewPool;
 pub(super) use pool::{Cycle, Pool};
 pub(super) use state::Pools;
-pub(super) use turns::Turn;

@@ -4,9 +4,8 @@ use std::collections::BTreeMap;
 
 use opposition_model::{MatchupId, Parts};
 
-use crate::scheduler::ids::{RunId, WorkerId};
+use crate::scheduler::ids::RunId;
 use crate::scheduler::play::Play;
-use crate::scheduler::tally::Share;
 
 /// A pool is given up when over a quarter of its cycles are dropped, and at least this many.
 const FEWEST_DROPPED_CYCLES: u64 = 8;
@@ -24,8 +23,6 @@ pub(crate) struct Pool {
     begun_until: u64,
     /// It only completes the cycles that it has begun.
     pub is_retiring: bool,
-    /// Workers may have played different matchups, so they can be compared only within one.
-    shares: Vec<BTreeMap<WorkerId, Share>>,
     /// Of both players of each matchup, as first reported. Empty if the engine's bench varies.
     benches: Vec<Option<Vec<Option<u64>>>>,
 }
@@ -44,7 +41,6 @@ impl Pool {
             dropped_cycles: 0,
             begun_until: 0,
             is_retiring: false,
-            shares: vec![BTreeMap::new(); matchups],
             benches: vec![None; if has_steady_benches { matchups } else { 0 }],
         }
     }
@@ -88,12 +84,7 @@ impl Pool {
         known.iter().zip(benches).all(|(known, bench)| known.zip(bench).is_none_or(|(known, bench)| known == bench))
     }
 
-    pub(in crate::scheduler) fn shares(&self) -> &[BTreeMap<WorkerId, Share>] {
-        &self.shares
-    }
-
-    pub(in crate::scheduler) fn add(&mut self, matchup: MatchupId, play: Play) {
-        self.shares[matchup.0].entry(play.worker).or_default().add(play.result.score());
+    pub(in crate::scheduler) fn add(&mut self, play: Play) {
         self.plays.insert(play.result.number, play);
     }
 
@@ -116,14 +107,14 @@ impl Pool {
 
 impl Cycle {
     /// The plays with the side of the change at this place as the first player.
-    pub(in crate::scheduler) fn seen_from(&self, place: usize) -> impl Iterator<Item = Play> {
-        self.0.iter().enumerate().map(move |(matchup, play)| {
-            let mut play = play.clone();
-            if Parts::side(MatchupId(matchup), place) == 1 {
-                play.result.games.reverse();
-                play.result.games.iter_mut().for_each(|game| game.score = 2 - game.score);
-            }
-            play
-        })
+    pub(in crate::scheduler) fn seen_from(&self, place: usize) -> Vec<Play> {
+        let mut plays = self.0.clone();
+        for (_, play) in
+            plays.iter_mut().enumerate().filter(|(matchup, _)| Parts::side(MatchupId(*matchup), place) == 1)
+        {
+            play.result.games.reverse();
+            play.result.games.iter_mut().for_each(|game| game.score = 2 - game.score);
+        }
+        plays
     }
 }

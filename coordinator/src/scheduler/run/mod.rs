@@ -3,7 +3,7 @@
 mod pooled;
 mod record;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -21,10 +21,10 @@ use super::planner::{Advance, Planner};
 use super::play::{Counted, FaultyPlay, PairFaults, Play};
 use super::stall::Stall;
 use super::stored::{Steering, StoredRun};
-use super::tally::{Share, Tally};
+use super::tally::Tally;
 use super::window::{Next, OpenPair, Window};
 use super::workers::Workers;
-use crate::plan::Input;
+use crate::plan::{Input, Openings};
 
 /// How long a run stands still for an audit by a worker that is still building.
 const PATIENCE_WITH_AUDITORS: Duration = Duration::from_secs(120);
@@ -116,10 +116,15 @@ enum Activity {
 
 impl LoadedRun {
     /// Everything but the leases, which the scheduler opens.
-    pub(super) fn restore(now: Time, stored: StoredRun, changes: &mut Changes) -> Self {
+    pub(super) fn restore(now: Time, mut stored: StoredRun, changes: &mut Changes) -> Self {
+        let openings = Openings::new(&stored.definition, std::mem::take(&mut stored.plan.books));
+        Self::with_openings(now, stored, Arc::new(openings), changes)
+    }
+
+    fn with_openings(now: Time, stored: StoredRun, openings: Arc<Openings>, changes: &mut Changes) -> Self {
         let StoredRun { id, definition, owner, family, standing, plan, queue, held, leases: _, audit, tally } = stored;
         let mut window = Window::default();
-        let planner = Planner::restore(id, Arc::clone(&definition), plan, queue, &mut window, changes);
+        let planner = Planner::restore(id, Arc::clone(&definition), openings, plan, queue, &mut window, changes);
         for play in held {
             window.restore_play(play);
         }
@@ -134,7 +139,7 @@ impl LoadedRun {
             window,
             audit: Audit::new(id, Arc::clone(&definition), audit),
             tally: Tally::restore(now, tally, planner.plan().told_cost() + planner.waiting_cost()),
-            eligibility: Eligibility::new(id, family.into_iter().chain([id]).collect(), &definition),
+            eligibility: Eligibility::new(id, vec![family.into_iter().chain([id]).collect()], &definition),
             stall: Stall::default(),
             leases: RunLeases::default(),
             activity: Activity::Playing,
@@ -381,10 +386,6 @@ impl LoadedRun {
         counted.push(Counted { run: self.id, purpose: pair.purpose, keeps_moves, play, shared: None });
     }
 
-    pub(super) fn quarantine_outlier(&self, shares: &BTreeMap<WorkerId, Share>, workers: &mut Workers) {
-        self.audit.quarantine_outlier(shares, workers);
-    }
-
     pub(super) fn note_pair_time(&mut self, matchup: MatchupId, time: Duration) {
         self.tally.pace.note_pair_time(matchup, time);
     }
@@ -396,8 +397,9 @@ impl LoadedRun {
     /// Draws the consequences of a change in who is there or trusted.
     pub(super) fn follow_workers(&mut self, workers: &mut Workers, changes: &mut Changes) {
         self.eligibility.recount(workers);
-        // Once a pair has been played, the run is known to work, whatever one worker says.
-        if let Some(why) = self.eligibility.fatal_refusal(workers).filter(|_| self.tally.shares().is_empty()) {
+        // Once a pair has been played, the run is known to work, whatever one worker says. A pool has other builds yet.
+        let is_unproven = self.tally.shares().is_empty() || self.id.is_pool();
+        if let Some(why) = self.eligibility.fatal_refusal(workers).filter(|_| is_unproven) {
             self.halt(Activity::Failed(why));
         }
         for number in self.window.played_numbers() {
@@ -414,9 +416,8 @@ impl LoadedRun {
         if self.stall.has_lasted(PATIENCE_WITH_AUDITORS) && !self.window.replays().is_empty() {
             self.eligibility.stop_waiting_for_builds(workers);
         }
-        // Workers that have played different merges differ rightly.
-        if self.definition.parts().is_none() && !self.tally.has_shared_pairs {
-            self.quarantine_outlier(self.tally.shares(), workers);
+        for shares in self.tally.comparable_shares(&self.definition) {
+            self.audit.quarantine_outlier(shares, workers);
         }
         // Where two plays may differ, taking the first to end would favour short games.
         let is_deterministic = |pair: &OpenPair| self.audit.is_deterministic_at(pair.purpose.matchup);

@@ -1,5 +1,6 @@
 //! A run as a pool, and as a member of one.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use opposition_model::stats::Pentanomial;
@@ -7,6 +8,7 @@ use opposition_model::status::Faults;
 use opposition_model::{MatchupId, Opening, Pair, Run};
 
 use super::LoadedRun;
+use crate::plan::Plan;
 use crate::scheduler::changes::Changes;
 use crate::scheduler::eligibility::Eligibility;
 use crate::scheduler::ids::{RunId, Time};
@@ -16,7 +18,8 @@ use crate::scheduler::stall::Stall;
 use crate::scheduler::stored::StoredRun;
 
 impl LoadedRun {
-    /// The run of a new pool. It takes its book from the `newest` of its members.
+    /// The run of a new pool. It has the openings of the `newest` member, from beyond all that any member has played. So
+    /// a second pool of the same members, as after a restart, repeats no game of the first.
     pub(in crate::scheduler) fn of_pool(
         now: Time,
         id: RunId,
@@ -24,12 +27,18 @@ impl LoadedRun {
         newest: &Self,
         members: &[&Self],
     ) -> Self {
-        let stored = StoredRun::new(id, Arc::clone(&definition), newest.planner.book());
-        let mut pool = Self::restore(now, stored, &mut Changes::default());
+        let mut stored = StoredRun::new(id, Arc::clone(&definition));
+        let played = members.iter().map(|member| member.planner.counted_pairs()).max().unwrap_or(0);
+        stored.plan.checkpoint = Some(Plan::new(&definition).skipping_openings(played));
+        let mut pool = Self::with_openings(now, stored, newest.planner.openings(), &mut Changes::default());
         pool.payers = members.iter().map(|member| member.owner.clone()).collect();
-        // A worker that has asked for some runs by name is to run no other author's code.
-        let may_be_asked_for = members.iter().filter(|_| pool.payers.iter().all(|owner| *owner == newest.owner));
-        let numbers = may_be_asked_for.flat_map(|member| member.eligibility.numbers()).copied().collect();
+
+        // A worker that has asked for some runs by name runs no other code, unless all of it is from its user's own clone.
+        let mut numbers: Vec<_> = members.iter().flat_map(|member| member.eligibility.numbers()).cloned().collect();
+        let is_of_one_clone = definition.players[0].git().is_some_and(|git| Path::new(&git.url).is_absolute());
+        if is_of_one_clone && pool.payers.iter().all(|owner| *owner == newest.owner) {
+            numbers = vec![numbers.concat()];
+        }
         pool.eligibility = Eligibility::new(id, numbers, &definition);
         pool.note_pair_time(MatchupId::FIRST, newest.expected_pair_time(MatchupId::FIRST));
         pool
@@ -72,23 +81,25 @@ impl LoadedRun {
         }
     }
 
-    /// Counts the plays of a pool in place of its own next pairs, as far as it wants any.
-    pub(in crate::scheduler) fn take_shared(
-        &mut self,
-        pool: RunId,
-        plays: impl Iterator<Item = Play>,
-        changes: &mut Changes,
-    ) {
-        for mut play in plays {
-            let next = self.window.free().iter().copied().find(|&number| self.planner.wants(number));
-            let Some(mut pair) = next.and_then(|number| self.window.take(number)) else { break };
+    /// Counts a cycle of a pool in place of its own next pairs. It takes a part of one only at the end of its budget.
+    pub(in crate::scheduler) fn take_shared(&mut self, pool: RunId, cycle: Vec<Play>, changes: &mut Changes) {
+        let is_unplayed = |number: &u64| {
+            self.planner.wants(*number) && self.window.get(*number).is_some_and(|pair| pair.breakdown.is_none())
+        };
+        let numbers: Vec<u64> = self.window.free().iter().copied().filter(is_unplayed).take(cycle.len()).collect();
+        if numbers.len() < cycle.len() && self.pairs_left() > 2 * cycle.len() as u64 {
+            return;
+        }
+        for (number, mut play) in numbers.into_iter().zip(cycle) {
+            let mut pair = self.window.take(number).expect("it is free");
             let shared = Some((pool, std::mem::replace(&mut play.result.number, pair.work.number)));
             if play.result.has_fault() {
                 pair.work = PackedPair::new(Pair::new(pair.work.number, Opening::Fen(play.result.opening.clone())));
             }
             self.note_faults(&pair, &play, play.forfeits().collect(), changes);
             self.planner.add_score(pair.work.number, pair.purpose, (&play.result).into());
-            self.tally.count_shared(&play);
+            // Its faults raise no alarm, and its score is not held against its worker: both may be a neighbour's doing.
+            self.tally.pace.count_games(2.0);
             // Its moves are not those of this run's players.
             changes.counted.push(Counted { run: self.id, purpose: pair.purpose, keeps_moves: false, play, shared });
         }

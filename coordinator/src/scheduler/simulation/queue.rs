@@ -4,14 +4,13 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use opposition_model::stats::{Model, Sprt, Verdict};
-use opposition_model::status::{Claim, State};
+use opposition_model::status::{Alone, Claim, State};
 use opposition_model::*;
 use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg64;
 
 use super::branches::{Branch, commit};
 use super::settings::{Branches, Findings, Settings};
-use crate::plan::BookTexts;
 use crate::scheduler::ids::{RunId, Time};
 use crate::scheduler::state::Scheduler;
 use crate::scheduler::stored::{Steering, StoredRun};
@@ -34,6 +33,7 @@ struct Test {
     branch: usize,
     family: RunId,
     stage: usize,
+    may_share: bool,
     queued_at: Time,
     /// Of its stages that have ended.
     core_seconds_alone: f64,
@@ -54,6 +54,7 @@ impl Queue {
 
     pub(super) fn advance(&mut self, now: Time, scheduler: &mut Scheduler) {
         self.steps += 1;
+        self.restart_suspects(now, scheduler);
         // Records take long to work out, and only those of ended runs are read.
         if self.steps.is_multiple_of(256) || self.open.keys().any(|run| !scheduler.runs[run].state().is_active()) {
             for record in scheduler.take_changes(now).runs.into_iter().filter(|record| !record.state.is_active()) {
@@ -68,6 +69,7 @@ impl Queue {
                 branch: self.branches.len(),
                 family: RunId(self.last_run + 1),
                 stage: 0,
+                may_share: self.settings.is_pooled,
                 queued_at: now,
                 core_seconds_alone: self.settings.seconds_of_a_build,
             };
@@ -76,12 +78,25 @@ impl Queue {
         }
     }
 
+    /// One that is suspected of crashes in shared games starts again alone.
+    fn restart_suspects(&mut self, now: Time, scheduler: &mut Scheduler) {
+        let is_suspect = |run: &RunId, test: &mut Test| {
+            let alone = scheduler.runs[run].standing.as_ref().and_then(|standing| standing.alone.as_ref());
+            test.may_share && alone == Some(&Alone::BreaksDownInPools)
+        };
+        for (run, test) in self.open.extract_if(.., is_suspect).collect::<Vec<_>>() {
+            scheduler.unload(now, run);
+            self.begin_stage(now, Test { may_share: false, ..test }, scheduler);
+        }
+    }
+
     fn begin_stage(&mut self, now: Time, test: Test, scheduler: &mut Scheduler) {
         self.last_run += 1;
-        let (run, definition) =
+        let (run, mut definition) =
             (RunId(self.last_run), stage(&self.settings, test.branch, test.stage, self.random.next_u64()));
+        definition.pooling.take_if(|_| !test.may_share);
         let games_total = definition.games;
-        let stored = StoredRun::new(run, Arc::new(definition), BookTexts::default());
+        let stored = StoredRun::new(run, Arc::new(definition));
         scheduler.load(now, StoredRun { family: Some(test.family), ..stored });
         scheduler.steer(now, Steering::of_new_run(run, games_total));
         self.open.insert(run, test);
@@ -147,7 +162,7 @@ pub(in crate::scheduler) fn stage(settings: &Settings, branch: usize, stage: usi
         deterministic: false,
         keep_all_games: false,
         kind: Kind::Match(Match { sprt: Some(sprt) }),
-        pooling: settings.is_pooled.then(Pooling::default),
+        pooling: Some(Pooling::default()),
         origin: Origin::default(),
     }
 }

@@ -180,7 +180,6 @@ impl Database {
             shares: BTreeMap::new(),
             faults: self.faults.iter().map(|(&pair, (_, faults))| (pair, faults.clone())).collect(),
             seconds: self.record.as_ref().map_or(0.0, |record| record.seconds),
-            has_shared_pairs: false,
         };
         for pair in self.pairs.values().filter(|pair| pair.purpose.kind != PairKind::Progress) {
             tally.shares.entry(pair.play.worker).or_default().add(pair.play.result.score());

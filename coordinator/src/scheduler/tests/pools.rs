@@ -10,7 +10,6 @@ use opposition_proto::{Built, LeaseRequest, ReleaseRequest, ReportRequest, RunRe
 
 use super::SECOND;
 use super::world::{game, offer, play};
-use crate::plan::BookTexts;
 use crate::scheduler::simulation::{Settings, stage};
 use crate::scheduler::*;
 
@@ -60,7 +59,7 @@ impl Table {
 
     pub(crate) fn add(&mut self, number: u64, run: Run, owner: &str) {
         let steering = Steering { priority: run.priority, ..Steering::of_new_run(RunId(number), run.games) };
-        let stored = StoredRun::new(RunId(number), Arc::new(run), BookTexts::default());
+        let stored = StoredRun::new(RunId(number), Arc::new(run));
         self.scheduler.load(self.now, StoredRun { owner: Some(owner.to_owned()), ..stored });
         self.scheduler.steer(self.now, steering);
     }
@@ -113,6 +112,15 @@ impl Table {
         self.play_until(|table| table.records.values().all(|record| !record.state.is_active()));
     }
 
+    /// A player that has all of these crashes in every game.
+    pub(crate) fn crash_with(&mut self, together: &'static [&str]) {
+        self.script = Box::new(move |tips, result| {
+            result.games[0] = Game::new(2 * side_with(tips, together)? as u8, Termination::Crash, 0);
+            result.games[1] = result.games[0].clone();
+            None
+        });
+    }
+
     pub(crate) fn shared(&self, run: u64) -> usize {
         self.counted.iter().filter(|pair| pair.run.0 == run && pair.shared.is_some()).count()
     }
@@ -138,6 +146,14 @@ impl Table {
 fn play_level(pair: &Pair) -> PairResult {
     let score = (pair.number % 5) as u8;
     PairResult { games: [game(score / 2), game(score.div_ceil(2))], ..play(pair) }
+}
+
+fn with_sources(mut run: Run, change: impl Fn(&mut Git)) -> Run {
+    for player in &mut run.players {
+        let Source::Git(git) = &mut player.uci_mut().unwrap().source else { unreachable!() };
+        change(git);
+    }
+    run
 }
 
 fn side_with(tips: &[Vec<String>; 2], wanted: &[&str]) -> Option<usize> {
@@ -191,11 +207,7 @@ fn two_that_clash_are_parted_and_both_share_with_the_rest() {
 #[test]
 fn two_that_crash_together_go_on_alone_and_nobody_has_a_fault() {
     let mut table = Table::with(6, 1200);
-    table.script = Box::new(|tips, result| {
-        result.games[0] = Game::new(2 * side_with(tips, &["2", "5"])? as u8, Termination::Crash, 0);
-        result.games[1] = result.games[0].clone();
-        None
-    });
+    table.crash_with(&["2", "5"]);
     table.play_all();
     table.assert_all_finished_without_faults(1200);
     for run in 1..=6 {
@@ -235,12 +247,7 @@ fn a_pool_that_cannot_be_played_fails_no_test() {
 fn workers_that_disagree_about_a_merge_end_its_pool() {
     let mut table = Table::new();
     for number in 1..=2 {
-        let mut run = branch(number, 1000);
-        for player in &mut run.players {
-            let Source::Git(git) = &mut player.uci_mut().unwrap().source else { unreachable!() };
-            git.bench = Some(1);
-        }
-        table.add(number, run, "ann");
+        table.add(number, with_sources(branch(number, 1000), |git| git.bench = Some(1)), "ann");
     }
     table.builds = vec![Built { bench: Some(7), core_seconds: 0.0 }];
     table.play_until(|table| table.shared(1) > 0);
@@ -292,12 +299,19 @@ fn a_pool_has_the_newest_base_unless_a_member_has_named_its_own() {
 }
 
 #[test]
-fn a_worker_that_serves_one_run_runs_no_other_authors_code() {
-    for (owner, shares) in [("ann", true), ("ben", false)] {
-        let mut table = Table::with(1, 2000);
-        table.add(2, branch(2, 2000), owner);
+fn a_worker_that_serves_some_runs_plays_only_pools_of_those_or_of_its_own_clone() {
+    let cases = [
+        ("host:engine", "ann", vec![1], false),
+        ("host:engine", "ben", vec![1, 2], true),
+        ("/engine", "ann", vec![1], true),
+        ("/engine", "ben", vec![1], false),
+    ];
+    for (url, second_owner, only_runs, shares) in cases {
+        let mut table = Table::new();
+        table.add(1, with_sources(branch(1, 2000), |git| git.url = url.to_owned()), "ann");
+        table.add(2, with_sources(branch(2, 2000), |git| git.url = url.to_owned()), second_owner);
         table.play_until(|table| table.shared(1) > 0);
-        table.scheduler.join(table.now, Offer { only_runs: vec![1], ..offer(2, 2) }).unwrap();
+        table.scheduler.join(table.now, Offer { only_runs, ..offer(2, 2) }).unwrap();
         let before = table.shared(2);
         (0..40).for_each(|_| table.step(2));
         assert_eq!(table.shared(2) > before, shares);
@@ -316,4 +330,31 @@ fn a_pools_time_is_charged_to_its_owners_in_equal_parts_and_priorities_hold() {
     let of_pools: u64 = table.played.iter().filter(|(run, _)| run.is_pool()).map(|(_, pairs)| pairs).sum();
     let ratio = of_pools as f64 / table.played[&RunId(3)] as f64;
     assert!((1.8..2.2).contains(&ratio) && !table.played.contains_key(&RunId(4)), "{:?}", table.played);
+}
+
+#[test]
+fn a_second_pool_of_the_same_members_repeats_no_opening() {
+    let mut table = Table::with(2, 2000);
+    table.play_until(|table| table.shared(1) > 100);
+    table.scheduler.leave_pools(table.now, RunId(1));
+    table.play_all();
+    let shared = table.counted.iter().filter(|pair| pair.run == RunId(1) && pair.shared.is_some());
+    let pools: BTreeSet<_> = shared.clone().map(|pair| pair.shared.unwrap().0).collect();
+    // The digest follows from the matchup and the opening.
+    let games: BTreeSet<_> = shared.map(|pair| pair.play.result.digest).collect();
+    assert_eq!((pools.len(), games.len()), (2, table.shared(1)));
+}
+
+#[test]
+fn a_member_whose_own_pairs_are_all_out_takes_no_part_of_a_cycle() {
+    let mut table = Table::with(4, 20_000);
+    table.play_until(|table| table.shared(1) > 0);
+    // This worker takes all but two of the member's window, and reports nothing.
+    let held: Vec<u64> = table.scheduler.runs[&RunId(1)].window().free().iter().copied().skip(2).collect();
+    table.scheduler.join(table.now, offer(2, 1)).unwrap();
+    let lease = LeaseRecord { id: LeaseId(1), run: RunId(1), worker: WorkerId(2), pairs: held };
+    table.scheduler.open_lease(table.now, &lease, RunId(1), table.now + 60 * SECOND);
+    let before = [1, 2].map(|run| table.shared(run));
+    (0..20).for_each(|_| table.step(1));
+    assert!(table.shared(1) == before[0] && table.shared(2) > before[1]);
 }
