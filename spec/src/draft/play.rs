@@ -10,7 +10,7 @@ use crate::error::{SpecError, excerpt, suggestion};
 
 const TIME_MARGIN_MS: u32 = 100;
 
-/// Fishtest's rules, except that both sides must agree on a resignation: a tune can change an engine's scale.
+/// Both sides must agree on a resignation, since a tune can change an engine's scale.
 pub const USUAL_ADJUDICATION: Adjudication = Adjudication {
     resign: Some(Resign { moves: 3, score: 600, two_sided: true }),
     draw: Some(Draw { from_move: 34, moves: 8, score: 20 }),
