@@ -40,4 +40,4 @@ pub use trial::{TellError, Trial};
 pub use tuner::Tuner;
 
 /// The version of the rules by which pairs are asked. A run records it, because its results mean nothing under others.
-pub const VERSION: u32 = 2;
+pub const VERSION: u32 = 3;

@@ -6,7 +6,7 @@ use crate::classic::Classic;
 use crate::guided::Guided;
 use crate::spsa::Spsa;
 use crate::version::Version;
-use crate::{Ablation, Answer, Archived, Config, Lesson, Member, Method, TellError, Trial, VERSION};
+use crate::{Ablation, Answer, Archived, Config, Lesson, Member, Method, TellError, Trial};
 
 /// A run of one optimiser. Its serialised form is a complete checkpoint.
 ///
@@ -14,7 +14,7 @@ use crate::{Ablation, Answer, Archived, Config, Lesson, Member, Method, TellErro
 /// result, and repeat.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Tuner {
-    version: Version<VERSION>,
+    version: Version<2>,
     config: Config,
     asked: u64,
     told: u64,
@@ -87,7 +87,7 @@ impl Tuner {
 
     /// The next pair to play. `None` while results are awaited, and once the whole budget has been asked.
     ///
-    /// A checkpoint of `guided` or `classic` from another [`VERSION`] asks nothing. It can be read and continued.
+    /// A checkpoint of `guided` or `classic` of format 1 asks nothing. It can be read and continued.
     pub fn ask(&mut self) -> Option<Trial> {
         let pair = self.asked;
         let has_these_rules = self.version == Version::NEWEST || self.config.method == Method::Spsa;

@@ -325,7 +325,7 @@ fn this_version_always_asks_the_same_pairs() {
     // With many parameters, guided's frame is sized by other rules.
     let mut many = pieces(Method::Guided, 1000, 1);
     many.parameters = vec![many.parameters[0].clone(); 200];
-    assert_eq!(VERSION, 2);
+    assert_eq!(VERSION, 3);
     for (config, digests) in [
         (pieces(Method::Guided, 1000, 1), [897_045_768, 2_362_104_394]),
         (pieces(CLASSIC, 1000, 1), [3_690_694_496, 3_006_912_507]),

@@ -128,11 +128,12 @@ fn an_entrants_settings_reach_a_real_tune() {
 
 #[test]
 fn a_real_ladder_plays_cheap_games_and_is_rated_at_each_limit() {
-    let mut study = Study { games: Some(50), ..study("eval-off", "ladder") };
+    let mut study = Study { games: Some(200), ..study("eval-off", "ladder") };
     study.real_games.nodes = 600;
     study.real_games.further_nodes = vec![100];
     let report = run(&study);
-    assert_eq!(report.rows[0].rung_games, [0.0, 200.0]);
+    let [at_the_target, cheap] = report.rows[0].rung_games[..] else { panic!("{report}") };
+    assert!(cheap >= 200.0 && at_the_target + cheap / 4.0 == 200.0, "{report}");
     assert_eq!(report.rows[0].further_ratings.iter().map(|rating| rating.nodes).collect::<Vec<_>>(), [100]);
 
     study.real_games.further_nodes = vec![600];

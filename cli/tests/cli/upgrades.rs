@@ -33,7 +33,7 @@ fn with_sample_repository(place: Place) -> Place {
 }
 
 #[test]
-fn a_paused_match_two_tunes_and_two_staged_tests_of_uci_engines_end_as_they_would_have() {
+fn a_paused_match_a_tune_and_two_staged_tests_of_uci_engines_end_as_they_would_have() {
     let host = with_sample_repository(restored(UCI_SAMPLE));
     let coordinator = host.coordinator("");
     let faults = host.json("logs 1")["faults"].take();
@@ -43,21 +43,31 @@ fn a_paused_match_two_tunes_and_two_staged_tests_of_uci_engines_end_as_they_woul
 
     let paused = host.sql("select run from run_progress where state = 'paused' order by run");
     assert_eq!(paused, json!([[1], [2], [3], [5], [6]]));
-    for line in ["match --resume 1", "tune --resume 2", "tune --resume 3", "test --resume 5", "test --resume 6"] {
+    for line in ["match --resume 1", "tune --resume 2", "test --resume 5", "test --resume 6"] {
         host.text(line);
     }
     // What the build that began the runs made of them.
     let rows_by_query: Map<String, Value> = serde_json::from_str(&text_of("unfinished-6.json")).unwrap();
     assert_eq!(rows_by_query.len(), 8);
+    // Run 3 is a ladder, whose rules have changed.
+    let but_the_ladder =
+        |rows: &Value| rows.as_array().unwrap().iter().filter(|row| row[0] != 3).cloned().collect::<Vec<_>>();
     for (query, rows) in rows_by_query {
-        assert_eq!(host.sql(&query), rows, "{query}");
+        assert_eq!(but_the_ladder(&host.sql(&query)), but_the_ladder(&rows), "{query}");
     }
+    let ladder = host.json("status 3");
+    assert!(host.exits(2, "resume 3").1.contains("`opposition tune --from 3`"));
     assert_eq!(host.sql("select distinct test_verdict from run_results where run >= 4"), json!([["H1"]]));
 
     let request = json!({ "key": 1, "project": "shuffler", "branch": "best", "stages": ["short"] });
     let (code, answer) = http_post(&coordinator.http, "/api/tests", &coordinator.pages_token, &request);
     assert!((200..210).contains(&code), "{answer}");
     assert_eq!(host.sql("select bench, base_bench from run_results where run = 8"), json!([[480, 300]]));
+
+    host.text("stop 8");
+    let continued = host.json("rerun 3 --games 50");
+    assert_eq!((&continued["state"], &continued["start"]), (&json!("finished"), &ladder["start"]));
+    assert_eq!(host.json("status 3"), ladder);
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use std::sync::{Arc, PoisonError};
 
 use opposition_model::status::State;
-use opposition_model::{Artefact, OPTIMISER_VERSION, Run};
+use opposition_model::{Artefact, Run};
 use opposition_proto::EditRequest;
 use sqlx::PgConnection;
 
@@ -42,7 +42,7 @@ impl Store {
     pub(crate) async fn plan_so_far(&self, run: RunId) -> Result<Option<Plan>> {
         let definition = self.definition(run).await?;
         let db = &mut *self.pool.acquire().await?;
-        if definition.tune().is_some_and(|tune| tune.optimiser_version != OPTIMISER_VERSION) {
+        if definition.tune().is_some_and(|tune| !tune.has_these_rules()) {
             return checkpoint_of_last_generation(db, run).await;
         }
         let mut plan = load::checkpoint(db, run).await?.unwrap_or_else(|| Plan::new(&definition));

@@ -1,6 +1,8 @@
 //! A run never goes on by other rules than it began with.
 
-use super::Run;
+use opposition_optimiser::Method;
+
+use super::{Run, Tune};
 use crate::ARBITER;
 
 /// The version of this build's optimisers. Recovery asks a tune's pairs again, so another would miscredit its scores.
@@ -17,6 +19,16 @@ pub enum Unplayable {
     Optimiser,
 }
 
+impl Tune {
+    /// Whether this build asks the pairs that the tune began to ask. Versions 2 and 3 differ only on a ladder, and where
+    /// `guided` has a step to go by.
+    pub fn has_these_rules(&self) -> bool {
+        let has_steps = || self.parameters.space().coordinates().iter().any(|parameter| parameter.has_telling_step());
+        let is_unchanged = || self.ratios().is_none() && !(self.method == Method::Guided && has_steps());
+        self.optimiser_version == OPTIMISER_VERSION || self.optimiser_version == 2 && is_unchanged()
+    }
+}
+
 impl Run {
     /// `signature` is that of this build's built-in engine.
     pub fn why_unplayable(&self, signature: u64) -> Option<Unplayable> {
@@ -24,7 +36,7 @@ impl Run {
             Some(Unplayable::BuiltInEngine)
         } else if self.arbiter_version != ARBITER {
             Some(Unplayable::Arbiter)
-        } else if self.tune().is_some_and(|tune| tune.optimiser_version != OPTIMISER_VERSION) {
+        } else if self.tune().is_some_and(|tune| !tune.has_these_rules()) {
             Some(Unplayable::Optimiser)
         } else {
             None

@@ -108,3 +108,16 @@ fn a_tune_continues_by_the_names_of_its_parameters_and_words() {
     assert_eq!(starts(json!([number("Margin")]), &[800.0]).unwrap(), [300.0, 0.0]);
     assert!(starts(json!([number("Gone")]), &[7.0]).unwrap_err().to_string().contains("other parameters"));
 }
+
+#[test]
+fn a_tune_of_version_2_goes_on_only_where_its_rules_still_hold() {
+    let mut tune = tune().tune().unwrap().clone();
+    tune.optimiser_version = 2;
+    assert!(tune.ratios().is_some() && !tune.has_these_rules());
+    let with_step = |c_end| {
+        let parameter = opposition_optimiser::Parameter { max: 1000.0, c_end, ..Default::default() };
+        let parameters = vec![Tunable { parameter, scale: opposition_optimiser::Scale::Linear, words: None }].into();
+        Tune { search: Search::AtOneLimit, parameters, ..tune.clone() }.has_these_rules()
+    };
+    assert_eq!([None, Some(50.0), Some(5.0)].map(with_step), [true, true, false]);
+}

@@ -35,6 +35,13 @@ impl Default for Guess {
     }
 }
 
+impl Parameter {
+    /// Whether `guided` takes its `c_end` for a guess of its scale.
+    pub fn has_telling_step(&self) -> bool {
+        Guess::from_step(self).scale < 1.0
+    }
+}
+
 impl Guess {
     pub(crate) fn from_step(parameter: &Parameter) -> Self {
         let least_step = if parameter.integer { 0.5 } else { 0.0 };
