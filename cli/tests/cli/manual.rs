@@ -1,6 +1,6 @@
 //! The commands that the manual shows.
 
-use crate::repository::commit_engine;
+use crate::repository::{commit_engine, git};
 use crate::support::*;
 
 /// The arguments of each line in a shell block that runs this program.
@@ -37,6 +37,7 @@ fn shortened(command: &str) -> String {
     match command {
         "test" => "test --nodes 100 --sprt 0,40".to_owned(),
         "test reduce-less --detach" => format!("{command} --nodes 20 --sprt none --games 2 --no-preflight"),
+        "test 'idea/*'" => format!("{command} --stages stc --nodes 20 --sprt none --games 2"),
         "tune" => "tune --games 50 --verify 4 --nodes 100".to_owned(),
         _ => command.replace("--for 40+0.4 --hours 100", "--for N=100 --games 200 --verify 4"),
     }
@@ -57,6 +58,11 @@ fn the_commands_of_the_readme_work() {
     assert!(Place::new().text(&shortened(commands[0])).contains("finished"));
 
     let place = engine_repository();
+    for (branch, knight) in [("idea/a", 330), ("idea/b", 340)] {
+        git(&place, "checkout -q main");
+        commit_engine(&place, branch, knight, 333);
+    }
+    git(&place, "checkout -q reduce-less");
     place.write("spsa.txt", "Knight, int, 800, 100, 900, 40, 0.002\n");
     place.write("worker.token", "secret\n");
     std::fs::create_dir(place.path("src")).unwrap();
@@ -70,7 +76,7 @@ fn the_commands_of_the_readme_work() {
             place.text(&shortened(command));
         }
     }
-    assert_eq!(place.read("src/search.c"), format!("int knight = {};\n", place.json("status 3")["values"]["Knight"]));
+    assert_eq!(place.read("src/search.c"), format!("int knight = {};\n", place.json("status 5")["values"]["Knight"]));
     assert_ne!(place.read("src/search.c"), "int knight = 800;\n");
 }
 

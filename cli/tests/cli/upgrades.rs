@@ -154,14 +154,14 @@ fn a_run_that_cannot_be_read_fails_alone() {
         assert_eq!(text.matches(part).count(), 1, "{part}");
         text.replace(part, &format!("{part}?"))
     };
-    let backup = damage(text_of(UCI_SAMPLE), r#"{\"format\":1,\"name\":\"guided\","#);
+    let backup = damage(text_of(UCI_SAMPLE), r#"{\"format\":1,\"name\":\"ladder\","#);
     let place = Place::new();
-    place.write("damaged", damage(backup, r#"{"run":3,"plan":"{\"format\":2,"#));
+    place.write("damaged", damage(backup, r#"{"run":2,"plan":"{\"format\":2,"#));
     place.text("restore damaged");
     let _holder = place.coordinator("");
     assert_eq!(place.json("status")["runs"].as_array().unwrap().len(), 6);
 
-    for (run, part) in [(2, "spec"), (3, "checkpoint")] {
+    for (run, part) in [(3, "spec"), (2, "checkpoint")] {
         place.command(&format!("resume {run}")).output().unwrap();
         let row = place.sql(&format!("select state, message from run_progress where run = {run}"))[0].take();
         assert_eq!(row[0], "failed");
