@@ -215,23 +215,15 @@ fn likeliest_with_zero_mean(seen: &[f64; 5], values: [f64; 5]) -> Option<[f64; 5
     }
     // The floor matters only where rounding puts the multiplier on a pole.
     let tilted = |multiplier: f64| array::from_fn(|i| seen[i] / (1.0 + multiplier * values[i]).max(f64::EPSILON));
-    // Newton's steps, or halving where one would leave the interval that must hold the root.
-    let (mut low, mut high, mut multiplier) = (-1.0 / most, -1.0 / least, 0.0);
-    for _ in 0..100 {
-        let shares: [f64; 5] = tilted(multiplier);
-        let terms = || (0..5).map(|i| (shares[i] * values[i], seen[i]));
-        let mean: f64 = terms().map(|(term, _)| term).sum();
-        let fall: f64 = terms().map(|(term, seen)| term * term / seen).sum();
-        if mean > 0.0 {
-            low = multiplier
+    let (mut low, mut high) = (-1.0 / most, -1.0 / least);
+    for _ in 0..64 {
+        let middle = (low + high) / 2.0;
+        let shares: [f64; 5] = tilted(middle);
+        if shares.iter().zip(values).map(|(share, value)| share * value).sum::<f64>() > 0.0 {
+            low = middle;
         } else {
-            high = multiplier
+            high = middle;
         }
-        let step = mean / fall;
-        if mean.abs() <= 1e-15 || high - low <= f64::EPSILON * multiplier.abs() {
-            break;
-        }
-        multiplier = Some(multiplier + step).filter(|next| low < *next && *next < high).unwrap_or(low.midpoint(high));
     }
-    Some(tilted(multiplier))
+    Some(tilted((low + high) / 2.0))
 }

@@ -30,7 +30,7 @@ const TITLES: [(Column, &[&str]); 8] = [
     (Column::Max, &["max", "maximum", "maxvalue", "upper", "high", "hi", "to"]),
     (Column::CEnd, &["cend", "step", "c"]),
     (Column::REnd, &["rend", "learningrate", "lr", "r"]),
-    (Column::Other, &["uncertainty", "importance", "importanceerror", "note", "comment", "description"]),
+    (Column::Other, &["uncertainty", "importance", "note", "comment", "description"]),
 ];
 
 impl Column {

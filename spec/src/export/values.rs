@@ -25,9 +25,7 @@ pub fn render(status: &Status, format: Format) -> String {
     match format {
         Format::Values => lines(&|p| format!("{}, {}", name_field(&p.name), name_field(&p.value_text()))),
         Format::Json => format!("{:#}\n", serde_json::Value::Object(status.values())),
-        Format::Csv => {
-            "name,value,start,min,max,uncertainty,importance,note,importance_error\n".to_owned() + &lines(&csv_row)
-        }
+        Format::Csv => "name,value,start,min,max,uncertainty,importance,note\n".to_owned() + &lines(&csv_row),
         Format::OpenBench => lines(&|p| {
             let kind = if p.integer { "int" } else { "float" };
             let (c_end, r_end) = spsa_rates(p);
@@ -46,10 +44,8 @@ fn spsa_rates(&ParameterStatus { min, max, c_end, r_end, .. }: &ParameterStatus)
 }
 
 fn csv_row(parameter: &ParameterStatus) -> String {
-    let ParameterStatus { name, value, start, min, max, uncertainty, importance, importance_error, note, .. } =
-        parameter;
-    let [uncertainty, importance, importance_error] =
-        [uncertainty, importance, importance_error].map(|x| x.map(|x| x.to_string()).unwrap_or_default());
+    let ParameterStatus { name, value, start, min, max, uncertainty, importance, note, .. } = parameter;
+    let [uncertainty, importance] = [uncertainty, importance].map(|x| x.map(|x| x.to_string()).unwrap_or_default());
     let note = note.as_deref().unwrap_or_default();
     let cell = |text: &str| if looks_like_formula(text) { quoted(text) } else { name_field(text) };
     let values = if parameter.is_choice() {
@@ -57,7 +53,7 @@ fn csv_row(parameter: &ParameterStatus) -> String {
     } else {
         format!("{value},{start},{min},{max}")
     };
-    format!("{},{values},{uncertainty},{importance},{note},{importance_error}", cell(name))
+    format!("{},{values},{uncertainty},{importance},{note}", cell(name))
 }
 
 /// A name as it is, unless a reader would take a part of it for a separator, a comment or a command.
