@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use anyhow::Result;
+use opposition_model::stats::{Z_95, nelo_deviation};
 use opposition_model::status::Status;
 use opposition_model::{Git, PartInfo, Run};
 use opposition_play::git::build_in;
@@ -18,9 +19,6 @@ use crate::resolve::{audience, current_project, resolve};
 use crate::run_options::RunOptions;
 use crate::session::{Purpose, Session};
 use crate::worker_options::WorkerOptions;
-
-/// Half the 95% interval of normalised Elo is this over the root of the games: 1.96 × 800 / ln 10.
-const ERROR_OF_ONE_GAME: f64 = 681.0;
 
 pub(super) struct EachArgs<'a> {
     pub range: &'a str,
@@ -86,7 +84,7 @@ fn describe(run: &Run) -> Vec<String> {
             (false, _) => None,
         }
     };
-    let error = ERROR_OF_ONE_GAME / (run.games as f64).sqrt();
+    let error = Z_95 * nelo_deviation(run.games as f64 / 2.0);
     let promise = format!("{} measure each part to ±{error:.1} normalised Elo", count(run.games, "game"));
     run.origin.parts.iter().filter_map(remark_on).chain([promise]).collect()
 }

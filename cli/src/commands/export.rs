@@ -135,6 +135,7 @@ pub(crate) async fn write_games(
 ) -> Result<()> {
     let stored = session.run(run).await?;
     let tags = export::pgn_tags(&session.summary(run).await?);
+    let matchups: Vec<_> = stored.matchups().collect();
     let mut from_pair = 0;
     loop {
         let page = session.pairs(run, from_pair).await?;
@@ -142,9 +143,8 @@ pub(crate) async fn write_games(
         from_pair = last.number + 1;
         let mut pgn = Vec::new();
         for pair in &page {
-            let matchup =
-                stored.matchup(stored.parts().map_or(MatchupId::FIRST, |parts| parts.matchup_of_pair(pair.number)));
-            if let Err(error) = opposition_play::write_pgn(&mut pgn, &tags, &matchup, pair) {
+            let id = stored.parts().map_or(MatchupId::FIRST, |parts| parts.matchup_of_pair(pair.number));
+            if let Err(error) = opposition_play::write_pgn(&mut pgn, &tags, &matchups[id.0], pair) {
                 remark(format!("warning: pair {} is left out: {error}", pair.number));
             }
         }

@@ -41,12 +41,12 @@ pub(crate) fn runs(list: &RunList) -> String {
 
 /// The most pressing thing that a run's figures do not say.
 fn remark(run: &Status) -> Option<String> {
+    // A tune that gains at its own limit may lose at another, and a player that gains may fail through faults.
+    let figure_may_mislead = run.verifications().len() > 1 || run.against_defaults().is_some() || run.fails_by_faults();
+    let has_measured_parts = run.kind == KindName::Parts && run.state == State::Finished;
     if run.message.is_some() {
         run.message.clone()
-    } else if run.verifications().len() > 1 || run.against_defaults().is_some() || run.fails_by_faults() {
-        // A tune that gains at its own limit may lose at another, and a player that gains may fail through faults.
-        Some(run.conclusion().sentence)
-    } else if run.kind == KindName::Parts && run.state == State::Finished {
+    } else if figure_may_mislead || has_measured_parts {
         Some(run.conclusion().sentence)
     } else if run.test_verdict == Some(Verdict::H0) && run.has_passed() {
         Some("the test has failed in another stage".to_owned())

@@ -34,8 +34,7 @@ impl MatchPhase {
     /// Returns what it had played.
     pub(super) fn restart(&mut self) -> Series {
         self.is_decided = false;
-        let unplayed = Series::new(self.series.most_pairs);
-        std::mem::replace(&mut self.series, unplayed)
+        self.series.restart()
     }
 
     pub(super) fn is_finished(&self) -> bool {

@@ -36,7 +36,6 @@ impl PartsPhase {
     /// Returns what it had played.
     pub(super) fn restart(&mut self) -> Series {
         self.results.fill(Pentanomial::default());
-        let unplayed = Series::new(self.series.most_pairs);
-        std::mem::replace(&mut self.series, unplayed)
+        self.series.restart()
     }
 }

@@ -23,6 +23,11 @@ impl Series {
         Self { most_pairs, asked: 0, results: Pentanomial::default(), drawn_pairs: Some(0) }
     }
 
+    /// Returns what it had played.
+    pub(super) fn restart(&mut self) -> Self {
+        std::mem::replace(self, Self::new(self.most_pairs))
+    }
+
     pub(super) fn tell(&mut self, score: PairScore) {
         self.results.add(score.half_points);
         self.drawn_pairs = self.drawn_pairs.zip(score.is_drawn).map(|(pairs, is_drawn)| pairs + u64::from(is_drawn));

@@ -214,14 +214,20 @@ fn a_wait_is_posted_once_through_restarts_and_again_only_after_more_games() {
     real.runtime.block_on(real.store.close());
 }
 
-#[test]
-fn a_quarantined_workers_shared_pairs_are_dropped_with_their_whole_cycles() {
-    let branches = [1, 2, 3].map(|number| branch(number, 400));
+/// Three tests that have begun to share their games, and whose every change also goes to a real store.
+fn pool_of_three(games: u64) -> (Rc<Real>, Table) {
+    let branches = [1, 2, 3].map(|number| branch(number, games));
     let (real, mut table) = (real_store(&branches), Table::new());
     let mirror = Rc::clone(&real);
     table.on_commit = Box::new(move |changes| mirror.with_lead(async |lead| lead.commit(changes).await));
     (1..).zip(branches).for_each(|(number, run)| table.add(number, run, "ann"));
     table.play_until(|table| (1..=3).all(|run| table.shared(run) > 20));
+    (real, table)
+}
+
+#[test]
+fn a_quarantined_workers_shared_pairs_are_dropped_with_their_whole_cycles() {
+    let (real, mut table) = pool_of_three(400);
     table.scheduler.join(table.now, offer(2, 1)).unwrap();
     table.step(2);
     table.play_all();
@@ -244,12 +250,7 @@ fn a_quarantined_workers_shared_pairs_are_dropped_with_their_whole_cycles() {
 
 #[test]
 fn a_member_that_crashes_in_shared_games_starts_again_alone() {
-    let branches = [1, 2, 3].map(|number| branch(number, 2000));
-    let (real, mut table) = (real_store(&branches), Table::new());
-    let mirror = Rc::clone(&real);
-    table.on_commit = Box::new(move |changes| mirror.with_lead(async |lead| lead.commit(changes).await));
-    (1..).zip(branches).for_each(|(number, run)| table.add(number, run, "ann"));
-    table.play_until(|table| (1..=3).all(|run| table.shared(run) > 20));
+    let (real, mut table) = pool_of_three(2000);
     table.crash_with(&["2"]);
     (0..16).for_each(|_| table.step(1));
 

@@ -31,7 +31,11 @@ impl Parts {
     /// The matchups are played in turn. Once all have been, which is a cycle, every change has met every other as often
     /// as it has been beside it, so the others cancel in its score.
     pub fn matchups(&self) -> usize {
-        self.changes.len().next_power_of_two()
+        Self::matchups_for(self.changes.len())
+    }
+
+    pub fn matchups_for(changes: usize) -> usize {
+        changes.next_power_of_two()
     }
 
     pub fn matchup_of_pair(&self, number: u64) -> MatchupId {

@@ -11,7 +11,7 @@ mod strength;
 mod workers;
 
 pub use cost::Forecast;
-pub use pentanomial::{Estimate, Pentanomial, nelo_deviation};
+pub use pentanomial::{Estimate, Pentanomial, Z_95, nelo_deviation};
 pub use ratings::Rating;
 pub use remaining::{expected_exit_time, expected_pairs_left};
 pub use sign::chance_of_excess;

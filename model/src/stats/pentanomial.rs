@@ -8,7 +8,8 @@ use serde::{Deserialize, Serialize};
 pub(super) const SCORES: [f64; 5] = [0.0, 0.25, 0.5, 0.75, 1.0];
 /// Normalised Elo for a mean score one standard deviation of a pair above a half.
 pub(super) const NELO_PER_DEVIATION: f64 = 800.0 / (SQRT_2 * LN_10);
-pub(super) const Z_95: f64 = 1.959_963_984_540_054;
+/// Half a 95% interval, in standard errors.
+pub const Z_95: f64 = 1.959_963_984_540_054;
 /// Stands in for a count of zero, so that no outcome is impossible.
 const EMPTY_COUNT: f64 = 0.001;
 

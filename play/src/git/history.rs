@@ -42,7 +42,7 @@ impl History {
 
     /// When it was committed, in seconds since 1970.
     pub fn commit_time(&self, id: &str) -> Result<i64, Refusal> {
-        let answer = self.git(&["log", "-1", "--no-show-signature", "--format=%ct", id, "--"])?;
+        let answer = self.about(id, &["log", "-1", "--no-show-signature", "--format=%ct", id, "--"])?;
         Ok(answer.lines().find_map(|line| line.parse().ok()).unwrap_or(0))
     }
 
@@ -71,7 +71,7 @@ impl History {
         Ok(entry.and_then(|entry| entry.split(' ').nth(1)).map(str::to_owned))
     }
 
-    /// Asks git only once about the files of a commit that is given by its id, since those never change.
+    /// Asks git only once about a commit that is given by its id, since that never changes.
     fn about(&self, commit: &str, arguments: &[&str]) -> Result<String, Refusal> {
         let mut answers = self.answers.lock().expect("nothing panics under this lock");
         let command = arguments.join(" ");

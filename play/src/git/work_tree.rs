@@ -31,6 +31,13 @@ pub struct Tip {
     pub commit: String,
 }
 
+impl Tip {
+    /// What git calls this copy of the branch.
+    pub fn name(&self, branch: &str) -> String {
+        self.remote.as_ref().map_or_else(|| branch.to_owned(), |remote| format!("{remote}/{branch}"))
+    }
+}
+
 impl WorkTree {
     /// `None` if the folder is in no repository, or in one that git will not read.
     pub fn around(folder: &Path) -> Option<Self> {

@@ -65,11 +65,8 @@ impl Finder<'_> {
         Ok(copies.into_iter().map(|(branch, tip)| (self.shortest_name(branch, &tip), tip.commit)).collect())
     }
 
-    fn shortest_name(&self, branch: String, Tip { remote, commit }: &Tip) -> String {
-        let is_enough = || self.work_tree.find(&branch).is_ok_and(|found| found.as_ref() == Some(commit));
-        match remote {
-            Some(remote) if !is_enough() => format!("{remote}/{branch}"),
-            _ => branch,
-        }
+    fn shortest_name(&self, branch: String, tip: &Tip) -> String {
+        let is_enough = || self.work_tree.find(&branch).is_ok_and(|found| found.as_ref() == Some(&tip.commit));
+        if tip.remote.is_none() || is_enough() { branch } else { tip.name(&branch) }
     }
 }

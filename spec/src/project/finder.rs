@@ -28,7 +28,6 @@ pub struct Finder<'a> {
     pushed_tips: Option<Vec<String>>,
     /// Those that workers are known to be able to fetch, by their ids.
     commits: HashMap<String, Commit>,
-    commit_times: HashMap<String, i64>,
 }
 
 impl Project {
@@ -45,7 +44,6 @@ impl Project {
             present_tips: HashMap::new(),
             pushed_tips: None,
             commits: HashMap::new(),
-            commit_times: HashMap::new(),
         };
         finder.require_committed_recipe().map(|()| finder)
     }
@@ -72,13 +70,10 @@ impl Finder<'_> {
     }
 
     /// What the stages of their test need to share games with others.
-    pub fn pooling(&mut self, Revisions { base, fork, .. }: &Revisions) -> Result<Pooling, SpecError> {
-        let id = &base.commit.id;
-        if !self.commit_times.contains_key(id) {
-            self.commit_times.insert(id.clone(), self.work_tree.history().commit_time(id)?);
-        }
+    pub fn pooling(&self, Revisions { base, fork, .. }: &Revisions) -> Result<Pooling, SpecError> {
+        let base_time = self.work_tree.history().commit_time(&base.commit.id)?;
         let base_branch = fork.as_ref().and_then(|_| self.work_tree.common_name(&base.name));
-        Ok(Pooling { base_branch, base_time: self.commit_times[id] })
+        Ok(Pooling { base_branch, base_time })
     }
 
     fn recipes(&self) -> Recipes<'_> {
@@ -116,10 +111,7 @@ impl Finder<'_> {
         if tips.len() > 1 {
             tips.retain(|tip| tip.remote.is_some() || tip.commit != candidate.id);
         }
-        let named = |tip: &Tip| Named {
-            name: tip.remote.as_ref().map_or_else(|| branch.to_owned(), |remote| format!("{remote}/{branch}")),
-            id: tip.commit.clone(),
-        };
+        let named = |tip: &Tip| Named { name: tip.name(branch), id: tip.commit.clone() };
         let mut named_tips: Vec<Named> = tips.iter().map(named).collect();
 
         // A branch that was fetched by itself may hold commits of a base branch that is newer than any here.

@@ -43,7 +43,7 @@ impl Project {
         for tip in clone.tips(&branch) {
             let commits = history.commits_beyond(&tip.commit, &[commit])?;
             if commits > most_commits && history.commits_beyond(commit, &[&tip.commit])? == 0 {
-                let name = tip.remote.map_or_else(|| branch.clone(), |remote| format!("{remote}/{branch}"));
+                let name = tip.name(&branch);
                 let description = format!("{name}, which has gone on from the commit that was tuned");
                 (newest, most_commits) = (Some(Parent { id: tip.commit, description }), commits);
             }

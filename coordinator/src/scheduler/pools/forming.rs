@@ -6,8 +6,8 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use opposition_model::Change;
 use opposition_model::status::Parted;
+use opposition_model::{Change, Parts};
 
 use super::cliques::{self, Set};
 use super::member::Member;
@@ -132,7 +132,7 @@ fn repays_its_builds(members: &[(&Member, &LoadedRun, usize)]) -> bool {
     };
     let saving = LIFE_OF_A_POOL * members.iter().map(saving_of).sum::<f64>();
 
-    let matchups = size.next_power_of_two();
+    let matchups = Parts::matchups_for(size);
     let workers = members[0].1.eligibility().workers();
     // In a large fleet, each worker keeps to about three matchups.
     let built_matchups = (workers * matchups).min(2 * matchups + 3 * workers);

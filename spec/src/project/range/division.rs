@@ -146,7 +146,7 @@ impl Division {
             let places = (0..measured.len()).filter(|&place| Parts::side(MatchupId(matchup), place) == side);
             places.map(|place| measured[place].clone()).collect()
         };
-        (0..self.described().measured.matchups()).flat_map(|matchup| [0, 1].map(|side| player(matchup, side))).collect()
+        (0..Parts::matchups_for(measured.len())).flat_map(|matchup| [0, 1].map(|side| player(matchup, side))).collect()
     }
 
     fn unite(&mut self, parts: &[Part]) -> Result<()> {
