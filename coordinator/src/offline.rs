@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use opposition_model::stats::Pentanomial;
 use opposition_model::{Artefact, Pair, Run, playable};
-use opposition_optimiser::Tuner;
+use opposition_optimiser::{Lesson, Tuner};
 use opposition_spec::{Resolved, SpecError};
 
 use crate::plan::{BookTexts, Openings, Optimiser, Plan};
@@ -76,6 +76,11 @@ impl OfflineRun {
     /// The Elo that as much tuning again would probably add.
     pub fn forecast(&self) -> Option<f64> {
         self.plan.optimiser()?.forecast()
+    }
+
+    /// What a later tune may take from this one.
+    pub fn lessons(&self) -> Vec<Lesson> {
+        self.plan.optimiser().map(Optimiser::lessons).unwrap_or_default()
     }
 
     /// The tuning pairs of each rung. Empty for a tune at one limit.

@@ -6,7 +6,7 @@ use std::f64::consts::LN_10;
 use serde::{Deserialize, Serialize};
 
 use crate::random::{Purpose, Random};
-use crate::{Answer, Ladder, Parameter, Trial, Tuner};
+use crate::{Answer, Ladder, Lesson, Parameter, Trial, Tuner};
 
 /// In logits: about 27% draws between equal players.
 const DRAW_MARGIN: f64 = 0.55;
@@ -81,6 +81,24 @@ pub fn scatter(parameters: &[Parameter], count: usize, seed: u64) -> Vec<Paramet
         Parameter { start, min, max, ..parameter.clone() }
     };
     chosen.map(|index| &parameters[index]).map(moved).collect()
+}
+
+/// The opposite of what `lessons` say of `parameters`: those that are steep over their interval are flat, and the
+/// other way round, and what carries over between limits does not.
+pub fn misremember(lessons: &[Lesson], parameters: &[Parameter]) -> Vec<Lesson> {
+    let over_its_interval = |parameter: &Parameter| {
+        let lesson = Lesson::named(&parameter.name, lessons)?;
+        Some((lesson, lesson.steepness + 2.0 * libm::log(parameter.range())))
+    };
+    let known: Vec<(&Lesson, f64)> = parameters.iter().filter_map(over_its_interval).collect();
+    let middle = known.iter().map(|(_, steepness)| steepness).sum::<f64>() / known.len() as f64;
+    let opposite = |&(lesson, steepness): &(&Lesson, f64)| Lesson {
+        steepness: lesson.steepness + 2.0 * (middle - steepness),
+        idle: false,
+        carried: lesson.carried.map(|chance| 1.0 - chance),
+        ..lesson.clone()
+    };
+    known.iter().map(opposite).collect()
 }
 
 fn random_best(random: &mut Random) -> f64 {

@@ -1,6 +1,6 @@
 //! That a right first guess gains and a wrong one costs little. With `--nocapture`, this prints the manual's figures.
 
-use opposition_optimiser::simulation::{Drift, Landscape, SimulatedEngine};
+use opposition_optimiser::simulation::{Drift, Landscape, SimulatedEngine, misremember};
 use opposition_optimiser::{Config, Ladder, Lesson, Method, Parameter, Tuner};
 
 const SEEDS: std::ops::Range<u64> = 500..532;
@@ -73,12 +73,6 @@ fn a_ladder_takes_steps_alike_and_resumes_exactly_while_it_scouts() {
     }
 }
 
-/// Each steep parameter is remembered as flat, and each flat one as steep.
-fn reversed(lessons: &[Lesson]) -> Vec<Lesson> {
-    let middle = mean(lessons.iter().map(|lesson| lesson.steepness));
-    lessons.iter().map(|lesson| Lesson { steepness: 2.0 * middle - lesson.steepness, ..lesson.clone() }).collect()
-}
-
 /// The mean gain of a revised engine's tune without memory, with it, with it from half of the games, and with a wrong one.
 fn second_gains(width: fn(usize) -> f64) -> [f64; 4] {
     let gains = |seed| {
@@ -87,7 +81,7 @@ fn second_gains(width: fn(usize) -> f64) -> [f64; 4] {
         engine.tune(&mut first);
         let (revised, parameters) = engine.revised(&first.answer());
         let start_loss = revised.loss(&parameters.iter().map(|parameter| parameter.start).collect::<Vec<_>>());
-        let (right, wrong) = (first.lessons(), reversed(&first.lessons()));
+        let (right, wrong) = (first.lessons(), misremember(&first.lessons(), &first.config().parameters));
         [(&[][..], PAIRS), (&right, PAIRS), (&right, PAIRS / 2), (&wrong, PAIRS)].map(|(lessons, pairs)| {
             let config = config(widened(parameters.clone(), width, None), pairs, !seed);
             start_loss - revised.tune(&mut Tuner::remembering(config, lessons))

@@ -6,12 +6,12 @@ use anyhow::{Context, Result, ensure};
 use opposition_coordinator::offline::OfflineRun;
 use opposition_core::Preset;
 use opposition_model::stats::Pentanomial;
-use opposition_model::{Artefact, Limit, MatchupId, Pair, Run, Tunable};
-use opposition_optimiser::{Method, Parameter, Tuner};
+use opposition_model::{Artefact, DrawnMemory, Limit, MatchupId, Memory, Pair, Run, Tunable, Tune};
+use opposition_optimiser::{Lesson, Method, Parameter, Tuner, simulation};
 use opposition_play::{LocalFiles, PairPlayer, PlayerFiles};
 use opposition_spec::{Draft, EngineKind, Machine, OptimiserName, ParameterList, Resolved, TuneDraft, VerifyAt};
 
-use super::entrant::{Entrant, Variant};
+use super::entrant::{Entrant, Recall, Variant};
 use super::journal::{Measurement, Rating};
 use super::problem::{Kind, Problem};
 
@@ -74,8 +74,23 @@ impl Arena<'_> {
         ))
     }
 
-    pub(crate) fn tune(&self, problem: &Problem, entrant: &Entrant, games: u64, seed: u64) -> Result<Measurement> {
-        let (resolved, files) = self.prepare(problem, entrant, games, seed)?;
+    pub(crate) fn tune(
+        &self,
+        problem: &Problem,
+        entrant: &Entrant,
+        games: u64,
+        seed: u64,
+        lessons: &[Lesson],
+    ) -> Result<Measurement> {
+        let (mut resolved, files) = self.prepare(problem, entrant, games, seed)?;
+        if let Some(recall) = entrant.memory {
+            let tune = tune_of(&mut resolved.run);
+            let lessons = match recall {
+                Recall::Right => lessons.to_vec(),
+                Recall::Wrong => simulation::misremember(lessons, &tune.parameters.space().coordinates()),
+            };
+            tune.memory = Memory::Drawn(DrawnMemory { runs: Vec::new(), lessons });
+        }
         self.play(resolved, entrant, &files)
     }
 
@@ -113,7 +128,8 @@ impl Arena<'_> {
     fn prepare_built_in(&self, mut draft: Draft, parameters: Vec<Parameter>) -> Result<(Resolved, LocalFiles)> {
         draft.engine.evaluator = Some("classical".to_owned());
         let mut resolved = self.resolve(draft)?;
-        set_parameters(&mut resolved.run, parameters.into_iter().map(Tunable::from).collect());
+        let parameters: Vec<Tunable> = parameters.into_iter().map(Tunable::from).collect();
+        tune_of(&mut resolved.run).parameters = parameters.into();
         Ok((resolved, LocalFiles::default()))
     }
 
@@ -158,9 +174,7 @@ impl Arena<'_> {
     fn resolve(&self, draft: Draft) -> Result<Resolved> {
         let mut resolved = draft.resolve_on(&Machine::new(self.0.cache_folder.clone()))?;
         // A study compares gains over the start, wherever that is.
-        if let opposition_model::Kind::Tune(tune) = &mut resolved.run.kind {
-            tune.further_verifications.retain(|further| further.defaults.is_none());
-        }
+        tune_of(&mut resolved.run).further_verifications.retain(|further| further.defaults.is_none());
         let ratings = resolved.run.fresh_matches();
         ensure!(ratings.len() == 1 + self.0.further_nodes.len(), "a limit is named twice by --nodes and --rate-at");
         ensure!(
@@ -174,7 +188,7 @@ impl Arena<'_> {
     fn play(&self, mut resolved: Resolved, entrant: &Entrant, files: &LocalFiles) -> Result<Measurement> {
         let mut parameters = resolved.run.parameters().to_vec();
         parameters.iter_mut().for_each(|tunable| entrant.set_spsa_rates(&mut tunable.parameter));
-        set_parameters(&mut resolved.run, parameters);
+        tune_of(&mut resolved.run).parameters = parameters.into();
         let mut run = OfflineRun::new(&resolved)?;
         if let Variant::Ablated(ablation) = entrant.variant {
             let config = resolved.run.optimiser_config().expect("it is a tune");
@@ -201,6 +215,7 @@ impl Arena<'_> {
             elo_error: estimates[0].elo_error,
             values: run.values(),
             forecast: run.forecast(),
+            lessons: run.lessons(),
             rung_games: run.rung_pairs().iter().map(|pairs| 2 * pairs).collect(),
             further_ratings: further
                 .map(|(&nodes, gain)| Rating { nodes, elo: gain.elo, elo_error: gain.elo_error })
@@ -223,9 +238,9 @@ impl Arena<'_> {
     }
 }
 
-fn set_parameters(run: &mut Run, parameters: Vec<Tunable>) {
+fn tune_of(run: &mut Run) -> &mut Tune {
     let opposition_model::Kind::Tune(tune) = &mut run.kind else { unreachable!("it is a tune") };
-    tune.parameters = parameters.into();
+    tune
 }
 
 /// The first digits of a file's hash.

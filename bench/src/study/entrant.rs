@@ -10,6 +10,7 @@ pub struct Entrant {
     pub(super) name: String,
     pub(super) method: Method,
     pub(super) variant: Variant,
+    pub(super) memory: Option<Recall>,
     games_factor: f64,
     pub(super) window: Option<u64>,
     /// SPSA's `c_end`, as a share of each interval.
@@ -26,7 +27,20 @@ pub(super) enum Variant {
     Ladder,
 }
 
+/// How it takes the lessons of an earlier tune.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Recall {
+    Right,
+    /// As [`opposition_optimiser::simulation::misremember`] gives them.
+    Wrong,
+}
+
 impl Entrant {
+    /// Its name without any setting.
+    pub(super) fn optimiser(&self) -> &str {
+        self.name.split(':').next().unwrap_or_default()
+    }
+
     /// What it gets of a budget of `games`, as a cost in pairs at the full limit.
     pub(super) fn pairs(&self, games: u64) -> u64 {
         ((games as f64 * self.games_factor / 2.0).ceil() as u64).next_multiple_of(self.method.step())
@@ -46,13 +60,16 @@ impl Entrant {
             self.games_factor = positive(factor, 1000.0)?;
             return Some(());
         }
+        let may_remember = self.memory.is_none() && !matches!(self.variant, Variant::Ablated(_));
         match (&mut self.method, setting.split_once('=').unwrap_or((setting, ""))) {
             (_, ("window", pairs)) => self.window = Some(pairs.parse().ok().filter(|&pairs| pairs > 0)?),
             (Method::Spsa, ("c", share)) => self.perturbation = Some(positive(share, 1.0)?),
             (Method::Spsa, ("r", rate)) => self.r_end = Some(positive(rate, 1.0)?),
             (Method::Classic { opposition, .. }, ("no-opposites", "")) => *opposition = false,
             (Method::Classic { history, .. }, ("no-history", "")) => *history = false,
-            (Method::Guided, (part, "")) if self.variant == Variant::Whole => {
+            (Method::Guided, ("memory", "")) if may_remember => self.memory = Some(Recall::Right),
+            (Method::Guided, ("wrong-memory", "")) if may_remember => self.memory = Some(Recall::Wrong),
+            (Method::Guided, (part, "")) if self.variant == Variant::Whole && self.memory.is_none() => {
                 self.variant = Variant::Ablated(ablation(part)?)
             }
             _ => return None,
@@ -89,6 +106,7 @@ impl FromStr for Entrant {
             name: name.to_owned(),
             method,
             variant,
+            memory: None,
             games_factor: 1.0,
             window: None,
             perturbation: None,

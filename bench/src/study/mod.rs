@@ -2,6 +2,7 @@
 
 mod arena;
 mod calibration;
+mod duel;
 mod entrant;
 mod journal;
 mod plot;
@@ -14,20 +15,21 @@ mod simulated;
 mod tests;
 
 use std::path::PathBuf;
-use std::sync::Mutex;
 
 use anyhow::{Context, Result};
-use opposition_optimiser::{Method, VERSION};
+use opposition_model::Artefact;
+use opposition_optimiser::{Lesson, Method, VERSION};
 
 use self::arena::Arena;
 pub use self::arena::{RealGames, UciEngine};
 pub use self::calibration::Calibration;
+use self::duel::Duel;
 pub use self::entrant::Entrant;
 use self::journal::{Journal, Key, Measurement};
 use self::problem::Kind;
 pub use self::problem::Problem;
 pub use self::report::Report;
-use self::report::Row;
+use self::report::{Mean, Row};
 
 const SIMULATED_ENTRANTS: &str = "guided,guided:no-opposites,guided:no-archive,guided:no-history,guided:no-population,\
                                   classic,spsa,spsa:x3,spsa:c=0.15";
@@ -46,6 +48,10 @@ pub struct Study {
     /// The budget, as a cost in games at the full limit.
     pub games: Option<u64>,
     pub real_games: RealGames,
+    /// The games that each real problem's first answer plays against each other one, to find its lead.
+    pub duel_games: Option<u64>,
+    /// The journal of the study whose tunes are remembered.
+    pub earlier: Option<PathBuf>,
     /// Runs at a time.
     pub threads: usize,
     pub journal: Option<PathBuf>,
@@ -57,6 +63,7 @@ struct Run<'a> {
     problem: &'a Problem,
     entrant: &'a Entrant,
     key: Key,
+    lessons: Vec<Lesson>,
 }
 
 impl Study {
@@ -67,6 +74,7 @@ impl Study {
         let entrants = self.entrants(&problems, is_real);
         let seeds = self.seeds.unwrap_or(if is_real { 3 } else { 8 });
         let arena = Arena(&self.real_games);
+        let earlier = self.earlier.as_deref().map(Journal::read).transpose()?;
 
         let mut runs = Vec::new();
         let mut real_conditions: Vec<String> = Vec::new();
@@ -76,32 +84,84 @@ impl Study {
                 real_conditions.push(conditions.clone());
             }
             for entrant in &entrants {
-                // SPSA has no versions.
-                let has_version = !problem.is_real() && entrant.method != Method::Spsa;
-                let version = if has_version { format!(", version {VERSION}") } else { String::new() };
-                let key = |seed| Key {
-                    problem: problem.name.to_owned(),
-                    optimiser: entrant.name.clone(),
-                    games: 2 * entrant.pairs(self.games.unwrap_or(problem.games)),
-                    seed: u64::from(self.first_seed) + seed,
-                    conditions: format!("{conditions}{version}"),
-                };
-                runs.extend((0..seeds).map(|seed| Run { problem, entrant, key: key(seed) }));
+                for seed in (0..seeds).map(|nth| u64::from(self.first_seed) + nth) {
+                    runs.push(self.plan(problem, entrant, seed, &conditions, earlier.as_ref())?);
+                }
             }
         }
 
-        let journal = Mutex::new(Journal::open(self.journal.as_deref())?);
-        play_missing(&runs, &arena, &journal, self.threads, announce)?;
+        let mut journal = Journal::open(self.journal.as_deref())?;
+        let tune = |run: &Run| {
+            let outcome = run.play(&arena)?;
+            if run.problem.is_real() {
+                announce(&format!("{}: {:+.1} Elo", run.key, outcome.elo));
+            }
+            Ok(outcome)
+        };
+        journal.complete(&runs, |run| &run.key, self.threads, tune)?;
 
-        let journal = journal.into_inner().expect("no run panicked");
-        let row = |runs: &[Run]| Row::new(&runs[0].key, runs.iter().filter_map(|run| journal.get(&run.key)));
+        let mut rows = Vec::new();
+        for runs in runs.chunks(entrants.len() * seeds as usize) {
+            rows.extend(self.rows(runs.chunks(seeds as usize).collect(), &mut journal, &announce)?);
+        }
         let conditions = (!real_conditions.is_empty()).then(|| real_conditions.join("; "));
-        let report = Report::new(conditions, self.first_seed, runs.chunks(seeds as usize).map(row).collect());
+        let report = Report { conditions, first_seed: self.first_seed, duel_games: self.duel_games, rows };
         if let Some(path) = &self.plot {
             let svg = plot::Plot(&report.rows).to_string();
             std::fs::write(path, svg).with_context(|| format!("cannot write the plot to {}", path.display()))?;
         }
         Ok(report)
+    }
+
+    fn plan<'a>(
+        &self,
+        problem: &'a Problem,
+        entrant: &'a Entrant,
+        seed: u64,
+        conditions: &str,
+        earlier: Option<&Journal>,
+    ) -> Result<Run<'a>> {
+        let mut conditions = conditions.to_owned();
+        // SPSA has no versions.
+        if entrant.method != Method::Spsa {
+            conditions += &format!(", version {VERSION}");
+        }
+        let mut lessons = Vec::new();
+        if entrant.memory.is_some() {
+            let earlier = earlier.with_context(|| format!("{} needs --earlier JOURNAL", entrant.name))?;
+            let optimiser = entrant.optimiser();
+            lessons = earlier.lessons(problem.name, optimiser, seed).with_context(|| {
+                format!("--earlier has no real tune of {} by {optimiser} with seed {seed}; play it first", problem.name)
+            })?;
+            conditions += &format!(", remembering {:.12}", Artefact::of(&serde_json::to_vec(&lessons)?).sha256);
+        }
+        let games = 2 * entrant.pairs(self.games.unwrap_or(problem.games));
+        let key = Key { problem: problem.name.to_owned(), optimiser: entrant.name.clone(), games, seed, conditions };
+        Ok(Run { problem, entrant, key, lessons })
+    }
+
+    /// Those of one problem, from the runs of each entrant. It plays the duels that the journal lacks.
+    fn rows(&self, entrants: Vec<&[Run]>, journal: &mut Journal, announce: impl Fn(&str) + Sync) -> Result<Vec<Row>> {
+        let row = |runs: &&[Run]| Row::new(&runs[0].key, runs.iter().filter_map(|run| journal.get(&run.key)));
+        let mut rows: Vec<Row> = entrants.iter().map(row).collect();
+        let (first, problem) = (entrants[0], entrants[0][0].problem);
+        let leads: Vec<Mean> = match self.duel_games.filter(|_| problem.is_real()) {
+            None => rows[1..].iter().map(|row| rows[0].lead_over(row)).collect(),
+            Some(games) => {
+                let duel = |(ours, theirs): (&Run, &Run)| Duel::new(problem, [&ours.key, &theirs.key], games, journal);
+                let duels: Vec<Duel> =
+                    entrants[1..].iter().flat_map(|runs| first.iter().zip(*runs)).map(duel).collect();
+                let play = |duel: &Duel| {
+                    let outcome = duel.play(&Arena(&self.real_games));
+                    outcome.inspect(|outcome| announce(&format!("{}: {:+.1} Elo", duel.key, outcome.elo)))
+                };
+                journal.complete(&duels, |duel| &duel.key, self.threads, play)?;
+                let lead = |duel: &Duel| journal.get(&duel.key).map(|outcome| (outcome.elo, outcome.elo_error));
+                duels.chunks(first.len()).map(|duels| Mean::of(duels.iter().filter_map(lead))).collect()
+            }
+        };
+        rows[1..].iter_mut().zip(leads).for_each(|(row, lead)| row.lead_of_first = Some(lead));
+        Ok(rows)
     }
 
     fn problems(&self) -> Vec<Problem> {
@@ -129,32 +189,12 @@ impl Study {
     }
 }
 
-fn play_missing(
-    runs: &[Run],
-    arena: &Arena,
-    journal: &Mutex<Journal>,
-    threads: usize,
-    announce: impl Fn(&str) + Sync,
-) -> Result<()> {
-    let journal = || journal.lock().expect("no run panicked");
-    let missing: Vec<&Run> = runs.iter().filter(|run| journal().get(&run.key).is_none()).collect();
-    let play = |run: &&Run| {
-        let outcome = run.play(arena)?;
-        if run.problem.is_real() {
-            let Key { problem, optimiser, games, seed, .. } = &run.key;
-            announce(&format!("{problem}, {optimiser}, {games} games, seed {seed}: {:+.1} Elo", outcome.elo));
-        }
-        journal().add(run.key.clone(), outcome)
-    };
-    pool::map(&missing, threads, play).map(drop)
-}
-
 impl Run<'_> {
     fn play(&self, arena: &Arena) -> Result<Measurement> {
         let Key { seed, games, .. } = self.key;
         match self.problem.kind {
             Kind::Simulated(simulated) => Ok(simulated.tune(self.entrant, games / 2, seed)),
-            Kind::BuiltIn(_) | Kind::Uci => arena.tune(self.problem, self.entrant, games, seed),
+            Kind::BuiltIn(_) | Kind::Uci => arena.tune(self.problem, self.entrant, games, seed, &self.lessons),
         }
     }
 }

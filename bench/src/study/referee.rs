@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use anyhow::Result;
 use opposition_core::book::Book;
-use opposition_model::stats::Pentanomial;
+use opposition_model::stats::{Estimate, Pentanomial};
 use opposition_model::{MatchupId, Opening, Pair, Run, playable};
 use opposition_optimiser::simulation::SimulatedEngine;
 use opposition_optimiser::{Parameter, Trial, Tuner};
@@ -74,11 +74,15 @@ impl Referee<'_> {
         if first == second {
             return Ok(0.0);
         }
+        Ok(self.compare(first, second, pairs)?.elo)
+    }
+
+    pub(crate) fn compare(&mut self, first: &[f64], second: &[f64], pairs: u64) -> Result<Estimate> {
         let mut results = Pentanomial::default();
         for _ in 0..pairs {
             results.add(self.play(first, second)?);
         }
-        Ok(results.estimate().elo)
+        Ok(results.estimate())
     }
 
     fn play(&mut self, first: &[f64], second: &[f64]) -> Result<u8> {

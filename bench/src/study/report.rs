@@ -15,6 +15,8 @@ pub struct Report {
     /// How real games were played; `None` if there were none.
     pub(super) conditions: Option<String>,
     pub(super) first_seed: u32,
+    /// Of each match between two real answers. Without them, a lead is the difference of two ratings.
+    pub(super) duel_games: Option<u64>,
     pub(super) rows: Vec<Row>,
 }
 
@@ -70,19 +72,6 @@ impl Mean {
     }
 }
 
-impl Report {
-    /// The rows of one problem must be together.
-    pub(super) fn new(conditions: Option<String>, first_seed: u32, mut rows: Vec<Row>) -> Self {
-        for rows in rows.chunk_by_mut(|a, b| a.problem == b.problem) {
-            let (first, others) = rows.split_first_mut().expect("a chunk is not empty");
-            for row in others {
-                row.lead_of_first = Some(first.lead_over(row));
-            }
-        }
-        Self { conditions, first_seed, rows }
-    }
-}
-
 impl Row {
     pub(crate) fn new<'a>(key: &Key, outcomes: impl Iterator<Item = &'a Measurement>) -> Self {
         let outcomes: Vec<&Measurement> = outcomes.collect();
@@ -112,7 +101,7 @@ impl Row {
     }
 
     /// Compares seed by seed, since the seed also decides how much there is to gain.
-    fn lead_over(&self, other: &Self) -> Mean {
+    pub(super) fn lead_over(&self, other: &Self) -> Mean {
         let lead = |seed: usize| {
             let error = self.rating_error_by_seed[seed].hypot(other.rating_error_by_seed[seed]);
             (self.elo_by_seed[seed] - other.elo_by_seed[seed], error)
@@ -132,6 +121,9 @@ impl fmt::Display for Report {
         writeln!(f, "Elo gained over the start: the mean of the seeds, with its 95% interval.")?;
         if let Some(conditions) = &self.conditions {
             writeln!(f, "Real games: {conditions}.")?;
+            if let Some(games) = self.duel_games {
+                writeln!(f, "A lead is from {games} games between the two answers of each seed.")?;
+            }
         }
         let width = self.rows.iter().map(|row| row.optimiser.len()).max().unwrap_or(0);
         for rows in self.rows.chunk_by(|a, b| a.problem == b.problem) {

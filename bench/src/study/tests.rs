@@ -1,4 +1,6 @@
+use std::collections::HashSet;
 use std::fs;
+use std::path::Path;
 
 use super::*;
 
@@ -20,6 +22,8 @@ fn study(problems: &str, entrants: &str) -> Study {
         seeds: Some(1),
         games: None,
         real_games,
+        duel_games: None,
+        earlier: None,
         threads: 2,
         journal: None,
         plot: None,
@@ -28,6 +32,11 @@ fn study(problems: &str, entrants: &str) -> Study {
 
 fn run(study: &Study) -> Report {
     study.run(|_| {}).unwrap()
+}
+
+fn distinct_answers(journal: &Path) -> usize {
+    let values = |line| serde_json::from_str::<serde_json::Value>(line).unwrap()["outcome"]["values"].to_string();
+    fs::read_to_string(journal).unwrap().lines().map(values).collect::<HashSet<_>>().len()
 }
 
 #[test]
@@ -121,9 +130,7 @@ fn an_entrants_settings_reach_a_real_tune() {
     let file = tempfile::NamedTempFile::new().unwrap();
     let entrants = "guided,guided:no-opposites,guided:window=1,spsa,spsa:c=0.3,spsa:r=0.5";
     run(&Study { games: Some(100), journal: Some(file.path().into()), ..study("material", entrants) });
-    let journal = fs::read_to_string(&file).unwrap();
-    let values = |line| serde_json::from_str::<serde_json::Value>(line).unwrap()["outcome"]["values"].to_string();
-    assert_eq!(journal.lines().map(values).collect::<std::collections::HashSet<_>>().len(), 6, "{journal}");
+    assert_eq!(distinct_answers(file.path()), 6);
 }
 
 #[test]
@@ -138,6 +145,34 @@ fn a_real_ladder_plays_cheap_games_and_is_rated_at_each_limit() {
 
     study.real_games.further_nodes = vec![600];
     assert!(study.run(|_| {}).unwrap_err().to_string().contains("named twice"));
+}
+
+#[test]
+fn a_duel_finds_the_first_answers_lead_and_is_played_once() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let entrants = study("low-pieces", "guided,spsa:x0.01,guided");
+    let study = Study { games: Some(600), duel_games: Some(100), journal: Some(file.path().into()), ..entrants };
+    let report = run(&study);
+    let [lead_over_the_start, lead_over_itself] = [1, 2].map(|row| report.rows[row].lead_of_first.unwrap());
+    assert!(lead_over_the_start.elo > lead_over_the_start.elo_error, "{report}");
+    assert_eq!(lead_over_itself.elo, 0.0, "{report}");
+
+    let again = study.run(|line| panic!("{line} is played again")).unwrap();
+    assert_eq!(again.to_string(), report.to_string());
+}
+
+#[test]
+fn an_earlier_studys_lessons_reach_the_entrants_that_remember() {
+    let [earlier, later] = [(); 2].map(|()| tempfile::NamedTempFile::new().unwrap());
+    let entrants = study("terms", "guided,guided:memory,guided:wrong-memory");
+    let second = Study { games: Some(200), journal: Some(later.path().into()), ..entrants };
+    assert!(second.run(|_| {}).unwrap_err().to_string().contains("needs --earlier"));
+    let second = Study { earlier: Some(earlier.path().into()), ..second };
+    assert!(second.run(|_| {}).unwrap_err().to_string().contains("no real tune of terms by guided with seed 1"));
+
+    run(&Study { games: Some(400), journal: Some(earlier.path().into()), ..study("terms", "guided") });
+    run(&second);
+    assert_eq!(distinct_answers(later.path()), 3);
 }
 
 #[test]
@@ -169,6 +204,9 @@ fn senseless_optimisers_are_refused() {
         "spsa:window=0",
         "guided:no-archive:no-history",
         "ladder:no-archive",
+        "spsa:memory",
+        "guided:memory:no-archive",
+        "guided:no-archive:memory",
     ];
     for text in senseless {
         assert!(text.parse::<Entrant>().is_err(), "{text}");

@@ -23,7 +23,7 @@ pub(crate) struct OptimisersArgs {
     #[arg(long, value_name = "LIST", value_delimiter = ',')]
     problems: Vec<Problem>,
     /// guided, ladder (as `tune --for`), classic or spsa, each with any settings after colons: x3 (times the cost),
-    /// window=N; for guided no-opposites, no-archive, no-history or no-population; for classic no-opposites and
+    /// window=N; for guided and ladder memory or wrong-memory, with --earlier; for guided no-opposites, no-archive, no-history or no-population; for classic no-opposites and
     /// no-history; for spsa c=SHARE_OF_INTERVAL and r=RATE
     #[arg(long, value_name = "LIST", value_delimiter = ',')]
     optimisers: Vec<Entrant>,
@@ -39,6 +39,9 @@ pub(crate) struct OptimisersArgs {
     /// Fresh games that rate each answer against its start
     #[arg(long, value_name = "N", default_value_t = 4400, value_parser = value_parser!(u64).range(20..=MAX_GAMES))]
     rating_games: u64,
+    /// Find the first optimiser's lead by playing its answer against each other one, for this many games
+    #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(20..=MAX_GAMES))]
+    duel_games: Option<u64>,
     /// Nodes a move
     #[arg(long, value_name = "N", default_value_t = 250, value_parser = value_parser!(u64).range(1..))]
     nodes: u64,
@@ -63,8 +66,11 @@ pub(crate) struct OptimisersArgs {
     /// Keep each finished run in this file, and skip the runs that it already holds
     #[arg(long, value_name = "FILE")]
     journal: Option<PathBuf>,
+    /// The journal of an earlier study; `memory` draws on its tune of the same problem, optimiser and seed
+    #[arg(long, value_name = "FILE")]
+    earlier: Option<PathBuf>,
     /// Compare no optimisers, but check guided's importance, uncertainty and forecast against further games
-    #[arg(long, conflicts_with_all = ["optimisers", "journal", "plot", "rate_at"])]
+    #[arg(long, conflicts_with_all = ["optimisers", "journal", "earlier", "plot", "rate_at", "duel_games"])]
     calibrate: bool,
     /// Draw Elo against cost, as SVG
     #[arg(long, value_name = "FILE")]
@@ -73,7 +79,7 @@ pub(crate) struct OptimisersArgs {
 
 pub(crate) fn run(globals: &Globals, args: OptimisersArgs) -> Result<()> {
     if let Some(plot) = &args.plot {
-        let inputs = [&args.book, &args.engine, &args.params, &args.journal].into_iter().flatten();
+        let inputs = [&args.book, &args.engine, &args.params, &args.journal, &args.earlier].into_iter().flatten();
         crate::out_file::OutFile::check(plot)?.must_not_replace(inputs.map(PathBuf::as_path))?;
     }
     let options = args.options.iter().map(|option| split_option(option)).collect::<Result<_>>()?;
@@ -94,6 +100,8 @@ pub(crate) fn run(globals: &Globals, args: OptimisersArgs) -> Result<()> {
         seeds: args.seeds,
         games: args.games,
         real_games,
+        duel_games: args.duel_games,
+        earlier: args.earlier,
         threads: threads_or_all(args.threads),
         journal: args.journal,
         plot: args.plot,
