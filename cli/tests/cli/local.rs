@@ -116,6 +116,20 @@ fn a_held_folder_is_joined_or_its_holder_named_and_sql_only_reads() {
 }
 
 #[test]
+fn a_light_query_needs_no_copy_and_leaves_the_database_writable() {
+    let place = Place::new();
+    let _holder = place.coordinator("");
+    place.text("match builtin builtin --games 4 --nodes 20");
+    std::fs::remove_dir(place.path("data/database/snapshots")).unwrap();
+    place.exits(1, "sql 'select count(*) from game_pairs, run_progress'");
+
+    assert_eq!(place.sql("select count(*), max(pair) from game_pairs where run = 1"), json!([[2, 1]]));
+    assert!(place.exits(2, "sql 'select 1 / pair from game_pairs'").1.contains("division by zero"));
+    assert!(place.exits(2, "sql 'select rolpassword from pg_authid'").1.contains("permission denied"));
+    assert_eq!(place.json("match builtin builtin --games 2 --nodes 20")["games"], 2);
+}
+
+#[test]
 #[ignore = "needs half a minute"]
 fn a_query_that_never_ends_is_stopped_and_stalls_no_game() {
     let place = Place::new();

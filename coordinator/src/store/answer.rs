@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use opposition_model::status::QueryResult;
-use sqlx::{AssertSqlSafe, Column, Executor, PgConnection, SqlSafeStr, Statement};
+use sqlx::{AssertSqlSafe, Column, Connection, Executor, PgConnection, SqlSafeStr, Statement};
 use tokio_stream::StreamExt;
 
 use super::error::{Result, StoreError};
@@ -13,10 +13,10 @@ const MAX_ROWS: usize = 100_000;
 const MAX_ANSWER_BYTES: usize = 12 << 20;
 const QUERY_CANCELED: &str = "57014";
 
-/// Leaves the connection in a transaction that must not be committed.
+/// Its transaction is rolled back.
 pub(super) async fn answer(db: &mut PgConnection, sql: &str) -> Result<QueryResult> {
     let begin = format!("begin read only; set local statement_timeout = {}", QUERY_TIME.as_millis());
-    sqlx::raw_sql(AssertSqlSafe(begin)).execute(&mut *db).await?;
+    let mut db = db.begin_with(AssertSqlSafe(begin)).await?;
     // Preparing runs nothing. It refuses several statements, and names the columns even when no row comes back.
     let statement = db.prepare(AssertSqlSafe(sql.to_owned()).into_sql_str()).await.map_err(refusal)?;
     let columns: Vec<String> = statement.columns().iter().map(|column| column.name().to_owned()).collect();
@@ -25,7 +25,7 @@ pub(super) async fn answer(db: &mut PgConnection, sql: &str) -> Result<QueryResu
     }
 
     let query = sqlx::query_scalar::<_, String>("select private.run_query($1, $2)");
-    let mut stream = query.bind(sql).bind(MAX_ROWS as i32 + 1).fetch(db);
+    let mut stream = query.bind(sql).bind(MAX_ROWS as i32 + 1).fetch(&mut *db);
     let (mut rows, mut bytes) = (Vec::new(), 0);
     while let Some(row) = stream.next().await {
         let row = row.map_err(refusal)?;

@@ -2,6 +2,7 @@
 
 mod entrance;
 mod folder;
+mod light_query;
 mod safety_copy;
 mod snapshot;
 #[cfg(test)]
@@ -15,6 +16,7 @@ use std::time::Duration;
 use entrance::Entrance;
 use folder::{CLUSTER, DATA};
 use oliphaunt_pgwire_server::{AsyncOliphauntServer, DatabaseStorage};
+use opposition_model::status::QueryResult;
 use safety_copy::SafetyCopy;
 pub use snapshot::answer_on_snapshot;
 use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
@@ -53,6 +55,14 @@ impl Embedded {
         vacuum::freeze_old_tables(&pool).await?;
         safety_copy::delete_expired(&folder);
         Ok((pool, Self { server, folder, _entrance: entrance, query_command: query_command.to_vec() }))
+    }
+
+    /// Answers a user's query.
+    pub(crate) async fn query(&self, pool: &PgPool, sql: &str) -> Result<QueryResult> {
+        match light_query::answer_in_place(pool, sql).await {
+            Some(answer) => answer,
+            None => self.query_a_snapshot(pool, sql).await,
+        }
     }
 
     pub(crate) fn begin_copy_before_migration(&self, schema: i64) -> Result<SafetyCopy> {

@@ -1,4 +1,4 @@
-//! Users' queries. Nothing can interrupt one here, so each runs on a copy, in a process that can be killed.
+//! Users' queries that may take long. Nothing can interrupt one here, so each runs on a copy, in a process that can be killed.
 
 use std::path::Path;
 use std::process::Stdio;
@@ -24,7 +24,7 @@ const LOG: &str = "pg_wal";
 const CONTROL_FILE: &str = "global/pg_control";
 
 impl Embedded {
-    pub(crate) async fn query(&self, pool: &PgPool, sql: &str) -> Result<QueryResult> {
+    pub(super) async fn query_a_snapshot(&self, pool: &PgPool, sql: &str) -> Result<QueryResult> {
         let snapshot = self.snapshot(pool).await?;
         let (program, arguments) = self.query_command.split_first().ok_or_else(|| failure("no query command"))?;
         let mut command = tokio::process::Command::new(program);
