@@ -1,7 +1,7 @@
 //! Makes a draft ready to submit: builds and preflight, on this machine.
 
 use anyhow::Result;
-use opposition_model::{Kind, Match};
+use opposition_model::{Git, Kind, Match};
 use opposition_spec::project::{self, Audience, Project};
 use opposition_spec::{Draft, Machine, Resolved};
 
@@ -46,7 +46,7 @@ impl Resolver {
         let machine = Machine::new(globals.cache_folder()?)
             .playing_on(threads)
             .with_engine_log(worker.open_engine_log()?)
-            .announcing_builds(|commit| remark(format!("building {commit:.10}")));
+            .announcing_builds(announce_build);
         Ok(Self { machine, threads })
     }
 
@@ -68,15 +68,23 @@ impl Resolver {
     }
 }
 
+pub(crate) fn announce_build(source: &Git) {
+    match source.patches.len() {
+        0 => remark(format!("building {:.10}", source.commit)),
+        parts => remark(format!("building a merge of {}", render::count(parts as u64, "part"))),
+    }
+}
+
 /// What the preflight has found, and what the run will cost on so many threads.
 fn cost_lines(Resolved { run, core_seconds, .. }: &Resolved, threads: usize) -> Vec<String> {
     let time_of = |seconds: f64| render::duration(seconds / threads as f64);
+    let stage = run.origin.stage.as_ref().map(|stage| format!("{stage}: ")).unwrap_or_default();
     let mut lines = Vec::new();
     if let Some(core_seconds) = *core_seconds {
         let at_most = if run.sprt().is_some() { "at most " } else { "" };
         let repeatable = if run.deterministic { "deterministic" } else { "not deterministic" };
         lines.push(format!(
-            "preflight passed: games are {repeatable}; estimated time {at_most}{} on {}",
+            "{stage}preflight passed: games are {repeatable}; estimated time {at_most}{} on {}",
             time_of(core_seconds),
             render::count(threads as u64, "core")
         ));
@@ -90,7 +98,6 @@ fn cost_lines(Resolved { run, core_seconds, .. }: &Resolved, threads: usize) -> 
             format!("{}{} at {elo}", render::count(games, "game"), time.unwrap_or_default())
         };
         let [low, middle, high] = [sprt.elo0(), sprt.elo0().midpoint(sprt.elo1()), sprt.elo1()].map(cost_at);
-        let stage = run.origin.stage.as_ref().map(|stage| format!("{stage}: ")).unwrap_or_default();
         lines.push(format!("{stage}by the change's true Elo, expect about {low}, {middle} and {high}"));
     }
     lines

@@ -1,17 +1,17 @@
 //! Downloads and builds on disk, shared safely between workers.
 //!
-//! Each entry is a folder that appears whole, by a rename, and that its users hold a shared lock on.
+//! Each entry is a folder that appears whole, by a rename, and that its users hold.
 
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use opposition_model::{Artefact, Blame, Refusal};
+use opposition_model::{Artefact, Blame, Git, Refusal};
 use sha2::{Digest, Sha256};
 use tempfile::TempDir;
 
-use crate::os::open_folder;
+use crate::os::{hold_folder, unless_held};
 
 /// The number is the version of the layout.
 const FOLDER: &str = "engines-v1";
@@ -26,6 +26,7 @@ pub struct Cache {
     root: PathBuf,
     /// For building what it lacks.
     pub(crate) build_threads: usize,
+    pub(crate) announce_build: fn(&Git),
 }
 
 /// An entry that stays on disk for as long as this lives.
@@ -37,16 +38,22 @@ pub struct CacheEntry {
 impl Cache {
     pub fn open(cache_dir: &Path) -> Result<Self, Refusal> {
         let build_threads = std::thread::available_parallelism().map_or(1, usize::from);
-        let cache = Self { root: cache_dir.join(FOLDER), build_threads };
+        let cache = Self { root: cache_dir.join(FOLDER), build_threads, announce_build: |_| {} };
         // Git and make cannot read the `\\?\` that the standard library puts before a path on Windows.
         let root = fs::create_dir_all(&cache.root).and_then(|()| dunce::canonicalize(&cache.root));
-        Ok(Self { root: root.map_err(|error| cache.error(error))?, build_threads })
+        Ok(Self { root: root.map_err(|error| cache.error(error))?, ..cache })
     }
 
     /// Without this, a build takes every core.
     #[must_use]
     pub fn building_on(self, threads: usize) -> Self {
         Self { build_threads: threads.max(1), ..self }
+    }
+
+    /// `announce_build` is called before what it lacks is built, which can take minutes.
+    #[must_use]
+    pub fn announcing_builds(self, announce_build: fn(&Git)) -> Self {
+        Self { announce_build, ..self }
     }
 
     pub fn error(&self, error: io::Error) -> Refusal {
@@ -57,9 +64,7 @@ impl Cache {
 
     pub fn get(&self, key: &str) -> Option<CacheEntry> {
         let folder = self.root.join(key);
-        let lock = open_folder(&folder).ok()?;
-        // On a file system without locks, nothing is pruned either.
-        let _ = lock.lock_shared();
+        let lock = hold_folder(&folder).ok()?;
         let _ = lock.set_modified(SystemTime::now());
         folder.exists().then_some(CacheEntry { folder, _lock: lock })
     }
@@ -104,11 +109,8 @@ impl Cache {
                 continue;
             }
             total += bytes_in(&folder);
-            if total > capacity
-                && let Ok(lock) = open_folder(&folder)
-                && lock.try_lock().is_ok()
-            {
-                self.discard(&folder);
+            if total > capacity {
+                unless_held(&folder, || self.discard(&folder));
             }
         }
     }
@@ -151,7 +153,7 @@ mod tests {
         let draft = cache.draft().unwrap();
         fs::write(draft.path().join("file"), content).unwrap();
         let entry = cache.publish(draft, key).unwrap();
-        File::open(&entry.folder).unwrap().set_modified(SystemTime::now() - Duration::from_secs(age_seconds)).unwrap();
+        hold_folder(&entry.folder).unwrap().set_modified(SystemTime::now() - Duration::from_secs(age_seconds)).unwrap();
         entry
     }
 

@@ -6,6 +6,7 @@ use anyhow::Result;
 use opposition_model::stats::{Z_95, nelo_deviation};
 use opposition_model::status::Status;
 use opposition_model::{Git, PartInfo, Run};
+use opposition_play::Cache;
 use opposition_play::git::build_in;
 use opposition_spec::Resolved;
 
@@ -15,7 +16,7 @@ use crate::foreground::{self, Start, ignore_progress};
 use crate::globals::{Globals, threads_or_all};
 use crate::output::{emit_status, remark, warn};
 use crate::render::count;
-use crate::resolve::{audience, current_project, resolve};
+use crate::resolve::{announce_build, audience, current_project, resolve};
 use crate::run_options::RunOptions;
 use crate::session::{Purpose, Session};
 use crate::worker_options::WorkerOptions;
@@ -65,10 +66,10 @@ fn prepare(globals: &Globals, args: &EachArgs) -> Result<Resolved> {
     let builds_here = !draft.skip_preflight;
     let mut resolved = resolve(globals, draft, args.worker)?;
     if builds_here {
-        let (cache, threads) = (globals.cache_folder()?, threads_or_all(args.worker.threads));
+        let cache = Cache::open(&globals.cache_folder()?)?;
+        let cache = cache.building_on(threads_or_all(args.worker.threads)).announcing_builds(announce_build);
         range.build_all(&mut resolved, |names: &str, merge: &Git, network: Option<&Path>| {
-            remark(format!("building a merge of {}", count(merge.patches.len() as u64, "part")));
-            let built = build_in(merge, network, &cache, Some(threads));
+            let built = build_in(merge, network, &cache);
             built.map(drop).inspect_err(|_| remark(format!("{names} does not build without other parts")))
         })?;
     }

@@ -43,6 +43,10 @@ fn one_worker_plays_all_stages_of_all_that_build_and_nothing_else() {
     assert_eq!(place.sql("select pairs from worker_stats"), json!([[4]]));
     assert_eq!(place.games(1), 0);
 
+    let (queued, err) = place.exits(0, "test 'idea/a' idea/broken --stages tiny --detach");
+    assert!(!err.contains(&base), "a build that is in the cache is not announced: {err}");
+    assert_eq!((queued + &err).matches("undeclared depth").count(), 1, "{err}");
+
     let table = place.text("test --resume 2 3 4");
     let first_words: Vec<_> = table.lines().take(4).map(|line| line.split(' ').next().unwrap()).collect();
     assert_eq!(first_words, ["revision", "idea/a", "idea/b", "8"], "{table}");

@@ -148,6 +148,7 @@ impl Task<'_> {
         let Self { git, cache, stop, name, .. } = self;
         let of_cache = |error| cache.error(error);
         tracing::info!("building {name}");
+        (cache.announce_build)(git);
         let workspace = plain_folder(cache)?;
         let source = workspace.path().join("source");
         fs::create_dir(&source).map_err(of_cache)?;

@@ -72,12 +72,8 @@ impl Build {
 }
 
 /// Like [`build_commit`], where `git.commit` may be any revision, and the program need not stay in the cache.
-///
-/// Without `threads`, it builds on every core.
-pub fn build_in(git: &Git, network: Option<&Path>, cache_dir: &Path, threads: Option<usize>) -> Result<Build, Refusal> {
+pub fn build_in(git: &Git, network: Option<&Path>, cache: &Cache) -> Result<Build, Refusal> {
     let git = Git { commit: resolve(&git.url, &git.commit)?, ..git.clone() };
-    let cache = Cache::open(cache_dir)?;
-    let threads = threads.unwrap_or(cache.build_threads);
-    let (build, _) = build_commit(&git, network, &cache.building_on(threads), &NEVER_STOP)?;
+    let (build, _) = build_commit(&git, network, cache, &NEVER_STOP)?;
     Ok(build)
 }

@@ -143,6 +143,18 @@ pub(crate) fn stamp(file: &Metadata) -> [u64; 4] {
     [file.len(), file.ino(), file.ctime() as u64, file.ctime_nsec() as u64]
 }
 
-pub(crate) fn open_folder(path: &Path) -> io::Result<File> {
-    File::open(path)
+/// While the handle lives, [`unless_held`] does nothing to the folder.
+pub(crate) fn hold_folder(path: &Path) -> io::Result<File> {
+    let folder = File::open(path)?;
+    // On a file system without locks, every folder counts as held.
+    let _ = folder.lock_shared();
+    Ok(folder)
+}
+
+pub(crate) fn unless_held(path: &Path, rename: impl FnOnce()) {
+    if let Ok(folder) = File::open(path)
+        && folder.try_lock().is_ok()
+    {
+        rename();
+    }
 }

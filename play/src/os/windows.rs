@@ -10,7 +10,9 @@ use std::process::{Child, Command, ExitStatus};
 use std::ptr::null;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use windows_sys::Win32::Storage::FileSystem::FILE_FLAG_BACKUP_SEMANTICS;
+use windows_sys::Win32::Storage::FileSystem::{
+    FILE_FLAG_BACKUP_SEMANTICS, FILE_GENERIC_READ, FILE_SHARE_READ, FILE_SHARE_WRITE, FILE_WRITE_ATTRIBUTES,
+};
 use windows_sys::Win32::System::JobObjects::{
     AssignProcessToJobObject, CreateJobObjectW, JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE,
     JOBOBJECT_EXTENDED_LIMIT_INFORMATION, JobObjectExtendedLimitInformation, SetInformationJobObject,
@@ -116,6 +118,16 @@ pub(crate) fn stamp(file: &Metadata) -> [u64; 4] {
     [file.len(), file.creation_time(), file.last_write_time(), 0]
 }
 
-pub(crate) fn open_folder(path: &Path) -> io::Result<File> {
-    File::options().read(true).custom_flags(FILE_FLAG_BACKUP_SEMANTICS).open(path)
+/// A folder cannot be locked here. But while a handle that does not share deletion lives, it cannot be renamed.
+pub(crate) fn hold_folder(path: &Path) -> io::Result<File> {
+    File::options()
+        .access_mode(FILE_GENERIC_READ | FILE_WRITE_ATTRIBUTES)
+        .share_mode(FILE_SHARE_READ | FILE_SHARE_WRITE)
+        .custom_flags(FILE_FLAG_BACKUP_SEMANTICS)
+        .open(path)
+}
+
+/// The system itself refuses to rename a folder that is held.
+pub(crate) fn unless_held(_: &Path, rename: impl FnOnce()) {
+    rename();
 }

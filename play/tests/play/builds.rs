@@ -11,7 +11,7 @@ use opposition_play::git::{Build, build_commit, build_in, resolve};
 use crate::support::*;
 
 fn build(git: &Git, network: Option<&Path>, cache_dir: &Path) -> Result<Build, Refusal> {
-    build_in(git, network, cache_dir, None)
+    build_in(git, network, &Cache::open(cache_dir)?)
 }
 
 fn log_of(build: Build) -> String {

@@ -1,10 +1,10 @@
 //! Builds and tries engines on the machine that submits a run.
 
 use std::cell::{OnceCell, RefCell};
-use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use opposition_model::{Git, Refusal};
+use opposition_play::Cache;
 use opposition_play::git;
 use opposition_play::preflight::{Candidate, Memory, Report};
 use opposition_play::uci::{EngineLog, Launch};
@@ -19,9 +19,7 @@ pub struct Machine {
     engine_log: Option<EngineLog>,
     /// Of the worker that this machine runs. `None` is one on every core.
     threads: Option<usize>,
-    announce_build: fn(&str),
-    /// Several players and stages may have one commit.
-    announced: RefCell<HashSet<String>>,
+    announce_build: fn(&Git),
     /// Many tests may have one base.
     builds: Known<(Git, Option<PathBuf>), Built>,
     /// Each with the warnings about it.
@@ -56,7 +54,6 @@ impl Machine {
             engine_log: None,
             threads: None,
             announce_build: |_| {},
-            announced: RefCell::default(),
             builds: Known::default(),
             books: Known::default(),
             reference_nps: OnceCell::new(),
@@ -76,18 +73,16 @@ impl Machine {
         Self { threads: Some(threads), ..self }
     }
 
-    /// `announce_build` is called with a commit's id before that is built, which can take minutes.
+    /// As [`Cache::announcing_builds`].
     #[must_use]
-    pub fn announcing_builds(self, announce_build: fn(&str)) -> Self {
+    pub fn announcing_builds(self, announce_build: fn(&Git)) -> Self {
         Self { announce_build, ..self }
     }
 
     fn build_or_find(&self, source: &Git, network: Option<&Path>) -> Result<Built, SpecError> {
-        if self.announced.borrow_mut().insert(source.commit.clone()) {
-            (self.announce_build)(&source.commit);
-        }
-        let build = git::build_in(source, network, &self.cache_folder, self.threads)
-            .map_err(|error| self.keep_log(&source.commit, &error))?;
+        let cache = Cache::open(&self.cache_folder).map_err(SpecError::from_other)?;
+        let cache = self.threads.into_iter().fold(cache, Cache::building_on).announcing_builds(self.announce_build);
+        let build = git::build_in(source, network, &cache).map_err(|error| self.keep_log(&source.commit, &error))?;
         Ok(Built {
             program: build.program,
             bench: build.bench,

@@ -13,7 +13,7 @@ use serde::Serialize;
 use crate::failure::bad_input;
 use crate::globals::Globals;
 use crate::output::{emit, remark, warn};
-use crate::resolve::current_project;
+use crate::resolve::{announce_build, current_project};
 
 #[derive(Args)]
 #[command(after_help = "Example:\n  opposition bench speed faster-movegen")]
@@ -54,9 +54,8 @@ pub(crate) fn run(globals: &Globals, args: &SpeedArgs) -> Result<()> {
     warn(&revisions.warnings);
     revisions.fork.iter().for_each(remark);
 
-    let cache = Cache::open(&globals.cache_folder()?)?;
+    let cache = Cache::open(&globals.cache_folder()?)?.announcing_builds(announce_build);
     let build = |revision: &Revision| {
-        remark(format!("building {:.10}", revision.commit.id));
         let (source, network) = revision.source(&revisions.url);
         build_commit(&source, network, &cache, &AtomicBool::new(false)).map_err(|error| bad_input(error.to_string()))
     };

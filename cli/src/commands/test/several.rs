@@ -43,7 +43,7 @@ pub(super) async fn leave_queued(globals: &Globals, prepared: Vec<Prepared>) -> 
         }
         Err(why) => {
             let outcome = Outcome { revision: revision.clone(), test: Err(why.clone()) };
-            (outcome.to_json(), format!("not queued: {revision}: {why}\n"))
+            (outcome.to_json(), format!("not queued: {revision}\n"))
         }
     };
     let (tests, lines): (Vec<Value>, String) = queued.iter().map(entry).unzip();
