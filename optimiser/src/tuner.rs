@@ -14,7 +14,7 @@ use crate::{Ablation, Answer, Archived, Config, Lesson, Member, Method, TellErro
 /// result, and repeat.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Tuner {
-    version: Version<2>,
+    version: Version<3>,
     config: Config,
     asked: u64,
     told: u64,
@@ -90,7 +90,7 @@ impl Tuner {
     /// A checkpoint of `guided` or `classic` of format 1 asks nothing. It can be read and continued.
     pub fn ask(&mut self) -> Option<Trial> {
         let pair = self.asked;
-        let has_these_rules = self.version == Version::NEWEST || self.config.method == Method::Spsa;
+        let has_these_rules = u32::from(self.version) > 1 || self.config.method == Method::Spsa;
         if !has_these_rules || pair >= self.config.pairs || pair - self.told >= self.config.window {
             return None;
         }

@@ -163,7 +163,7 @@ fn a_run_with_a_switch_resumes_and_extends_exactly() {
         tuner
     };
     let checkpoint = serde_json::to_value(play(start(400))).unwrap();
-    assert_eq!(checkpoint["version"], 2);
+    assert_eq!(checkpoint["version"], 3);
     let mut resumed: Tuner = serde_json::from_value(checkpoint).unwrap();
     resumed.extend(800);
     assert_eq!(play(resumed), play(start(800)));

@@ -162,8 +162,8 @@ fn a_checkpoint_resumes_exactly() {
     assert_eq!(resumed, run(percentages(3, 400, 1), Ladder::RATIOS));
 
     let mut checkpoint = serde_json::to_value(&resumed).unwrap();
-    checkpoint["version"] = 2.into();
-    assert!(serde_json::from_value::<Ladder>(checkpoint).unwrap_err().to_string().contains("format 2"));
+    checkpoint["version"] = 3.into();
+    assert!(serde_json::from_value::<Ladder>(checkpoint).unwrap_err().to_string().contains("format 3"));
 }
 
 #[test]

@@ -85,6 +85,26 @@ fn a_backup_of_schema_11_opens_whole() {
     assert_eq!(place.json("project add project-1.toml"), registered);
 }
 
+/// It holds three pooled tests, a run of parts, a checkpoint of format 3, and a ladder's of format 2 that drew on it.
+#[test]
+fn a_backup_of_schema_14_opens_whole() {
+    let place = place_with(&["backup-14.gz"]);
+    assert_eq!(place.json("restore backup-14.gz")["rows"], 2833);
+    let _holder = place.coordinator("");
+    assert_eq!(place.json("status 1")["pooled_with"], json!([2, 3]));
+    assert_eq!(place.sql("select games from pool_members order by run"), json!([[356], [342], [198]]));
+    assert_eq!(place.sql("select subjects from part_results order by part"), json!([[["Add a"]], [["Add b"]]]));
+    assert!(place.text("status 5").contains("37 ± 67"));
+    assert_eq!(place.json("status 6")["drew_on"], json!([5]));
+    assert!(place.text("export 6 --format spec").contains("steepness_error"));
+
+    // Each of these loads a stored optimiser.
+    place.write("pieces.txt", "knight, 500, 100, 900\nrook, 300, 100, 3000");
+    let tune = |options: &str| place.json(&format!("tune --params pieces.txt --games 50 --verify 0 {options}"));
+    assert_eq!(tune("--nodes 20")["drew_on"], json!([5]));
+    assert_eq!(tune("--from 6 --for N=400")["start"], json!({ "knight": 449, "rook": 614 }));
+}
+
 /// PostgreSQL opens only the folders of its own major version, so another one needs a new format and a migration.
 #[test]
 fn the_data_folder_is_format_1_and_a_newer_one_is_left_alone() {

@@ -51,7 +51,7 @@ const GROWTH_PER_FIT: u64 = 12;
 /// ```
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Ladder {
-    version: Version<1>,
+    version: Version<2>,
     config: Config,
     /// The target first, and then ever cheaper ones.
     rungs: Vec<Rung>,
