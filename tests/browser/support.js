@@ -11,7 +11,7 @@ import { chromium } from "playwright-core";
 export const LAPTOP = { viewport: { width: 1280, height: 800 } };
 export const PHONE = { viewport: { width: 390, height: 740 }, hasTouch: true, isMobile: true };
 
-const PATIENCE_MS = 60_000;
+export const PATIENCE_MS = 60_000;
 const QUIET_FLAGS = [
   "--disable-gpu",
   "--disable-quic",
@@ -32,11 +32,15 @@ function binary() {
 /** The built-in engine as a program, which a run takes for an author's own. */
 export const UCI_ENGINE = resolve(dirname(binary()), "opposition-engine");
 
+export function onThePath(name) {
+  const candidates = (process.env.PATH ?? "").split(delimiter).map((folder) => join(folder, name));
+  const program = candidates.find((path) => existsSync(path));
+  if (!program) throw new Error(`${name} is not on the PATH; install it`);
+  return program;
+}
+
 export function launchChromium() {
-  const candidates = (process.env.PATH ?? "").split(delimiter).map((folder) => join(folder, "chromium"));
-  const executablePath = candidates.find((path) => existsSync(path));
-  if (!executablePath) throw new Error("chromium is not on the PATH; install it");
-  return chromium.launch({ executablePath, args: QUIET_FLAGS });
+  return chromium.launch({ executablePath: onThePath("chromium"), args: QUIET_FLAGS });
 }
 
 /**
@@ -120,12 +124,14 @@ export class Coordinator {
   folder = mkdtempSync(join(tmpdir(), "opposition-"));
   addresses = { listen: "127.0.0.1:0", http: "127.0.0.1:0" };
   #workers = [];
-  options = [];
 
   /** `options` go to the coordinator, its workers and its commands alike, such as `["--token", "secret"]`. */
+  constructor(options) {
+    this.options = ["--json", "--data-dir", this.folder, ...options];
+  }
+
   static async start(options = []) {
-    const coordinator = new Coordinator();
-    coordinator.options = ["--json", "--data-dir", coordinator.folder, ...options];
+    const coordinator = new Coordinator(options);
     await coordinator.revive();
     return coordinator;
   }
