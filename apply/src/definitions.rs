@@ -86,8 +86,10 @@ impl Site<'_, '_> {
         match region {
             _ if previous == Kind::Define => self.in_define(),
             Region::Items | Region::Define if is_declared => self.in_declaration(elements),
-            // A function's constant may be a tunable, but its variables are not.
-            Region::Code | Region::Constructor if is_declared && statement.is_constant => self.in_declaration(elements),
+            // A function's constant may be a tunable, but its variables are not, nor is what it computes.
+            Region::Code | Region::Constructor if is_declared && statement.is_constant => {
+                self.in_declaration(elements).filter(|constant| !constant.literals.is_empty())
+            }
             Region::Table if !statement.has_equals => self.in_table(),
             // The name may follow a type, as in `PARAM(int, gap, 70, 10, 200)`.
             Region::Row if statement.commas <= 1 && matches!(previous, Kind::Mark(b'(' | b',')) => self.in_row(),

@@ -34,6 +34,7 @@ const C_OTHERS: &[&str] = &[
     "if (g) FooGap = 70;",
     "void f() { FooGap = 70; s.FooGap = 70; p->FooGap = 70; Search::FooGap = 70; x = 1, FooGap = 70; }",
     "void f() { int FooGap = 70; for (int FooGap = 70; ;) {} }",
+    "void f() { const __m256i FooGap = add(a, 70); }",
     "void f() { x = clamp(FooGap, 70, 10, 200); CLAMP(FooGap, 70, 10, 200); }",
     "template <class T> void f() const { int FooGap = 70; }",
     "template <int FooGap = 70, int B> struct S;",
