@@ -43,6 +43,8 @@ use tracing_subscriber::prelude::*;
 
 /// Games run on threads of their own, so the network and the database need few.
 const RUNTIME_THREADS: usize = 2;
+/// Commands and the board search on these threads.
+const STACK_BYTES: usize = opposition_core::Searcher::STACK_BYTES;
 
 /// With thousands of connections, the system's allocator strands much of the memory that they free.
 #[cfg(feature = "coordinator")]
@@ -56,18 +58,24 @@ fn main() -> ExitCode {
     #[cfg(all(feature = "embedded", target_os = "linux"))]
     session::find_room_to_unpack_database(&globals);
     start_logging(&globals, command.is_coordinator() || matches!(command, Command::Worker(_)));
-    let mut runtime = tokio::runtime::Builder::new_multi_thread();
-    // The board's searches run on the runtime's blocking threads.
-    runtime.thread_stack_size(opposition_core::Searcher::STACK_BYTES);
-    if !command.is_coordinator() {
-        runtime.worker_threads(RUNTIME_THREADS);
-    }
-    let outcome = runtime.enable_all().build().map_err(Into::into).and_then(|runtime| {
-        let outcome = runtime.block_on(run(&globals, command));
-        runtime.shutdown_background();
-        outcome
+    // Windows gives the main thread a stack of only 1 MiB.
+    let outcome = std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().stack_size(STACK_BYTES);
+        let running = thread.spawn_scoped(scope, || run_to_the_end(&globals, command))?;
+        running.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     });
     outcome.map_or_else(|error| failure::report(&error, globals.json), |()| ExitCode::SUCCESS)
+}
+
+fn run_to_the_end(globals: &Globals, command: Command) -> Result<()> {
+    let mut builder = tokio::runtime::Builder::new_multi_thread();
+    if !command.is_coordinator() {
+        builder.worker_threads(RUNTIME_THREADS);
+    }
+    let runtime = builder.thread_stack_size(STACK_BYTES).enable_all().build()?;
+    let outcome = runtime.block_on(run(globals, command));
+    runtime.shutdown_background();
+    outcome
 }
 
 async fn run(globals: &Globals, command: Command) -> Result<()> {
