@@ -4,6 +4,7 @@ use opposition_optimiser::Lesson;
 use serde::{Deserialize, Serialize};
 
 use super::Run;
+use super::pooling::repository_of;
 use crate::{Engine, Source};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -55,7 +56,7 @@ impl Run {
         match (&self.players[0].engine, &other.players[0].engine) {
             (Engine::Builtin { evaluator, .. }, Engine::Builtin { evaluator: other, .. }) => evaluator == other,
             (Engine::Uci(uci), Engine::Uci(other)) => match (&uci.source, &other.source) {
-                (Source::Git(git), Source::Git(other)) => git.url == other.url,
+                (Source::Git(git), Source::Git(other)) => repository_of(&git.url) == repository_of(&other.url),
                 (Source::Binary(binary), Source::Binary(other)) => binary.path == other.path,
                 _ => false,
             },

@@ -144,7 +144,7 @@ fn anonymous(player: &Player) -> Player {
 }
 
 /// One author may clone by ssh and another by https.
-fn repository_of(url: &str) -> String {
+pub(super) fn repository_of(url: &str) -> String {
     let place = url.split_once("://").map_or(url, |(_, place)| place);
     let place = place.split_once('@').filter(|(user, _)| !user.contains('/')).map_or(place, |(_, place)| place);
     place.trim_end_matches('/').trim_end_matches(".git").replacen(':', "/", 1)
