@@ -108,7 +108,7 @@ fn a_backup_of_schema_14_opens_whole() {
 /// PostgreSQL opens only the folders of its own major version, so another one needs a new format and a migration.
 #[test]
 fn the_data_folder_is_format_1_and_a_newer_one_is_left_alone() {
-    let place = Place::new();
+    let place = Place::without_database();
     let settings = "select current_setting('server_version_num')::int / 10000, current_setting('fsync'), \
                     current_setting('synchronous_commit')";
     assert_eq!((place.sql(settings), place.read("data/database/format").trim()), (json!([[18, "on", "on"]]), "1"));

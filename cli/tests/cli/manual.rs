@@ -55,7 +55,7 @@ fn the_commands_of_the_testing_guide_work() {
 fn the_commands_of_the_readme_work() {
     let commands = commands(include_str!("../../../README.md"));
     assert_eq!(commands[0], "tune");
-    assert!(Place::new().text(&shortened(commands[0])).contains("finished"));
+    assert!(Place::without_database().text(&shortened(commands[0])).contains("finished"));
 
     let place = engine_repository();
     for (branch, knight) in [("idea/a", 330), ("idea/b", 340)] {

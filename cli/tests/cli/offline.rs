@@ -8,7 +8,7 @@ const AFTER_E4: &str = "rnbqkbnr/pppppppp/8/8/4P3/8/PPPP1PPP/RNBQKBNR b KQkq - 0
 
 #[test]
 fn perft_counts_and_refuses_a_bad_position() {
-    let place = Place::new();
+    let place = Place::without_database();
     assert_eq!(place.json("perft 4")["nodes"], 197_281);
     assert_eq!(place.json(&format!("perft 1 --fen '{AFTER_E4}'"))["nodes"], 20);
     let (out, err) = place.exits(2, "perft 1 --json --fen '8/8/8/8/8/8/8/8 w - - 0 1'");
@@ -17,7 +17,7 @@ fn perft_counts_and_refuses_a_bad_position() {
 
 #[test]
 fn stats_gives_elo_and_llr_under_either_model() {
-    let place = Place::new();
+    let place = Place::without_database();
     // These pairs took 57.5% of the points.
     let plain = place.json("stats 100,100,300,400,100");
     assert!(
@@ -36,7 +36,7 @@ fn stats_gives_elo_and_llr_under_either_model() {
 
 #[test]
 fn a_book_reads_the_same_however_it_was_saved() {
-    let place = Place::new();
+    let place = Place::without_database();
     let utf16: Vec<u8> = "\u{feff}1. e4 *\r\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
     let with_en_passant = AFTER_E4.replace(" - 0 1", " e3 id \"x\";  \r\n\r\n");
     for contents in [AFTER_E4.as_bytes(), with_en_passant.as_bytes(), &utf16] {
@@ -47,7 +47,7 @@ fn a_book_reads_the_same_however_it_was_saved() {
 
 #[test]
 fn bad_input_is_refused_before_a_database_is_made() {
-    let place = Place::new();
+    let place = Place::without_database();
     place.write("book.epd", format!("{AFTER_E4}\n7k/5Q2/6K1/8/8/8/8/8 b - - 0 1\n"));
     place.write("tune.toml", "\u{feff}name = 'x'\r\n\r\n[parameters]\r\nqeen = {}\r\n");
     for (line, expected) in [
@@ -69,7 +69,7 @@ fn bad_input_is_refused_before_a_database_is_made() {
 
 #[test]
 fn init_never_overwrites_and_params_lists_the_presets() {
-    let place = Place::new();
+    let place = Place::without_database();
     place.text("init");
     place.write("tune.toml", "mine");
     place.exits(2, "init");

@@ -10,7 +10,7 @@ use crate::support::*;
 
 #[test]
 fn a_first_start_that_was_cut_short_starts_afresh() {
-    let place = Place::new();
+    let place = Place::without_database();
     let first = place.spawn("status");
     let has_begun =
         || place.path("data/database/postgres").read_dir().is_ok_and(|mut entries| entries.next().is_some());

@@ -4,12 +4,14 @@
 pub(crate) mod balancer;
 pub(crate) mod hosts;
 mod http;
+mod new_database;
 pub(crate) mod postgres;
 mod process;
 
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
+use std::sync::Once;
 use std::time::{Duration, Instant};
 
 pub(crate) use http::{bearing, http_get, http_get_with, http_post};
@@ -29,11 +31,21 @@ pub(crate) struct Place {
     environment: Vec<(String, String)>,
     /// Goes before every command, such as `ip netns exec NAME`.
     pub prefix: Vec<String>,
+    /// A ready one is put there before the first command, unless that restores a backup.
+    database: Once,
 }
 
 impl Place {
     pub(crate) fn new() -> Self {
-        Self { folder: tempfile::tempdir().unwrap(), environment: Vec::new(), prefix: Vec::new() }
+        let (environment, prefix) = (Vec::new(), Vec::new());
+        Self { folder: tempfile::tempdir().unwrap(), environment, prefix, database: Once::new() }
+    }
+
+    /// Its first command makes one, if it needs one.
+    pub(crate) fn without_database() -> Self {
+        let place = Self::new();
+        place.database.call_once(|| {});
+        place
     }
 
     pub(crate) fn with(mut self, variable: &str, value: &str) -> Self {
@@ -49,7 +61,7 @@ impl Place {
 
     /// A place whose commands go to a coordinator.
     pub(crate) fn client_of(coordinator: &Coordinator) -> Self {
-        Self::new().with("OPPOSITION_COORDINATOR", &coordinator.address)
+        Self::without_database().with("OPPOSITION_COORDINATOR", &coordinator.address)
     }
 
     pub(crate) fn path(&self, name: &str) -> PathBuf {
@@ -72,6 +84,11 @@ impl Place {
 
     /// `line` is split at spaces, except between single quotes.
     pub(crate) fn command(&self, line: &str) -> Command {
+        self.database.call_once(|| {
+            if !line.starts_with("restore") {
+                new_database::copy_into(self);
+            }
+        });
         let mut words = self.prefix.iter().map(String::as_str).chain([OPPOSITION]);
         let mut command = Command::new(words.next().unwrap());
         command.args(words);
