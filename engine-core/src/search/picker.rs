@@ -20,6 +20,8 @@ enum Stage {
 pub(crate) struct Picker {
     stage: Stage,
     table_move: Option<Move>,
+    /// The next quiet move. It is picked a turn early, so that its entry in the table has time to come from memory.
+    upcoming: Option<Move>,
     wants_quiets: bool,
     /// Quiescence makes its own test of the exchange.
     postpones_losses: bool,
@@ -36,6 +38,7 @@ impl Picker {
         Picker {
             stage: Stage::TableMove,
             table_move,
+            upcoming: None,
             wants_quiets,
             postpones_losses: wants_quiets,
             moves: MoveList::new(),
@@ -58,6 +61,7 @@ impl Picker {
         if self.stage == Stage::GenerateNoisy {
             self.stage = Stage::Noisy;
             board.add_noisy_moves(&mut self.moves);
+            self.moves.iter().for_each(|&mv| thread.table.prefetch(board.likely_key_after(Some(mv))));
             // MVV-LVA: most valuable victim first, then least valuable attacker, unless their histories say otherwise.
             let (values, weight) = (&thread.piece_values, thread.params.history_noisy());
             let score = |&mv: &Move| {
@@ -88,7 +92,9 @@ impl Picker {
             }
         }
         if self.stage == Stage::Quiet {
-            if let Some(mv) = self.take_best() {
+            if let Some(mv) = self.upcoming.take().or_else(|| self.take_best()) {
+                self.upcoming = self.take_best();
+                thread.table.prefetch(board.likely_key_after(self.upcoming));
                 return Some(mv);
             }
             self.stage = Stage::Postponed;
@@ -101,6 +107,7 @@ impl Picker {
     pub(crate) fn skip_quiets(&mut self) {
         self.wants_quiets = false;
         if self.stage == Stage::Quiet {
+            self.upcoming = None;
             self.moves.clear();
             self.scores.clear();
         }
