@@ -203,7 +203,7 @@ pub(crate) enum Bench {
     #[command(after_help = "Examples:
   opposition bench optimisers --problems bowl-30 --optimisers guided,spsa:x3
   opposition bench optimisers --real --journal study.jsonl --plot study.svg")]
-    Optimisers(bench::optimisers::OptimisersArgs),
+    Optimisers(Box<bench::optimisers::OptimisersArgs>),
     /// What tests save by sharing their games, and how often their verdicts are wrong, in simulation
     Pools(bench::pools::PoolsArgs),
     /// The workers and pairs a second that one coordinator can take
@@ -244,7 +244,7 @@ pub(crate) async fn run(globals: &Globals, command: Command) -> Result<()> {
         Command::Perft(args) => chess::perft(globals, &args),
         Command::Bench(Bench::Speed(args)) => bench::speed::run(globals, &args),
         Command::Bench(Bench::Games(args)) => bench::games::run(globals, args).await,
-        Command::Bench(Bench::Optimisers(args)) => bench::optimisers::run(globals, args),
+        Command::Bench(Bench::Optimisers(args)) => bench::optimisers::run(globals, *args),
         Command::Bench(Bench::Pools(args)) => bench::pools::run(globals, &args),
         Command::Bench(Bench::Fleet(args)) => bench::fleet::run(globals, args).await,
         Command::Bench(Bench::SimulatedWorkers) => bench::fleet::simulate_workers(globals),
