@@ -71,6 +71,8 @@ fn tokens(sql: &str) -> Option<Vec<&str>> {
     while let Some(first) = rest.chars().next() {
         let end_of = |is_within: fn(char) -> bool| rest.find(|c| !is_within(c)).unwrap_or(rest.len());
         let length = match first {
+            // SQL joins strings on successive lines, which could hide an exponent.
+            '\'' if tokens.last().is_some_and(|last: &&str| last.starts_with('\'')) => return None,
             '\'' => rest[1..].find('\'')? + 2,
             '0'..='9' => end_of(|c| c.is_ascii_digit() || c == '.'),
             _ if is_of_a_word(first) => end_of(is_of_a_word),
@@ -118,6 +120,7 @@ mod tests {
             "select (100.0::float8).pg_sleep from game_pairs",
             "select 'a'::char(9999999) from game_pairs",
             "select 1.0 * '1e99999' * pair from game_pairs",
+            "select 1.0 * '1'\n'e99999' * pair from game_pairs",
             "select e'\\'', pg_sleep(100), '' from game_pairs",
             "select $$'$$, pg_sleep(100), $$'$$ from game_pairs",
             "select 1 -- '\n, pg_sleep(100) -- '\nfrom game_pairs",
