@@ -131,14 +131,16 @@ fn a_stopped_run_gives_its_good_games_and_none_of_a_quarantined_worker() {
     client.text("stop 1");
     let (_, remarks) = client.exits(0, "data generate --resume 1 --out games");
     let collected = distinct_games(client, "games");
-    let tainted_games =
-        client.sql("select 2 * pairs from worker_stats where worker = 'faulty'")[0][0].as_u64().unwrap();
+    // A pair that waited for an earlier one when the run stopped is its worker's, but not among the run's games.
+    let games = client.games(1);
+    let tainted = format!("select 2 * count(*) from game_pairs where worker = 'faulty' and 2 * pair < {games}");
+    let tainted_games = client.sql(&tainted)[0][0].as_u64().unwrap();
     assert!(
-        remarks.contains(&format!("{tainted_games} games are left out, since the quarantined faulty")),
+        remarks.contains(&format!(": {tainted_games} games are left out, since the quarantined faulty")),
         "{remarks}"
     );
 
-    let good = run.good_games(client.games(1));
+    let good = run.good_games(games);
     assert!(collected.is_subset(&good) && (good.len() - collected.len()) as u64 <= tainted_games);
     client.text("data generate --resume 1 --out games");
     assert!(distinct_games(client, "games") == collected);
