@@ -115,7 +115,9 @@ struct Found {
 impl Task<'_> {
     fn cached(&self) -> Result<Option<Found>, Refusal> {
         let Some(mentions) = self.read_entry(&key("source", &self.source), read_mentions) else { return Ok(None) };
-        let Some(mut found) = self.read_entry(&self.build_key(&mentions), |entry| self.read_build(entry)) else {
+        let Some(mut found) =
+            self.read_entry(&self.build_key(&self.machine(&mentions)), |entry| self.read_build(entry))
+        else {
             return Ok(None);
         };
         // One bad reading, as on a machine that was short of memory, must not condemn the build for good.
@@ -139,9 +141,12 @@ impl Task<'_> {
     }
 
     /// Unlike machines may share a cache, and most engines build for the processor that they find.
-    fn build_key(&self, mentions: &Mentions) -> String {
-        let machine = (ARCH, OS, cpu::present(), mentions.toolchain(self.stop));
-        key("build", &format!("{} {machine:?}", self.source))
+    fn machine(&self, mentions: &Mentions) -> String {
+        format!("{:?}", (ARCH, OS, cpu::present(), mentions.toolchain(self.stop)))
+    }
+
+    fn build_key(&self, machine: &str) -> String {
+        key("build", &format!("{} {machine}", self.source))
     }
 
     fn build(&self) -> Result<Found, Refusal> {
@@ -157,10 +162,11 @@ impl Task<'_> {
         repository.check_out(&commit)?;
         let message = repository.message(&commit)?;
         let mentions = Mentions::find(&repository, &git.make)?;
-        let build_key = self.build_key(&mentions);
+        let machine = self.machine(&mentions);
         let network = network::for_build(&repository, git, self.network, workspace.path(), name)?;
         let lane = turn::await_lane(cache, turn::PATIENCE, stop)?;
-        let compiled = compile(&source, git, network.as_deref(), cache.build_threads, name, stop)?;
+        let dependencies_key = key("dependencies", &format!("{} {machine}", git.url));
+        let compiled = compile(&source, git, network.as_deref(), cache, &dependencies_key, name, stop)?;
         drop(lane);
 
         let draft = cache.draft()?;
@@ -180,7 +186,7 @@ impl Task<'_> {
         fs::write(draft.path().join(CORE_TIME_FILE), core_time.as_micros().to_string()).map_err(of_cache)?;
         fs::write(draft.path().join(BUILD_LOG_FILE), compiled.log).map_err(of_cache)?;
         fs::write(draft.path().join(MESSAGE_FILE), message).map_err(of_cache)?;
-        let entry = cache.publish(draft, &build_key)?;
+        let entry = cache.publish(draft, &self.build_key(&machine))?;
 
         let draft = cache.draft()?;
         fs::write(draft.path().join(MENTIONS_FILE), mentions.to_text()).map_err(of_cache)?;

@@ -8,8 +8,10 @@ use std::time::Duration;
 
 use opposition_model::{Git, Refusal};
 
+use super::cargo_target::CargoTarget;
 use super::compiler;
 use super::repository::REPOSITORY_VARIABLES;
+use crate::cache::Cache;
 use crate::error::refuse;
 use crate::tool::{Exit, Tool};
 
@@ -21,9 +23,9 @@ const MAKES: [&str; 2] = ["make", "mingw32-make"];
 /// In the order in which make looks for them.
 const MAKEFILES: [&str; 3] = ["GNUmakefile", "makefile", "Makefile"];
 
-/// A Makefile that wraps cargo looks for the binary in its own target folder. An `EVALFILE` of the environment would
-/// give two commits the same network.
-pub(super) const HIDDEN_VARIABLES: [&str; 3] = ["MAKEFLAGS", "CARGO_TARGET_DIR", "EVALFILE"];
+/// A Makefile that wraps cargo looks for the binary in its own target folder. A build folder or an `EVALFILE` of the
+/// environment could give two commits the same program or network.
+pub(super) const HIDDEN_VARIABLES: [&str; 4] = ["MAKEFLAGS", "CARGO_TARGET_DIR", "CARGO_BUILD_BUILD_DIR", "EVALFILE"];
 
 pub(super) struct Compiled {
     pub program: PathBuf,
@@ -31,12 +33,13 @@ pub(super) struct Compiled {
     pub core_time: Duration,
 }
 
-/// `name` names the source in messages.
+/// `name` names the source in messages. Builds with the same `dependencies_key` may share what is not in their source.
 pub(super) fn compile(
     source: &Path,
     git: &Git,
     network: Option<&Path>,
-    threads: usize,
+    cache: &Cache,
+    dependencies_key: &str,
     name: &str,
     stop: &AtomicBool,
 ) -> Result<Compiled, Refusal> {
@@ -47,12 +50,13 @@ pub(super) fn compile(
         Some(dir) if is_within(dir) => vec![source.join(dir)],
         Some(dir) => refuse!(Run, "`dir={dir}` is not within {name}; give a path from the top of the repository"),
     };
-    let build = Task { words: &git.make, network, threads, name, stop };
+    let build = Task { words: &git.make, network, threads: cache.build_threads, name, stop };
     if let Some((folder, makefile)) = folders.iter().find_map(|folder| Some((folder, makefile_in(folder)?))) {
         return build.by_make(source, folder, makefile);
     }
     if folders[0].join("Cargo.toml").is_file() {
-        return build.by_cargo(&folders[0]);
+        let target = CargoTarget::take(cache, dependencies_key, source)?;
+        return build.by_cargo(&folders[0], &target.path()).inspect(|_| target.give_back());
     }
     match &git.dir {
         None => refuse!(Run, "{name} has no Makefile at its top or in src/; give its folder as `dir=`"),
@@ -98,10 +102,11 @@ impl Task<'_> {
     }
 
     /// `cargo install` puts the programs in a folder of our choice, whatever their names and the project's layout.
-    fn by_cargo(&self, folder: &Path) -> Result<Compiled, Refusal> {
+    fn by_cargo(&self, folder: &Path, target: &Path) -> Result<Compiled, Refusal> {
         let root = folder.join(EXE);
         let mut cargo = command_in(folder, "cargo");
         cargo.args(["install", "--locked", "--no-track", "--path", ".", "--root"]).arg(&root).args(self.words);
+        cargo.env("CARGO_TARGET_DIR", target);
         cargo.envs(self.network.map(|network| ("EVALFILE", network)));
         let Exit { log, core_time, .. } = self.run(cargo)?;
         let programs: Vec<_> = root.join("bin").read_dir().into_iter().flatten().flatten().collect();

@@ -1,6 +1,7 @@
 //! Engines from git: finds the commits that are meant, and builds them as OpenBench does, by `make EXE=` and `bench`.
 
 mod cached_build;
+mod cargo_target;
 mod commit;
 mod compile;
 mod compiler;

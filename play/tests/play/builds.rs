@@ -1,8 +1,10 @@
 //! Engines from git.
 
+use std::fs::File;
 use std::net::TcpListener;
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, SystemTime};
 
 use opposition_model::{Blame, Git, Refusal};
 use opposition_play::Cache;
@@ -187,6 +189,29 @@ fn a_rust_engine_needs_no_makefile_and_no_bench() {
     let git = scratch.commit(0, &[("Cargo.toml", manifest), ("src/main.rs", source), ("src/lib.rs", "")], "Begin");
     let build = build_by(&scratch, &git, "", &["--features", "tune"]).unwrap();
     assert_eq!((identify(&build.program).unwrap().name.as_str(), build.bench), ("Toy", None));
+}
+
+#[test]
+fn a_rust_engines_dependencies_are_compiled_once_and_its_own_code_each_time() {
+    let (library, engine) = (Scratch::new(), Scratch::new());
+    let manifest_of = |name: &str| format!("[package]\nname = '{name}'\nedition = '2021'\n[workspace]\n");
+    let library_files = [("Cargo.toml", &*manifest_of("hundreds")), ("src/lib.rs", "pub const NODES: u32 = 100;")];
+    let url = library.commit(0, &library_files, "Begin").url;
+    let manifest = format!("{}[dependencies]\nhundreds.path = '{url}'\n", manifest_of("toy"));
+    let commits = [1, 2].map(|nodes| {
+        let source = format!(r#"fn main() {{ println!("{{}} nodes", hundreds::NODES + {nodes}); }}"#);
+        engine.commit(0, &[("Cargo.toml", &manifest), ("src/main.rs", &source)], "Count")
+    });
+    let outcomes = commits.map(|git| {
+        let build = build(&git, None, &engine.path("cache")).unwrap();
+        // As if a machine with a fast clock had made it, which leaves cargo's output newer than the next source.
+        let later = SystemTime::now() + Duration::from_secs(3600);
+        for entry in walkdir::WalkDir::new(engine.path("cache")) {
+            File::open(entry.unwrap().path()).unwrap().set_modified(later).unwrap();
+        }
+        (build.bench, log_of(build).contains("Compiling hundreds"))
+    });
+    assert_eq!(outcomes, [(Some(101), true), (Some(102), false)]);
 }
 
 #[test]
