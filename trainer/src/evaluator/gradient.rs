@@ -21,6 +21,9 @@ use super::{
     vector::{add, add_scaled, dot},
 };
 
+/// The glance only settles what is clear, so the board-wide layer should serve the experts first.
+const GLANCE_WEIGHT: f32 = 0.3;
+
 /// Weights, with the tables that are made from them.
 pub(super) struct Model {
     pub weights: Weights,
@@ -143,8 +146,8 @@ impl Pass {
         if weights.shape().has_glance() {
             let glance = self.finish_head(GLANCE, weights, [0.0; CHANNELS]);
             let (_, loss, slope) = score_loss(glance, record, objective);
-            self.glance_slope = Some(slope);
-            tally.loss += f64::from(loss);
+            self.glance_slope = Some(GLANCE_WEIGHT * slope);
+            tally.loss += f64::from(GLANCE_WEIGHT * loss);
         }
         tally.positions += 1;
         tally.error += f64::from(error);
@@ -201,6 +204,20 @@ impl Pass {
             add(&mut lanes, &weighted_activations(&cells[cell_of(square)], head));
         }
         lanes
+    }
+
+    /// Whether the position is to have a backward pass, given a `draw` that is uniform in 0..1.
+    ///
+    /// That pass takes most of the time, and a position that is judged well has next to no gradient. So such a one is
+    /// mostly passed over, and counts for more when it is not, which leaves the mean gradient as it is.
+    #[inline(always)]
+    pub(crate) fn is_drawn_for_backward(&mut self, draw: f32) -> bool {
+        const TELLING_SLOPE: f32 = 0.015;
+        const LEAST_CHANCE: f32 = 0.2;
+        let slope = self.slopes[EXPERTS..].iter().sum::<f32>().abs().max(self.glance_slope.unwrap_or_default().abs());
+        let chance = (slope / TELLING_SLOPE).clamp(LEAST_CHANCE, 1.0);
+        self.slopes.iter_mut().chain(&mut self.glance_slope).for_each(|slope| *slope /= chance);
+        draw < chance
     }
 
     /// Adds the gradient of the position that [`forward`](Pass::forward) has just seen.

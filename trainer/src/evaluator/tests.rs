@@ -72,6 +72,34 @@ fn the_gradient_agrees_with_finite_differences() {
     check_gradient(wide_design());
 }
 
+#[test]
+fn passing_over_well_judged_positions_keeps_the_mean_gradient() {
+    const DRAWS: usize = 200;
+    let model = Model::of(Network::built_in().unwrap().weights());
+    let (shape, mut passed_over) = (model.weights.shape(), 0);
+    let mut pass = Pass::new(shape, true);
+    for record in records(200).iter().step_by(10) {
+        let inputs = Inputs::of(&record.board);
+        let mut head_slopes = |draws: &[Option<f32>]| {
+            let mut gradient = Model::zeros(shape);
+            for draw in draws {
+                pass.forward(&model, &OBJECTIVE, record, &inputs, &mut Tally::default());
+                if draw.is_none_or(|draw| pass.is_drawn_for_backward(draw)) {
+                    pass.backward(&model.weights, &inputs, &mut gradient);
+                } else {
+                    passed_over += 1;
+                }
+            }
+            gradient.weights[Tensor::HeadBiases].iter().map(|sum| sum / draws.len() as f32).collect::<Vec<_>>()
+        };
+        let even_draws: Vec<_> = (0..DRAWS).map(|draw| Some((draw as f32 + 0.5) / DRAWS as f32)).collect();
+        for (mean, exact) in head_slopes(&even_draws).into_iter().zip(head_slopes(&[None])) {
+            assert!((mean - exact).abs() <= 0.02 * exact.abs(), "{mean} for {exact}");
+        }
+    }
+    assert!(passed_over > 2 * DRAWS, "{passed_over}");
+}
+
 fn check_gradient(design: Design) {
     let batch: Vec<_> = records(640).into_iter().step_by(40).collect();
     let (mut model, mut gradient, mut pass) =

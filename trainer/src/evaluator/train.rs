@@ -3,6 +3,7 @@
 use std::{array::from_fn, f32::consts::PI, io::ErrorKind, ops::ControlFlow, path::PathBuf, time::Duration};
 
 use opposition_core::{
+    Colour,
     moe::{
         Ablation, Network, WdlModel,
         model::{EXPERTS, Inputs, Weights},
@@ -10,6 +11,8 @@ use opposition_core::{
     record::Record,
     with_widest_vectors,
 };
+use rand::{RngExt, SeedableRng};
+use rand_pcg::Pcg64Mcg;
 
 use super::{
     Assessment, DataFile, Error,
@@ -27,7 +30,7 @@ use crate::{
 };
 
 const WARM_UP_STEPS: f32 = 100.0;
-/// The rule-made classes lead the router at first. They fade over this share of the training, down to a trace that
+/// The rule-made classes lead a new router at first. They fade over this share of the training, down to a trace that
 /// keeps each expert true to its name.
 const GUIDED_SHARE: f32 = 0.3;
 const GUIDANCE: (f32, f32) = (0.02, 0.001);
@@ -117,17 +120,27 @@ struct Learner {
 
 impl Learner {
     /// Leaves the gradient of the records in `self.gradient.weights`. `None` if one is damaged.
-    fn learn(&mut self, model: &Model, objective: &Objective, records: &[Packed]) -> Option<Tally> {
+    fn learn(&mut self, model: &Model, objective: &Objective, records: &[Packed], step: u64) -> Option<Tally> {
+        let mut records: Vec<Record> = records.iter().map(Record::from_bytes).collect::<Option<_>>()?;
+        // Positions with the same king zones use the same rows, which then stay in the cache.
+        let shape = model.weights.shape();
+        records.sort_by_cached_key(|Record { board, .. }| {
+            let mut first_rows = Colour::ALL.map(|colour| shape.first_row(board, colour));
+            first_rows.sort_unstable();
+            (first_rows, board.occupied().count())
+        });
+        let mut random = Pcg64Mcg::seed_from_u64(step);
         with_widest_vectors(
             #[inline(always)]
             || {
                 let mut tally = Tally::default();
                 self.gradient.weights.all_mut().fill(0.0);
-                for bytes in records {
-                    let record = Record::from_bytes(bytes)?;
+                for record in &records {
                     let inputs = Inputs::of(&record.board);
-                    self.pass.forward(model, objective, &record, &inputs, &mut tally);
-                    self.pass.backward(&model.weights, &inputs, &mut self.gradient);
+                    self.pass.forward(model, objective, record, &inputs, &mut tally);
+                    if self.pass.is_drawn_for_backward(random.random()) {
+                        self.pass.backward(&model.weights, &inputs, &mut self.gradient);
+                    }
                 }
                 unfold(model, &mut self.gradient);
                 Some(tally)
@@ -137,10 +150,10 @@ impl Learner {
 }
 
 /// Shares out a batch, and leaves its summed gradient with the first learner.
-fn learn(learners: &mut [Learner], model: &Model, objective: &Objective, batch: &[Packed]) -> Option<Tally> {
+fn learn(learners: &mut [Learner], model: &Model, objective: &Objective, batch: &[Packed], step: u64) -> Option<Tally> {
     let shares = batch.chunks(batch.len().div_ceil(learners.len()));
     let tallies =
-        in_parallel(learners.iter_mut().zip(shares), |(learner, share)| learner.learn(model, objective, share));
+        in_parallel(learners.iter_mut().zip(shares), |(learner, share)| learner.learn(model, objective, share, step));
     let mut tallies = tallies.into_iter();
     let mut total = tallies.next()??;
     let (first, others) = learners.split_first_mut()?;
@@ -166,7 +179,8 @@ impl TrainJob {
     /// The objective and the learning rate of a step.
     fn schedule(&self, state: &State, steps: u64) -> (Objective, f32) {
         let done = state.step as f32 / steps as f32;
-        let guidance = GUIDANCE.1 + (GUIDANCE.0 - GUIDANCE.1) * (1.0 - done / GUIDED_SHARE).max(0.0);
+        let inexperience = if self.from.is_some() { 0.0 } else { (1.0 - done / GUIDED_SHARE).max(0.0) };
+        let guidance = GUIDANCE.1 + (GUIDANCE.0 - GUIDANCE.1) * inexperience;
         let tolls = state.usage.map(|share| BALANCING * share);
         let warmth = ((state.step + 1) as f32 / WARM_UP_STEPS).min(1.0);
         let rate = self.learning_rate * warmth * (1.0 + libm::cosf(PI * done)) / 2.0;
@@ -208,7 +222,7 @@ pub fn train(
     while state.step < steps {
         stream.read(batch_size as usize, &mut batch)?;
         let (objective, rate) = job.schedule(&state, steps);
-        let tally = learn(&mut learners, &model, &objective, &batch).ok_or_else(|| data.find_damage())?;
+        let tally = learn(&mut learners, &model, &objective, &batch, state.step).ok_or_else(|| data.find_damage())?;
         if !tally.loss.is_finite() {
             checkpoint.remove()?;
             return Err(Error::Failed("the training has diverged; lower the learning rate".into()));
