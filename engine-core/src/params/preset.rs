@@ -10,7 +10,7 @@ pub enum Preset {
     Material,
     /// The classical evaluator, from its defaults. The pawn stays at 100.
     Eval,
-    /// The search's margins, reductions and bonuses, from their defaults.
+    /// The search's margins, reductions, bonuses and use of time, from their defaults.
     Search,
     /// The network's run-time parameters, from their defaults.
     Moe,
@@ -23,6 +23,13 @@ pub struct PresetParameter {
     pub start: i32,
     pub min: i32,
     pub max: i32,
+}
+
+impl PresetParameter {
+    /// Whether it has an effect only in games on a clock.
+    pub fn needs_a_clock(&self) -> bool {
+        self.name.starts_with("time_")
+    }
 }
 
 /// A name that is not that of a [`Preset`].

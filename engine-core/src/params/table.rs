@@ -470,16 +470,16 @@ tunables! {
     // The most plies that the root's search is shortened by, one for each time that it has failed high.
     aspiration_shortening: 2 in 0..=8, Search 0..=4;
 
-    // Time management, in thousandths. Games at a node or depth limit never use it, so no preset tunes it.
+    // Time management, in thousandths.
     // A move aims at these shares of the clock and of the increment.
-    time_share: 40 in 1..=500;
-    time_increment_share: 700 in 0..=1000;
+    time_share: 40 in 1..=500, Search 20..=70;
+    time_increment_share: 700 in 0..=1000, Search 400..=1000;
     // The hard limit, as a share of that aim.
-    time_hard_factor: 4000 in 1000..=20000;
+    time_hard_factor: 4000 in 1000..=20000, Search 2000..=6000;
     // The share of the aim to use if all nodes went to the best move.
-    time_when_sure: 650 in 100..=2000;
+    time_when_sure: 650 in 100..=2000, Search 300..=1000;
     // The share to add if none did.
-    time_for_doubt: 1100 in 0..=5000;
+    time_for_doubt: 1100 in 0..=5000, Search 400..=2000;
     // The share to add for each centipawn that the score has just fallen.
-    time_for_fall: 6 in 0..=100;
+    time_for_fall: 6 in 0..=100, Search 0..=15;
 }

@@ -44,7 +44,7 @@ fn every_parameter_of_the_eval_preset_matters() {
 fn presets_hold_every_parameter_that_a_tune_can_measure() {
     let in_presets: Vec<_> = Preset::ALL.into_iter().flat_map(Preset::parameters).map(|row| row.name).collect();
     let names = Params::tunables().iter().map(|tunable| tunable.name);
-    let left_out: Vec<_> = names.filter(|name| !in_presets.contains(name) && !name.starts_with("time_")).collect();
+    let left_out: Vec<_> = names.filter(|name| !in_presets.contains(name)).collect();
     assert_eq!(left_out, ["pawn", "moe_mop_up"]);
 }
 

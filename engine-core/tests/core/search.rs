@@ -122,7 +122,7 @@ fn every_parameter_of_the_search_preset_matters() {
         params.set(name, value).unwrap();
         Searcher::new(&params, Evaluator::default(), 256).search(game, &Limits { depth: Some(10), ..Limits::default() })
     };
-    for p in opposition_core::Preset::Search.parameters() {
+    for p in opposition_core::Preset::Search.parameters().into_iter().filter(|p| !p.needs_a_clock()) {
         assert!(games.iter().any(|game| outcome(p.name, p.min, game) != outcome(p.name, p.max, game)), "{p:?}");
     }
 }

@@ -28,7 +28,7 @@ pub(super) fn take(draft: &Draft, tuned: &mut Prepared, warnings: &mut Vec<Strin
         KindDraft::Match { .. } | KindDraft::SelfPlay(_) => return Ok(Vec::new()),
     };
     let rows = match preset(draft) {
-        Some(preset) => with_preset(preset, named.clone(), &tuned.player.options),
+        Some(preset) => with_preset(preset, is_on_a_clock(draft), named.clone(), &tuned.player.options),
         None => named.clone(),
     };
     ensure(!rows.is_empty(), "there is nothing to tune; name the engine's options with --params FILE")?;
@@ -51,10 +51,15 @@ fn of_stored_tune(draft: &Draft, tune: &Tune, tuned: &Prepared) -> Result<Vec<Tu
     Ok(tune.parameters.iter().filter(|tunable| !tuned.options.is_retired(&tunable.name)).cloned().collect())
 }
 
-/// The rows of a preset, with those of `own` in their place or after them.
-fn with_preset(preset: Preset, own: Vec<ParameterDraft>, settings: &[Setting]) -> Vec<ParameterDraft> {
+fn is_on_a_clock(draft: &Draft) -> bool {
+    let target = draft.tune().and_then(|tune| tune.target);
+    target.or(draft.engine.limit).or(draft.limit).is_some_and(|limit| limit.clock.is_some())
+}
+
+/// The rows of a preset that the games can measure, with those of `own` in their place or after them.
+fn with_preset(preset: Preset, has_clock: bool, own: Vec<ParameterDraft>, settings: &[Setting]) -> Vec<ParameterDraft> {
     let mut rows: Vec<ParameterDraft> = Vec::new();
-    for row in preset.parameters() {
+    for row in preset.parameters().into_iter().filter(|row| has_clock || !row.needs_a_clock()) {
         // A value that the engine is given, such as an earlier tune's, is where this one starts.
         let given = settings.iter().rfind(|setting| setting.name.eq_ignore_ascii_case(row.name));
         let start = given.and_then(|setting| setting.value.parse().ok()).unwrap_or(row.start);

@@ -82,6 +82,21 @@ fn the_network_plays_unless_the_run_speaks_of_the_classical_evaluator() {
 }
 
 #[test]
+fn the_search_preset_tunes_the_use_of_time_only_on_a_clock() {
+    for (limit, expected) in [
+        ("", false),
+        ("for = 'N=5000'", false),
+        ("play.movetime = 100", false),
+        ("play.tc = '1+0.01'", true),
+        ("for = '8+0.08'", true),
+        ("engine.tc = '1+0.01'", true),
+    ] {
+        let run = spec(&format!("preset = 'search'\n{limit}"));
+        assert_eq!(run.parameters().iter().any(|parameter| parameter.name == "time_share"), expected, "{limit}");
+    }
+}
+
+#[test]
 fn the_template_resolves_with_and_without_its_commented_keys() {
     let expected = [("knight".into(), true, 500.0, 100.0, 900.0), ("bishop".into(), true, 330.0, 250.0, 450.0)];
     assert_eq!(rows(spec(TEMPLATE).parameters()), expected);
