@@ -54,5 +54,6 @@ impl Engine {
 fn chances(network: &Network, score: Score, board: &Board, sign: i32) -> [f64; 3] {
     const CERTAIN: i32 = 30_000;
     let centipawns = score.centipawns().unwrap_or(if score.mate_in() > Some(0) { CERTAIN } else { -CERTAIN });
-    network.wdl().chances(sign * centipawns, WdlModel::material(board))
+    let [win, draw, loss] = network.wdl().chances(centipawns, WdlModel::material(board));
+    if sign > 0 { [win, draw, loss] } else { [loss, draw, win] }
 }

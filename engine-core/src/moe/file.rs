@@ -16,7 +16,7 @@ const LARGEST_WEIGHT: f32 = 100.0;
 const REMEDY: &str = "give a file that `opposition train eval` has made";
 
 impl Weights {
-    /// The contents of a network file. Format 1 implies the smallest shape, and format 2 holds any other.
+    /// The contents of a network file.
     pub fn to_bytes(&self) -> Vec<u8> {
         let shape = self.shape();
         let bytes: Vec<[u8; 4]> = self.all().iter().map(|weight| weight.to_le_bytes()).collect();
@@ -25,8 +25,7 @@ impl Weights {
             let view = TensorView::new(Dtype::F32, tensor.dimensions(shape).to_vec(), numbers);
             (tensor.name(), view.expect("a tensor's range fits its shape"))
         });
-        let version = if shape == Shape::default() { 1 } else { 2 };
-        let metadata = [("format".to_owned(), format!("{FORMAT} {version}"))];
+        let metadata = [("format".to_owned(), format!("{FORMAT} 3"))];
         safetensors::serialize(views, Some(metadata.into())).expect("the tensors are well formed")
     }
 
@@ -39,18 +38,19 @@ impl Weights {
         let (_, header) = SafeTensors::read_metadata(bytes).map_err(unreadable)?;
         let file = SafeTensors::deserialize(bytes).map_err(unreadable)?;
         let format = header.metadata().as_ref().and_then(|metadata| metadata.get("format"));
-        let shape = match format.and_then(|format| format.split_once(' ')) {
-            Some((FORMAT, "1")) => Shape::default(),
-            Some((FORMAT, "2")) => shape_of(&file)?,
+        let (shape, has_pars) = match format.and_then(|format| format.split_once(' ')) {
+            Some((FORMAT, "1")) => (Shape::default(), false),
+            Some((FORMAT, "2")) => (shape_of(&file)?, false),
+            Some((FORMAT, "3")) => (shape_of(&file)?, true),
             Some((FORMAT, version)) => {
                 let version = excerpt(version);
-                return Err(format!("its format is version {version}, and this program reads 1 and 2; {REMEDY}"));
+                return Err(format!("its format is version {version}, and this program reads 1 to 3; {REMEDY}"));
             }
             _ => return Err(format!("not an evaluator's network; {REMEDY}")),
         };
 
         let mut weights = Weights::zeros(shape);
-        for tensor in Tensor::ALL {
+        for tensor in Tensor::ALL.into_iter().filter(|&tensor| has_pars || tensor != Tensor::WdlPars) {
             read_numbers(&file, tensor, shape, &mut weights[tensor])?;
         }
         if weights[Tensor::Wdl].iter().any(|&number| number <= 0.0) {

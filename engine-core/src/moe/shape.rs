@@ -39,10 +39,12 @@ pub enum Tensor {
     WideBiases,
     /// The midpoints and spreads of the [`WdlModel`](super::WdlModel) in logits, then its powers and safeties.
     Wdl,
+    /// Its pars, in logits.
+    WdlPars,
 }
 
 impl Tensor {
-    pub const ALL: [Tensor; 12] = {
+    pub const ALL: [Tensor; 13] = {
         use Tensor::*;
         [
             Mixer,
@@ -57,6 +59,7 @@ impl Tensor {
             Wide,
             WideBiases,
             Wdl,
+            WdlPars,
         ]
     };
 
@@ -75,6 +78,7 @@ impl Tensor {
             Tensor::Wide => ("wide.weight", [shape.zones * PLACEMENTS, shape.width(), 0, 0]),
             Tensor::WideBiases => ("wide.bias", [shape.width(), 0, 0, 0]),
             Tensor::Wdl => ("wdl", [4, KNOTS, 0, 0]),
+            Tensor::WdlPars => ("wdl.pars", [KNOTS, 0, 0, 0]),
         }
     }
 
@@ -84,13 +88,6 @@ impl Tensor {
 
     pub(super) fn dimensions(self, shape: Shape) -> ArrayVec<usize, 4> {
         self.describe(shape).1.into_iter().filter(|&length| length > 0).collect()
-    }
-
-    /// Where its numbers are in a network of the default shape. See [`Shape::range`] for the others.
-    #[inline(always)]
-    pub const fn range(self) -> Range<usize> {
-        const STARTS: Starts = Shape::SMALLEST.starts();
-        STARTS[self as usize]..STARTS[self as usize + 1]
     }
 }
 

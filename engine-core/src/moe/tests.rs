@@ -235,7 +235,7 @@ fn bad_files_are_refused_by_name() {
         (good[..good.len() - 1].to_vec(), "cut off"),
         (vec![0; 9 << 20], "over 8 MiB"),
         (replaced("opposition-moe", "somebody-elses"), "not an evaluator's"),
-        (replaced("opposition-moe 2", "opposition-moe 3"), "version 3"),
+        (replaced("opposition-moe 3", "opposition-moe 4"), "version 4"),
         (replaced("mixer.weight", "mixer.height"), "`mixer.weight` is missing"),
         (replaced("[23,48]", "[48,23]"), "F32 [48, 23], not F32 [23, 48]"),
         (with_first(Tensor::Wide, f32::NAN), "`wide.weight` holds NaN"),
@@ -277,13 +277,27 @@ fn a_normalised_pawn_is_an_even_chance_to_win() {
 }
 
 #[test]
+fn the_chances_are_level_at_par() {
+    let model = WdlModel { midpoints: [170.0; 7], spreads: [60.0; 7], pars: [10.0; 7], ..WdlModel::UNFITTED };
+    assert_eq!(model.per_mille(10, &Board::start()), [56, 888, 56]);
+    assert_eq!(model.in_uci(Score(180), &Board::start(), true), "cp 100 wdl 500 497 3");
+    assert_eq!(model.normalise(0, &Board::start()), 0);
+}
+
+#[test]
 fn any_model_gives_chances_that_sum_to_one_and_rise_with_the_score() {
     let bent = WdlModel { powers: [0.5; 7], safeties: [0.25; 7], ..WdlModel::UNFITTED };
     assert_eq!(bent.per_mille(400, &Board::start()), [731, 87, 182]);
     let mut random = Pcg64::seed_from_u64(4);
     for _ in 0..300 {
         let mut row = |middle: f32| from_fn(|_| middle * random.random_range(-4.6..4.6f32).exp());
-        let model = WdlModel { midpoints: row(160.0), spreads: row(160.0), powers: row(1.0), safeties: row(1.0) };
+        let model = WdlModel {
+            midpoints: row(160.0),
+            spreads: row(160.0),
+            powers: row(1.0),
+            safeties: row(1.0),
+            ..WdlModel::UNFITTED
+        };
         let (material, mut least) = (random.random_range(0..=78), 0.0);
         for score in [-32_000, -900, -40, -1, 0, 1, 40, 900, 32_000] {
             let [win, draw, loss] = model.chances(score, material);

@@ -19,23 +19,30 @@ pub(super) fn material_of(board: &Board, squares: Bitboard) -> i32 {
         + 9 * count(Piece::Queen)
 }
 
-/// With `lead = (|score| / midpoint) ^ power`, the side ahead wins with a logit of `(lead - 1) * midpoint / spread`,
+/// With `lead = (|score - par| / midpoint) ^ power`, the side ahead wins with a logit of `(lead - 1) * midpoint / spread`,
 /// and loses with one of `(-safety * lead - 1) * midpoint / spread`.
 ///
-/// A power and a safety of 1 give the usual logistic curve, whose tails are too thin for endings. Midpoints and spreads
-/// are in centipawns. All four numbers run in straight lines between the knots.
+/// A power and a safety of 1 give the usual logistic curve, whose tails are too thin for endings. The par is the score
+/// at which the side to move wins as often as it loses; a search tends to flatter the side that it starts with.
+/// Midpoints, spreads and pars are in centipawns. All five numbers run in straight lines between the knots.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct WdlModel {
     pub midpoints: [f32; KNOTS],
     pub spreads: [f32; KNOTS],
     pub powers: [f32; KNOTS],
     pub safeties: [f32; KNOTS],
+    pub pars: [f32; KNOTS],
 }
 
 impl WdlModel {
     /// What a network carries until a model has been fitted for it. It leaves scores as they are.
-    pub const UNFITTED: WdlModel =
-        WdlModel { midpoints: [100.0; KNOTS], spreads: [100.0; KNOTS], powers: [1.0; KNOTS], safeties: [1.0; KNOTS] };
+    pub const UNFITTED: WdlModel = WdlModel {
+        midpoints: [100.0; KNOTS],
+        spreads: [100.0; KNOTS],
+        powers: [1.0; KNOTS],
+        safeties: [1.0; KNOTS],
+        pars: [0.0; KNOTS],
+    };
 
     /// Both sides' pieces at 1, 3, 3, 5 and 9, up to [`FULL_MATERIAL`].
     #[inline]
@@ -50,20 +57,21 @@ impl WdlModel {
         (knot, place - knot as f64)
     }
 
-    fn numbers_at(&self, material: usize) -> [f64; 4] {
+    fn numbers_at(&self, material: usize) -> [f64; 5] {
         let (knot, part) = WdlModel::knot_of(material);
-        [self.midpoints, self.spreads, self.powers, self.safeties]
+        [self.midpoints, self.spreads, self.powers, self.safeties, self.pars]
             .map(|at| (1.0 - part) * f64::from(at[knot]) + part * f64::from(at[knot + 1]))
     }
 
-    /// Win, draw and loss for the side whose score it is.
+    /// Win, draw and loss for the side to move, whose score it is.
     pub fn chances(&self, score: i32, material: usize) -> [f64; 3] {
-        let [midpoint, spread, power, safety] = self.numbers_at(material);
-        let lead = libm::pow(f64::from(score).abs() / midpoint, power);
+        let [midpoint, spread, power, safety, par] = self.numbers_at(material);
+        let above_par = f64::from(score) - par;
+        let lead = libm::pow(above_par.abs() / midpoint, power);
         let [win, upset] = [lead, -safety * lead].map(|at| 1.0 / (1.0 + libm::exp((1.0 - at) * midpoint / spread)));
         let upset = upset.min(1.0 - win);
         let draw = 1.0 - win - upset;
-        if score < 0 { [upset, draw, win] } else { [win, draw, upset] }
+        if above_par < 0.0 { [upset, draw, win] } else { [win, draw, upset] }
     }
 
     /// As UCI reports them: in thousandths, which sum to 1000.
@@ -78,8 +86,9 @@ impl WdlModel {
         if !(-LARGEST_ESTIMATE..=LARGEST_ESTIMATE).contains(&score) {
             return score;
         }
-        let [midpoint, ..] = self.numbers_at(WdlModel::material(board));
-        ((100.0 * f64::from(score) / midpoint).round() as i32).clamp(-LARGEST_ESTIMATE, LARGEST_ESTIMATE)
+        let [midpoint, .., par] = self.numbers_at(WdlModel::material(board));
+        ((100.0 * f64::from(score) / (midpoint + par).max(1.0)).round() as i32)
+            .clamp(-LARGEST_ESTIMATE, LARGEST_ESTIMATE)
     }
 
     /// What follows `score` in an `info` line: `cp 31`, normalised, or `mate -2`, and then `wdl 120 860 20` if asked.

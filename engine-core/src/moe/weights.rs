@@ -57,9 +57,6 @@ impl IndexMut<Tensor> for Weights {
 }
 
 impl Weights {
-    /// The numbers in a network of the default shape.
-    pub const COUNT: usize = Tensor::Wdl.range().end;
-
     pub fn zeros(shape: Shape) -> Weights {
         let (starts, spare) = (shape.starts(), CACHE_LINE_BYTES / size_of::<f32>());
         let numbers: Box<[f32]> = vec![0.0; starts[Tensor::ALL.len()] + spare].into();
@@ -96,13 +93,15 @@ impl Weights {
 
     pub(super) fn wdl(&self) -> WdlModel {
         let rows = self.rows::<KNOTS>(Tensor::Wdl);
-        let [midpoints, spreads] = [rows[0], rows[1]].map(|row| row.map(|logit| logit * CENTIPAWNS_PER_LOGIT as f32));
-        WdlModel { midpoints, spreads, powers: rows[2], safeties: rows[3] }
+        let [midpoints, spreads, pars] = [rows[0], rows[1], self.rows(Tensor::WdlPars)[0]]
+            .map(|row| row.map(|logit| logit * CENTIPAWNS_PER_LOGIT as f32));
+        WdlModel { midpoints, spreads, powers: rows[2], safeties: rows[3], pars }
     }
 
     pub fn set_wdl(&mut self, model: &WdlModel) {
-        let [midpoints, spreads] =
-            [model.midpoints, model.spreads].map(|row| row.map(|score| score / CENTIPAWNS_PER_LOGIT as f32));
+        let [midpoints, spreads, pars] = [model.midpoints, model.spreads, model.pars]
+            .map(|row| row.map(|score| score / CENTIPAWNS_PER_LOGIT as f32));
         self.rows_mut(Tensor::Wdl).copy_from_slice(&[midpoints, spreads, model.powers, model.safeties]);
+        self[Tensor::WdlPars].copy_from_slice(&pars);
     }
 }

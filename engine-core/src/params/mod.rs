@@ -11,8 +11,9 @@ use table::{COUNT, TUNABLES};
 
 use crate::{rules::PieceValues, text::excerpt};
 
-/// Switches for steps that the search always takes. A values file may name them, to no effect.
-pub const RETIRED_PARAMETERS: &[&str] = &["history_threats", "quiescence_trusts_table", "table_keeps_evaluations"];
+/// Parameters that the search no longer has. A values file may name them, to no effect.
+pub const RETIRED_PARAMETERS: &[&str] =
+    &["glance_per_ply", "history_threats", "quiescence_trusts_table", "table_keeps_evaluations"];
 
 /// The declaration of one parameter.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -280,19 +280,19 @@ tunables! {
     tempo: 15 in -200..=200, Eval 0..=30;
 
     // The network's router, in hundredths: the temperature of its softmax, and a bias on each expert's logit.
-    moe_temperature: 255 in 1..=10000, Moe 80..=500;
-    moe_bias_tactical: 73 in -10000..=10000, Moe -150..=150;
-    moe_bias_strategic: -16 in -10000..=10000, Moe -150..=150;
-    moe_bias_major: 39 in -10000..=10000, Moe -150..=150;
-    moe_bias_minor: -17 in -10000..=10000, Moe -150..=150;
+    moe_temperature: 100 in 1..=10000, Moe 40..=300;
+    moe_bias_tactical: 0 in -10000..=10000, Moe -150..=150;
+    moe_bias_strategic: 0 in -10000..=10000, Moe -150..=150;
+    moe_bias_major: 0 in -10000..=10000, Moe -150..=150;
+    moe_bias_minor: 0 in -10000..=10000, Moe -150..=150;
 
     // In thousandths: the scale of each expert's score, and of their blend with all pieces on the board and with none.
-    moe_scale_tactical: 926 in 0..=4000, Moe 700..=1400;
-    moe_scale_strategic: 958 in 0..=4000, Moe 700..=1400;
-    moe_scale_major: 1163 in 0..=4000, Moe 700..=1400;
-    moe_scale_minor: 873 in 0..=4000, Moe 700..=1400;
-    moe_scale_full_board: 918 in 0..=4000, Moe 600..=1800;
-    moe_scale_bare_board: 1097 in 0..=4000, Moe 600..=1800;
+    moe_scale_tactical: 1000 in 0..=4000, Moe 700..=1400;
+    moe_scale_strategic: 1000 in 0..=4000, Moe 700..=1400;
+    moe_scale_major: 1000 in 0..=4000, Moe 700..=1400;
+    moe_scale_minor: 1000 in 0..=4000, Moe 700..=1400;
+    moe_scale_full_board: 900 in 0..=4000, Moe 600..=1800;
+    moe_scale_bare_board: 1080 in 0..=4000, Moe 600..=1800;
 
     // In 1/256: what the network's score loses by the fiftieth move beside the search's own fading, and what a lead
     // loses if it is certain to be drawn.
@@ -319,6 +319,8 @@ tunables! {
     history_table: 9 in 0..=32, Search 0..=20;
     // The sixteenths of a bonus for a move that left no good reply.
     history_refutation: 9 in 0..=32, Search 0..=20;
+    // The bonus for a reduced move that beats alpha.
+    history_re_search: 1000 in 0..=8000, Search 0..=2400;
     // The bonus for each centipawn that a move adds to the evaluation.
     history_evaluation: 4 in 0..=64, Search 0..=12;
     // The centipawns that having the move is worth in that reckoning.
@@ -330,16 +332,23 @@ tunables! {
     history_noisy: 112 in 0..=1024, Search 20..=260;
     // What a killer move gets beside its history.
     killer_bonus: 8000 in 0..=20000, Search 0..=16000;
+    // What a quiet move gets for leaving a cheaper piece's attack, and loses for entering one.
+    threat_bonus: 7000 in 0..=30000, Search 0..=16000;
     // What a quiet move gets if it gives check from a square that is not attacked.
     check_bonus: 6872 in 0..=20000, Search 0..=16000;
     // A capture whose static exchange wins less than this is tried last.
     exchange_good: -62 in -1000..=1000, Search -150..=50;
+    // It needs less by this share of its history, in 1/1024.
+    exchange_good_history: 20 in 0..=256, Search 0..=50;
 
     // Reverse futility pruning: up to this depth, stop if the evaluation beats beta by the margin for each ply.
     rfp_depth: 9 in 0..=32, Search 4..=12;
     rfp_margin: 55 in 0..=1000, Search 30..=150;
     // The sixteenths of the evaluation's correction that are added to the margin.
     rfp_unrest: 13 in 0..=64, Search 0..=32;
+    // The margin grows by the first if a piece is attacked by a cheaper one, and otherwise shrinks by the second.
+    rfp_threatened: 38 in 0..=1000, Search 0..=120;
+    rfp_unthreatened: 12 in 0..=1000, Search 0..=50;
 
     // Razoring: up to this depth, quiescence decides if the evaluation is below alpha by the margin for each ply.
     razor_depth: 2 in 0..=32, Search 1..=4;
@@ -386,6 +395,8 @@ tunables! {
     exchange_depth: 7 in 0..=32, Search 4..=12;
     exchange_noisy_margin: 92 in 0..=1000, Search 40..=160;
     exchange_quiet_margin: 18 in 0..=1000, Search 8..=60;
+    // A capture may lose more by this share of its history, in 1/1024.
+    exchange_noisy_history: 20 in 0..=256, Search 0..=50;
 
     // Late move reductions, from this depth. In 1/256 ply, they are `base + scale * log2(depth) * log2(move number)`.
     lmr_depth: 2 in 2..=128, Search 2..=5;
@@ -431,6 +442,8 @@ tunables! {
     singular_margin: 22 in 1..=256, Search 10..=64;
     // It is extended twice if they fall short by this much more.
     singular_double_margin: 20 in 0..=3000, Search 10..=100;
+    // A quiet one is extended three times if they fall short by this much.
+    singular_triple_margin: 90 in 0..=3000, Search 40..=200;
     // Negative extensions: the plies that it loses if it is not singular, but scored beta.
     singular_rival_plies: 2 in 0..=3, Search 0..=3;
     // The plies that it loses at any other cut node.
@@ -441,7 +454,7 @@ tunables! {
 
     // Quiescence skips a capture whose static exchange wins less than this.
     quiescence_exchange: 47 in -1000..=1000, Search -60..=100;
-    // It also skips one that leaves the score this far below alpha.
+    // It also skips one whose exchange leaves the score this far below alpha.
     quiescence_futility: 210 in 0..=3000, Search 120..=480;
     // The most moves that it tries in a position.
     quiescence_moves: 3 in 1..=256, Search 1..=6;
@@ -455,11 +468,9 @@ tunables! {
     correction_pieces: 94 in 0..=1000, Search 20..=160;
     correction_moves: 79 in 0..=1000, Search 20..=160;
 
-    // Lazy evaluation: a network's glance stands if it is this far outside the window.
-    glance_margin: 10 in -1000..=3000, Search -30..=80;
-    // The margin grows by this for each ply of depth.
-    glance_per_ply: 5 in 0..=1000, Search 0..=20;
-    // It also grows by this share of the score, in 1/256.
+    // Lazy evaluation: in quiescence, a network's glance stands if it is this far outside the window.
+    glance_margin: 15 in -1000..=3000, Search -30..=80;
+    // The margin grows by this share of the score, in 1/256.
     glance_share: 8 in 0..=256, Search 0..=32;
 
     // Aspiration windows: from this depth, the root starts with a window this far to each side of the last score.

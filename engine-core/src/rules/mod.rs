@@ -11,6 +11,7 @@ mod moves;
 mod perft;
 mod piece;
 mod square;
+mod threats;
 mod zobrist;
 
 pub use bitboard::Bitboard;
@@ -22,3 +23,4 @@ pub use moves::{Move, MoveList};
 pub use perft::perft;
 pub use piece::{Colour, Piece};
 pub use square::Square;
+pub(crate) use threats::Threats;

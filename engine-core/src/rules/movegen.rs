@@ -88,23 +88,6 @@ impl Board {
         );
     }
 
-    /// For each kind of piece of the side to move, the squares from which it would attack the other king.
-    #[inline]
-    pub(crate) fn checking_squares(&self) -> [Bitboard; 6] {
-        let them = !self.side_to_move();
-        let (king, occupied) = (self.king(them), self.occupied());
-        let (diagonal, straight) = (attacks::bishop(king, occupied), attacks::rook(king, occupied));
-        [attacks::pawn(them, king), attacks::knight(king), diagonal, straight, diagonal | straight, Bitboard::EMPTY]
-    }
-
-    /// The squares that the waiting side attacks.
-    pub(crate) fn threats(&self) -> Bitboard {
-        with_best_instructions(
-            #[inline(always)]
-            || self.attacked_by(!self.side_to_move(), self.occupied()),
-        )
-    }
-
     #[inline(always)]
     fn attacked_by(&self, them: Colour, occupied: Bitboard) -> Bitboard {
         let mut attacked = attacks::pawns(them, self.pieces(them, Piece::Pawn)) | attacks::king(self.king(them));

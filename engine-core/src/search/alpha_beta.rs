@@ -77,10 +77,11 @@ impl Thread<'_> {
 
         // Static evaluation, and the pruning that rests on it.
         let known = entry.and_then(|entry| entry.eval);
-        let judged = (!board.in_check()).then(|| self.judge(board, ply, node.alpha..node.beta, node.depth, known));
+        let judged = (!board.in_check()).then(|| self.judge(board, ply, known));
         self.frames[ply].eval = judged.map(|judged| judged.score);
         self.frames[ply].complexity = judged.map_or(0, |judged| judged.correction.abs());
         self.frames[ply].was_pv = node.is_pv || entry.is_some_and(|entry| entry.was_pv);
+        self.frames[ply].is_improving = self.frames[ply].eval > ply.checked_sub(2).and_then(|at| self.frames[at].eval);
         self.frames[ply + 1].killer = None;
         self.frames[ply + 2].cutoffs = 0;
         if let Some(judged) = judged {
@@ -94,6 +95,7 @@ impl Thread<'_> {
             {
                 return score;
             }
+            self.frames[ply].is_improving |= judged.score >= node.beta;
         }
         let first = if ply == 0 { self.root_moves.first().copied() } else { entry.and_then(|entry| entry.best) };
         // Internal iterative reduction: without a move to try first the search is slow, and a shallower one finds such a
@@ -141,7 +143,9 @@ impl Thread<'_> {
             Special::First(first, extension) => (first, extension, None),
             Special::Excluded(mv) => (None, 0, Some(mv)),
         };
-        let mut picker = Picker::new(first, true);
+        // Against a king that cannot move any check may mate, whatever it gives away.
+        let spares_checks = board.is_other_king_walled_in();
+        let mut picker = Picker::new(first, true).sparing_checks(spares_checks);
         let mut failed = Failures::default();
         let mut count = 0;
 
@@ -157,9 +161,10 @@ impl Thread<'_> {
                 continue;
             }
             count += 1;
-            let quiet = mv.is_quiet().then(|| Quiet::of(board, self.frames[ply].threats, mv));
+            let quiet = mv.is_quiet().then(|| Quiet::of(board, self.frames[ply].threats.all, mv));
             let history = quiet.map_or_else(|| self.history.noisy_score(board, mv), self.quiet_scorer(ply));
             let turn = Turn { mv, count, history, follows_noisy: first.is_some_and(|first| !first.is_quiet()) };
+            let may_prune = may_prune && !(spares_checks && board.is_direct_check(mv));
             // History pruning.
             if may_prune && self.has_failed_too_often(&node, turn) {
                 picker.skip_quiets();
@@ -229,6 +234,7 @@ impl Thread<'_> {
                 if score <= node.alpha || self.stopped {
                     return score;
                 }
+                self.learn_from_re_search(node.ply);
                 depth += self.re_search_adjustment(node, score - best_score);
             }
             // Null-window search at full depth.

@@ -134,7 +134,7 @@ impl Thread<'_> {
             }
             width += 1 + width * self.params.aspiration_growth() / 16;
             if score <= alpha {
-                (alpha, fail_highs) = (score - width, 0);
+                (alpha, beta, fail_highs) = (score - width, alpha.midpoint(beta), 0);
             } else {
                 (beta, fail_highs) = (score + width, fail_highs + 1);
             }

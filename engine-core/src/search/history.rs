@@ -91,6 +91,11 @@ impl History {
     #[inline]
     pub(crate) fn reward(&mut self, mv: Quiet, precursors: Precursors, bonus: i32) {
         nudge(&mut self.quiet[mv.slot()], bonus);
+        self.reward_continuations(mv, precursors, bonus);
+    }
+
+    #[inline]
+    pub(crate) fn reward_continuations(&mut self, mv: Quiet, precursors: Precursors, bonus: i32) {
         for (table, earlier) in self.continuations.iter_mut().zip(precursors) {
             if let Some(earlier) = earlier {
                 nudge(&mut table[earlier.index()][mv.arrival.index()], bonus);

@@ -27,20 +27,27 @@ impl Judgement {
 impl Thread<'_> {
     /// Judges a position that is not in check. `known` is its raw evaluation, if that has been made before.
     #[inline]
-    pub(crate) fn judge(
+    pub(crate) fn judge(&mut self, board: &Board, ply: usize, known: Option<RawEval>) -> Judgement {
+        let correction = self.corrections.get(board, self.precursors(ply), self.params);
+        let raw = known.filter(|raw| !raw.is_glance).unwrap_or_else(|| self.evaluate(board));
+        Judgement::new(board, raw, correction)
+    }
+
+    /// Lazy evaluation: far from the window, the network's glance is enough.
+    ///
+    /// This is for quiescence alone, since the main search compares the evaluations of different plies, and learns from them.
+    #[inline]
+    pub(crate) fn judge_lazily(
         &mut self,
         board: &Board,
         ply: usize,
         window: Range<i32>,
-        depth: i32,
         known: Option<RawEval>,
     ) -> Judgement {
         let (params, correction) = (self.params, self.corrections.get(board, self.precursors(ply), self.params));
-        // Lazy evaluation: far from the window, the network's glance is enough.
         let raw = known.or_else(|| self.evaluation.glance(board).map(|score| RawEval { score, is_glance: true }));
         let is_enough = |&Judgement { score, raw, .. }: &Judgement| {
-            let doubt =
-                params.glance_margin() + params.glance_per_ply() * depth + params.glance_share() * score.abs() / 256;
+            let doubt = params.glance_margin() + params.glance_share() * score.abs() / 256;
             !raw.is_glance || score + doubt <= window.start || score - doubt >= window.end
         };
         let first = raw.map(|raw| Judgement::new(board, raw, correction)).filter(is_enough);
@@ -56,6 +63,6 @@ impl Thread<'_> {
     #[inline]
     pub(crate) fn judge_if_cheap(&mut self, board: &Board, ply: usize) -> Option<Judgement> {
         let is_cheap = matches!(self.evaluation, Evaluation::Classical(..)) && !board.in_check();
-        is_cheap.then(|| self.judge(board, ply, 0..0, 0, None))
+        is_cheap.then(|| self.judge(board, ply, None))
     }
 }

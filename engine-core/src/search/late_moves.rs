@@ -24,7 +24,8 @@ impl Thread<'_> {
     pub(crate) fn are_quiets_hopeless(&self, &Node { alpha, depth, ply, .. }: &Node, count: i32) -> bool {
         let params = self.params;
         let Some(eval) = self.frames[ply].eval else { return false };
-        let enough = (params.lmp_base() + params.lmp_scale() * depth * depth) << i32::from(self.is_improving(ply));
+        let enough =
+            (params.lmp_base() + params.lmp_scale() * depth * depth) << i32::from(self.frames[ply].is_improving);
         let depth = self.likely_depth(depth, count);
         let hope = eval + params.futility_base() + params.futility_margin() * depth;
         16 * count > enough || (depth <= params.futility_depth() && hope <= alpha)
@@ -56,12 +57,18 @@ impl Thread<'_> {
 
     /// SEE pruning: whether the static exchange on the move's square loses more than the depth can make up for.
     #[inline]
-    pub(crate) fn loses_too_much(&self, &Node { board, depth, .. }: &Node, Turn { mv, count, .. }: Turn) -> bool {
-        let params = self.params;
-        let depth = if mv.is_quiet() { self.likely_depth(depth, count) } else { depth };
-        let margin =
-            if mv.is_quiet() { params.exchange_quiet_margin() * depth } else { params.exchange_noisy_margin() };
-        depth <= params.exchange_depth() && !board.exchange_wins(mv, -margin * depth, &self.piece_values)
+    pub(crate) fn loses_too_much(&self, &Node { board, depth, ply, .. }: &Node, turn: Turn) -> bool {
+        let (params, mv) = (self.params, turn.mv);
+        let (depth, allowed) = if !mv.is_quiet() {
+            let credit = turn.history * params.exchange_noisy_history() / 1024;
+            (depth, (params.exchange_noisy_margin() * depth + credit).max(0))
+        } else if self.frames[ply].threats.all.contains(mv.to()) {
+            let depth = self.likely_depth(depth, turn.count);
+            (depth, params.exchange_quiet_margin() * depth * depth)
+        } else {
+            return false;
+        };
+        depth <= params.exchange_depth() && !board.exchange_wins(mv, -allowed, &self.piece_values)
     }
 
     /// Late move reduction: the plies by which a late move is first searched less deeply.
@@ -83,7 +90,7 @@ impl Thread<'_> {
             + params.lmr_easy_replies() * i32::from(self.frames[node.ply + 1].cutoffs > FEW_CUTOFFS)
             - params.lmr_check() * i32::from(next.in_check())
             + params.lmr_cut_node() * i32::from(node.is_cut)
-            + params.lmr_not_improving() * i32::from(!self.is_improving(node.ply))
+            + params.lmr_not_improving() * i32::from(!frame.is_improving)
             - params.lmr_history() * turn.history / (HISTORY_LIMIT / 2);
         parts.max(0) / PLY
     }

@@ -25,7 +25,7 @@ impl Failures {
 impl Thread<'_> {
     pub(crate) fn learn_from_cutoff(&mut self, node: &Node, best: Move, score: i32, failed: &Failures) {
         let &Node { board, beta, depth, ply, .. } = node;
-        let (params, precursors, threats) = (self.params, self.precursors(ply), self.frames[ply].threats);
+        let (params, precursors, threats) = (self.params, self.precursors(ply), self.frames[ply].threats.all);
         // A cutoff that the evaluation did not foresee, or a wide one, teaches as much as a deeper one.
         let is_surprise = self.frames[ply].eval.is_some_and(|eval| eval < beta);
         let is_wide = score - beta > params.history_wide_cutoff();
@@ -54,7 +54,15 @@ impl Thread<'_> {
         if let Some(mv) = entry.best.filter(|&mv| bonus > 0 && entry.score >= beta && mv.is_quiet())
             && board.is_legal(mv)
         {
-            self.history.reward(Quiet::of(board, board.threats(), mv), self.precursors(ply), bonus);
+            self.history.reward(Quiet::of(board, board.threats().all, mv), self.precursors(ply), bonus);
+        }
+    }
+
+    /// The quiet move that is being searched from `ply` has beaten alpha although it was reduced.
+    #[inline]
+    pub(crate) fn learn_from_re_search(&mut self, ply: usize) {
+        if let Some(mv) = self.frames[ply].quiet {
+            self.history.reward_continuations(mv, self.precursors(ply), self.params.history_re_search());
         }
     }
 

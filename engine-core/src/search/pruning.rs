@@ -19,14 +19,23 @@ impl Thread<'_> {
         let eval = entry.map_or(static_eval, |entry| entry.improve(static_eval));
 
         // Reverse futility pruning: the position is so good that no reply is likely to bring it down to beta.
-        let plies_of_risk = depth - i32::from(self.is_improving(ply));
-        let risk = params.rfp_margin() * plies_of_risk + params.rfp_unrest() * self.frames[ply].complexity / 16;
-        if depth <= params.rfp_depth() && eval - risk >= beta {
+        let frame = &self.frames[ply];
+        let risk =
+            params.rfp_margin() * (depth - i32::from(frame.is_improving)) + params.rfp_unrest() * frame.complexity / 16;
+        let spare = eval - risk - beta;
+        if depth <= params.rfp_depth()
+            && eval >= beta
+            && spare >= -params.rfp_unthreatened()
+            && (spare >= params.rfp_threatened() || !board.threats().are_serious(board))
+        {
             return Some((eval + beta) / 2);
         }
 
         // Razoring: the position is so bad that only a capture could lift it to alpha.
-        if depth <= params.razor_depth() && eval + params.razor_margin() * depth < node.alpha {
+        if depth <= params.razor_depth()
+            && eval + params.razor_margin() * depth < node.alpha
+            && !board.is_other_king_walled_in()
+        {
             let score = self.quiesce(board, node.alpha, beta, ply);
             if score <= node.alpha {
                 return Some(score);

@@ -6,7 +6,8 @@ use super::{
     thread::Thread,
 };
 use crate::{
-    Bitboard, Board, Move, Piece,
+    Board, Move, Piece,
+    rules::Threats,
     score::{MATE, MAX_EVAL, MAX_PLY, is_decisive},
 };
 
@@ -33,11 +34,11 @@ impl Thread<'_> {
 
         let mut result = Entry::upper_bound(-MATE + ply as i32, 0, entry.is_some_and(|entry| entry.was_pv));
         if in_check {
-            self.frames[ply].threats = Bitboard::EMPTY;
+            self.frames[ply].threats = Threats::default();
         } else {
             // Stand pat: the side to move may decline every capture.
             let judged =
-                early.unwrap_or_else(|| self.judge(board, ply, alpha..beta, 0, entry.and_then(|entry| entry.eval)));
+                early.unwrap_or_else(|| self.judge_lazily(board, ply, alpha..beta, entry.and_then(|entry| entry.eval)));
             (result.score, result.eval) = (judged.score, Some(judged.raw));
             if let Some(entry) = entry {
                 result.score = entry.improve(result.score);
@@ -100,9 +101,8 @@ impl Thread<'_> {
     /// Delta pruning and SEE pruning: whether a capture or promotion could lift the score from `stand_pat` above `alpha`.
     #[inline]
     fn is_worth_trying(&self, board: &Board, mv: Move, stand_pat: i32, alpha: i32) -> bool {
-        let hope = stand_pat + board.immediate_gain(mv, &self.piece_values) + self.params.quiescence_futility();
-        (board.in_check() || hope > alpha)
-            && mv.promotion().is_none_or(|piece| piece == Piece::Queen)
-            && board.exchange_wins(mv, self.params.quiescence_exchange(), &self.piece_values)
+        let shortfall = if board.in_check() { i32::MIN } else { alpha - stand_pat - self.params.quiescence_futility() };
+        mv.promotion().is_none_or(|piece| piece == Piece::Queen)
+            && board.exchange_wins(mv, shortfall.max(self.params.quiescence_exchange()), &self.piece_values)
     }
 }

@@ -31,8 +31,10 @@ impl Thread<'_> {
         if self.stopped {
             ControlFlow::Break(0)
         } else if score < bar {
-            // Singular extension, or a double one.
-            ControlFlow::Continue(1 + i32::from(!is_pv && score < bar - params.singular_double_margin()))
+            // Singular extension, or a double or a triple one.
+            let is_double = !is_pv && score < bar - params.singular_double_margin();
+            let is_triple = is_double && mv.is_quiet() && score < bar - params.singular_triple_margin();
+            ControlFlow::Continue(1 + i32::from(is_double) + i32::from(is_triple))
         } else if bar >= beta && !is_pv {
             // Multi-cut: another move beats beta too.
             ControlFlow::Break(bar)

@@ -12,8 +12,11 @@ use super::{
     table::Table,
 };
 use crate::{
-    Bitboard, Board, Evaluator, Move, MoveList, Params, Tablebases, eval::Evaluation, rules::PieceValues,
-    score::MAX_PLY, syzygy::Wdl,
+    Board, Evaluator, Move, MoveList, Params, Tablebases,
+    eval::Evaluation,
+    rules::{PieceValues, Threats},
+    score::MAX_PLY,
+    syzygy::Wdl,
 };
 
 /// Nodes between looks at the clock and the signals.
@@ -59,8 +62,7 @@ pub(crate) struct Frame {
     arrival: Arrival,
     /// The same move, if it is a quiet one of the main search.
     pub quiet: Option<Quiet>,
-    /// The squares that the other side attacks.
-    pub threats: Bitboard,
+    pub threats: Threats,
     /// The quiet move that last cut off in a sibling of this position.
     pub killer: Option<Move>,
     /// How many siblings and cousins of this position have cut off.
@@ -69,6 +71,8 @@ pub(crate) struct Frame {
     pub complexity: i32,
     /// Whether the position is or has been on a principal variation.
     pub was_pv: bool,
+    /// Whether the side to move stands better than at its previous turn, or as well as it needs to.
+    pub is_improving: bool,
     /// The plies by which the search of `played` is reduced.
     pub reduction: i32,
 }
@@ -187,12 +191,6 @@ impl<'a> Thread<'a> {
     #[inline]
     pub(crate) fn quiet_scorer(&self, ply: usize) -> impl Fn(Quiet) -> i32 {
         self.history.scorer(self.precursors(ply), self.params.history_continuation())
-    }
-
-    /// Whether the side to move stands better than at its previous turn.
-    #[inline]
-    pub(crate) fn is_improving(&self, ply: usize) -> bool {
-        self.frames[ply].eval > ply.checked_sub(2).and_then(|earlier| self.frames[earlier].eval)
     }
 
     /// The nodes of all threads, as far as the main thread knows.

@@ -26,6 +26,15 @@ fn mates_are_found_and_counted() {
 }
 
 #[test]
+fn a_smothered_mate_in_three_is_found_by_depth_eight() {
+    for fen in ["r5k1/5Npp/8/8/8/1Q6/8/6K1 w - -", "2r3k1/5Npp/8/8/8/1Q6/6PP/7K w - -"] {
+        let mut searcher = Searcher::new(&Params::default(), Evaluator::default(), 256);
+        let result = searcher.search(&game(fen, ""), &Limits { depth: Some(8), ..Limits::default() });
+        assert_eq!(result.score.mate_in(), Some(3), "{fen}");
+    }
+}
+
+#[test]
 fn draws_are_seen() {
     for game in [
         game("7k/5Q2/6K1/8/8/8/8/8 b - -", ""),

@@ -53,7 +53,7 @@ fn parts(Design { shape, is_plain }: Design, without: Option<Ablation>) -> Vec<P
             Wide => (1.0, 0.03),
             RouterCounts => (3.0, 0.0),
             KernelBiases | HeadBiases | WideBiases => (0.5, 0.0),
-            Wdl => (0.0, 0.0),
+            Wdl | WdlPars => (0.0, 0.0),
         };
         (tensor, 1, size(tensor), rate, spread)
     });

@@ -369,7 +369,13 @@ fn stockfish_labels_several_successors_in_one_search() {
 fn the_fit_finds_the_model_that_made_the_results() {
     let midpoints = [400.0, 300.0, 220.0, 200.0, 190.0, 180.0, 180.0];
     let spreads = [60.0, 70.0, 80.0, 100.0, 120.0, 140.0, 150.0];
-    let truth = WdlModel { midpoints, spreads, powers: [0.5, 0.5, 0.6, 0.7, 0.8, 0.9, 1.0], safeties: [0.6; 7] };
+    let truth = WdlModel {
+        midpoints,
+        spreads,
+        powers: [0.5, 0.5, 0.6, 0.7, 0.8, 0.9, 1.0],
+        safeties: [0.6; 7],
+        pars: [15.0; 7],
+    };
     let keys = (0..=78).step_by(6).flat_map(|material| (-600..=600).step_by(50).map(move |score| (material, score)));
     let counts =
         keys.map(|key| (key, truth.chances(key.1, key.0).map(|chance| (1e4 * chance).round() as u64))).collect();

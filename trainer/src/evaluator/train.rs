@@ -84,7 +84,7 @@ struct State {
 impl State {
     fn layout() -> Layout {
         Layout {
-            format: "opposition-moe-training 1",
+            format: "opposition-moe-training 2",
             tensors: ["parameters", "means", "squares", "usage"].map(String::from).into(),
             interval: Duration::from_secs(30),
         }
