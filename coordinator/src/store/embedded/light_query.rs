@@ -91,6 +91,9 @@ fn is_of_a_word(character: char) -> bool {
 
 #[cfg(test)]
 mod tests {
+    use rand::{RngExt, SeedableRng, seq::IndexedRandom};
+    use rand_pcg::Pcg64;
+
     use super::*;
 
     #[test]
@@ -106,6 +109,21 @@ mod tests {
         ] {
             assert_eq!(rows_read(sql).as_deref(), Some(rows), "{sql}");
         }
+    }
+
+    #[test]
+    fn in_any_light_query_a_slow_call_is_within_a_string() {
+        let pieces =
+            ["pg_sleep(9)", "'", "'", "'é'", " ", "\n", ",", "(", ")", "-", "/", "*", "1", ".", "e", "pair", "\"", "$"];
+        let (mut random, mut quoted_calls) = (Pcg64::seed_from_u64(1), 0);
+        for _ in 0..20_000 {
+            let soup: String = (0..random.random_range(0..8)).map(|_| *pieces.choose(&mut random).unwrap()).collect();
+            let Some(rows) = rows_read(&format!("select {soup} from game_pairs")) else { continue };
+            assert_eq!(rows, "game_pairs", "{soup}");
+            assert!(soup.split('\'').step_by(2).all(|unquoted| !unquoted.contains("pg_sleep")), "{soup}");
+            quoted_calls += usize::from(soup.contains("pg_sleep"));
+        }
+        assert!(quoted_calls > 10);
     }
 
     #[test]
