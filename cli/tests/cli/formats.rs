@@ -121,6 +121,7 @@ fn the_data_folder_is_format_1_and_a_newer_one_is_left_alone() {
 fn an_evaluator_of_each_format_gives_the_same_score() {
     assert_eq!(verdict_of("evaluator-1.safetensors.gz"), (213, [462, 302, 236]));
     assert_eq!(verdict_of("evaluator-2.safetensors.gz"), (-80, [142, 408, 450]));
+    assert_eq!(verdict_of("evaluator-3.safetensors.gz"), (-80, [429, 41, 530]));
 }
 
 fn verdict_of(evaluator: &str) -> (i32, [u32; 3]) {
