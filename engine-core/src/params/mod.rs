@@ -12,8 +12,16 @@ use table::{COUNT, TUNABLES};
 use crate::{rules::PieceValues, text::excerpt};
 
 /// Parameters that the search no longer has. A values file may name them, to no effect.
-pub const RETIRED_PARAMETERS: &[&str] =
-    &["glance_per_ply", "history_threats", "quiescence_trusts_table", "table_keeps_evaluations"];
+pub const RETIRED_PARAMETERS: &[&str] = &[
+    "glance_per_ply",
+    "history_table",
+    "history_threats",
+    "quiescence_caution",
+    "quiescence_trusts_table",
+    "singular_guess_depth",
+    "singular_guess_margin",
+    "table_keeps_evaluations",
+];
 
 /// The declaration of one parameter.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -315,8 +315,6 @@ tunables! {
     history_surprise: 1 in 0..=4, Search 0..=3;
     // A cutoff is wide if it beats beta by this much.
     history_wide_cutoff: 50 in 0..=3000, Search 10..=150;
-    // The sixteenths of a bonus for the table's move when its entry cuts off.
-    history_table: 9 in 0..=32, Search 0..=20;
     // The sixteenths of a bonus for a move that left no good reply.
     history_refutation: 9 in 0..=32, Search 0..=20;
     // The bonus for a reduced move that beats alpha.
@@ -448,9 +446,6 @@ tunables! {
     singular_rival_plies: 2 in 0..=3, Search 0..=3;
     // The plies that it loses at any other cut node.
     singular_cut_plies: 1 in 0..=3, Search 0..=3;
-    // Up to this depth, it is extended untested if it has cut off although the evaluation is this far below alpha.
-    singular_guess_depth: 3 in 0..=32, Search 0..=7;
-    singular_guess_margin: 25 in 0..=3000, Search 0..=80;
 
     // Quiescence skips a capture whose static exchange wins less than this.
     quiescence_exchange: 47 in -1000..=1000, Search -60..=100;
@@ -458,8 +453,6 @@ tunables! {
     quiescence_futility: 210 in 0..=3000, Search 120..=480;
     // The most moves that it tries in a position.
     quiescence_moves: 3 in 1..=256, Search 1..=6;
-    // The sixteenths of the way to beta that a score is moved when it cuts off there.
-    quiescence_caution: 6 in 0..=16, Search 0..=12;
 
     // Correction history: how fast it learns.
     correction_rate: 39 in 0..=256, Search 8..=96;

@@ -64,7 +64,6 @@ impl Thread<'_> {
             && entry.settles(node.alpha, node.beta)
             && board.halfmove_clock() < 90
         {
-            self.learn_from_table(&node, entry);
             return entry.score;
         }
 

@@ -2,7 +2,7 @@
 
 use arrayvec::ArrayVec;
 
-use super::{history::Quiet, node::Node, table::Entry, thread::Thread};
+use super::{history::Quiet, node::Node, thread::Thread};
 use crate::Move;
 
 /// The first moves of each kind that a node has searched without a cutoff.
@@ -44,17 +44,6 @@ impl Thread<'_> {
         }
         for &mv in &failed.noisy {
             self.history.reward_noisy(board, mv, -penalty);
-        }
-    }
-
-    /// The table's move would have cut off again, had it been searched.
-    #[inline]
-    pub(crate) fn learn_from_table(&mut self, &Node { board, beta, depth, ply, .. }: &Node, entry: Entry) {
-        let bonus = self.bonus(depth) * self.params.history_table() / 16;
-        if let Some(mv) = entry.best.filter(|&mv| bonus > 0 && entry.score >= beta && mv.is_quiet())
-            && board.is_legal(mv)
-        {
-            self.history.reward(Quiet::of(board, board.threats().all, mv), self.precursors(ply), bonus);
         }
     }
 

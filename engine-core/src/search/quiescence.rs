@@ -8,7 +8,7 @@ use super::{
 use crate::{
     Board, Move, Piece,
     rules::Threats,
-    score::{MATE, MAX_EVAL, MAX_PLY, is_decisive},
+    score::{MATE, MAX_EVAL, MAX_PLY},
 };
 
 impl Thread<'_> {
@@ -22,7 +22,7 @@ impl Thread<'_> {
         if let Some(judged) = early
             && judged.score >= beta
         {
-            return self.with_caution(judged.score, beta);
+            return judged.score;
         }
         // Transposition table cutoff.
         let entry = self.table.probe(board.key(), ply);
@@ -47,7 +47,7 @@ impl Thread<'_> {
                 if entry.is_none() {
                     self.table.store(board.key(), ply, Entry::of_evaluation(judged.raw));
                 }
-                return self.with_caution(result.score, beta);
+                return result.score;
             }
             alpha = alpha.max(result.score);
         }
@@ -80,22 +80,13 @@ impl Thread<'_> {
                 alpha = score;
                 result.best = Some(mv);
                 if score >= beta {
-                    (result.score, result.bound) = (self.with_caution(score, beta), Bound::Lower);
+                    result.bound = Bound::Lower;
                     break;
                 }
             }
         }
         self.table.store(board.key(), ply, result);
         result.score
-    }
-
-    /// A score that cuts off, moved towards `beta`, since no quiet reply has been tried.
-    #[inline]
-    fn with_caution(&self, score: i32, beta: i32) -> i32 {
-        if is_decisive(score) || is_decisive(beta) {
-            return score;
-        }
-        score - (score - beta) * self.params.quiescence_caution() / 16
     }
 
     /// Delta pruning and SEE pruning: whether a capture or promotion could lift the score from `stand_pat` above `alpha`.

@@ -22,7 +22,7 @@ impl Thread<'_> {
             // Extensions could otherwise follow each other for ever.
             && (1..2 * self.root_depth).contains(&ply);
         let Some(mv) = entry.best.filter(|&mv| is_candidate && board.is_legal(mv)) else {
-            return ControlFlow::Continue(self.seems_singular(node, entry).into());
+            return ControlFlow::Continue(0);
         };
 
         let bar = entry.score - params.singular_margin() * depth / 16;
@@ -44,18 +44,5 @@ impl Thread<'_> {
         } else {
             ControlFlow::Continue(-params.singular_cut_plies() * i32::from(node.is_cut))
         }
-    }
-
-    /// Near the leaves a test costs too much. But a move that cut off although the position looks bad is likely to be
-    /// the only good one.
-    #[inline]
-    fn seems_singular(&self, node: &Node, entry: Entry) -> bool {
-        let params = self.params;
-        node.is_cut
-            && node.depth <= params.singular_guess_depth()
-            && node.ply < 2 * self.root_depth
-            && entry.bound == Bound::Lower
-            && entry.best.is_some_and(|mv| node.board.is_legal(mv))
-            && self.frames[node.ply].eval.is_some_and(|eval| eval + params.singular_guess_margin() <= node.alpha)
     }
 }
