@@ -306,28 +306,28 @@ tunables! {
 
     // History: a cutoff at depth d moves a score by `slope * d - offset`, at most `max`; likewise for failures.
     history_bonus_slope: 245 in 0..=2000, Search 80..=400;
-    history_bonus_offset: 97 in 0..=2000, Search 0..=200;
-    history_bonus_max: 2540 in 0..=8000, Search 800..=3200;
-    history_penalty_slope: 327 in 0..=2000, Search 80..=400;
-    history_penalty_offset: 76 in 0..=2000, Search 0..=200;
-    history_penalty_max: 1303 in 0..=8000, Search 600..=3000;
+    history_bonus_offset: 74 in 0..=2000, Search 0..=200;
+    history_bonus_max: 2446 in 0..=8000, Search 800..=3200;
+    history_penalty_slope: 348 in 0..=2000, Search 80..=400;
+    history_penalty_offset: 61 in 0..=2000, Search 0..=200;
+    history_penalty_max: 1429 in 0..=8000, Search 600..=3000;
     // The plies that a cutoff counts deeper if the evaluation was below beta, and again if the cutoff is wide.
     history_surprise: 1 in 0..=4, Search 0..=3;
     // A cutoff is wide if it beats beta by this much.
     history_wide_cutoff: 50 in 0..=3000, Search 10..=150;
     // The sixteenths of a bonus for a move that left no good reply.
-    history_refutation: 9 in 0..=32, Search 0..=20;
+    history_refutation: 10 in 0..=32, Search 0..=20;
     // The bonus for a reduced move that beats alpha.
-    history_re_search: 1000 in 0..=8000, Search 0..=2400;
+    history_re_search: 890 in 0..=8000, Search 0..=2400;
     // The bonus for each centipawn that a move adds to the evaluation.
-    history_evaluation: 4 in 0..=64, Search 0..=12;
+    history_evaluation: 2 in 0..=64, Search 0..=12;
     // The centipawns that having the move is worth in that reckoning.
-    history_tempo: 40 in -200..=200, Search 0..=80;
+    history_tempo: 24 in -200..=200, Search 0..=80;
 
     // Move ordering: the weight of each continuation history, in sixteenths.
     history_continuation: 14 in 0..=64, Search 4..=28;
     // The weight of the capture history, in 1/1024.
-    history_noisy: 112 in 0..=1024, Search 20..=260;
+    history_noisy: 89 in 0..=1024, Search 20..=260;
     // What a killer move gets beside its history.
     killer_bonus: 8000 in 0..=20000, Search 0..=16000;
     // What a quiet move gets for leaving a cheaper piece's attack, and loses for entering one.
@@ -335,18 +335,18 @@ tunables! {
     // What a quiet move gets if it gives check from a square that is not attacked.
     check_bonus: 6872 in 0..=20000, Search 0..=16000;
     // A capture whose static exchange wins less than this is tried last.
-    exchange_good: -62 in -1000..=1000, Search -150..=50;
+    exchange_good: -85 in -1000..=1000, Search -150..=50;
     // It needs less by this share of its history, in 1/1024.
-    exchange_good_history: 20 in 0..=256, Search 0..=50;
+    exchange_good_history: 26 in 0..=256, Search 0..=50;
 
     // Reverse futility pruning: up to this depth, stop if the evaluation beats beta by the margin for each ply.
     rfp_depth: 9 in 0..=32, Search 4..=12;
-    rfp_margin: 55 in 0..=1000, Search 30..=150;
+    rfp_margin: 75 in 0..=1000, Search 30..=150;
     // The sixteenths of the evaluation's correction that are added to the margin.
     rfp_unrest: 13 in 0..=64, Search 0..=32;
     // The margin grows by the first if a piece is attacked by a cheaper one, and otherwise shrinks by the second.
-    rfp_threatened: 38 in 0..=1000, Search 0..=120;
-    rfp_unthreatened: 12 in 0..=1000, Search 0..=50;
+    rfp_threatened: 47 in 0..=1000, Search 0..=120;
+    rfp_unthreatened: 10 in 0..=1000, Search 0..=50;
 
     // Razoring: up to this depth, quiescence decides if the evaluation is below alpha by the margin for each ply.
     razor_depth: 2 in 0..=32, Search 1..=4;
@@ -354,31 +354,31 @@ tunables! {
 
     // Null move pruning: from this depth, if the evaluation beats beta by the margin, less a part for each ply.
     null_depth: 3 in 1..=128, Search 1..=5;
-    null_margin: 70 in 0..=3000, Search 0..=200;
-    null_margin_per_ply: 8 in 0..=1000, Search 0..=24;
+    null_margin: 51 in 0..=3000, Search 0..=200;
+    null_margin_per_ply: 9 in 0..=1000, Search 0..=24;
     // Its reduction is in 1/256 ply: a base, a part for each ply of depth, and one for each pawn above beta.
     null_base: 1000 in 0..=2048, Search 512..=1280;
-    null_per_depth: 86 in 0..=256, Search 30..=110;
+    null_per_depth: 82 in 0..=256, Search 30..=110;
     null_per_pawn: 109 in 0..=1024, Search 40..=260;
     // The most centipawns above beta that count.
-    null_surplus_max: 647 in 0..=3000, Search 200..=1000;
+    null_surplus_max: 601 in 0..=3000, Search 200..=1000;
 
     // ProbCut: from this depth, a capture that beats beta by the margin in a shallow search ends the node.
-    probcut_depth: 5 in 5..=1000, Search 5..=8;
+    probcut_depth: 6 in 5..=1000, Search 5..=8;
     probcut_margin: 208 in 1..=3000, Search 100..=350;
 
     // Internal iterative reductions: from this depth, a PV or cut node with no move from the table loses a ply.
-    unguided_depth: 4 in 2..=1000, Search 2..=8;
+    unguided_depth: 3 in 2..=1000, Search 2..=8;
 
     // Late move pruning: quiet moves are skipped after `(base + scale * depth * depth) / 16` moves, or twice as many
     // if the position is improving.
     lmp_base: 54 in 0..=4096, Search 30..=130;
-    lmp_scale: 11 in 0..=4096, Search 6..=36;
+    lmp_scale: 8 in 0..=4096, Search 6..=36;
 
     // Futility pruning: up to this depth, quiet moves are skipped if the evaluation is this far below alpha.
     futility_depth: 8 in 0..=32, Search 2..=10;
-    futility_base: 70 in 0..=3000, Search 10..=150;
-    futility_margin: 68 in 0..=1000, Search 25..=120;
+    futility_base: 63 in 0..=3000, Search 10..=150;
+    futility_margin: 60 in 0..=1000, Search 25..=120;
     // Up to this depth, a capture is skipped if its victim leaves the score below alpha by the margin for each ply.
     futility_noisy_depth: 4 in 0..=32, Search 1..=8;
     futility_noisy_margin: 110 in 0..=1000, Search 50..=220;
@@ -386,46 +386,46 @@ tunables! {
     // History pruning: up to this depth, quiet moves are skipped once their history is below minus the margin for
     // each ply.
     history_pruning_depth: 4 in 0..=32, Search 1..=8;
-    history_pruning_margin: 2687 in 0..=20000, Search 1000..=6000;
+    history_pruning_margin: 2875 in 0..=20000, Search 1000..=6000;
 
     // SEE pruning: up to this depth, a move is skipped if its static exchange loses more than a margin. That is
     // multiplied by the depth for captures, and by its square for quiet moves.
     exchange_depth: 7 in 0..=32, Search 4..=12;
     exchange_noisy_margin: 92 in 0..=1000, Search 40..=160;
-    exchange_quiet_margin: 18 in 0..=1000, Search 8..=60;
+    exchange_quiet_margin: 26 in 0..=1000, Search 8..=60;
     // A capture may lose more by this share of its history, in 1/1024.
-    exchange_noisy_history: 20 in 0..=256, Search 0..=50;
+    exchange_noisy_history: 18 in 0..=256, Search 0..=50;
 
     // Late move reductions, from this depth. In 1/256 ply, they are `base + scale * log2(depth) * log2(move number)`.
-    lmr_depth: 2 in 2..=128, Search 2..=5;
-    lmr_base: 244 in -1024..=1024, Search 50..=350;
-    lmr_scale: 62 in 0..=256, Search 30..=85;
+    lmr_depth: 3 in 2..=128, Search 2..=5;
+    lmr_base: 255 in -1024..=1024, Search 50..=350;
+    lmr_scale: 65 in 0..=256, Search 30..=85;
     // Less at a PV node.
-    lmr_pv: 245 in 0..=1024, Search 50..=450;
+    lmr_pv: 230 in 0..=1024, Search 50..=450;
     // Less where a principal variation has been.
     lmr_was_pv: 160 in 0..=1024, Search 0..=400;
     // Less for a move that gives check.
-    lmr_check: 264 in 0..=1024, Search 50..=450;
+    lmr_check: 240 in 0..=1024, Search 50..=450;
     // Less for a capture or a promotion.
     lmr_noisy: 422 in 0..=20000, Search 100..=800;
     // Less for a move with a good history, and more for one with a bad history.
     lmr_history: 245 in 0..=2048, Search 80..=600;
     // Less for each pawn of the evaluation's correction.
-    lmr_unrest: 273 in 0..=2048, Search 0..=600;
+    lmr_unrest: 248 in 0..=2048, Search 0..=600;
     // More at a cut node.
     lmr_cut_node: 360 in 0..=1024, Search 0..=512;
     // More if the position is not improving.
-    lmr_not_improving: 207 in 0..=1024, Search 0..=350;
+    lmr_not_improving: 190 in 0..=1024, Search 0..=350;
     // More for a quiet move if the table's move is a capture or a promotion.
     lmr_after_noisy: 183 in 0..=1024, Search 0..=400;
     // More if the replies to the moves before it have often cut off.
-    lmr_easy_replies: 223 in 0..=1024, Search 0..=450;
+    lmr_easy_replies: 271 in 0..=1024, Search 0..=450;
     // The sixteenths of a reduction that futility and SEE pruning take off a quiet move's depth.
     lmr_in_margins: 12 in 0..=32, Search 0..=20;
     // The re-search is a ply deeper if the reduced search beat the best move by more than this.
     lmr_deeper_margin: 75 in 0..=1000, Search 20..=150;
     // The re-search is a ply shallower if the reduced search beat the best move by less than this.
-    lmr_shallower_margin: 10 in 0..=1000, Search 0..=30;
+    lmr_shallower_margin: 8 in 0..=1000, Search 0..=30;
 
     // Hindsight: a move that was reduced by this many plies gets one back if it has raised the evaluation.
     hindsight_deeper_plies: 3 in 1..=1000, Search 1..=5;
@@ -439,18 +439,18 @@ tunables! {
     // The table's move is extended if all others fall short of it by this margin, in 1/16 for each ply.
     singular_margin: 22 in 1..=256, Search 10..=64;
     // It is extended twice if they fall short by this much more.
-    singular_double_margin: 20 in 0..=3000, Search 10..=100;
+    singular_double_margin: 24 in 0..=3000, Search 10..=100;
     // A quiet one is extended three times if they fall short by this much.
-    singular_triple_margin: 90 in 0..=3000, Search 40..=200;
+    singular_triple_margin: 104 in 0..=3000, Search 40..=200;
     // Negative extensions: the plies that it loses if it is not singular, but scored beta.
     singular_rival_plies: 2 in 0..=3, Search 0..=3;
     // The plies that it loses at any other cut node.
     singular_cut_plies: 1 in 0..=3, Search 0..=3;
 
     // Quiescence skips a capture whose static exchange wins less than this.
-    quiescence_exchange: 47 in -1000..=1000, Search -60..=100;
+    quiescence_exchange: 38 in -1000..=1000, Search -60..=100;
     // It also skips one whose exchange leaves the score this far below alpha.
-    quiescence_futility: 210 in 0..=3000, Search 120..=480;
+    quiescence_futility: 357 in 0..=3000, Search 120..=480;
     // The most moves that it tries in a position.
     quiescence_moves: 3 in 1..=256, Search 1..=6;
 
@@ -458,19 +458,19 @@ tunables! {
     correction_rate: 39 in 0..=256, Search 8..=96;
     // The centipawns that a full entry adds, by what it is kept for: pawns, a side's other pieces, the last two moves.
     correction_pawns: 65 in 0..=1000, Search 30..=200;
-    correction_pieces: 94 in 0..=1000, Search 20..=160;
-    correction_moves: 79 in 0..=1000, Search 20..=160;
+    correction_pieces: 86 in 0..=1000, Search 20..=160;
+    correction_moves: 89 in 0..=1000, Search 20..=160;
 
     // Lazy evaluation: in quiescence, a network's glance stands if it is this far outside the window.
     glance_margin: 15 in -1000..=3000, Search -30..=80;
     // The margin grows by this share of the score, in 1/256.
-    glance_share: 8 in 0..=256, Search 0..=32;
+    glance_share: 5 in 0..=256, Search 0..=32;
 
     // Aspiration windows: from this depth, the root starts with a window this far to each side of the last score.
     aspiration_depth: 3 in 2..=128, Search 2..=7;
-    aspiration_window: 13 in 1..=3000, Search 8..=50;
+    aspiration_window: 8 in 1..=3000, Search 8..=50;
     // The sixteenths by which the window widens after each miss.
-    aspiration_growth: 9 in 1..=256, Search 4..=24;
+    aspiration_growth: 10 in 1..=256, Search 4..=24;
     // The most plies that the root's search is shortened by, one for each time that it has failed high.
     aspiration_shortening: 2 in 0..=8, Search 0..=4;
 
