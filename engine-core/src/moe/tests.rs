@@ -104,8 +104,10 @@ fn the_margin_decides_between_the_glance_and_the_experts() {
             let mut searcher = Searcher::new(&with(&[("glance_margin", margin)]), Evaluator::Moe(network), 64);
             searcher.search(&Game::new(Board::start()), &Limits { nodes: Some(5000), ..Limits::default() });
         });
-        let count = |wanted| questions.iter().filter(|(question, _)| *question == wanted).count();
-        100 * count(Question::Evaluate) / count(Question::Glance)
+        // The main search asks the experts without a glance, so only what follows one counts.
+        let glances: Vec<_> = questions.windows(2).filter(|pair| pair[0].0 == Question::Glance).collect();
+        let followed_up = glances.iter().filter(|pair| pair[1] == (Question::Evaluate, pair[0].1));
+        100 * followed_up.count() / glances.len()
     };
     let [never, usual, always] = [-1000, Params::default().glance_margin(), 3000].map(asked);
     assert!(never < 2 && (5..50).contains(&usual) && always == 100, "{never} {usual} {always}");

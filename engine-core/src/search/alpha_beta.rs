@@ -162,8 +162,10 @@ impl Thread<'_> {
             count += 1;
             let quiet = mv.is_quiet().then(|| Quiet::of(board, self.frames[ply].threats.all, mv));
             let history = quiet.map_or_else(|| self.history.noisy_score(board, mv), self.quiet_scorer(ply));
-            let turn = Turn { mv, count, history, follows_noisy: first.is_some_and(|first| !first.is_quiet()) };
-            let may_prune = may_prune && !(spares_checks && board.is_direct_check(mv));
+            let follows_noisy = first.is_some_and(|first| !first.is_quiet());
+            let may_mate = spares_checks && board.is_direct_check(mv);
+            let turn = Turn { mv, count, history, follows_noisy, may_mate };
+            let may_prune = may_prune && !may_mate;
             // History pruning.
             if may_prune && self.has_failed_too_often(&node, turn) {
                 picker.skip_quiets();

@@ -16,6 +16,8 @@ pub(crate) struct Turn {
     pub history: i32,
     /// Whether the table's move is a capture or a promotion, which a quiet move seldom beats.
     pub follows_noisy: bool,
+    /// Whether it checks a king that is walled in. Such a move is neither skipped nor reduced.
+    pub may_mate: bool,
 }
 
 impl Thread<'_> {
@@ -76,7 +78,7 @@ impl Thread<'_> {
     pub(crate) fn reduction(&self, node: &Node, turn: Turn, next: &Board) -> i32 {
         const FEW_CUTOFFS: i32 = 2;
         let (params, frame) = (self.params, &self.frames[node.ply]);
-        if node.depth < params.lmr_depth() || turn.count <= 1 + i32::from(node.is_pv) {
+        if node.depth < params.lmr_depth() || turn.count <= 1 + i32::from(node.is_pv) || turn.may_mate {
             return 0;
         }
         let for_kind = match turn.mv.is_quiet() {

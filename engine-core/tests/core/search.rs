@@ -27,7 +27,12 @@ fn mates_are_found_and_counted() {
 
 #[test]
 fn a_smothered_mate_in_three_is_found_by_depth_eight() {
-    for fen in ["r5k1/5Npp/8/8/8/1Q6/8/6K1 w - -", "2r3k1/5Npp/8/8/8/1Q6/6PP/7K w - -"] {
+    for fen in [
+        "r5k1/5Npp/8/8/8/1Q6/8/6K1 w - -",
+        "r5k1/5Npp/8/8/2Q5/8/8/6K1 w - -",
+        "2r3k1/5Npp/8/8/8/1Q6/6PP/7K w - -",
+        "6k1/8/1q6/8/8/8/5nPP/R5K1 b - -",
+    ] {
         let mut searcher = Searcher::new(&Params::default(), Evaluator::default(), 256);
         let result = searcher.search(&game(fen, ""), &Limits { depth: Some(8), ..Limits::default() });
         assert_eq!(result.score.mate_in(), Some(3), "{fen}");
@@ -94,14 +99,14 @@ fn a_game_does_not_depend_on_what_the_searcher_did_before() {
 /// A coordinator gives a run of the built-in engine only to workers with this number, so change it on purpose.
 #[test]
 fn the_signature_is_pinned() {
-    assert_eq!(bench::signature(), 13_498);
+    assert_eq!(bench::signature(), 14_410);
 }
 
 /// The signature is too short to meet rare cases. A change that moves these counts must move the signature too.
 #[test]
 fn the_bench_counts_are_pinned() {
-    assert_eq!(bench::run(Evaluator::default()).nodes, 1_956_033);
-    assert_eq!(bench::run(Evaluator::Classical).nodes, 2_310_434);
+    assert_eq!(bench::run(Evaluator::default()).nodes, 1_465_387);
+    assert_eq!(bench::run(Evaluator::Classical).nodes, 1_529_311);
 }
 
 #[test]

@@ -28,13 +28,13 @@ fn built_in_players_play_the_same_pairs() {
     let mut players = pair_player(&Matchup { tuned: vec![integer("knight")], rules, ..matchup(first, second) });
     let played =
         [0, 1, 2].map(|number| summary(&players.play(&with_values(pair(number), &[280.5], &[340.0])).unwrap()));
-    assert_eq!((ARBITER, opposition_play::core().signature), (2, 13_498));
+    assert_eq!((ARBITER, opposition_play::core().signature), (2, 14_410));
     assert_eq!(
         played,
         [
-            "0 ResignRule 83, 2 Checkmate 152, 42f320f88cb560c5",
-            "2 ResignRule 65, 2 Checkmate 47, 95b9bee49d2d6d20",
-            "2 ResignRule 106, 2 ResignRule 29, 9b79925aec775abd"
+            "2 ResignRule 72, 2 Checkmate 18, c77634e9c1a554ef",
+            "0 Checkmate 51, 2 ResignRule 120, bbb2e5be9f2d5904",
+            "2 ResignRule 48, 2 ResignRule 19, 9e3d180e8b1ffba5"
         ]
     );
 }
