@@ -39,12 +39,14 @@ fn a_backup_and_a_spec_of_format_1_open_whole() {
     assert_eq!(place.text("export 3 --format pgn").matches("[Result ").count(), 4);
     assert!(place.text("token list").contains("sample"));
 
-    // It loads a stored optimiser, whose history makes it surer than a tune that starts afresh.
+    // The stored history says that a knight is worth less still, which 50 games from the same start hardly show.
     let continued = place.json("tune spec-1.toml --from 1 --verify 0 --games 50");
-    assert_eq!(continued["start"], json!({ "knight": 448, "bishop": 333 }));
-    let afresh = place.json("tune spec-1.toml --verify 0 --games 50");
-    let uncertainty = |tune: &serde_json::Value| tune["parameters"][0]["uncertainty"].as_f64().unwrap();
-    assert!(uncertainty(&continued) < uncertainty(&afresh), "{continued} {afresh}");
+    let same_start = place.read("spec-1.toml").replace("knight = { ", "knight = { start = 448, ");
+    place.write("same-start.toml", same_start.replace("start = 330", "start = 333"));
+    let afresh = place.json("tune same-start.toml --verify 0 --games 50");
+    assert_eq!([&continued["start"], &afresh["start"]], [&json!({ "knight": 448, "bishop": 333 }); 2]);
+    let knight = |tune: &serde_json::Value| tune["values"]["knight"].as_f64().unwrap();
+    assert!(knight(&continued) + 40.0 < knight(&afresh), "{continued} {afresh}");
 
     let fresh = place.json("tune spec-1.toml");
     assert_eq!((&fresh["name"], &fresh["games"], &fresh["seed"]), (&json!("every key"), &json!(100), &json!(5)));

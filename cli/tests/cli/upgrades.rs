@@ -130,8 +130,10 @@ fn every_kind_of_run_keeps_its_settings() {
     assert_eq!(place.text("export 6"), "Knight, 303\nRook Style, Sound\n");
     assert_eq!(place.text("export 4 --format pgn").matches("[Result ").count(), 2);
 
-    assert_eq!(place.json("match --resume 2")["games"], 20);
-    assert!(place.exits(2, "resume 3").1.contains("another built-in engine"));
+    for resume in ["match --resume 2", "resume 3"] {
+        assert!(place.exits(2, resume).1.contains("another built-in engine"));
+    }
+    assert_eq!(place.json("rerun 2")["games"], 20);
 }
 
 /// Only `redo` reads the journal from its start, so this looks at the table.
