@@ -17,6 +17,7 @@ mod pinning;
 mod playing;
 mod prepare;
 mod processor;
+mod pulse;
 mod queue;
 mod reporting;
 mod runs;

@@ -4,6 +4,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::Ordering;
 use std::time::Instant;
 
+use opposition_model::Termination::{Hang, TimeLoss};
 use opposition_model::{Blame, PairResult, Refusal, run_or_pool};
 use opposition_play::{PairPlayer, lower_thread_priority, measure_clock_scale};
 use tracing::{info, warn};
@@ -18,6 +19,7 @@ pub(crate) fn play_until_closed(worker: &Worker) {
         lower_thread_priority();
     }
     while let Some(job) = worker.queue.take() {
+        let taken = Instant::now();
         // Were the thread to die, heartbeats would keep its pair from everyone for ever.
         let outcome = catch_unwind(AssertUnwindSafe(|| play(worker, &job))).unwrap_or_else(|_| {
             let message = format!("a bug made pair {} panic; see the worker's log", job.pair.number);
@@ -26,6 +28,7 @@ pub(crate) fn play_until_closed(worker: &Worker) {
         let end = match outcome {
             Ok(end) => end,
             Err(_) if job.unwanted.load(Ordering::Relaxed) || worker.departure.has_begun() => JobEnd::BrokenOff,
+            Err(_) if worker.pulse.has_stood_still_since(taken) => JobEnd::BrokenOff,
             Err(refusal) => {
                 worker.matchups.refuse(Key { run: job.matchup.run, matchup: job.pair.matchup }, &refusal);
                 JobEnd::Refused(refusal)
@@ -49,6 +52,11 @@ fn play(worker: &Worker, job: &Job) -> Result<JobEnd, Refusal> {
     let result = play_in_place(&mut players, job)?;
     worker.idle_players.put(engines.clone(), players, &job.matchup.limits);
     let Some(result) = result else { return Ok(JobEnd::BrokenOff) };
+    let was_late = result.games.iter().any(|game| matches!(game.termination, Hang | TimeLoss));
+    if was_late && worker.pulse.has_stood_still_since(started) {
+        warn!("{}: an engine was late while this worker stood still, so its pair is played again", run_or_pool(job.matchup.run));
+        return Ok(JobEnd::BrokenOff);
+    }
     if let Some(warning) = result.warnings.first()
         && !job.matchup.run_state.has_warned.swap(true, Ordering::Relaxed)
     {

@@ -16,6 +16,7 @@ use crate::idle::{self, IdlePlayers};
 use crate::link::{self, Link};
 use crate::matchups::{Matchups, REMEMBERED_MATCHUPS};
 use crate::prepare::SharedEngines;
+use crate::pulse::Pulse;
 use crate::queue::Queue;
 use crate::runs::Runs;
 use crate::{Config, WorkerError, leasing, playing, processor, reporting};
@@ -43,6 +44,7 @@ pub(crate) struct Worker {
     pub shared_engines: SharedEngines,
     pub idle_players: IdlePlayers,
     pub departure: Departure,
+    pub pulse: Pulse,
     pub reported_pairs: AtomicU64,
 }
 
@@ -80,6 +82,7 @@ pub async fn run(config: Config, drain: CancellationToken, abort: CancellationTo
         error = lease_until_drain => Err(error),
         error = reporting::send_heartbeats(&worker) => Err(error),
         never = log_and_tidy(&worker) => match never {},
+        never = worker.pulse.keep_beating() => match never {},
     };
     let leases = worker.queue.abandon();
     tokio::join!(worker.link.leave(leases), end_games(worker.clone(), game_threads));
@@ -121,6 +124,7 @@ impl Worker {
             shared_engines: SharedEngines::default(),
             idle_players: IdlePlayers::new(config.threads, if may_keep_spares { spares } else { 0 }),
             departure: Departure::default(),
+            pulse: Pulse::default(),
             reported_pairs: AtomicU64::new(0),
             config,
         })

@@ -1,5 +1,7 @@
 //! Both sides play under the same, right conditions, whatever their engines and machines do.
 
+use std::time::Duration;
+
 use serde_json::json;
 
 use crate::misbehaving::engine;
@@ -150,4 +152,26 @@ fn a_signal_to_a_worker_and_its_engines_together_loses_no_game() {
     let _successor = client.spawn("worker --threads 1 --allow-engines");
     let ended = client.json("status 1 --wait");
     assert_eq!((&ended["games"], &ended["faults"]), (&json!(2), &json!([0, 0])));
+}
+
+#[test]
+fn an_engine_that_is_late_while_its_worker_is_suspended_loses_no_game() {
+    let host = Place::new();
+    let coordinator = host.coordinator("");
+    let client = Place::client_of(&coordinator).with("OPPOSITION_ENGINE_PATIENCE", "6");
+    let stalling = r#"[ -e "$HERE/stall" ] || exec "$ENGINE"
+        exec "$ENGINE" Fault=hang 'Fault Ply=0' "Log=$HERE/log""#;
+    write_script(&client, "stalling", stalling);
+    client.text("match cmd=./stalling builtin --nodes 50 --games 2 --detach");
+    client.write("stall", "");
+    let worker = client.spawn("worker --threads 1 --allow-engines");
+    wait_until("a game is under way", || lines_of(&client, "log").iter().any(|line| line.contains(" go ")));
+
+    worker.signal(libc::SIGSTOP);
+    std::fs::remove_file(client.path("stall")).unwrap();
+    std::thread::sleep(Duration::from_secs(1));
+    worker.signal(libc::SIGCONT);
+    let ended = client.json("status 1 --wait");
+    assert_eq!((&ended["games"], &ended["faults"]), (&json!(2), &json!([0, 0])));
+    assert!(worker.log().contains("while this worker stood still"), "{}", worker.log());
 }

@@ -144,6 +144,7 @@ impl Thread<'_> {
         };
         // Against a king that cannot move any check may mate, whatever it gives away.
         let spares_checks = board.is_other_king_walled_in();
+        let follows_noisy = first.is_some_and(|first| !first.is_quiet());
         let mut picker = Picker::new(first, true).sparing_checks(spares_checks);
         let mut failed = Failures::default();
         let mut count = 0;
@@ -162,7 +163,6 @@ impl Thread<'_> {
             count += 1;
             let quiet = mv.is_quiet().then(|| Quiet::of(board, self.frames[ply].threats.all, mv));
             let history = quiet.map_or_else(|| self.history.noisy_score(board, mv), self.quiet_scorer(ply));
-            let follows_noisy = first.is_some_and(|first| !first.is_quiet());
             let may_mate = spares_checks && board.is_direct_check(mv);
             let turn = Turn { mv, count, history, follows_noisy, may_mate };
             let may_prune = may_prune && !may_mate;
