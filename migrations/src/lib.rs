@@ -8,4 +8,4 @@ mod upgrade;
 pub use upgrade::upgrade;
 
 /// Makes the tables of a new database, and refuses one that is newer. One that holds anything needs [`upgrade`].
-pub static MIGRATOR: sqlx::migrate::Migrator = sqlx::migrate!("./sql");
+pub static MIGRATOR: sqlx::migrate::Migrator = sqlx_macros::migrate!("./sql");

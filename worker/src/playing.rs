@@ -54,7 +54,10 @@ fn play(worker: &Worker, job: &Job) -> Result<JobEnd, Refusal> {
     let Some(result) = result else { return Ok(JobEnd::BrokenOff) };
     let was_late = result.games.iter().any(|game| matches!(game.termination, Hang | TimeLoss));
     if was_late && worker.pulse.has_stood_still_since(started) {
-        warn!("{}: an engine was late while this worker stood still, so its pair is played again", run_or_pool(job.matchup.run));
+        warn!(
+            "{}: an engine was late while this worker stood still, so its pair is played again",
+            run_or_pool(job.matchup.run)
+        );
         return Ok(JobEnd::BrokenOff);
     }
     if let Some(warning) = result.warnings.first()

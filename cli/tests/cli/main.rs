@@ -25,6 +25,7 @@ mod memory;
 #[path = "../../../play/tests/play/misbehaving.rs"]
 mod misbehaving;
 mod offline;
+mod policy;
 mod pools;
 mod queue;
 mod ranges;
@@ -36,8 +37,8 @@ mod seeds;
 mod server;
 mod several;
 mod sides;
+mod sql_manual;
 mod stuck;
-#[path = "../support/mod.rs"]
 mod support;
 mod upgrades;
 mod verdicts;

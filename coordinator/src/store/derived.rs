@@ -4,8 +4,9 @@ use opposition_model::stats::Pentanomial;
 use opposition_model::status::{Claim, Faults};
 use opposition_model::{MatchupId, Run};
 use serde::Deserialize;
+use sqlx::PgConnection;
 use sqlx::types::Json;
-use sqlx::{FromRow, PgConnection};
+use sqlx_macros::FromRow;
 
 use super::types::{Count, column, limit_index};
 use super::{Result, logs, new_runs, replays, rewind, stages};

@@ -3,7 +3,8 @@
 //! Both are written in the transaction of the change itself, so that no crash can lose one.
 
 use opposition_model::status::State;
-use sqlx::{FromRow, PgConnection};
+use sqlx::PgConnection;
+use sqlx_macros::FromRow;
 
 use super::{Result, Store};
 use crate::scheduler::RunId;

@@ -8,6 +8,7 @@ use opposition_proto::stored::{read_offer, read_pair, read_result};
 use sqlx::postgres::PgRow;
 use sqlx::types::Json;
 use sqlx::{FromRow, PgConnection};
+use sqlx_macros::FromRow;
 
 use super::types::{Count, column};
 use super::{Lead, Result, StoreError, artefacts, logs, parse_state, pools};

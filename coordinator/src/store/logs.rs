@@ -6,8 +6,9 @@ use opposition_model::status::{FaultLog, Forfeit, LogKind, RunLogs, WorkerMessag
 use opposition_model::{MatchupId, PairResult, Run, Termination, label_of_players};
 use opposition_play::PgnTags;
 use opposition_proto::stored;
+use sqlx::PgConnection;
 use sqlx::types::Json;
-use sqlx::{FromRow, PgConnection};
+use sqlx_macros::FromRow;
 
 use super::types::{Count, matchup_id};
 use super::{Result, Store, StoreError};

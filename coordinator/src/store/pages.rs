@@ -2,7 +2,7 @@
 
 use opposition_model::stats::Pentanomial;
 use serde::Serialize;
-use sqlx::FromRow;
+use sqlx_macros::FromRow;
 
 use super::types::{Count, counts};
 use super::{Result, Store};

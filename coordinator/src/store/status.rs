@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use opposition_model::status::{Detail, Drift, ParameterStatus, ProgressMatch, RunName, Status, WorkerResult};
 use opposition_model::{MatchupId, Run, playable};
-use sqlx::FromRow;
 use sqlx::types::Json;
+use sqlx_macros::FromRow;
 
 use super::types::{Count, column};
 use super::{Result, Store};

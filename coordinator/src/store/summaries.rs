@@ -7,7 +7,8 @@ use opposition_model::stats::Verdict;
 use opposition_model::status::{Claim, PoolShare, RunList, Sharing, Standing, State, Status, Tested, Waiting};
 use opposition_proto::FindRunsRequest;
 use sqlx::types::Json;
-use sqlx::{FromRow, PgConnection, PgTransaction};
+use sqlx::{PgConnection, PgTransaction};
+use sqlx_macros::FromRow;
 
 use super::pool_status;
 use super::types::{Count, column, counts};

@@ -1,5 +1,4 @@
 //! Runs the real binaries in a folder of their own.
-#![allow(dead_code, unused_imports, reason = "each test binary uses a part")]
 
 pub(crate) mod balancer;
 pub(crate) mod hosts;

@@ -1,12 +1,11 @@
 //! The move predictor, through its commands.
 
-mod support;
-
 use std::collections::HashSet;
 use std::io::Write;
 
 use serde_json::Value;
-use support::{Place, shared_data, wait_until};
+
+use crate::support::{Place, shared_data, wait_until};
 
 const ITALIAN: &str = "r1bqkbnr/pppp1ppp/2n5/4p3/4P3/5N2/PPPP1PPP/RNBQKB1R w KQkq - 2 3";
 const GAME: &str = "[White \"Ada\"]\n[Black \"Bo\"]\n[WhiteElo \"2400\"]\n\n1. h4 a5 2. Rh3 Ra6 3. Rg3 Rb6 1-0\n\n";

@@ -1,12 +1,11 @@
 //! Runs the queries of docs/sql.md and of the Grafana dashboard on real tunes, and holds the manual to the views.
 
-mod support;
-
 use std::path::Path;
 
 use serde_json::Value;
-use support::Place;
-use support::postgres::Postgres;
+
+use crate::support::Place;
+use crate::support::postgres::Postgres;
 
 const COLUMNS: &str = "select relname || '.' || attname from pg_class join pg_attribute on attrelid = pg_class.oid
                        where relkind = 'v' and relnamespace = 'public'::regnamespace and attnum > 0";

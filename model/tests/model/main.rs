@@ -1,0 +1,4 @@
+//! The statistics of matches.
+
+mod stats;
+mod strength;

@@ -1,0 +1,7 @@
+//! The optimisers, on simulated engines.
+
+mod evidence;
+mod guesses;
+mod guided;
+mod ladder;
+mod tuner;
