@@ -11,17 +11,20 @@ use crate::output::remark;
 use crate::render;
 use crate::signals::Signals;
 
+/// A log soon shows that the work has begun, and then grows slowly.
+const FIRST_LINE_AFTER: Duration = Duration::from_secs(2);
 const LINE_INTERVAL: Duration = Duration::from_secs(10);
 
 pub(crate) struct Meter {
     bar: ProgressBar,
-    last_line: Instant,
+    next_line: Instant,
 }
 
 impl Meter {
     pub(crate) fn new() -> Self {
         let style = ProgressStyle::with_template("[{bar:20}] {wide_msg}").expect("the template is valid");
-        Self { bar: ProgressBar::new(1).with_style(style.progress_chars("=> ")), last_line: Instant::now() }
+        let bar = ProgressBar::new(1).with_style(style.progress_chars("=> "));
+        Self { bar, next_line: Instant::now() + FIRST_LINE_AFTER }
     }
 
     pub(crate) fn show(&mut self, done: u64, total: u64, line: String) {
@@ -29,8 +32,8 @@ impl Meter {
             self.bar.set_length(total);
             self.bar.set_position(done);
             self.bar.set_message(line);
-        } else if self.last_line.elapsed() >= LINE_INTERVAL {
-            self.last_line = Instant::now();
+        } else if Instant::now() >= self.next_line {
+            self.next_line = Instant::now() + LINE_INTERVAL;
             remark(line);
         }
     }

@@ -1,4 +1,5 @@
-// Measures the page of a tune with 1,000 parameters. docs/pages.md gives the method and the figures. Linux only.
+// Measures the page of a tune with 1,000 parameters. Linux only.
+// With a database it times opening the page after a million games, and without one the CPU time of its polls.
 // Usage: OPPOSITION_BIN=target/release/opposition node tests/browser/scale.js [URL of an empty PostgreSQL database]
 import { execFileSync } from "node:child_process";
 import { readFileSync, readdirSync, writeFileSync } from "node:fs";

@@ -1,19 +1,13 @@
 //! That `guided` says no more than its games show, on engines whose truth is known.
 
-use opposition_optimiser::{Answer, Config, Method, Note, Parameter, Scale, Space, Tuner};
+use opposition_optimiser::{Answer, Note, Parameter, Scale, Space, Tuner};
 use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64Mcg;
 
-fn real(start: f64, min: f64, max: f64) -> Parameter {
-    Parameter { start, min, max, ..Default::default() }
-}
+use crate::support::{config, real};
 
 fn whole(start: f64, max: f64) -> Parameter {
     Parameter { integer: true, ..real(start, 0.0, max) }
-}
-
-fn config(parameters: Vec<Parameter>, pairs: u64, seed: u64) -> Config {
-    Config { method: Method::Guided, parameters, pairs, window: 50, seed }
 }
 
 /// Equal players make the same moves, as real engines do under a node limit.

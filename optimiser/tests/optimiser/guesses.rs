@@ -1,16 +1,14 @@
 //! That a right first guess gains and a wrong one costs little. With `--nocapture`, this prints the manual's figures.
 
 use opposition_optimiser::simulation::{Drift, Landscape, SimulatedEngine, misremember};
-use opposition_optimiser::{Config, Ladder, Lesson, Method, Parameter, Tuner};
+use opposition_optimiser::{Config, Ladder, Lesson, Parameter, Tuner};
+
+use crate::support::config;
 
 const SEEDS: std::ops::Range<u64> = 500..532;
 const PARAMETERS: usize = 30;
 const START_LOSS: f64 = 100.0;
 const PAIRS: u64 = 1200;
-
-fn config(parameters: Vec<Parameter>, pairs: u64, seed: u64) -> Config {
-    Config { method: Method::Guided, parameters, pairs, window: 50, seed }
-}
 
 fn engine(seed: u64) -> SimulatedEngine {
     SimulatedEngine::new(Landscape::Bowl, PARAMETERS, START_LOSS, seed)

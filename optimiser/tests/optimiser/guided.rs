@@ -7,13 +7,7 @@ use opposition_optimiser::{Answer, Config, Method, Note, Parameter, Tuner};
 use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64Mcg;
 
-fn config(parameters: Vec<Parameter>, pairs: u64, seed: u64) -> Config {
-    Config { method: Method::Guided, parameters, pairs, window: 50, seed }
-}
-
-fn real(start: f64, min: f64, max: f64) -> Parameter {
-    Parameter { start, min, max, ..Default::default() }
-}
+use crate::support::{config, real};
 
 fn finish(mut tuner: Tuner, elo: impl Fn(&[f64]) -> f64) -> Tuner {
     let mut dice = Pcg64Mcg::seed_from_u64(tuner.config().seed);

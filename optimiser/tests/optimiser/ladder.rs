@@ -7,6 +7,8 @@ use opposition_optimiser::{Config, Ladder, Method, Parameter, TellError, Trial, 
 use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64Mcg;
 
+use crate::support::assert_sound;
+
 const SEEDS: u64 = 12;
 
 fn config(parameters: Vec<Parameter>, pairs: u64, seed: u64) -> Config {
@@ -274,16 +276,8 @@ fn senseless_results_and_extreme_intervals_leave_every_number_finite() {
         }
         assert_eq!(serde_json::from_str::<Ladder>(&serde_json::to_string(&ladder).unwrap()).unwrap(), ladder);
         for ((answer, drift), parameter) in ladder.answer().iter().zip(ladder.drifts()).zip(&parameters) {
-            assert!((parameter.min..=parameter.max).contains(&answer.value));
-            let figures = [
-                Some(answer.spread),
-                answer.uncertainty,
-                answer.importance,
-                answer.importance_error,
-                drift,
-                ladder.forecast(u64::MAX),
-            ];
-            assert!(figures.into_iter().flatten().all(f64::is_finite), "{answer:?}");
+            assert_sound(answer, parameter);
+            assert!([drift, ladder.forecast(u64::MAX)].into_iter().flatten().all(f64::is_finite));
         }
     }
 }

@@ -4,4 +4,5 @@ mod evidence;
 mod guesses;
 mod guided;
 mod ladder;
+mod support;
 mod tuner;

@@ -7,6 +7,8 @@ use opposition_optimiser::{Config, Ladder, Lesson, Method, Origin, Parameter, Te
 use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64Mcg;
 
+use crate::support::assert_sound;
+
 const CLASSIC: Method = Method::Classic { opposition: true, history: true };
 const METHODS: [Method; 3] = [Method::Guided, CLASSIC, Method::Spsa];
 const BEST: [f64; 4] = [310.0, 330.0, 500.0, 950.0];
@@ -263,15 +265,8 @@ fn senseless_results_and_extreme_intervals_leave_every_number_finite() {
             assert_eq!(serde_json::from_str::<Tuner>(&serde_json::to_string(&tuner).unwrap()).unwrap(), tuner);
             assert!(tuner.lessons().iter().all(Lesson::is_sound), "{:?}", tuner.lessons());
             for (answer, parameter) in tuner.answer().iter().zip(&parameters) {
-                assert!((parameter.min..=parameter.max).contains(&answer.value));
-                let figures = [
-                    Some(answer.spread),
-                    answer.uncertainty,
-                    answer.importance,
-                    answer.importance_error,
-                    tuner.forecast(u64::MAX),
-                ];
-                assert!(figures.into_iter().flatten().all(f64::is_finite), "{answer:?}");
+                assert_sound(answer, parameter);
+                assert!(tuner.forecast(u64::MAX).is_none_or(f64::is_finite));
             }
         }
     }
