@@ -1,6 +1,7 @@
 //! What users have stored must open in every later version. Never change a sample: add one for each new version.
 
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use opposition_core::moe::Network;
 use opposition_core::{Board, Params};
@@ -105,6 +106,33 @@ fn a_backup_of_schema_14_opens_whole() {
     let tune = |options: &str| place.json(&format!("tune --params pieces.txt --games 50 --verify 0 {options}"));
     assert_eq!(tune("--nodes 20")["drew_on"], json!([5]));
     assert_eq!(tune("--from 6 --for N=400")["start"], json!({ "knight": 449, "rook": 614 }));
+}
+
+/// The sample's keys were made for it, and guard nothing.
+#[test]
+fn a_token_keys_and_a_known_certificate_of_version_1_still_hold() {
+    let host = place_with(&["access-1.tar.gz"]).of_another_account();
+    assert!(
+        Command::new("tar").args(["-xzf", "access-1.tar.gz"]).current_dir(host.path("")).status().unwrap().success()
+    );
+    let account_key = host.read("state/opposition/account-v1.pem");
+    host.text("restore runs.gz");
+    let coordinator = host.coordinator("");
+    host.text("status");
+    assert_eq!(host.read("state/opposition/account-v1.pem"), account_key);
+    Place::client_of(&coordinator)
+        .of_another_account()
+        .with("OPPOSITION_TOKEN", &host.read("admin.token"))
+        .text("status");
+
+    let other_host = Place::new().with("OPPOSITION_TOKEN", "secret");
+    let other = other_host.coordinator("");
+    let client = Place::client_of(&other).with("OPPOSITION_TOKEN", "secret");
+    std::fs::create_dir_all(client.path("data/known-coordinators-v1")).unwrap();
+    let known = format!("data/known-coordinators-v1/{}", other.address.replace(':', "_"));
+    client.write(&known, host.read("known-coordinators-v1/127.0.0.1_17191"));
+    let (_, refusal) = client.exits(1, "status");
+    assert!(refusal.contains(&format!("delete {}", client.path(&known).display())), "{refusal}");
 }
 
 /// PostgreSQL opens only the folders of its own major version, so another one needs a new format and a migration.

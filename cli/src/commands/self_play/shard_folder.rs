@@ -145,6 +145,20 @@ mod tests {
     }
 
     #[test]
+    fn a_ledger_of_format_1_still_names_its_file() {
+        const FILE: &str = "b11a763211cacc325d45b83185b0ad572a39fd4b5a95fe0be94d4c36f346d1f1.data";
+        let place = tempfile::tempdir().unwrap();
+        let hidden = place.path().join(".opposition/run");
+        fs::create_dir_all(&hidden).unwrap();
+        fs::write(hidden.join("ledger"), include_str!("../../../tests/formats/ledger-1")).unwrap();
+        for name in [FILE, "users.data"] {
+            fs::write(place.path().join(name), "").unwrap();
+        }
+        ShardFolder::open(place.path(), "run").unwrap().show_only(&names(&[])).unwrap();
+        assert_eq!(in_view(place.path()), names(&["users.data"]));
+    }
+
+    #[test]
     fn only_the_runs_own_files_are_set_aside_and_they_can_come_back() {
         let place = tempfile::tempdir().unwrap();
         let folder = place.path();
