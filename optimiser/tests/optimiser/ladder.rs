@@ -3,16 +3,16 @@
 use std::collections::{HashSet, VecDeque};
 
 use opposition_optimiser::simulation::{Drift, Landscape, SimulatedEngine};
-use opposition_optimiser::{Config, Ladder, Method, Parameter, TellError, Trial, Tuner};
+use opposition_optimiser::{Config, Ladder, Parameter, TellError, Trial, Tuner};
 use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64Mcg;
 
-use crate::support::assert_sound;
+use crate::support::{self, assert_sound};
 
 const SEEDS: u64 = 12;
 
 fn config(parameters: Vec<Parameter>, pairs: u64, seed: u64) -> Config {
-    Config { method: Method::Guided, parameters, pairs, window: 60, seed }
+    Config { window: 60, ..support::config(parameters, pairs, seed) }
 }
 
 fn percentages(count: usize, pairs: u64, seed: u64) -> Config {
